@@ -1,0 +1,117 @@
+"""What was claimed, as plain data. Scripts and LaTeX files both become documents; building one checks nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Index, Relation, Symbol, Term, as_term
+
+
+@dataclass(frozen=True)
+class Use:
+    """A hint: an earlier step, with some of its symbols replaced."""
+
+    step: Step
+    values: tuple[tuple[Symbol | Index, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A hint: `image` has the same law as the random `symbol`."""
+
+    symbol: Symbol
+    image: Term
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A hint: try `value` as the point at which a minimum over `variable` is attained, or bounded."""
+
+    variable: Symbol
+    value: Term
+
+
+Hint = Use | Symmetry | Witness
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One statement, with a frozen copy of its hypotheses.
+
+    `relation` is None for a link of a LaTeX file that could not be read; `unread` then says why.
+    """
+
+    name: str
+    relation: Relation | None
+    hypotheses: tuple[Relation, ...] = ()
+    kind: Literal["claim", "derive", "refute", "cite"] = "claim"
+    file: str = ""
+    line: int = 0
+    column: int | None = None
+    why: str = ""
+    source: str = ""
+    by: tuple[Hint, ...] = ()
+    # Links of one chain share its name, and each link's left side is the right side of the link before.
+    chain: str | None = None
+    unread: str = ""
+    # Declarations in force that the step may not mention. One such as `orthonormal` restricts the dimensions, and
+    # a counterexample respects that. A proof does not rely on it.
+    declared: tuple[Symbol, ...] = field(default=(), repr=False)
+    # The steps of the same document. The first `position` of them come before this one and serve as lemmas.
+    siblings: Sequence[Step] = field(default=(), repr=False)
+    position: int = 0
+
+    @property
+    def lhs(self) -> Term:
+        """The left side of the statement."""
+        return self._side("lhs")
+
+    @property
+    def rhs(self) -> Term:
+        """The right side of the statement. For a derived step, this is the result."""
+        return self._side("rhs")
+
+    def _side(self, which: str) -> Term:
+        if not hasattr(self.relation, which):
+            raise InputError(f"the step {self.name} states {self.relation}, which has no sides.")
+        side: Term = getattr(self.relation, which)
+        return side
+
+    def at(self, values: dict[Any, Any]) -> Use:
+        """This step with symbols or indices replaced, as a hint for `by=`."""
+        if not isinstance(values, dict):
+            raise InputError("at() takes a dictionary, as in step.at({beta: unit(i)}).")
+        return Use(self, tuple((old, _replacement(old, new)) for old, new in values.items()))
+
+
+def _replacement(old: object, new: object) -> object:
+    if isinstance(old, Index):
+        if type(new) is int or (isinstance(new, Index) and new.dim == old.dim):
+            return new
+        raise InputError(f"the index {old} can be replaced by an integer or an index over {old.dim}, not by {new}.")
+    if not isinstance(old, Symbol):
+        raise InputError(f"at() replaces declared symbols, and {old} is not one.")
+    if old.law:
+        raise InputError(f"at() cannot replace the random symbol {old}. To change variable, use symmetry({old}, ...).")
+    return as_term(new, old.shape)
+
+
+@dataclass(frozen=True)
+class Prose:
+    """The author's words between steps. It is plain text; mathematics in it is marked explicitly."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    file: str
+    items: tuple[Step | Prose, ...]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(item for item in self.items if isinstance(item, Step))

@@ -1,0 +1,35 @@
+"""What the numeric trials of a step found, as plain data."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from rpsym.terms.nodes import Index, Symbol
+
+# Rows of entries. An entry is exact, or a decimal string for a rounded or sampled value. A scalar is 1 x 1.
+Value = tuple[tuple[Fraction | str, ...], ...]
+Method = Literal["exact", "high-precision", "sampling"]
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A point at which the hypotheses hold, both sides exist and the relation fails."""
+
+    values: tuple[tuple[Symbol | Index, Value], ...]
+    lhs: Value | None
+    rhs: Value | None  # None for a statement with one argument, such as psd(A)
+    method: Method
+    # Choices that are not values of symbols, such as the law taken for an iid symbol, and error bars.
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    satisfying: int = 0  # instances that met the declarations and hypotheses
+    valid: int = 0  # of those, the instances at which all subterms existed and the relation was seen to hold
+    undefined: int = 0  # of those, the instances at which some subterm did not exist
+    methods: tuple[Method, ...] = ()
+    counterexample: Counterexample | None = None
+    # An instance, found by exact arithmetic, at which the hypotheses hold and a subterm does not exist.
+    undefined_at: str = ""
+    reason: str = ""  # why few or no trials were valid

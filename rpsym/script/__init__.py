@@ -1,0 +1,1 @@
+"""Derivation scripts: the builder that users call, and the loader that runs their files."""

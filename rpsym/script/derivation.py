@@ -1,0 +1,240 @@
+"""The builder behind a derivation script. It records what is claimed, and checks nothing until asked."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal
+
+from rpsym.document import Document, Hint, Prose, Step, Symmetry, Use, Witness
+from rpsym.terms.build import Eq, as_relations, compare
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Defined, Node, Relation, Symbol, Term, as_term, described
+from rpsym.terms.traversal import walk
+
+if TYPE_CHECKING:
+    from rpsym.results import DerivationResult
+
+
+def _caller() -> tuple[str, int]:
+    """The file and line of the call into this module."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_filename == __file__:
+        frame = frame.f_back
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+class Derivation:
+    """A sequence of steps under hypotheses."""
+
+    def __init__(self, title: str = "Derivation") -> None:
+        self.title = str(title)
+        self._file = _caller()[0]
+        self._items: list[Step | Prose] = []
+        self._steps: list[Step] = []
+        self._hypotheses: tuple[Relation, ...] = ()
+        self._names: dict[str, Symbol | Defined] = {}
+        self._taken: set[str] = set()
+        self._declared: tuple[Symbol, ...] = ()
+
+    def assume(self, *relations: Relation) -> None:
+        """Add hypotheses to every later step."""
+        for relation in as_relations(relations):
+            if relation.randoms:
+                raise InputError(
+                    f"the hypothesis {relation} is about the random {relation.randoms[0]}, whose law is already "
+                    "fixed. Assume something about its expectation, or declare it as non-random."
+                )
+            self._register(relation)
+            self._hypotheses += (relation,)
+
+    @contextmanager
+    def assuming(self, *relations: Relation) -> Iterator[None]:
+        """Add hypotheses to the steps of a `with` block. An `assume` inside the block ends with it."""
+        before = self._hypotheses
+        self.assume(*relations)
+        try:
+            yield
+        finally:
+            self._hypotheses = before
+
+    def claim(self, relation: Relation, name: str | None = None, by: Iterable[object] = (), why: str = "") -> Step:
+        """State one step."""
+        return self._add("claim", relation, name, by=_hints(by), why=str(why))
+
+    def refute(self, relation: Relation, name: str | None = None, why: str = "") -> Step:
+        """State a step that is meant to be false. It passes only with a counterexample."""
+        return self._add("refute", relation, name, why=str(why))
+
+    def cite(self, relation: Relation, source: str, name: str | None = None) -> Step:
+        """Take a result from elsewhere."""
+        if not isinstance(source, str) or not source.strip():
+            raise InputError('cite() needs the source as text, as in cite(relation, "Author, Title (Year)").')
+        return self._add("cite", relation, name, source=source)
+
+    def derive(self, x: object, name: str | None = None, by: Iterable[object] = (), why: str = "") -> Step:
+        """Find a closed form of x, and state that x equals it. The step's `.rhs` is the result."""
+        from rpsym.search.closed_form import closed_form
+
+        x, hints = as_term(x), _hints(by)
+        self._register(x)
+        names = [name for name in self._names.values() if isinstance(name, Defined)]
+        result = closed_form(x, self._hypotheses, names, [hint for hint in hints if not isinstance(hint, Use)])
+        return self._add("derive", Eq(x, result), name, by=hints, why=str(why))
+
+    def calc(self, start: object, name: str | None = None) -> Chain:
+        """Begin a chain, in which each link is a step."""
+        return Chain(self, start, self._reserve(name, "chain"))
+
+    def text(self, words: str) -> None:
+        """Put a paragraph of prose before the next step."""
+        self._items.append(Prose(str(words)))
+
+    def check(self, seed: int = 0) -> DerivationResult:
+        """Prove and try every step."""
+        from rpsym.check import check_document
+
+        return check_document(self._document(), seed=seed)
+
+    def _document(self) -> Document:
+        return Document(self.title, self._file, tuple(self._items))
+
+    def _reserve(self, name: str | None, default: str) -> str:
+        if name is None:
+            number = len(self._steps) + 1
+            while f"{default}-{number}" in self._taken:
+                number += 1
+            name = f"{default}-{number}"
+        elif not isinstance(name, str) or not name.strip():
+            raise InputError(f"a step's name is text, not {name!r}. Pass hints as by=[...].")
+        elif name in self._taken:
+            raise InputError(f'two steps are named "{name}". Give each its own name.')
+        self._taken.add(name)
+        return name
+
+    def _add(
+        self, kind: Literal["claim", "derive", "refute", "cite"], given: object, name: str | None, **details: Any
+    ) -> Step:
+        relations = as_relations(given)
+        if len(relations) != 1:
+            raise InputError(f"a step states one relation, not {len(relations)}. Make one step for each.")
+        self._register(relations[0])
+        file, line = _caller()
+        step = Step(
+            self._reserve(name, "step"),
+            relations[0],
+            self._hypotheses,
+            kind,
+            file,
+            line,
+            declared=self._declared,
+            siblings=self._steps,
+            position=len(self._steps),
+            **details,
+        )
+        self._steps.append(step)
+        self._items.append(step)
+        return step
+
+    def _register(self, formula: Node) -> None:
+        """Refuse two quantities that would print alike."""
+        for part in walk(formula):
+            if not isinstance(part, Symbol | Defined):
+                continue
+            if part.name not in self._names and isinstance(part, Symbol):
+                self._declared += (part,)
+            if self._names.setdefault(part.name, part) != part:
+                raise InputError(
+                    f"two different quantities are named {part.name}, so the printed formulas would be ambiguous. "
+                    "Declare it once and reuse it, or rename one."
+                )
+
+
+class Chain:
+    """Links that run in one direction. As a hint it stands for all of them, and so relates its ends."""
+
+    def __init__(self, derivation: Derivation, start: object, name: str) -> None:
+        self._derivation = derivation
+        self._name = name
+        self._last = as_term(start)
+        self._direction = ""
+        self._links: list[Step] = []
+
+    def eq(self, x: object, why: str = "", by: Iterable[object] = ()) -> Chain:
+        return self._link("=", x, why, by)
+
+    def le(self, x: object, why: str = "", by: Iterable[object] = ()) -> Chain:
+        return self._link("<=", x, why, by)
+
+    def lt(self, x: object, why: str = "", by: Iterable[object] = ()) -> Chain:
+        return self._link("<", x, why, by)
+
+    def ge(self, x: object, why: str = "", by: Iterable[object] = ()) -> Chain:
+        return self._link(">=", x, why, by)
+
+    def gt(self, x: object, why: str = "", by: Iterable[object] = ()) -> Chain:
+        return self._link(">", x, why, by)
+
+    @property
+    def rhs(self) -> Term:
+        """The last line so far."""
+        return self._last
+
+    def at(self, values: dict[Any, Any]) -> list[Use]:
+        """The chain with symbols or indices replaced, as a hint for `by=`."""
+        return [link.at(values) for link in self._links]
+
+    def _link(self, op: str, x: object, why: str, by: Iterable[object]) -> Chain:
+        if op != "=":
+            if self._direction not in ("", op[0]):
+                raise InputError("this chain has both <= and >= links, so it says nothing about its ends. Split it.")
+            self._direction = op[0]
+        x = as_term(x, self._last.shape)
+        name = f"{self._name}.{len(self._links) + 1}"
+        relation = compare(op, self._last, x)
+        self._links.append(
+            self._derivation._add("claim", relation, name, by=_hints(by), why=str(why), chain=self._name)
+        )
+        self._last = x
+        return self
+
+
+def _hints(given: object) -> tuple[Hint, ...]:
+    if isinstance(given, Step):
+        return (Use(given),)
+    if isinstance(given, Chain):
+        return tuple(given.at({}))
+    if isinstance(given, Use | Symmetry | Witness):
+        return (given,)
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(hint for each in given for hint in _hints(each))
+    raise InputError(f"{given!r} is not a hint. by= takes steps, step.at(...), symmetry(...) and witness(...).")
+
+
+def symmetry(symbol: Symbol, image: object) -> Symmetry:
+    """A hint: `image`, such as Q @ phi, has the same law as the random symbol."""
+    if not (isinstance(symbol, Symbol) and symbol.law):
+        raise InputError(f"symmetry() starts with a random symbol, and {symbol} is not one.")
+    return Symmetry(symbol, _shaped_like(symbol, image))
+
+
+def witness(variable: Symbol, value: object) -> Witness:
+    """A hint: the point to try for a minimum over the variable."""
+    if not isinstance(variable, Symbol):
+        raise InputError(f"witness() starts with the variable of a minimum, and {variable} is not a symbol.")
+    return Witness(variable, _shaped_like(variable, value))
+
+
+def _shaped_like(symbol: Symbol, value: object) -> Term:
+    term = as_term(value, symbol.shape)
+    if term.shape != symbol.shape:
+        raise InputError(f"{described(term)} cannot stand for {described(symbol)}.")
+    return term
+
+
+def derive(x: object, assuming: Iterable[Relation] = ()) -> Term:
+    """The closed form of x: expectations, gradients and minima worked out, collected and factored."""
+    scratch = Derivation()
+    scratch.assume(*as_relations(assuming))
+    return scratch.derive(x).rhs

@@ -1,0 +1,1 @@
+"""Terms and relations, kept exactly as written. This package imports nothing else of rpsym."""

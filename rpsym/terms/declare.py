@@ -1,0 +1,191 @@
+"""Declarations: dimensions, quantities, indices, random symbols and names."""
+
+import numbers
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import SCALAR, Defined, Dim, Index, Law, Shape, Symbol, Term, as_term, described
+
+ENTRY_FLAGS = ("positive", "nonnegative")
+MATRIX_FLAGS = ("symmetric", "psd", "pd", "diagonal", "invertible", "orthonormal", "projector")
+_IMPLIED = {
+    "dimension": ("integer", "positive", "nonnegative"),
+    "positive": ("nonnegative",),
+    "pd": ("psd", "symmetric", "invertible"),
+    "psd": ("symmetric",),
+    "projector": ("psd", "symmetric"),
+    "diagonal": ("symmetric",),
+}
+Latex = str | Sequence[str] | None
+
+
+def as_dim(value: object) -> Dim:
+    if isinstance(value, Symbol) and "dimension" in value.flags:
+        return value
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool) and int(value) >= 1:
+        return int(value)
+    raise InputError(f"{value} cannot be a size. Use a positive integer, or a dimension declared with dims().")
+
+
+def symbol(
+    name: str, shape: Shape, flags: Iterable[str] = (), law: Law | None = None, latex: str | None = None
+) -> Symbol:
+    """A new symbol, with its flags checked against its shape and completed by those that they imply."""
+    rows, columns = shape = as_dim(shape[0]), as_dim(shape[1])
+    flags = set(flags)
+    for flag in sorted(flags):
+        if flag in ("integer", "dimension"):
+            fits, needs = shape == SCALAR, "a scalar"
+        elif flag in ENTRY_FLAGS:
+            fits, needs = 1 in shape, "a scalar or a vector"
+        elif flag == "orthonormal":
+            fits, needs = not _wider(rows, columns), "a matrix with no more columns than rows"
+        elif flag in MATRIX_FLAGS:
+            fits, needs = rows == columns, "a square matrix"
+        else:
+            raise InputError(
+                f"{flag} is not a flag. Choose from {', '.join((*ENTRY_FLAGS, 'integer', *MATRIX_FLAGS))}."
+            )
+        if not fits:
+            raise InputError(f"{name} is {rows} x {columns}, but only {needs} can be {flag}. Drop the flag.")
+    if law and flags:
+        raise InputError(f"{name} is random, so its law says all about it. Drop the flag {min(flags)}.")
+    if law and law.kind == "haar" and _wider(rows, columns):
+        raise InputError(f"{name} is {rows} x {columns}, so its columns cannot be orthonormal. Swap the sizes.")
+    flags.update(implied for flag in tuple(flags) for implied in _IMPLIED.get(flag, ()))
+    return Symbol(_name(name), shape, frozenset(flags), law, latex)
+
+
+def _wider(rows: Dim, columns: Dim) -> bool:
+    return isinstance(rows, int) and isinstance(columns, int) and columns > rows
+
+
+def _name(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f'a declaration starts with a name in quotes, such as "x", not with {name!r}.')
+    return name
+
+
+def _each(names: str, latex: Latex, make: Callable[[str, str | None], Any]) -> Any:
+    parts = _name(names).replace(",", " ").split()
+    if latex is None:
+        forms: Sequence[str | None] = [None] * len(parts)
+    else:
+        forms = ([latex] if len(parts) == 1 else latex.split()) if isinstance(latex, str) else latex
+    if len(forms) != len(parts):
+        raise InputError(f"latex= must give one form for each of the {len(parts)} names. Pass a list.")
+    made = tuple(make(name, form) for name, form in zip(parts, forms, strict=True))
+    return made[0] if len(made) == 1 else made
+
+
+def _chosen(**flags: bool) -> list[str]:
+    return [flag for flag, chosen in flags.items() if chosen]
+
+
+def dims(names: str, *, latex: Latex = None) -> Any:
+    """Symbolic positive integers."""
+    return _each(names, latex, lambda name, form: symbol(name, SCALAR, ["dimension"], latex=form))
+
+
+def scalars(
+    names: str, *, positive: bool = False, nonnegative: bool = False, integer: bool = False, latex: Latex = None
+) -> Any:
+    """Real numbers."""
+    flags = _chosen(positive=positive, nonnegative=nonnegative, integer=integer)
+    return _each(names, latex, lambda name, form: symbol(name, SCALAR, flags, latex=form))
+
+
+def vector(name: str, size: Dim, *, positive: bool = False, nonnegative: bool = False, latex: Latex = None) -> Any:
+    """A column. The flags hold entry by entry."""
+    flags = _chosen(positive=positive, nonnegative=nonnegative)
+    return _each(name, latex, lambda name, form: symbol(name, (size, 1), flags, latex=form))
+
+
+def matrix(
+    name: str,
+    rows: Dim,
+    columns: Dim,
+    *,
+    symmetric: bool = False,
+    psd: bool = False,
+    pd: bool = False,
+    diagonal: bool = False,
+    invertible: bool = False,
+    orthonormal: bool = False,
+    projector: bool = False,
+    latex: Latex = None,
+) -> Any:
+    """A matrix. `psd`, `pd` and `projector` imply symmetric; `orthonormal` is A.T @ A = I."""
+    flags = _chosen(
+        symmetric=symmetric,
+        psd=psd,
+        pd=pd,
+        diagonal=diagonal,
+        invertible=invertible,
+        orthonormal=orthonormal,
+        projector=projector,
+    )
+    return _each(name, latex, lambda name, form: symbol(name, (rows, columns), flags, latex=form))
+
+
+def index(names: str, size: Dim, *, latex: Latex = None) -> Any:
+    """Indices that run over 1..size."""
+    return _each(names, latex, lambda name, form: Index(name, as_dim(size), form))
+
+
+def law(
+    kind: str, shape: Shape, var: object = 1, mean: object = None, cov: object = None, kurtosis: object = None
+) -> Law:
+    """A law for a symbol of the given shape, with its parameters checked."""
+    side = shape[0] if shape[1] == 1 else shape[1]
+    given = {"var": var, "mean": mean, "cov": cov, "kurtosis": kurtosis}
+    allowed = {"var": [SCALAR], "mean": [SCALAR, shape], "cov": [(side, side)], "kurtosis": [SCALAR]}
+    terms = {name: as_term(value) for name, value in given.items() if value is not None}
+    for name, term in terms.items():
+        if term.randoms:
+            raise InputError(
+                f"{name}={term} is random, but different random symbols are independent. "
+                "Write the quantity as a formula in independent ones, such as Z @ b + noise."
+            )
+        if term.indices:
+            raise InputError(f"{name}={term} depends on the index {term.indices[0]}. Give a vector or matrix instead.")
+        if term.shape not in allowed[name]:
+            rows, columns = allowed[name][-1]
+            raise InputError(f"{name} must be {rows} x {columns} here, not {described(term)}.")
+    return Law(kind, terms.pop("var", as_term(1)), **terms)
+
+
+def _random(kind: str, names: str, sizes: tuple[Dim, ...], latex: Latex, **parameters: object) -> Any:
+    if len(sizes) > 2:
+        raise InputError(f"{names} has {len(sizes)} sizes, but a matrix has two. Give parameters by name, as in var=2.")
+    rows, columns = (*map(as_dim, sizes), 1, 1)[:2]
+    chosen = law(kind, (rows, columns), **parameters)
+    return _each(names, latex, lambda name, form: symbol(name, (rows, columns), law=chosen, latex=form))
+
+
+def gaussian(
+    name: str, *shape: Dim, var: object = 1, mean: object = None, cov: object = None, latex: Latex = None
+) -> Any:
+    """Independent normals. `cov` is the covariance of a vector, or of each independent row."""
+    return _random("gaussian", name, shape, latex, var=var, mean=mean, cov=cov)
+
+
+def rademacher(name: str, *shape: Dim, var: object = 1, latex: Latex = None) -> Any:
+    """Independent entries of plus or minus sqrt(var)."""
+    return _random("rademacher", name, shape, latex, var=var)
+
+
+def iid(name: str, *shape: Dim, var: object = 1, kurtosis: object = None, latex: Latex = None) -> Any:
+    """Independent entries of any one law with mean 0, this variance and, if given, E x^4 = kurtosis * var^2."""
+    return _random("iid", name, shape, latex, var=var, kurtosis=kurtosis)
+
+
+def haar(name: str, rows: Dim, columns: Dim, *, latex: Latex = None) -> Any:
+    """Uniform among the matrices with orthonormal columns."""
+    return _random("haar", name, (rows, columns), latex)
+
+
+def define(name: str, expression: object, *, latex: str | None = None) -> Term:
+    """A name that prints as itself and means the expression."""
+    return Defined(_name(name), as_term(expression), latex)

@@ -1,0 +1,711 @@
+"""The tree of a formula.
+
+Nodes are frozen data. A constructor checks shapes and never simplifies: `x / x` stays a quotient, because the
+checker has to see that it needs x != 0. Every term is a matrix; only a literal 1 makes it a vector or a scalar.
+
+Binders keep the variable as written, and an inner binder hides an outer one. `substitution` avoids capture.
+"""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, ClassVar, NoReturn, TypeAlias
+
+from rpsym.terms.errors import InputError
+from rpsym.terms.numbers import exact
+
+MAX_DEPTH = 150
+MAX_SIZE = 200_000
+
+Dim: TypeAlias = "int | Symbol"
+Shape: TypeAlias = "tuple[Dim, Dim]"
+Position: TypeAlias = "int | Index"
+SCALAR = (1, 1)
+
+
+def new_identity() -> int:
+    """Tells two declarations of one name apart, also across processes. Nothing is ever sorted by it."""
+    return uuid.uuid4().int
+
+
+class Node:
+    """Structural equality, hashing and free variables, all read off the fields."""
+
+    __match_args__: ClassVar[tuple[str, ...]] = ()
+    depth: int
+    size: int
+
+    def __post_init__(self) -> None:
+        parts = self.children
+        object.__setattr__(self, "depth", 1 + max(map(attrgetter("depth"), parts), default=0))
+        object.__setattr__(self, "size", 1 + sum(map(attrgetter("size"), parts)))
+        if self.depth > MAX_DEPTH:
+            raise InputError(f"this formula is nested more than {MAX_DEPTH} deep. Split it into several steps.")
+        if self.size > MAX_SIZE:
+            raise InputError(f"this formula has more than {MAX_SIZE} parts. Split it into several steps.")
+
+    @cached_property
+    def fields(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in self.__match_args__)
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        """The nodes directly inside, including those in a symbol's shape and law and in a definition."""
+        found: list[Node] = []
+        for value in self.fields:
+            found.extend(part for part in (value if isinstance(value, tuple) else (value,)) if isinstance(part, Node))
+        return tuple(found)
+
+    @cached_property
+    def free(self) -> tuple[Symbol | Index, ...]:
+        """The free symbols and indices. A symbol comes after those in its shape and law."""
+        return tuple(dict.fromkeys(self._free()))
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        for child in self.children:
+            yield from child.free
+
+    @cached_property
+    def indices(self) -> tuple[Index, ...]:
+        """The free indices."""
+        return tuple(x for x in self.free if isinstance(x, Index))
+
+    @cached_property
+    def randoms(self) -> tuple[Symbol, ...]:
+        """The free random symbols."""
+        return tuple(x for x in self.free if isinstance(x, Symbol) and x.law)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((type(self).__name__, self.fields))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            type(other) is type(self) and hash(self) == hash(other) and self.fields == other.fields
+        )
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        # A cached hash is valid in one process only.
+        return type(self), self.fields
+
+    def __repr__(self) -> str:
+        from rpsym.terms.text import text
+
+        return text(self)
+
+
+def _without(nodes: tuple[Node, ...], bound: tuple[Symbol | Index, ...]) -> Iterator[Symbol | Index]:
+    """What is free in `nodes` under a binder. The shape and law of a bound variable stay free."""
+    for node in (*bound, *nodes):
+        yield from (x for x in node.free if x not in bound)
+
+
+node = dataclass(frozen=True, eq=False, repr=False)
+
+
+@node
+class Index(Node):
+    """Runs over 1..dim. Outside a binder it means "for every"."""
+
+    name: str
+    dim: Dim
+    latex: str | None = None
+    identity: int = field(default_factory=new_identity)
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        yield from super()._free()
+        yield self
+
+    def _not_a_number(self, other: object = None) -> NoReturn:
+        raise InputError(f"the index {self} is not a number, so it cannot be computed with. Use it as in v[{self}].")
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _not_a_number
+    __pow__ = __rpow__ = __neg__ = __lt__ = __le__ = __gt__ = __ge__ = _not_a_number
+
+
+class Term(Node):
+    """A real scalar, vector or matrix."""
+
+    shape: Shape
+    __array_ufunc__ = None
+    __iter__ = None
+    _op_priority = 100.0  # SymPy hands `Rational(1, 2) * term` over to the operand with the higher priority.
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "shape", self._shape())
+
+    def _shape(self) -> Shape:
+        return SCALAR
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.shape == SCALAR
+
+    @property
+    def is_square(self) -> bool:
+        return self.shape[0] == self.shape[1]
+
+    @property
+    def T(self) -> Term:
+        return Transpose(self)
+
+    def __add__(self, other: object) -> Term:
+        return Add((*(self.terms if isinstance(self, Add) else (self,)), as_term(other, self.shape)))
+
+    def __radd__(self, other: object) -> Term:
+        return as_term(other, self.shape) + self
+
+    def __sub__(self, other: object) -> Term:
+        return self + Neg(as_term(other, self.shape))
+
+    def __rsub__(self, other: object) -> Term:
+        return as_term(other, self.shape) - self
+
+    def __neg__(self) -> Term:
+        return Neg(self)
+
+    def __pos__(self) -> Term:
+        return self
+
+    def __mul__(self, other: object) -> Term:
+        return Mul(self, as_term(other))
+
+    def __rmul__(self, other: object) -> Term:
+        return Mul(as_term(other), self)
+
+    def __matmul__(self, other: object) -> Term:
+        return MatMul(self, as_term(other))
+
+    def __rmatmul__(self, other: object) -> Term:
+        return MatMul(as_term(other), self)
+
+    def __truediv__(self, other: object) -> Term:
+        return Div(self, as_term(other))
+
+    def __rtruediv__(self, other: object) -> Term:
+        return Div(as_term(other), self)
+
+    def __pow__(self, other: object) -> Term:
+        return Pow(self, as_term(other))
+
+    def __rpow__(self, other: object) -> Term:
+        return Pow(as_term(other), self)
+
+    def __xor__(self, other: object) -> NoReturn:
+        raise InputError("^ is not a power in Python. Write ** instead.")
+
+    __rxor__ = __xor__
+
+    def __abs__(self) -> Term:
+        return Apply("abs", self)
+
+    def __getitem__(self, where: Position | tuple[Position, ...]) -> Term:
+        return Entry(self, where if isinstance(where, tuple) else (where,))
+
+    def __lt__(self, other: object) -> Relation:
+        return Compare("<", self, as_term(other))
+
+    def __le__(self, other: object) -> Relation:
+        return Compare("<=", self, as_term(other))
+
+    def __gt__(self, other: object) -> Relation:
+        return Compare(">", self, as_term(other))
+
+    def __ge__(self, other: object) -> Relation:
+        return Compare(">=", self, as_term(other))
+
+    def __bool__(self) -> NoReturn:
+        raise InputError(f"{self} is a formula, so Python cannot tell whether it is true. State a relation about it.")
+
+
+def as_term(value: object, shape: Shape = SCALAR) -> Term:
+    """Accept a Python or SymPy value as a term. A literal 0 takes the given shape."""
+    if isinstance(value, Term):
+        return value
+    if isinstance(value, Index):
+        value._not_a_number()
+    number = exact(value)
+    if number is not None:
+        if number == 0 and shape != SCALAR:
+            return Zeros(*shape)
+        return Number(number) if number >= 0 else Neg(Number(-number))
+    if type(value).__module__.startswith(("sympy.", "rpsym.terms.bridge")):
+        from rpsym.terms.bridge import from_sympy
+
+        return from_sympy(value)
+    raise InputError(
+        f"{value!r:.60} ({type(value).__name__}) cannot be part of a formula. "
+        "Use a number, or a symbol declared with scalars(), vector() or matrix()."
+    )
+
+
+def described(term: Term) -> str:
+    return f"{term} (a scalar)" if term.is_scalar else f"{term} ({term.shape[0]} x {term.shape[1]})"
+
+
+@node
+class Number(Term):
+    """A nonnegative rational. A negative one is `Neg` of it."""
+
+    value: Fraction
+
+
+@node
+class Law(Node):
+    """`kind` is gaussian, rademacher, iid or haar.
+
+    A Gaussian `mean` is a scalar, for every entry, or has the symbol's shape. With `cov`, the covariance of a
+    column vector, or else of each independent row, is `var * cov`.
+    """
+
+    kind: str
+    var: Term
+    mean: Term | None = None
+    cov: Term | None = None
+    kurtosis: Term | None = None
+
+
+@node
+class Symbol(Term):
+    """A declared quantity. `declare` builds symbols, with their flags checked and completed.
+
+    A dimension is a scalar with the flag "dimension".
+    """
+
+    name: str
+    dims: Shape = SCALAR
+    flags: frozenset[str] = frozenset()
+    law: Law | None = None
+    latex: str | None = None
+    identity: int = field(default_factory=new_identity)
+
+    def _shape(self) -> Shape:
+        return self.dims
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        yield from super()._free()
+        yield self
+
+
+@node
+class Defined(Term):
+    """A name that prints as itself and means its body."""
+
+    name: str
+    body: Term
+    latex: str | None = None
+
+    def _shape(self) -> Shape:
+        if self.body.indices:
+            i = self.body.indices[0]
+            raise InputError(
+                f"the definition of {self.name} depends on the index {i}. "
+                f'Define a vector instead: define("{self.name}", entries(..., {i}))'
+            )
+        return self.body.shape
+
+
+@node
+class Eye(Term):
+    dim: Dim
+
+    def _shape(self) -> Shape:
+        return self.dim, self.dim
+
+
+@node
+class Zeros(Term):
+    rows: Dim
+    columns: Dim
+
+    def _shape(self) -> Shape:
+        return self.rows, self.columns
+
+
+@node
+class Ones(Term):
+    dim: Dim
+
+    def _shape(self) -> Shape:
+        return self.dim, 1
+
+
+@node
+class Unit(Term):
+    """The basis vector with a 1 at `position`."""
+
+    position: Position
+    dim: Dim
+
+    def _shape(self) -> Shape:
+        _check_position(self.position, self.dim, "the basis vector")
+        return self.dim, 1
+
+
+@node
+class Add(Term):
+    """Two or more summands. `a - b` is `Add((a, Neg(b)))`."""
+
+    terms: tuple[Term, ...]
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        return self.terms
+
+    def _shape(self) -> Shape:
+        first = self.terms[0]
+        if len(set(map(attrgetter("shape"), self.terms))) > 1:
+            other = next(term for term in self.terms if term.shape != first.shape)
+            remedy = "Multiply the scalar by eye() or ones()." if first.is_scalar or other.is_scalar else _TRANSPOSE
+            raise InputError(f"cannot add {described(first)} and {described(other)}. {remedy}")
+        return first.shape
+
+
+_TRANSPOSE = "Check the declared shapes, and whether a transpose is missing."
+
+
+@node
+class Neg(Term):
+    arg: Term
+
+    def _shape(self) -> Shape:
+        return self.arg.shape
+
+
+@node
+class Mul(Term):
+    """A product in which at least one factor is a scalar."""
+
+    left: Term
+    right: Term
+
+    def _shape(self) -> Shape:
+        if not (self.left.is_scalar or self.right.is_scalar):
+            raise InputError(
+                f"* multiplies by a scalar, but here it joins {described(self.left)} and {described(self.right)}. "
+                "Write @ for the matrix product."
+            )
+        return self.right.shape if self.left.is_scalar else self.left.shape
+
+
+@node
+class MatMul(Term):
+    left: Term
+    right: Term
+
+    def _shape(self) -> Shape:
+        if self.left.shape[1] != self.right.shape[0]:
+            remedy = "Write * to multiply by a scalar." if self.left.is_scalar or self.right.is_scalar else _TRANSPOSE
+            raise InputError(f"cannot multiply {described(self.left)} by {described(self.right)}. {remedy}")
+        return self.left.shape[0], self.right.shape[1]
+
+
+@node
+class Div(Term):
+    numerator: Term
+    denominator: Term
+
+    def _shape(self) -> Shape:
+        if not self.denominator.is_scalar:
+            raise InputError(f"cannot divide by {described(self.denominator)}. Multiply by its inverse instead.")
+        return self.numerator.shape
+
+
+@node
+class Pow(Term):
+    """A power of a scalar, or an integer power of a square matrix.
+
+    It exists if the exponent is an integer >= 0 (so 0 ** 0 is 1), if it is an integer and the base is invertible,
+    if the base is positive, or if the base is 0 and the exponent positive.
+    """
+
+    base: Term
+    exponent: Term
+
+    def _shape(self) -> Shape:
+        if not self.exponent.is_scalar:
+            raise InputError(f"the exponent {described(self.exponent)} must be a scalar.")
+        if not self.base.is_square:
+            raise InputError(f"{described(self.base)} is not square, so it has no powers. Did you mean its norm?")
+        if not (self.base.is_scalar or is_integer(self.exponent)):
+            raise InputError(f"a matrix has integer powers only, and {self.exponent} may not be an integer.")
+        return self.base.shape
+
+
+def is_integer(term: Term) -> bool:
+    """Whether the way it is written makes a scalar an integer."""
+    match term:
+        case Number(value):
+            return value.denominator == 1
+        case Symbol(flags=flags):
+            return "integer" in flags
+        case Add(terms):
+            return all(map(is_integer, terms))
+        case Neg(arg) | Defined(body=arg):
+            return is_integer(arg)
+        case Mul(left, right):
+            return is_integer(left) and is_integer(right)
+        case Pow(base, Number(value)):
+            return value.denominator == 1 and is_integer(base)
+    return isinstance(term, Apply) and term.function == "rank"
+
+
+@node
+class Transpose(Term):
+    arg: Term
+
+    def _shape(self) -> Shape:
+        return self.arg.shape[1], self.arg.shape[0]
+
+
+@node
+class Entry(Term):
+    """`arg[i]` of a column or row, or `arg[i, j]`."""
+
+    arg: Term
+    positions: tuple[Position, ...]
+
+    def _shape(self) -> Shape:
+        if len(self.positions) != 2 and (len(self.positions) != 1 or 1 not in self.arg.shape):
+            raise InputError(f"{described(self.arg)} takes {'one index' if 1 in self.arg.shape else 'two indices'}.")
+        for position, dim in zip(self.row_and_column, self.arg.shape, strict=True):
+            _check_position(position, dim, self.arg)
+        return SCALAR
+
+    @property
+    def row_and_column(self) -> tuple[Position, Position]:
+        first, *rest = self.positions
+        if rest:
+            return first, rest[0]
+        return (first, 1) if self.arg.shape[1] == 1 else (1, first)
+
+
+def _check_position(position: object, dim: Dim, owner: object) -> None:
+    if isinstance(position, Index):
+        if position.dim != dim:
+            raise InputError(
+                f"the index {position} runs over 1..{position.dim}, but there {owner} has size {dim}. "
+                f"Use an index declared over {dim}."
+            )
+    elif type(position) is not int:
+        raise InputError(f"{position} cannot index {owner}. Use an integer or an index declared with index().")
+    elif position < 1 or (isinstance(dim, int) and position > dim):
+        raise InputError(f"{owner} has no entry {position}. Indices run from 1 to {dim}.")
+
+
+@node
+class Apply(Term):
+    """A function of one argument.
+
+    Of a scalar: sqrt, exp, log, abs. Of any matrix: pinv, rank, norm. Of a square one: inv, tr, det, and diagonal
+    (its diagonal as a vector). Of a column: diag (the diagonal matrix). Of a symmetric one: eigenvalues and
+    eigenvectors, which are one arbitrary but fixed function of the argument's value.
+    """
+
+    function: str
+    arg: Term
+
+    def _shape(self) -> Shape:
+        rows, columns = self.arg.shape
+        if self.function in ("sqrt", "exp", "log", "abs") and not self.arg.is_scalar:
+            raise InputError(
+                f"{self.function} takes a scalar, not {described(self.arg)}. To apply it entry by entry, use entries()."
+            )
+        if self.function == "diag" and columns != 1:
+            raise InputError(f"diag takes a column or a square matrix, not {described(self.arg)}.")
+        if self.function in ("inv", "tr", "det", "diagonal", "eigenvalues", "eigenvectors") and rows != columns:
+            raise InputError(f"{self.function} needs a square matrix, not {described(self.arg)}. {_TRANSPOSE}")
+        match self.function:
+            case "inv" | "pinv" | "eigenvectors":
+                return columns, rows
+            case "diagonal" | "eigenvalues":
+                return rows, 1
+            case "diag":
+                return rows, rows
+        return SCALAR
+
+
+@node
+class Sum(Term):
+    body: Term
+    index: Index
+
+    def _shape(self) -> Shape:
+        return self.body.shape
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        return _without((self.body,), (self.index,))
+
+
+@node
+class Entries(Term):
+    """The vector (one index) or matrix (two) whose entries are `body`."""
+
+    body: Term
+    over: tuple[Index, ...]
+
+    def _shape(self) -> Shape:
+        if not self.body.is_scalar:
+            raise InputError(f"an entry must be a scalar, not {described(self.body)}.")
+        if len(self.over) not in (1, 2) or len(set(self.over)) != len(self.over):
+            raise InputError("entries() takes one index, or two different ones.")
+        return self.over[0].dim, self.over[1].dim if len(self.over) == 2 else 1
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        return _without((self.body,), self.over)
+
+
+@node
+class Expect(Term):
+    """Integrates out `over`, which is always spelled out. `named` says whether the author wrote it."""
+
+    body: Term
+    over: tuple[Symbol, ...]
+    named: bool = False
+
+    def _shape(self) -> Shape:
+        return self.body.shape
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        return _without((self.body,), self.over)
+
+
+@node
+class Variance(Term):
+    """The variance of a scalar, or the covariance matrix of a column."""
+
+    body: Term
+    over: tuple[Symbol, ...]
+    named: bool = False
+
+    def _shape(self) -> Shape:
+        if self.body.shape[1] != 1:
+            raise InputError(f"Var takes a scalar or a column, not {described(self.body)}.")
+        return self.body.shape[0], self.body.shape[0]
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        return _without((self.body,), self.over)
+
+
+@node
+class Grad(Term):
+    """The Frobenius gradient of `body` within the linear space declared for `variable`, evaluated `at` a point.
+
+    As written, the point is the variable itself; substitution moves it.
+    """
+
+    body: Term
+    variable: Symbol
+    at: Term
+
+    def _shape(self) -> Shape:
+        _check_objective("grad", self.body, self.variable, (self.body,))
+        if refused := self.variable.flags & {"orthonormal", "projector", "integer"}:
+            raise InputError(f"{self.variable} is declared {min(refused)}, so it has no gradient. Drop that flag.")
+        return self.variable.shape
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        yield from _without((self.body,), (self.variable,))
+        yield from self.at.free
+
+
+@node
+class Minimum(Term):
+    """The attained least value of `body`, or if `arg` the one point that attains it.
+
+    The variable ranges over its declared flags and the constraints. Each constraint holds for all its own indices.
+    """
+
+    body: Term
+    variable: Symbol
+    constraints: tuple[Relation, ...] = ()
+    arg: bool = False
+
+    def _shape(self) -> Shape:
+        _check_objective("argmin" if self.arg else "Min", self.body, self.variable, (self.body, *self.constraints))
+        for constraint in self.constraints:
+            if constraint.randoms:
+                raise InputError(f"the constraint {constraint} is random. Take its expectation with E().")
+            if shared := [i for i in constraint.indices if i in self.body.indices]:
+                raise InputError(
+                    f"{constraint} holds for every {shared[0]}, but the objective has one {shared[0]} too. "
+                    "Use another index in the constraint."
+                )
+        return self.variable.shape if self.arg else SCALAR
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        yield from _without((self.body,), (self.variable,))
+        for constraint in self.constraints:
+            yield from _without((constraint,), (self.variable, *constraint.indices))
+
+
+def _check_objective(name: str, body: Term, variable: object, scope: tuple[Node, ...]) -> None:
+    if not isinstance(variable, Symbol) or variable.law or "dimension" in variable.flags:
+        raise InputError(
+            f"the second argument of {name} is its variable, and {variable} cannot be one. "
+            "Use a non-random symbol declared with scalars(), vector() or matrix()."
+        )
+    if not body.is_scalar:
+        raise InputError(f"{name} takes a scalar, not {described(body)}.")
+    for random in (random for part in scope for random in part.randoms if variable in random.free):
+        raise InputError(
+            f"the law of {random} depends on {variable}, so one draw of it is no function of {variable}. "
+            f"Take E() inside {name}, or write {random} as its mean plus noise."
+        )
+
+
+class Relation(Node):
+    """A statement. It holds for all values of its free indices, and almost surely."""
+
+    def __bool__(self) -> NoReturn:
+        raise InputError(
+            f"Python cannot tell whether `{self}` is true, and in `a <= b <= c`, `and`, `max` or `if` it would keep "
+            "only a part. Write separate relations: a <= b, b <= c"
+        )
+
+
+@node
+class Compare(Relation):
+    """`op` is = or != (any shape), <, <=, >, >= (scalars), or loewner: rhs - lhs is symmetric and semidefinite."""
+
+    op: str
+    lhs: Term
+    rhs: Term
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.op not in ("=", "!=", "loewner") and not (self.lhs.is_scalar and self.rhs.is_scalar):
+            culprit = self.rhs if self.lhs.is_scalar else self.lhs
+            raise InputError(
+                f"{self.op} compares scalars, not {described(culprit)}. Compare entries, or use Loewner(A, B)."
+            )
+        if self.lhs.shape != self.rhs.shape:
+            raise InputError(f"cannot compare {described(self.lhs)} with {described(self.rhs)}. {_TRANSPOSE}")
+        if self.op == "loewner" and not self.lhs.is_square:
+            raise InputError(f"Loewner compares square matrices, not {described(self.lhs)}.")
+
+
+@node
+class Property(Relation):
+    """`kind` is psd or pd (both include symmetry), invertible, or exists.
+
+    "exists" is said of an expectation (its body is absolutely integrable), a minimum (attained, and for argmin at
+    one point only), a gradient, or a power with a symbolic exponent.
+    """
+
+    kind: str
+    arg: Term
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.kind != "exists" and not self.arg.is_square:
+            raise InputError(f"{self.kind} is said of a square matrix, not of {described(self.arg)}.")

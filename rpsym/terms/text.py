@@ -1,0 +1,87 @@
+"""Formulas as plain text, in the notation of a script."""
+
+from rpsym.terms import nodes as n
+
+_SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
+_NAMES = {"diagonal": "diag"}
+_RELATIONS = {"=": "{} = {}", "loewner": "Loewner({}, {})"}
+
+
+def text(node: n.Node) -> str:
+    match node:
+        case n.Compare(op, lhs, rhs):
+            return _RELATIONS.get(op, f"{{}} {op} {{}}").format(text(lhs), text(rhs))
+        case n.Property("exists", n.Expect(body, over, named)):
+            return _call("integrable", body, *(over if named else ()))
+        case n.Property(kind, arg):
+            return _call(kind, arg)
+        case n.Index(name):
+            return name
+        case n.Law():
+            given = zip(node.__match_args__[1:], node.fields[1:], strict=True)
+            return _call(node.kind, *(f"{name}={value}" for name, value in given if value is not None))
+        case n.Term():
+            return _term(node)[0]
+    raise TypeError(type(node))
+
+
+def _call(name: str, *arguments: object) -> str:
+    return f"{name}({', '.join(map(str, arguments))})"
+
+
+def _within(term: n.Term, level: int) -> str:
+    shown, binds = _term(term)
+    return shown if binds >= level else f"({shown})"
+
+
+def _term(term: n.Term) -> tuple[str, int]:
+    """The text, and how tightly it binds."""
+    match term:
+        case n.Number(value):
+            return str(value), _ATOM if value.denominator == 1 else _PRODUCT
+        case n.Add((first, *rest)):
+            later = (
+                f" - {_within(part.arg, _PRODUCT)}" if isinstance(part, n.Neg) else f" + {_within(part, _PRODUCT)}"
+                for part in rest
+            )
+            return _within(first, _SUM) + "".join(later), _SUM
+        case n.Neg(arg):
+            shown, binds = _term(arg)
+            return (f"-{shown}", min(binds, _SIGN)) if binds >= _PRODUCT else (f"-({shown})", _SIGN)
+        case n.Mul(left, right) | n.MatMul(left, right) | n.Div(left, right):
+            sign = {n.Mul: "*", n.MatMul: "@", n.Div: "/"}[type(term)]
+            return f"{_within(left, _PRODUCT)} {sign} {_within(right, _SIGN)}", _PRODUCT
+        case n.Pow(base, exponent):
+            return f"{_within(base, _ATOM)}**{_within(exponent, _ATOM)}", _POWER
+    return _atom(term), _ATOM
+
+
+def _atom(term: n.Term) -> str:
+    match term:
+        case n.Symbol(name) | n.Defined(name):
+            return name
+        case n.Eye() | n.Zeros() | n.Ones():
+            return _call(type(term).__name__.lower(), *term.fields)
+        case n.Unit(position, dim):
+            return _call("unit", position, *([dim] if isinstance(position, int) else []))
+        case n.Transpose(arg):
+            return f"{_within(arg, _ATOM)}.T"
+        case n.Entry(arg, positions):
+            return f"{_within(arg, _ATOM)}[{', '.join(map(str, positions))}]"
+        case n.Apply("eigenvalues" | "eigenvectors" as part, arg):
+            return f"eigh({arg})[{int(part == 'eigenvectors')}]"
+        case n.Apply(function, arg):
+            return _call(_NAMES.get(function, function), arg)
+        case n.Sum(body, index):
+            return _call("Sum", body, index)
+        case n.Entries(body, over):
+            return _call("entries", body, *over)
+        case n.Expect(body, over, named) | n.Variance(body, over, named):
+            shown = over if named or term.randoms else ()
+            return _call("E" if isinstance(term, n.Expect) else "Var", body, *shown)
+        case n.Grad(body, variable, at):
+            return _call("grad", body, variable, *([] if at == variable else [f"at={at}"]))
+        case n.Minimum(body, variable, constraints, arg):
+            limits = [f"subject_to={list(constraints)}"] if constraints else []
+            return _call("argmin" if arg else "Min", body, variable, *limits)
+    raise TypeError(type(term))

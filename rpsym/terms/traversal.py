@@ -1,0 +1,60 @@
+"""Walk and rebuild formulas."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from rpsym.terms.nodes import Add, Defined, Div, Mul, Neg, Node, Number, Term
+
+N = TypeVar("N", bound=Node)
+
+
+def walk(*roots: Node) -> Iterator[Node]:
+    """Every distinct node, each after the nodes inside it. Bound variables are included."""
+    seen: set[Node] = set()
+
+    def visit(node: Node) -> Iterator[Node]:
+        if node not in seen:
+            seen.add(node)
+            for child in node.children:
+                yield from visit(child)
+            yield node
+
+    for root in roots:
+        yield from visit(root)
+
+
+def map_children(node: N, change: Callable[[Any], Any]) -> N:
+    """Rebuild `node` with `change` applied to each of its children. This is blind to binders."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(changed, value))
+        return change(value) if isinstance(value, Node) else value
+
+    fields = changed(node.fields)
+    return node if fields == node.fields else type(node)(*fields)
+
+
+def unfolded(term: Term) -> Term:
+    """The term behind any names at its root."""
+    while isinstance(term, Defined):
+        term = term.body
+    return term
+
+
+def constant(term: Term) -> Fraction | None:
+    """The value of a term made of literal numbers and + - * / only."""
+    match unfolded(term):
+        case Number(value):
+            return value
+        case Neg(arg):
+            return None if (a := constant(arg)) is None else -a
+        case Add(terms):
+            values = [value for value in map(constant, terms) if value is not None]
+            return sum(values, Fraction(0)) if len(values) == len(terms) else None
+        case Mul(left, right):
+            return None if (a := constant(left)) is None or (b := constant(right)) is None else a * b
+        case Div(top, bottom):
+            return None if (a := constant(top)) is None or not (b := constant(bottom)) else a / b
+    return None
