@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, ClassVar, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
 from rpsym.terms.errors import InputError
 from rpsym.terms.numbers import exact
@@ -22,10 +22,8 @@ from rpsym.terms.numbers import exact
 MAX_DEPTH = 150
 MAX_SIZE = 200_000
 
-Dim: TypeAlias = "int | Symbol"
-Shape: TypeAlias = "tuple[Dim, Dim]"
-Position: TypeAlias = "int | Index"
 SCALAR = (1, 1)
+_N = TypeVar("_N")
 
 
 def new_identity() -> int:
@@ -36,7 +34,6 @@ def new_identity() -> int:
 class Node:
     """Structural equality, hashing and free variables, all read off the fields."""
 
-    __match_args__: ClassVar[tuple[str, ...]] = ()
     depth: int
     size: int
 
@@ -51,7 +48,7 @@ class Node:
 
     @cached_property
     def fields(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name in self.__match_args__)
+        return tuple(getattr(self, name) for name in vars(type(self))["__match_args__"])
 
     @property
     def children(self) -> tuple[Node, ...]:
@@ -108,7 +105,9 @@ def _without(nodes: tuple[Node, ...], bound: tuple[Symbol | Index, ...]) -> Iter
         yield from (x for x in node.free if x not in bound)
 
 
-node = dataclass(frozen=True, eq=False, repr=False)
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def node(cls: type[_N]) -> type[_N]:
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
 @node
@@ -294,6 +293,11 @@ class Symbol(Term):
     def _free(self) -> Iterator[Symbol | Index]:
         yield from super()._free()
         yield self
+
+
+Dim: TypeAlias = int | Symbol
+Shape: TypeAlias = tuple[Dim, Dim]
+Position: TypeAlias = int | Index
 
 
 @node

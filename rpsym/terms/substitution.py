@@ -19,7 +19,6 @@ from rpsym.terms.nodes import (
     Relation,
     Sum,
     Symbol,
-    Term,
     Unit,
     Variance,
     Zeros,
