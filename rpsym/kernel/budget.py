@@ -1,0 +1,42 @@
+"""Bounds on work. Counting work makes verdicts repeatable; the clock is only a backstop."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Exhausted(Exception):
+    """The work allowed has been spent."""
+
+
+class Unsupported(Exception):
+    """A term has no normal form here. The message says why."""
+
+
+class Budget:
+    def __init__(self, work: int, seconds: float) -> None:
+        self.left = work
+        self._floor = 0
+        self._deadline = time.monotonic() + seconds
+
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.left < self._floor or self.seconds_left < 0:
+            raise Exhausted
+
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    @contextmanager
+    def at_most(self, work: int) -> Iterator[None]:
+        """Abandon the block, quietly, once it has spent this much."""
+        outer = self._floor
+        self._floor = max(outer, self.left - work)
+        try:
+            yield
+        except Exhausted:
+            if self.left < outer or self.seconds_left < 0:
+                raise
+        finally:
+            self._floor = outer

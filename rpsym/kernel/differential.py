@@ -1,0 +1,68 @@
+"""The derivative of a written term along a direction.
+
+Wherever the result exists, the term is defined and differentiable nearby: every function here is smooth on an open
+domain, and at the edge of a closed one, as for sqrt at 0, the formula divides by zero.
+"""
+
+from collections.abc import Mapping
+
+from rpsym.kernel.inference import RuleError
+from rpsym.kernel.meaning import inner
+from rpsym.terms import nodes as n
+from rpsym.terms.build import inv, log, tr
+from rpsym.terms.nodes import Symbol, Term, as_term
+from rpsym.terms.traversal import constant
+
+MAX_MATRIX_POWER = 12
+
+
+def differential(term: Term, variable: Symbol, direction: Term, closed_forms: Mapping[Term, Term]) -> Term:
+    """`closed_forms` gives equal terms to differentiate in place of expectations, gradients and minima."""
+
+    def d(part: Term) -> Term:
+        return differential(part, variable, direction, closed_forms)
+
+    if variable not in term.free:
+        return as_term(0, term.shape)
+    if term in closed_forms:
+        return differential(closed_forms[term], variable, direction, {})
+    match term:
+        case n.Symbol() if term == variable:
+            return direction
+        case n.Defined(body=body):
+            return d(body)
+        case n.Add(terms):
+            return n.Add(tuple(map(d, terms)))
+        case n.Mul(left, right) | n.MatMul(left, right):
+            return type(term)(d(left), right) + type(term)(left, d(right))
+        case n.Div(top, bottom):
+            return d(top) / bottom - top * d(bottom) / bottom / bottom
+        case n.Neg(arg) | n.Transpose(arg) | n.Entry(arg) | n.Sum(arg) | n.Entries(arg):
+            return type(term)(d(arg), *term.fields[1:])  # type: ignore[call-arg]
+        case n.Apply("tr" | "diag" | "diagonal" as function, arg):
+            return n.Apply(function, d(arg))
+        case n.Apply("inv", arg):
+            return -(term @ d(arg) @ term)
+        case n.Apply("det", arg):
+            return term * tr(inv(arg) @ d(arg))
+        case n.Apply("exp", arg):
+            return term * d(arg)
+        case n.Apply("log", arg):
+            return d(arg) / arg
+        case n.Apply("sqrt", arg):
+            return d(arg) / (2 * term)
+        case n.Apply("norm" | "abs", arg):
+            return inner(arg, d(arg)) / term
+        case n.Pow(base, exponent):
+            k = constant(exponent)
+            if k is not None and k >= 2 and isinstance(base, n.Apply) and base.function in ("norm", "abs"):
+                return k * base ** (k - 2) * inner(base.arg, d(base.arg))
+            if base.is_scalar and n.is_integer(exponent) and variable not in exponent.free:
+                return exponent * base ** (exponent - 1) * d(base)
+            if base.is_scalar:
+                return term * (d(exponent) * log(base) + exponent * d(base) / base)
+            if k is not None and abs(k) <= MAX_MATRIX_POWER:
+                factor, count = base if k >= 0 else inv(base), abs(int(k))
+                terms = tuple(factor**j @ d(factor) @ factor ** (count - 1 - j) for j in range(count))
+                return n.Add((0 * d(factor), *terms))
+    raise RuleError(f"there is no rule for the derivative of {term}")

@@ -1,0 +1,120 @@
+"""Does a scalar relation follow from others, by real arithmetic alone?
+
+Atoms are taken as unrelated real variables, which can only lose proofs. Signs are tried first. Then z3 gets
+polynomials with exact coefficients and no division, and only its `unsat` counts: a model is no counterexample.
+"""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from rpsym.kernel.algebra import Algebra
+from rpsym.kernel.scalars import Factor, Monomial, Scalar
+from rpsym.terms.nodes import is_integer
+
+Signs = frozenset[int]  # the signs, among -1, 0 and 1, that a quantity may have
+ANY: Signs = frozenset({-1, 0, 1})
+SIGNS: dict[str, Signs] = {
+    "=": frozenset({0}),
+    "!=": frozenset({-1, 1}),
+    "<": frozenset({-1}),
+    "<=": frozenset({-1, 0}),
+    ">": frozenset({1}),
+    ">=": frozenset({0, 1}),
+}
+_RESOURCES_PER_WORK = 150
+
+
+class Constraint(NamedTuple):
+    value: Scalar
+    signs: Signs
+
+
+def _product(a: Signs, b: Signs, exponent: int = 1) -> Signs:
+    return frozenset(x * y**exponent for x in a for y in b)
+
+
+def _sum(a: Signs, b: Signs) -> Signs:
+    return ANY if any(x * y < 0 for x in a for y in b) else frozenset(x or y for x in a for y in b)
+
+
+def _sign(value: Fraction | int) -> Signs:
+    return frozenset({(value > 0) - (value < 0)})
+
+
+def follows_by_signs(goal: Constraint, facts: Sequence[Constraint]) -> bool:
+    """Use only the facts that bound one generator by a number."""
+    known: dict[int, Signs] = {}
+    for value, signs in facts:
+        if value.bottom or len(value) > 2 or len(value.generators) != 1:
+            continue
+        coefficients, generator = dict(value.terms), value.generators[0]
+        slope, offset = coefficients.pop(((generator, 1),), 0), coefficients.pop((), 0)
+        if not coefficients:
+            known[generator] = known.get(generator, ANY) & _product(_sum(signs, _sign(-offset)), _sign(slope))
+
+    def of(terms: Sequence[tuple[Monomial, Fraction | int]]) -> Signs:
+        total = _sign(0)
+        for monomial, coefficient in terms:
+            signs = _sign(coefficient)
+            for generator, exponent in monomial:
+                signs = _product(signs, known.get(generator, ANY), exponent)
+            total = _sum(total, signs)
+        return total
+
+    signs = of(goal.value.terms)
+    for factor, exponent in goal.value.bottom.items():
+        signs = _product(signs, of(factor) - {0}, exponent)
+    return signs <= goal.signs
+
+
+def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constraint], work: int) -> bool:
+    import z3
+
+    constraints = [*facts, Constraint(goal.value, ANY - goal.signs)]
+    lines = [f"(assert {_formula(algebra, constraint)})" for constraint in constraints]
+    # Whatever has been divided by is nonzero.
+    divisors = sorted({factor for constraint in constraints for factor in constraint.value.bottom})
+    lines += [f"(assert (not (= {_polynomial(factor)} 0.0)))" for factor in divisors]
+    for g in sorted({g for constraint in constraints for g in constraint.value.generators}):
+        lines.insert(0, f"(declare-const x{g} Real)")
+        diagram = algebra.atoms[g].diagram
+        if diagram.ports and all(letter < 0 for letter, _ in diagram.edges):  # a delta or a pin
+            lines.append(f"(assert (or (= x{g} 0.0) (= x{g} 1.0)))")
+    algebra.budget.spend(30 + 3 * len(lines))
+    # A context of its own makes the answer independent of earlier calls.
+    solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
+    solver.set(rlimit=work * _RESOURCES_PER_WORK, timeout=max(1, int(min(work / 2, algebra.budget.seconds_left * 1000))))
+    solver.from_string("\n".join(lines))
+    answer = solver.check()
+    if answer == z3.unknown:
+        algebra.budget.spend(work)
+    return bool(answer == z3.unsat)
+
+
+def _formula(algebra: Algebra, constraint: Constraint) -> str:
+    value, signs = constraint
+    scale = math.lcm(*(coefficient.denominator for _, coefficient in value.terms))
+    top = _polynomial([(monomial, int(coefficient * scale)) for monomial, coefficient in value.terms])
+    # A quotient has the sign of the product.
+    odd = [_polynomial(factor) for factor, exponent in value.bottom.items() if exponent % 2]
+    product = f"(* {top} {' '.join(odd)})" if odd and signs not in (SIGNS["="], SIGNS["!="]) else top
+    if not value.bottom and all(_is_integer(algebra, generator) for generator in value.generators):
+        cases = {-1: f"(<= {top} (- 1.0))", 0: f"(= {top} 0.0)", 1: f"(>= {top} 1.0)"}
+        return f"(or {' '.join(cases[sign] for sign in sorted(signs))} false)"
+    op = next(op for op, allowed in SIGNS.items() if allowed == signs)
+    return f"(not (= {product} 0.0))" if op == "!=" else f"({op} {product} 0.0)"
+
+
+def _polynomial(terms: Factor | list[tuple[Monomial, Any]]) -> str:
+    products = []
+    for monomial, coefficient in terms:
+        number = f"{coefficient}.0" if coefficient >= 0 else f"(- {-coefficient}.0)"
+        products.append(f"(* {number} 1.0 {' '.join(f'x{g}' for g, exponent in monomial for _ in range(exponent))})")
+    return f"(+ 0.0 0.0 {' '.join(products)})"
+
+
+def _is_integer(algebra: Algebra, generator: int) -> bool:
+    terms = [algebra.letters[letter].term for letter, _ in algebra.atoms[generator].diagram.edges if letter >= 0]
+    return all(term is not None and is_integer(term) for term in terms)

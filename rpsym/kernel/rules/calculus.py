@@ -1,0 +1,85 @@
+"""Rules for gradients and minima. Both reason about a fresh variable, which no hypothesis can reach."""
+
+from collections.abc import Mapping
+
+from rpsym.kernel.differential import differential
+from rpsym.kernel.inference import Inference, Premise, Supposing, infer, need, unfold
+from rpsym.kernel.meaning import inner, promises, substitute_closed
+from rpsym.kernel.syntax import degree
+from rpsym.terms.build import Eq, exists, pd, psd
+from rpsym.terms.nodes import Expect, Grad, Minimum, Relation, Symbol, Term, is_integer
+from rpsym.terms.substitution import fresh, substitute
+
+_LINEAR_FLAGS = frozenset({"symmetric", "diagonal"})
+_OPEN_FLAGS = frozenset({"positive", "pd", "invertible"})
+
+
+def _continuous(term: Term, variable: Symbol) -> bool:
+    return degree(term, [variable], norms=True) is not None
+
+
+def gradient(grad: Grad, value: Term, closed_forms: Mapping[Term, Term]) -> Inference:
+    """The gradient is the one element of the variable's linear space that represents the derivative."""
+    x = grad.variable
+    direction = Symbol("h", x.shape, x.flags & _LINEAR_FLAGS)
+    # A closed form must hold on an open set. On x >= 0, abs(x) = x, yet there is no derivative at 0.
+    nearby = Symbol(x.name, x.shape, x.flags & (_LINEAR_FLAGS | _OPEN_FLAGS))
+    premises: list[Premise] = [*promises(nearby, grad.at), *promises(direction, value)]
+    for term, closed in closed_forms.items():
+        if term.randoms or closed.randoms:
+            polynomial = isinstance(term, Expect) and degree(term.body, [x]) is not None
+            need(polynomial and _continuous(closed, x), "the null set on which the forms differ may move with x")
+        premises.append(Supposing((), substitute(Eq(term, closed), {x: nearby})))
+    derivative = substitute(differential(grad.body, x, direction, closed_forms), {x: grad.at})
+    return unfold([*premises, Eq(derivative, inner(value, direction))], grad, value, exists(grad))
+
+
+def _constraints(minimum: Minimum, point: Term) -> tuple[Relation, ...]:
+    return tuple(substitute_closed(constraint, {minimum.variable: point}) for constraint in minimum.constraints)
+
+
+def _feasible(minimum: Minimum, point: Term) -> list[Premise]:
+    need(point.shape == minimum.variable.shape, "the point has another shape")
+    need("integer" not in minimum.variable.flags or is_integer(point), "the point may not be an integer")
+    return [*promises(minimum.variable, point), *_constraints(minimum, point)]
+
+
+def _value(minimum: Minimum, point: Term) -> Term:
+    return substitute(minimum.body, {minimum.variable: point})
+
+
+def _everywhere_at_least(minimum: Minimum, rival: Symbol, bound: Term) -> Premise:
+    # rank(x - g) is 1 almost surely for each x, and yet its minimum is 0.
+    random = minimum.body.randoms or bound.randoms
+    need(not random or _continuous(minimum.body, minimum.variable), "a random objective must be continuous")
+    return Supposing(_constraints(minimum, rival), _value(minimum, rival) >= bound)
+
+
+def minimum_at(minimum: Minimum, point: Term, curvature: Term | None) -> Inference:
+    """A feasible point that beats every other attains the minimum.
+
+    It is the only such point if the objective grows at least like a definite `curvature`, or if any tie equals it.
+    """
+    rival, least = fresh(minimum.variable), _value(minimum, point)
+    premises = _feasible(minimum, point)
+    if curvature is not None:
+        premises.append(pd(curvature) if minimum.arg else psd(curvature))
+        premises.append(_everywhere_at_least(minimum, rival, least + inner(rival - point, curvature @ (rival - point))))
+    else:
+        premises.append(_everywhere_at_least(minimum, rival, least))
+        if minimum.arg:
+            tie = _value(minimum, rival) <= least
+            need(not tie.indices, "a tie at one index is not a tie at all of them")
+            premises.append(Supposing((*_constraints(minimum, rival), tie), Eq(rival, point)))
+    return unfold(premises, minimum, point if minimum.arg else least, exists(minimum))
+
+
+def minimum_at_most(minimum: Minimum, point: Term) -> Inference:
+    """The point may be random, since the minimum is taken draw by draw."""
+    need(not minimum.arg, "an argmin is not a value")
+    return infer(_feasible(minimum, point), minimum <= _value(minimum, point))
+
+
+def minimum_at_least(minimum: Minimum, bound: Term) -> Inference:
+    need(not minimum.arg, "an argmin is not a value")
+    return infer([_everywhere_at_least(minimum, fresh(minimum.variable), bound)], minimum >= bound)

@@ -1,0 +1,118 @@
+"""Rules for roots, powers, exponentials and logarithms of scalars."""
+
+import math
+from collections.abc import Sequence
+
+from rpsym.kernel.inference import Inference, Premise, infer, need, unfold
+from rpsym.kernel.normalise import radicand
+from rpsym.terms.build import Eq, Ne, exists, exp, invertible, log
+from rpsym.terms.nodes import Add, Apply, Pow, Term, as_term, is_integer
+
+Powers = Sequence[tuple[Term, int]]
+
+
+def _product(powers: Powers) -> Term:
+    need(all(type(exponent) is int for _, exponent in powers), "the exponents are not integers")
+    return math.prod((base**exponent for base, exponent in powers), start=as_term(1))
+
+
+def _combination(powers: Powers) -> Term:
+    return Add((as_term(0), *(exponent * base for base, exponent in powers)))
+
+
+def _radicand(root: Apply) -> Term:
+    need(root.function in ("sqrt", "abs", "norm"), "the term is not a square root")
+    return radicand(root)
+
+
+def root_equations(root: Apply) -> Inference:
+    return infer([], Eq(root * root, _radicand(root)), root >= 0)
+
+
+def root_is(root: Apply, value: Term) -> Inference:
+    return unfold([value >= 0, Eq(value * value, _radicand(root))], root, value)
+
+
+def exp_of_sum(x: Term, parts: Powers) -> Inference:
+    return unfold([Eq(x, _combination(parts))], exp(x), _product([(exp(part), k) for part, k in parts]))
+
+
+def exp_of_multiple(x: Term, k: int) -> Inference:
+    return infer([], Eq(exp(k * x), _product([(exp(x), k)])))
+
+
+def exp_of_log(x: Term, value: Term) -> Inference:
+    return unfold([Eq(x, log(value))], exp(x), value)
+
+
+def log_of_product(x: Term, parts: Powers) -> Inference:
+    """Each factor must be positive, which is the existence condition of its logarithm."""
+    return unfold([Eq(x, _product(parts))], log(x), _combination([(log(part), k) for part, k in parts]))
+
+
+def log_is(x: Term, value: Term) -> Inference:
+    return unfold([Eq(x, exp(value))], log(x), value)
+
+
+def log_of_root(x: Term, square: Term) -> Inference:
+    return unfold([Eq(x * x, square)], log(x), log(square) / 2)
+
+
+def exp_positive(x: Term) -> Inference:
+    return infer([], exp(x) > 0)
+
+
+def exp_bounds(x: Term) -> Inference:
+    """A Taylor polynomial of odd degree lies below the exponential, at x and at -x."""
+
+    def cubic(t: Term) -> Term:
+        return 1 + t + t**2 / 2 + t**3 / 6
+
+    return infer([], exp(x) >= cubic(x), exp(x) * cubic(-x) <= 1)
+
+
+def exp_tangent(x: Term, at: Term) -> Inference:
+    return infer([], exp(x) >= exp(at) * (1 + x - at))
+
+
+def log_bounds(x: Term) -> Inference:
+    """The midpoint and trapezium rules enclose the integral of 1/t from 1 to x."""
+    return infer([], (x - 1) * log(x) * (x + 1) >= 2 * (x - 1) ** 2, 2 * x * (x - 1) * log(x) <= (x - 1) ** 2 * (x + 1))
+
+
+def log_tangent(x: Term, at: Term) -> Inference:
+    return infer([], log(x) <= log(at) + x / at - 1)
+
+
+def power_of_positive(power: Pow) -> Inference:
+    return unfold([power.base > 0], power, exp(power.exponent * log(power.base)), exists(power))
+
+
+def power_of_nonnegative(power: Pow) -> Inference:
+    return Inference((power.base >= 0, power.exponent > 0), (exists(power), power >= 0), (exists(power),))
+
+
+def _integer_power_exists(base: Term, exponents: Sequence[Term], natural: bool) -> list[Premise]:
+    need(all(map(is_integer, exponents)), "an exponent may not be an integer")
+    return [exponent >= 0 for exponent in exponents] if natural else [Ne(base, 0) if base.is_scalar else invertible(base)]
+
+
+def integer_power(power: Pow, natural: bool) -> Inference:
+    """An integer power exists if the exponent is not negative, or else if the base is invertible."""
+    premises = _integer_power_exists(power.base, [power.exponent], natural)
+    return Inference(tuple(premises), (exists(power),), (exists(power),))
+
+
+def power_of_sum(power: Pow, first: Term, second: Term, natural: bool) -> Inference:
+    premises = [*_integer_power_exists(power.base, [first, second], natural), Eq(power.exponent, first + second)]
+    return unfold(premises, power, power.base**first @ power.base**second)
+
+
+def power_of_product(power: Pow, a: Term, b: Term) -> Inference:
+    need(is_integer(power.exponent) and a.is_scalar, "the exponent may not be an integer, or the factors not commute")
+    return unfold([Eq(power.base, a * b)], power, a**power.exponent * b**power.exponent)
+
+
+def root_of_degree(base: Term, top: int, bottom: int) -> Inference:
+    power = base ** (as_term(top) / bottom)
+    return infer([base >= 0], power >= 0, Eq(power**bottom, base**top))

@@ -1,0 +1,108 @@
+"""Rules that rest on a particular law: its symmetries, and Gaussian facts beyond polynomial moments."""
+
+from rpsym.kernel.inference import Inference, Premise, RuleError, Supposing, infer, need, unfold
+from rpsym.kernel.meaning import conditions, inner, spare_index
+from rpsym.kernel.syntax import degree
+from rpsym.terms.build import E, Eq, exists, exp, eye, inv, invertible, tr
+from rpsym.terms.nodes import Expect, Law, Symbol, Term, Variance, as_term
+from rpsym.terms.substitution import substitute
+
+
+def _law(x: Symbol, *kinds: str) -> Law:
+    if x.law is None or (kinds and x.law.kind not in kinds):
+        raise RuleError("the symbol has another law")
+    return x.law
+
+
+def _centred(x: Symbol) -> list[Premise]:
+    mean = _law(x).mean
+    return [] if mean is None else [Eq(mean, 0)]
+
+
+def _same_law(x: Symbol, left: Term, right: Term) -> list[Premise]:
+    """When L x R has the law of x."""
+    law = _law(x)
+    need(not (left.randoms or right.randoms), "a map that is chosen by looking at the draw changes its law")
+    premises = _centred(x)
+    for q, size in zip((left, right), x.shape, strict=True):
+        need(q.shape == (size, size), "the map is not square")
+        premises.append(Eq(q.T @ q, eye(size)))
+        i = spare_index(size, q)
+        entry = q[i, spare_index(size, q, i)]
+        if law.kind == "rademacher":  # signed permutations only
+            premises.append(Eq(entry**3, entry))
+        if law.kind == "iid":  # permutations only, since the law may be skewed
+            premises.append(Eq(entry**2, entry))
+    if law.cov is not None:
+        q = left.T if x.shape[1] == 1 else right
+        premises.append(Eq(q.T @ law.cov @ q, law.cov))
+    return premises
+
+
+def invariance(mean: Expect, x: Symbol, left: Term, right: Term) -> Inference:
+    """E f(x) = E f(L x R) for orthogonal maps that keep the law."""
+    need(x in mean.over, "the symbol is not integrated")
+    moved = Expect(substitute(mean.body, {x: left @ x @ right}), mean.over)
+    return Inference((exists(mean), *_same_law(x, left, right)), (Eq(mean, moved),), conditions(moved))
+
+
+def isotropy(mean: Expect, x: Symbol, on_left: bool) -> Inference:
+    """A matrix that commutes with every rotation and reflection is a multiple of the identity."""
+    need(x in mean.over, "the symbol is not integrated")
+    size = mean.shape[0]
+    q = Symbol("Q", (size, size), frozenset({"orthonormal"}))
+    left, right = (q, eye(x.shape[1])) if on_left else (eye(x.shape[0]), q.T)
+    turns = Eq(substitute(mean.body, {x: left @ x @ right}), q @ mean.body @ q.T)
+    premises: list[Premise] = [exists(mean), *_same_law(x, left, right), Supposing((), turns)]
+    trace = Expect(tr(mean.body), mean.over)
+    return unfold(premises, mean, trace / size * eye(size), exists(trace))
+
+
+def gaussian_split(mean: Expect, g: Symbol, twin: Symbol, projector: Term, on_left: bool) -> Inference:
+    """G has the law of G P + H (I - P), for an independent copy H and a fixed orthogonal projector P."""
+    law = _law(g, "gaussian")
+    need(g in mean.over and law.cov is None, "the entries are not independent, or are not integrated")
+    need(twin.law == law and twin.shape == g.shape and twin not in (*mean.over, *mean.free), "the copy is not one")
+    need(not projector.randoms, "the projector depends on a draw")
+    rest = eye(projector.shape[0]) - projector
+    mixed = projector @ g + rest @ twin if on_left else g @ projector + twin @ rest
+    value = Expect(substitute(mean.body, {g: mixed}), (*mean.over, twin))
+    premises = [*_centred(g), Eq(projector.T @ projector, projector), exists(value)]
+    return unfold(premises, mean, value, exists(mean))
+
+
+def gaussian_exponential(mean: Expect, exponent: Term) -> Inference:
+    """E exp(a) = exp(E a + Var a / 2) for a Gaussian a."""
+    for x in mean.over:
+        _law(x, "gaussian")
+    need(degree(exponent, mean.over) in (0, 1), "the exponent is not affine")
+    value = exp(Expect(exponent, mean.over) + Variance(exponent, mean.over) / 2)
+    return unfold([Eq(mean.body, exp(exponent))], mean, value, exists(mean))
+
+
+def gaussian_polynomial_nonzero(x: Term) -> Inference:
+    """A polynomial in Gaussians vanishes either almost surely or almost never."""
+    for symbol in x.randoms:
+        _law(symbol, "gaussian")
+    need(degree(x, x.randoms) is not None, "the term is not a polynomial")
+    return infer([E(inner(x, x)) > 0], inner(x, x) > 0)
+
+
+def inverse_wishart(mean: Expect, g: Symbol, transposed: bool, a: Term, middle: Term | None) -> Inference:
+    """The mean of inv(W), or of inv(W) B inv(W), where W = Z'Z and Z = G A has independent Gaussian rows.
+
+    With m rows, p columns and row covariance S, the first needs m >= p + 2 and the second m >= p + 4.
+    """
+    law = _law(g, "gaussian")
+    need(mean.over == (g,) and g not in (*a.randoms, *(() if middle is None else middle.randoms)), "a factor is random")
+    need(law.cov is None or not (transposed or g.shape[1] == 1), "the rows are not independent")
+    z = (g.T if transposed else g) @ a
+    scale = law.var * (a.T @ a if law.cov is None else a.T @ law.cov @ a)
+    spare, sample, exact = as_term(z.shape[0]) - z.shape[1], inv(z.T @ z), inv(scale)
+    if middle is None:
+        least, body, value = 2, sample, exact / (spare - 1)
+    else:
+        least, body = 4, sample @ middle @ sample
+        top = exact @ ((spare - 2) * middle + middle.T) @ exact + tr(middle @ exact) * exact
+        value = top / (spare * (spare - 1) * (spare - 3))
+    return unfold([*_centred(g), spare >= least, invertible(scale), Eq(mean.body, body)], mean, value, exists(mean))
