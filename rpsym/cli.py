@@ -1,0 +1,124 @@
+"""The arguments of the `rpsym` command. Whatever is slow to import waits until they have been read."""
+
+import argparse
+import io
+import math
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+INTERRUPTED = 130
+BROKEN_PIPE = 141
+
+_STATUS = """exit status:
+  0  every step passed
+  1  a step is refuted, or a refute() step is not
+  2  a file is unusable, or there is no step
+  3  a step is unknown (with --strict: anything short of proved or cited)"""
+
+_MUTATE_STATUS = """exit status:
+  0  every slip is refuted or still true
+  2  a file is unusable, or there is no step
+  3  a slip escaped: it was neither refuted nor proved"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    options = parser.parse_args(arguments)
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"rpsym {version('rpsym')}")
+        return 0
+    if options.command is None:
+        parser.print_help(sys.stderr)
+        return 2
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        from rpsym.command.actions import run
+
+        status = run(options)
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
+        return BROKEN_PIPE
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rpsym",
+        description="Derive, check and typeset the algebra in statistics and machine-learning papers.",
+        epilog="To begin, try `rpsym init` and then `rpsym check derivations`.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str, status: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=status,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    check = command("check", "prove or refute each step of scripts and LaTeX files", _STATUS)
+    report = command("report", "check, then write the derivations as LaTeX", _STATUS)
+    mutate = command("mutate", "plant slips in the steps, and say which ones the checks catch", _MUTATE_STATUS)
+    for each in (check, report, mutate):
+        _add_checking_options(each)
+    for each in (check, mutate):
+        each.add_argument("--json", action="store_true", help="print the results as JSON, and nothing else")
+    for each in (check, report):
+        each.add_argument("--strict", action="store_true", help="accept only steps that are proved or cited")
+    report.add_argument(
+        "-o", "--output", type=Path, default=Path("reports"), metavar="DIR", help="where to write (default: reports)"
+    )
+    mode = report.add_mutually_exclusive_group()
+    mode.add_argument("--pdf", action="store_true", help="also compile the reports; this needs TeX")
+    mode.add_argument("--check", action="store_true", help="write nothing, and exit with 1 if a report is out of date")
+
+    context = command("context", "print a draft of a context file, from the statements in a paper's text")
+    context.add_argument("paper", type=Path, metavar="PAPER", help="a .tex file")
+    init = command("init", "copy the derivations that come with rpsym into a new folder, derivations")
+    init.add_argument(
+        "folder", type=Path, nargs="?", default=Path(), metavar="DIR", help="where to make it (default: here)"
+    )
+    return parser
+
+
+def _add_checking_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", type=Path, nargs="+", metavar="PATH", help="a script, a .tex file, or a folder of them")
+    add("--context", type=Path, metavar="FILE", help="read the declarations for .tex files from FILE")
+    add("--seed", type=_whole(0), default=0, metavar="N", help="seed of the numeric trials (default: 0)")
+    add("--budget", type=_factor, default=1.0, metavar="X", help="allow each step X times the usual work")
+    add("-j", "--jobs", type=_whole(1), metavar="N", help="use at most N workers (default: one for each core, up to 8)")
+
+
+def _whole(least: int) -> Callable[[str], int]:
+    def whole(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"give a whole number, {least} or more, not {text!r}")
+        return int(text)
+
+    return whole
+
+
+def _factor(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"give a positive number, such as 5, not {text!r}")

@@ -1,0 +1,78 @@
+"""Results as JSON. The keys are public, and docs/command.md lists them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rpsym.command.sources import shown
+from rpsym.document import Step
+from rpsym.evidence import Counterexample, Value
+from rpsym.results import DerivationResult, StepResult
+from rpsym.terms.errors import InputError
+
+SCHEMA = 1
+Data = dict[str, Any]
+
+
+def check_data(results: Sequence[DerivationResult], errors: Sequence[InputError]) -> Data:
+    derivations = [
+        {
+            "file": result.document.file,
+            "title": result.document.title,
+            "steps": [_step(step, result.document.file) for step in result.steps],
+        }
+        for result in results
+    ]
+    return {"schema": SCHEMA, "derivations": derivations, "errors": errors_data(errors)}
+
+
+def errors_data(errors: Sequence[InputError]) -> list[Data]:
+    return [{"file": error.file, "line": error.line, "message": error.message} for error in errors]
+
+
+def place_data(step: Step, given: str) -> Data:
+    return {"name": step.name, "file": shown(step.file, given), "line": step.line, "column": step.column}
+
+
+def _step(result: StepResult, given: str) -> Data:
+    step, evidence = result.step, result.evidence
+    return place_data(step, given) | {
+        "kind": step.kind,
+        "verdict": result.verdict,
+        "statement": _text(step.relation),
+        "hypotheses": list(map(str, step.hypotheses)),
+        "reason": result.reason,
+        "conditions": list(map(str, result.conditions)),
+        "counterexample": _counterexample(result.counterexample),
+        "difference": _text(result.difference),
+        "repairs": [
+            {"description": each.description, "statement": str(each.relation), "hypothesis": _text(each.hypothesis)}
+            for each in result.repairs
+        ],
+        "uses": [place_data(used, given) for used in result.uses],
+        "sources": list(result.sources),
+        "satisfiable": result.satisfiable,
+        "evidence": {"valid": evidence.valid, "undefined": evidence.undefined, "methods": list(evidence.methods)},
+    }
+
+
+def _text(formula: object) -> str | None:
+    return None if formula is None else str(formula)
+
+
+def _counterexample(found: Counterexample | None) -> Data | None:
+    if found is None:
+        return None
+    return {
+        "values": {symbol.name: _value(value) for symbol, value in found.values},
+        "lhs": _value(found.lhs),
+        "rhs": _value(found.rhs),
+        "method": found.method,
+        "notes": list(found.notes),
+    }
+
+
+def _value(value: Value | None) -> str | list[list[str]] | None:
+    if value is None:
+        return None
+    rows = [list(map(str, row)) for row in value]
+    return rows[0][0] if len(rows) == len(rows[0]) == 1 else rows

@@ -1,0 +1,152 @@
+"""Share out loading and checking among workers, and stop any that runs too long or grows too large.
+
+One worker loads all the files, in order, so each script runs once. Any worker may then check any step, since the
+checker proves the lemmas that it needs. To repeat few of those proofs, a worker keeps to a run of consecutive steps.
+"""
+
+import math
+import time
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Self
+
+from rpsym.command.shelf import Shelf
+from rpsym.command.worker import Worker
+from rpsym.document import Document, Step
+from rpsym.results import StepResult
+from rpsym.terms.errors import InputError
+
+# The checker stops itself well before these. They catch a script, or a call into a library, that does not return.
+START_SECONDS = 10.0
+SECONDS_PER_BUDGET = 50.0
+BYTES_PER_BUDGET = 2 * 10**9
+
+POLL_SECONDS = 0.1
+STEPS_PER_WORKER = 8  # Fewer steps than this do not repay the start of another interpreter.
+
+
+@dataclass(frozen=True)
+class Lost:
+    """What became of a worker that gave no answer."""
+
+    how: str
+
+
+class Pool:
+    def __init__(self, seed: int = 0, budget: float = 1.0, jobs: int = 1) -> None:
+        self._seed, self._budget, self._jobs = seed, budget, jobs
+        self._shelf = Shelf()
+        self._news: list[object] = []  # What every worker must hear, in order, before its next request.
+        self._answers: SimpleQueue[tuple[Worker, bytes | None]] = SimpleQueue()
+        self._workers: list[Worker] = []
+        self._polled = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.pop().stop()
+
+    def start(self, count: int) -> None:
+        """Have this many workers running, as far as `jobs` allows."""
+        while len(self._workers) < min(count, self._jobs):
+            self._workers.append(Worker(self._seed, self._budget, self._answers))
+
+    def load(self, path: Path, context: Path | None = None) -> list[Document]:
+        """The documents in a script or a LaTeX file."""
+        self.start(1)
+        self._workers[0].ask(("load", path, context), self._news)
+        worker, answer = self._wait(self._workers[:1])
+        if isinstance(answer, Lost):
+            raise InputError(f"loading this file {answer.how}", str(path))
+        self._news.append(("open", answer))
+        worker.skip_own_news()
+        loaded: list[Document] | InputError = self._shelf.open(answer, keep=True)
+        if isinstance(loaded, InputError):
+            raise loaded
+        return loaded
+
+    def check(self, steps: Sequence[Step], progress: Callable[[], None] = lambda: None) -> list[StepResult]:
+        """The results of the steps, in their order."""
+        if new := [step for step in steps if step not in self._shelf.numbers]:
+            self._news.append(("open", self._shelf.pack(new, keep=True)))
+        results: dict[Step, StepResult] = {}
+        while pending := [step for step in steps if step not in results]:
+            for result in self._round(pending):
+                results[result.step] = result
+                progress()
+        return [results[step] for step in steps]
+
+    def _round(self, steps: list[Step]) -> Iterator[StepResult]:
+        """Try each step once, and settle at least the first.
+
+        A worker may be lost on a lemma of its step. So a step takes the blame only if all before it were settled when
+        it was sent. Otherwise it waits for the next round, and so does the rest of its run.
+        """
+        unsettled = OrderedDict.fromkeys(steps)
+        waiting = deque(deque(run) for _, run in groupby(steps, key=lambda step: id(step.siblings)))
+        runs: dict[Worker, deque[Step]] = {}
+        busy: dict[Worker, tuple[Step, bool]] = {}
+        while busy or waiting or any(runs.values()):
+            self.start(math.ceil(len(unsettled) / STEPS_PER_WORKER))
+            for worker in self._workers:
+                if worker not in busy and (run := runs.get(worker) or _next_run(waiting, runs)):
+                    runs[worker], step = run, run.popleft()
+                    busy[worker] = step, step is next(iter(unsettled))
+                    worker.ask(("check", self._shelf.numbers[step]), self._news)
+            worker, answer = self._wait(list(busy))
+            step, was_first = busy.pop(worker)
+            if isinstance(answer, bytes):
+                result = self._shelf.open(answer, keep=False)
+            else:
+                rest = runs.pop(worker)
+                if not was_first:
+                    continue
+                waiting.extendleft([rest] if rest else [])
+                result = StepResult(step, "unknown", f"checking this step {answer.how}")
+                self._news.append(("give up", self._shelf.numbers[step], result.reason))
+            del unsettled[step]
+            yield result
+
+    def _wait(self, busy: list[Worker]) -> tuple[Worker, bytes | Lost]:
+        """The next answer, or loss, among these workers."""
+        seconds, memory = START_SECONDS + SECONDS_PER_BUDGET * self._budget, BYTES_PER_BUDGET * max(self._budget, 1)
+        while True:
+            with suppress(Empty):
+                worker, answer = self._answers.get(timeout=POLL_SECONDS)
+                if answer is not None and worker in busy:
+                    return worker, answer
+                if worker in self._workers:
+                    status = self._dismiss(worker)
+                    if worker in busy:
+                        return worker, Lost(f"ended the worker process (exit status {status}).")
+            if time.monotonic() - self._polled < POLL_SECONDS:
+                continue
+            self._polled = time.monotonic()
+            for worker in busy:
+                slow = worker.seconds_busy() > seconds
+                if slow or worker.bytes_used() > memory:
+                    self._dismiss(worker)
+                    limit = f"{seconds:g} seconds" if slow else f"{memory / 10**9:g} GB of memory"
+                    return worker, Lost(f"took more than {limit}. A larger --budget allows more.")
+
+    def _dismiss(self, worker: Worker) -> int:
+        self._workers.remove(worker)
+        return worker.stop()
+
+
+def _next_run(waiting: deque[deque[Step]], runs: dict[Worker, deque[Step]]) -> deque[Step]:
+    """A run that nobody has begun, or else the later half of the longest run in progress."""
+    if waiting:
+        return waiting.popleft()
+    longest = max(runs.values(), key=len, default=deque())
+    return deque(reversed([longest.pop() for _ in range((len(longest) + 1) // 2)]))

@@ -1,0 +1,73 @@
+"""The inside of a worker: read requests from standard input, and answer on standard output."""
+
+import os
+import pickle
+import signal
+import sys
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import IO, Any
+
+from rpsym.command.shelf import Shelf
+from rpsym.document import Document
+from rpsym.script.loader import Loader
+from rpsym.terms.errors import InputError
+
+
+def serve(seed: int, budget: float) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
+    requests: SimpleQueue[Any] = SimpleQueue()
+    incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a script or a library reads or prints must not touch the two pipes.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+
+    # Import the libraries before a script's folder, which may hold a random.py, is on the path.
+    for library in ("sympy", "numpy"):
+        import_module(library)
+    from rpsym.check import Checker
+
+    shelf, loader, checker = Shelf(), Loader(), Checker(seed, budget)
+
+    def answer(message: object) -> None:
+        pickle.dump(message, answers)
+        answers.flush()
+
+    while True:
+        match requests.get():
+            case "open", parcel:
+                shelf.open(parcel, keep=True)
+            case "give up", number, reason:
+                checker.give_up(shelf.steps[number], reason)
+            case "check", number:
+                answer(shelf.pack(checker.check(shelf.steps[number]), keep=False))
+            case "load", path, context:
+                answer(shelf.pack(_load(loader, path, context), keep=True))
+
+
+def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
+    """Pass requests on. The pipe closes when the parent is gone, and then so is this worker."""
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            requests.put(pickle.load(incoming))
+    os._exit(0)
+
+
+def _load(loader: Loader, path: Path, context: Path | None) -> list[Document] | InputError:
+    try:
+        if path.suffix.lower() == ".py":
+            return loader.load(path)
+        from rpsym.tex.read import read_paper
+
+        return [read_paper(path, context)]
+    except InputError as error:
+        return error
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]), float(sys.argv[2]))

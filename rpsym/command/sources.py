@@ -1,0 +1,100 @@
+"""From the paths on a command line to documents, and to errors for the files that cannot be used."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rpsym.command.pool import Pool
+from rpsym.document import Document
+from rpsym.terms.errors import InputError
+
+SUFFIXES = (".py", ".tex")
+_NO_DERIVATION = 'this script binds no Derivation to a name. Write `proof = Derivation("Title")` at its top level.'
+_NO_STEP = "this script states no step. Add one with claim(), calc() or derive()."
+_NO_LINK = "this file has no displayed equation or inequality to check."
+
+
+@dataclass
+class Loaded:
+    documents: list[Document] = field(default_factory=list)
+    errors: list[InputError] = field(default_factory=list)
+
+
+def load_paths(
+    pool: Pool, paths: Sequence[Path], context: Path | None = None, announce: Callable[[Path], None] = lambda path: None
+) -> Loaded:
+    """A file that is named must state steps. One that is only found in a folder may be a helper."""
+    loaded = Loaded()
+    files: dict[str, Path] = {}
+    for path in paths:
+        try:
+            for file in _files(path):
+                files.setdefault(os.path.realpath(file), file)
+        except InputError as error:
+            loaded.errors.append(error)
+    if len(files) > 2:
+        pool.start(2)  # The second starts up while the first loads.
+
+    named = {os.path.realpath(path) for path in paths}
+    by_file: dict[str, Loaded] = {}
+    for real, file in files.items():
+        announce(file)
+        by_file[real] = load_file(pool, file, context, named=real in named)
+
+    included = {part for real, found in by_file.items() for part in _inputs(found) if part != real}
+    for real, found in by_file.items():
+        if real in named or real not in included:
+            loaded.documents += found.documents
+            loaded.errors += found.errors
+    if not loaded.documents and not loaded.errors:
+        loaded.errors += [InputError("no file directly in this folder states a step.", str(path)) for path in paths]
+    return loaded
+
+
+def load_file(pool: Pool, file: Path, context: Path | None = None, *, named: bool) -> Loaded:
+    try:
+        documents = pool.load(file, context)
+    except InputError as error:
+        return Loaded(errors=[InputError(error.message, shown(error.file or str(file), str(file)), error.line)])
+    if any(document.steps for document in documents):
+        return Loaded([replace(document, file=str(file)) for document in documents if document.items])
+    if is_script(file) and documents:
+        return Loaded(errors=[InputError(_NO_STEP, str(file))])
+    return Loaded(errors=[InputError(_NO_DERIVATION if is_script(file) else _NO_LINK, str(file))] if named else [])
+
+
+def is_script(file: Path) -> bool:
+    return file.suffix.lower() == ".py"
+
+
+def shown(file: str, given: str) -> str:
+    """A path as the user would type it, starting from a path that they did type."""
+    real, beside = Path(os.path.realpath(file)), Path(os.path.realpath(given))
+    if real == beside:
+        return given
+    if real.is_relative_to(folder := os.path.realpath(Path(given).parent)):
+        return str(Path(given).parent / real.relative_to(folder))
+    return file
+
+
+def _files(path: Path) -> list[Path]:
+    try:
+        if path.is_dir():
+            return sorted(file for file in path.iterdir() if _is_source(file) and not file.name.startswith("."))
+        if _is_source(path):
+            return [path]
+        path.stat()
+    except OSError as error:
+        raise InputError(f"cannot read this path: {error.strerror}.", str(path)) from None
+    raise InputError("this is not a derivation script (.py), a LaTeX file (.tex) or a folder.", str(path))
+
+
+def _is_source(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and path.is_file()
+
+
+def _inputs(found: Loaded) -> set[str]:
+    """The LaTeX files that these documents take steps from."""
+    files = {step.file for document in found.documents for step in document.steps}
+    return {os.path.realpath(file) for file in files if not is_script(Path(file))}
