@@ -1,0 +1,136 @@
+"""Least squares of y on X phi, for many matrices phi and one X.
+
+Two shortcuts make it fast. A tall X is replaced once by a p x p triangle R with ||X b - y||^2 = ||R b - c||^2 + const,
+after which no projection touches the n rows. And normal equations replace orthogonal factorisations. They square the
+condition number, so they are used only for a Gram matrix that is shown to be far from singular.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from rpsym.regression.arguments import Floats
+
+_EPSILON = float(np.finfo(np.float64).eps)
+# A Gram matrix is trusted if its least eigenvalue exceeds this share of its trace. About eight digits then survive.
+_TRUSTED = 1e-8
+_BLOCK_ROWS = 2048
+# Roughly how much longer a multiplication takes in a sparse product than in a dense one.
+_SPARSE_COST = 15
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Minimise ||design b - target||, with the design's columns centred if `centre` is set.
+
+    `rows` and `magnitudes`, the largest absolute value in each column, describe the original X. They decide which
+    singular values are rounding error, so that reducing a problem does not change its rank.
+    """
+
+    design: Any
+    target: Floats
+    centre: bool
+    rows: int
+    magnitudes: Floats
+
+    @classmethod
+    def of(cls, X: Any, y: Floats, intercept: bool) -> "Problem":
+        magnitudes = np.maximum(_dense(X.max(axis=0)), -_dense(X.min(axis=0))).ravel()
+        return cls(X, y - y.mean() if intercept else y, intercept, len(y), magnitudes)
+
+    def prepared_for(self, d: int, count: int) -> "Problem":
+        """This problem or its reduction, whichever solves `count` projections to d dimensions with less work."""
+        n, p = self.design.shape
+        entries = _SPARSE_COST * self.design.nnz if sparse.issparse(self.design) else n * p
+        direct = count * d * (2 * entries + n * d)
+        reduced = (n + p) * p * p + count * d * p * (2 * p + d)
+        if n <= p or direct <= reduced:
+            return self
+        triangle = self._triangle_by_cholesky()
+        if triangle is None:
+            triangle = self._triangle_by_qr()
+        # Dropping the row and column of the constant centres the rest.
+        kept = triangle[int(self.centre) :, int(self.centre) :]
+        return replace(self, design=kept[:p, :p].copy(), target=kept[:p, p].copy(), centre=False)
+
+    def solve(self, phi: Any) -> Floats:
+        """phi gamma, for the least squares solution gamma of least norm."""
+        if not sparse.issparse(self.design):
+            phi = _dense(phi)
+        Z = _dense(self.design @ phi)
+        if self.centre:
+            # The second pass removes the rounding error of the first, which would pass for a constant column.
+            Z -= Z.mean(axis=0)
+            Z -= Z.mean(axis=0)
+        # Columns of X can cancel in X phi. What is left then is noise, however well conditioned it looks.
+        noise = 4 * _EPSILON * np.sqrt(self.rows) * (self.magnitudes @ abs(phi)).max()
+        with np.errstate(over="ignore", invalid="ignore"):
+            gram = Z.T @ Z
+            trusted = _far_from_singular(gram, floor=noise**2)
+        gamma = np.linalg.solve(gram, self.target @ Z) if trusted else self._least_norm(Z, noise)
+        coefficients: Floats = phi @ gamma
+        return coefficients
+
+    def _least_norm(self, Z: Floats, noise: float) -> Floats:
+        triangle = np.linalg.qr(np.column_stack([Z, self.target]), mode="r")
+        left, singular, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
+        # The first bound is the default of numpy.linalg.lstsq.
+        kept = singular > max(singular[0] * _EPSILON * max(self.rows, Z.shape[1]), noise)
+        gamma: Floats = (triangle[:, -1] @ left[:, kept] / singular[kept]) @ right[kept]
+        return gamma
+
+    def _triangle_by_cholesky(self) -> Floats | None:
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            products = sum(block.T @ block for block in self._blocks())
+            gram, moments = products[:-1, :-1], products[:-1, -1]
+            # The errors of both the products and the factorisation scale with the columns, so units do not matter.
+            lengths = np.sqrt(np.diag(gram))
+            representable = np.isfinite(products).all() and lengths.min() > 1e-140
+            if not (representable and _far_from_singular(gram / np.outer(lengths, lengths))):
+                return None
+        lower = np.linalg.cholesky(gram)
+        return np.column_stack([lower.T, linalg.solve_triangular(lower, moments, lower=True)])
+
+    def _triangle_by_qr(self) -> Floats:
+        blocks = self._blocks()
+        triangle = np.linalg.qr(next(blocks), mode="r")
+        for block in blocks:
+            triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+        return triangle
+
+    def _blocks(self) -> Iterator[Floats]:
+        """The rows of [1, X - mean, y], or of [X, y], a few at a time, so that X is never copied whole."""
+        n, p = self.design.shape
+        mean = column_means(self.design) if self.centre else 0
+        size = max(_BLOCK_ROWS, p)
+        for start in range(0, n, size):
+            target = self.target[start : start + size]
+            block = np.ones((len(target), int(self.centre) + p + 1))
+            np.subtract(_dense(self.design[start : start + size]), mean, out=block[:, -p - 1 : -1])
+            block[:, -1] = target
+            yield block
+
+
+def column_means(X: Any) -> Floats:
+    return np.asarray(X.mean(axis=0)).ravel()
+
+
+def _far_from_singular(gram: Floats, floor: float = 0.0) -> bool:
+    """Whether the least eigenvalue exceeds both the floor and the trusted share of the trace."""
+    # The constant keeps clear of subnormal numbers, which have few digits.
+    shift = max(_TRUSTED * np.trace(gram), floor, 1e-280)
+    if not np.isfinite(shift):
+        return False
+    try:
+        np.linalg.cholesky(gram - shift * np.eye(len(gram)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
+def _dense(matrix: Any) -> Floats:
+    array: Floats = matrix.toarray() if sparse.issparse(matrix) else matrix
+    return array
