@@ -1,19 +1,138 @@
-"""What each subcommand does."""
+"""What each subcommand does. Each imports only what it needs, since starting up is most of a short run."""
 
 import json
+import shutil
 from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
 
 from rpsym.command.data import check_data
 from rpsym.command.pool import Pool
-from rpsym.command.sources import load_paths
-from rpsym.command.status import exit_status
-from rpsym.results import DerivationResult
+from rpsym.command.sources import Loaded, load_paths
+from rpsym.command.status import Status, exit_status
+from rpsym.command.summary import check_lines, counted, error_lines, total_lines
+from rpsym.command.terminal import progress, show
+from rpsym.document import Document, Step
+from rpsym.results import DerivationResult, StepResult
+from rpsym.terms.errors import InputError
 
 
-def run(options: Namespace) -> int:
-    with Pool(options.seed, options.budget, options.jobs or 2) as pool:
-        loaded = load_paths(pool, options.paths, options.context)
-        found = iter(pool.check([step for document in loaded.documents for step in document.steps]))
-    results = [DerivationResult(each, tuple(next(found) for _ in each.steps)) for each in loaded.documents]
-    print(json.dumps(check_data(results, loaded.errors), indent=2))
-    return exit_status(results, loaded.errors, options.strict)
+def run(options: Namespace) -> Status:
+    actions = {"check": _check, "report": _report, "mutate": _mutate, "context": _context, "init": _init}
+    try:
+        return actions[options.command](options)
+    except InputError as error:
+        show(error_lines([error]), stderr=True)
+        return Status.UNUSABLE
+
+
+def run_script(documents: Sequence[Document]) -> Status:
+    """What `rpsym report` does, for derivations that this process has built."""
+    with Pool() as pool:
+        results = _results(pool, documents)
+    errors = [] if any(results) else [InputError("this derivation states no step.", documents[0].file)]
+    return _write(results, errors, Path("reports"), strict=False, pdf=False, check=False)
+
+
+def _check(options: Namespace) -> Status:
+    results, errors = _load_and_check(options)
+    if options.json:
+        print(json.dumps(check_data(results, errors), indent=2))
+    else:
+        show(check_lines(results, options.strict))
+        _show_totals(results, errors)
+    return exit_status(results, errors, options.strict)
+
+
+def _report(options: Namespace) -> Status:
+    results, errors = _load_and_check(options)
+    return _write(results, errors, options.output, strict=options.strict, pdf=options.pdf, check=options.check)
+
+
+def _write(
+    results: list[DerivationResult], errors: list[InputError], folder: Path, *, strict: bool, pdf: bool, check: bool
+) -> Status:
+    from rpsym.report.write import write_reports
+
+    show(check_lines(results, strict))
+    _show_totals(results, errors)
+    status = exit_status(results, errors, strict)
+    try:
+        files = write_reports(results, folder, pdf=pdf, check=check) if any(results) else []
+    except InputError as error:
+        show(error_lines([error]), stderr=True)
+        return Status.UNUSABLE
+    if not check:
+        show([f"Wrote {file}"] for file in files)
+    elif files:
+        show([f"{file} is out of date. Run `rpsym report` without --check to write it."] for file in files)
+        return Status.UNUSABLE if status == Status.UNUSABLE else Status.FAILED
+    return status
+
+
+def _mutate(options: Namespace) -> Status:
+    from rpsym.command.mutants import Trial, plant
+
+    with Pool(options.seed, options.budget, options.jobs) as pool:
+        loaded = _load(pool, options)
+        mutants = {step: plant(step) for document in loaded.documents for step in document.steps}
+        results = _check_steps(pool, [mutant.step for planted in mutants.values() for mutant in planted])
+    trial = Trial(loaded.documents, mutants, results)
+    if options.json:
+        print(json.dumps(trial.data(loaded.errors), indent=2))
+    else:
+        show(error_lines(loaded.errors), stderr=True)
+        show(trial.lines())
+    if loaded.errors:
+        return Status.UNUSABLE
+    return Status.UNDECIDED if trial.totals()["escaped"] else Status.PASSED
+
+
+def _context(options: Namespace) -> Status:
+    from rpsym.tex.context import draft_context
+
+    show([line] for line in draft_context(options.paper).splitlines())
+    return Status.PASSED
+
+
+def _init(options: Namespace) -> Status:
+    package = Path(__file__).parents[1]
+    # A wheel holds the derivations inside the package. In a checkout they are beside it.
+    source = package / "derivations" if (package / "derivations").is_dir() else package.parent / "derivations"
+    target = options.folder / "derivations"
+    try:
+        shutil.copytree(source, target, ignore=shutil.ignore_patterns("__pycache__"), copy_function=shutil.copyfile)
+    except FileExistsError:
+        raise InputError("this already exists. Name another place, as in `rpsym init examples`.", str(target)) from None
+    except OSError as error:
+        raise InputError(f"cannot copy the derivations: {error}.", str(target)) from None
+    scripts = counted(len(list(target.glob("*.py"))), "script")
+    show([[f"Copied {scripts} to {target}. To check and typeset them, run `rpsym report {target}`."]])
+    return Status.PASSED
+
+
+def _load_and_check(options: Namespace) -> tuple[list[DerivationResult], list[InputError]]:
+    with Pool(options.seed, options.budget, options.jobs) as pool:
+        loaded = _load(pool, options)
+        return _results(pool, loaded.documents), loaded.errors
+
+
+def _load(pool: Pool, options: Namespace) -> Loaded:
+    with progress("Loading") as advance:
+        return load_paths(pool, options.paths, options.context, advance)
+
+
+def _results(pool: Pool, documents: Sequence[Document]) -> list[DerivationResult]:
+    results = _check_steps(pool, [step for document in documents for step in document.steps])
+    return [DerivationResult(document, tuple(results[step] for step in document.steps)) for document in documents]
+
+
+def _check_steps(pool: Pool, steps: list[Step]) -> dict[Step, StepResult]:
+    with progress("Checking", len(steps)) as advance:
+        return dict(zip(steps, pool.check(steps, advance), strict=True))
+
+
+def _show_totals(results: list[DerivationResult], errors: list[InputError]) -> None:
+    show(error_lines(errors), stderr=True)
+    if any(results):
+        show(total_lines(results, errors))

@@ -5,6 +5,7 @@ checker proves the lemmas that it needs. To repeat few of those proofs, a worker
 """
 
 import math
+import os
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,7 @@ START_SECONDS = 10.0
 SECONDS_PER_BUDGET = 50.0
 BYTES_PER_BUDGET = 2 * 10**9
 
+MAX_DEFAULT_JOBS = 8
 POLL_SECONDS = 0.1
 STEPS_PER_WORKER = 8  # Fewer steps than this do not repay the start of another interpreter.
 
@@ -38,8 +40,9 @@ class Lost:
 
 
 class Pool:
-    def __init__(self, seed: int = 0, budget: float = 1.0, jobs: int = 1) -> None:
-        self._seed, self._budget, self._jobs = seed, budget, jobs
+    def __init__(self, seed: int = 0, budget: float = 1.0, jobs: int | None = None) -> None:
+        self._seed, self._budget = seed, budget
+        self._jobs = jobs or min(_cores(), MAX_DEFAULT_JOBS)
         self._shelf = Shelf()
         self._news: list[object] = []  # What every worker must hear, in order, before its next request.
         self._answers: SimpleQueue[tuple[Worker, bytes | None]] = SimpleQueue()
@@ -142,6 +145,10 @@ class Pool:
     def _dismiss(self, worker: Worker) -> int:
         self._workers.remove(worker)
         return worker.stop()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _next_run(waiting: deque[deque[Step]], runs: dict[Worker, deque[Step]]) -> deque[Step]:

@@ -22,7 +22,7 @@ class Loaded:
 
 
 def load_paths(
-    pool: Pool, paths: Sequence[Path], context: Path | None = None, announce: Callable[[Path], None] = lambda path: None
+    pool: Pool, paths: Sequence[Path], context: Path | None = None, progress: Callable[[], None] = lambda: None
 ) -> Loaded:
     """A file that is named must state steps. One that is only found in a folder may be a helper."""
     loaded = Loaded()
@@ -39,8 +39,8 @@ def load_paths(
     named = {os.path.realpath(path) for path in paths}
     by_file: dict[str, Loaded] = {}
     for real, file in files.items():
-        announce(file)
         by_file[real] = load_file(pool, file, context, named=real in named)
+        progress()
 
     included = {part for real, found in by_file.items() for part in _inputs(found) if part != real}
     for real, found in by_file.items():
@@ -81,8 +81,8 @@ def shown(file: str, given: str) -> str:
 def _files(path: Path) -> list[Path]:
     try:
         if path.is_dir():
-            return sorted(file for file in path.iterdir() if _is_source(file) and not file.name.startswith("."))
-        if _is_source(path):
+            return sorted(file for file in path.iterdir() if is_source(file) and not file.name.startswith("."))
+        if is_source(path):
             return [path]
         path.stat()
     except OSError as error:
@@ -90,7 +90,7 @@ def _files(path: Path) -> list[Path]:
     raise InputError("this is not a derivation script (.py), a LaTeX file (.tex) or a folder.", str(path))
 
 
-def _is_source(path: Path) -> bool:
+def is_source(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and path.is_file()
 
 

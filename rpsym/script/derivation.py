@@ -97,6 +97,14 @@ class Derivation:
 
         return check_document(self._document(), seed=seed)
 
+    def main(self) -> None:
+        """Check every step, print the verdicts and write the LaTeX into reports/. Exit unless all is well."""
+        from rpsym.command.actions import run_script
+        from rpsym.script.loader import is_loading
+
+        if not is_loading() and (status := run_script([self._document()])):
+            raise SystemExit(int(status))
+
     def _document(self) -> Document:
         return Document(self.title, self._file, tuple(self._items))
 

@@ -67,6 +67,11 @@ class Loader:
             sys.path[:] = path
 
 
+def is_loading() -> bool:
+    """Whether the caller is part of a script that a `Loader` is running."""
+    return any(frame.f_code is Loader.load.__code__ for frame, _ in traceback.walk_stack(sys._getframe()))
+
+
 def _run(script: Path) -> ModuleType:
     name = script.stem
     if not name.isidentifier() or (name in sys.modules and getattr(sys.modules[name], "__file__", "") != str(script)):

@@ -1,0 +1,116 @@
+"""What there is to say about one step, as lines of text."""
+
+from collections.abc import Iterator
+
+from rpsym.command.sources import shown
+from rpsym.command.terminal import Line, Styled
+from rpsym.document import Step
+from rpsym.evidence import Counterexample, Value
+from rpsym.results import StepResult
+from rpsym.terms.nodes import Symbol
+from rpsym.terms.traversal import walk
+
+MAX_FORMULA = 600  # characters; JSON has the whole of it
+_LABEL_WIDTH = 16
+_COLOURS = {"proved": "green", "cited": "cyan", "conditional": "cyan", "supported": "yellow", "unknown": "yellow"}
+_METHODS = {"exact": "exact arithmetic", "high-precision": "high-precision arithmetic", "sampling": "sampling"}
+
+
+def place(step: Step, given: str) -> str:
+    return f"{shown(step.file, given)}:{position(step)}"
+
+
+def position(step: Step) -> str:
+    return f"{step.line}" if step.column is None else f"{step.line}:{step.column}"
+
+
+def verdict(result: StepResult) -> Styled:
+    if result.step.kind != "refute":
+        return Styled(result.verdict, _COLOURS.get(result.verdict, "bold red"))
+    if result.passed:
+        return Styled("refuted, as meant", "green")
+    return Styled(f"{result.verdict}, but meant to be refuted", "bold red")
+
+
+def formula(node: object) -> str:
+    text = str(node)
+    return text if len(text) <= MAX_FORMULA else f"{text[:MAX_FORMULA]} ... ({len(text) - MAX_FORMULA} more characters)"
+
+
+def in_full(result: StepResult, given: str) -> Iterator[Line]:
+    """A step that did not pass: where it is, what it says, and what is wrong."""
+    step = result.step
+    name = f" {step.name}:" if step.column is None else ""
+    yield [Styled(f"{place(step, given)}:", "bold"), name, " ", verdict(result)]
+    if step.relation is not None:
+        yield from field("statement" if step.column is None else "read as", formula(step.relation))
+    if result.counterexample:
+        yield from _counterexample(result.counterexample)
+        yield from _in_force(step, result.counterexample)
+    yield from field("reason", result.reason)
+    yield from remarks(result)
+    for repair in result.repairs:
+        added = [] if repair.hypothesis is None else [f"given {formula(repair.hypothesis)}"]
+        yield from field("proved instead", repair.description, formula(repair.relation), *added)
+
+
+def remarks(result: StepResult) -> Iterator[Line]:
+    """What qualifies a verdict."""
+    yield from field("provided that", *map(formula, result.conditions))
+    yield from field("source", *result.sources)
+    if result.difference is not None:
+        yield from field("left - right" if result.verdict == "refuted" else "left over", formula(result.difference))
+    if result.verdict == "supported":
+        yield from field("evidence", f"it held in {result.evidence.valid} numeric trials")
+    if result.verdict == "proved" and result.step.hypotheses and result.satisfiable is None:
+        yield from field("caution", "no instance of the hypotheses was found, so they may contradict each other")
+
+
+def field(label: str, *rows: str) -> Iterator[Line]:
+    """A label, with its rows to the right of it. No rows give no lines."""
+    for number, row in enumerate(filter(None, rows)):
+        yield ["    ", Styled(("" if number else label).ljust(_LABEL_WIDTH), "dim"), row]
+
+
+def _counterexample(found: Counterexample) -> Iterator[Line]:
+    numbers = [f"{symbol.name} = {value[0][0]}" for symbol, value in found.values if _is_number(value)]
+    arrays = [row for symbol, value in found.values if not _is_number(value) for row in _rows(value, symbol.name)]
+    yield from field("counterexample", ", ".join(numbers), *arrays, *found.notes)
+    for label, value in (("value" if found.rhs is None else "left side", found.lhs), ("right side", found.rhs)):
+        if value is not None:
+            yield from field(label, *_rows(value))
+    if found.method != "exact":
+        yield from field("found by", _METHODS[found.method])
+
+
+def _in_force(step: Step, found: Counterexample) -> Iterator[Line]:
+    """The hypotheses that a counterexample meets, since the author may have one more in mind."""
+    symbols = [symbol for symbol, _ in found.values if isinstance(symbol, Symbol)]
+    declared = [f"{symbol.name} is {', '.join(sorted(symbol.flags))}" for symbol in symbols if _is_flagged(symbol)]
+    laws = [f"{symbol.name} ~ {symbol.law}" for symbol in _all_symbols(step) if symbol.law]
+    yield from field("hypotheses", *([*map(formula, step.hypotheses), *declared, *laws] or ["none"]))
+
+
+def _is_flagged(symbol: Symbol) -> bool:
+    return bool(symbol.flags) and "dimension" not in symbol.flags
+
+
+def _all_symbols(step: Step) -> list[Symbol]:
+    parts = walk(step.relation) if step.relation is not None else ()
+    return list(dict.fromkeys(part for part in parts if isinstance(part, Symbol)))
+
+
+def _is_number(value: Value) -> bool:
+    return len(value) == len(value[0]) == 1
+
+
+def _rows(value: Value, name: str = "") -> list[str]:
+    """A matrix with its columns aligned. A vector takes one line."""
+    start = f"{name} = " if name else ""
+    if _is_number(value):
+        return [f"{start}{value[0][0]}"]
+    if len(value[0]) == 1:
+        return [f"{start}({', '.join(str(row[0]) for row in value)})"]
+    widths = [max(len(str(entry)) for entry in column) for column in zip(*value, strict=True)]
+    rows = ["  ".join(str(entry).rjust(width) for entry, width in zip(row, widths, strict=True)) for row in value]
+    return [f"{' ' * len(start) if number else start}[{row}]" for number, row in enumerate(rows)]

@@ -1,0 +1,97 @@
+"""Plant slips in steps, and say what became of each."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from rpsym.command.data import SCHEMA, Data, errors_data, place_data
+from rpsym.command.explain import field, formula, place
+from rpsym.command.summary import counted
+from rpsym.command.terminal import Line, Styled
+from rpsym.document import Document, Step
+from rpsym.mutate import slips
+from rpsym.results import StepResult
+from rpsym.terms.errors import InputError
+
+Outcome = Literal["refuted", "true", "escaped"]
+_LABELS = {"refuted": "refuted", "true": "still true", "escaped": "escaped"}
+
+
+@dataclass(frozen=True)
+class Mutant:
+    original: Step
+    description: str
+    step: Step
+
+
+def plant(step: Step) -> list[Mutant]:
+    """A mutant is a plain claim: were it a citation, it would be believed. A step meant to be false has none."""
+    if step.relation is None or step.kind == "refute":
+        return []
+    return [
+        Mutant(step, slip.description, replace(step, relation=slip.relation, kind="claim", source=""))
+        for slip in slips(step.relation)
+    ]
+
+
+def outcome(result: StepResult) -> Outcome:
+    if result.verdict == "refuted":
+        return "refuted"
+    return "true" if result.verdict in ("proved", "conditional", "cited") else "escaped"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The mutants of each step of some documents, and their results."""
+
+    documents: Sequence[Document]
+    mutants: dict[Step, list[Mutant]]
+    results: dict[Step, StepResult]
+
+    def totals(self) -> dict[Outcome, int]:
+        counts = Counter(map(outcome, self.results.values()))
+        return {each: counts[each] for each in get_args(Outcome)}
+
+    def data(self, errors: Sequence[InputError]) -> Data:
+        derivations = [
+            {
+                "file": document.file,
+                "title": document.title,
+                "steps": [
+                    place_data(step, document.file) | {"mutants": list(map(self._mutant_data, self.mutants[step]))}
+                    for step in document.steps
+                ],
+            }
+            for document in self.documents
+        ]
+        return {"schema": SCHEMA, "derivations": derivations, "totals": self.totals(), "errors": errors_data(errors)}
+
+    def _mutant_data(self, mutant: Mutant) -> Data:
+        result = self.results[mutant.step]
+        return {
+            "description": mutant.description,
+            "statement": str(mutant.step.relation),
+            "outcome": outcome(result),
+            "verdict": result.verdict,
+            "reason": result.reason,
+        }
+
+    def lines(self) -> Iterator[Line]:
+        for document in self.documents:
+            yield [Styled(document.title, "bold"), f" ({document.file})"]
+            for step in document.steps:
+                yield from self._step_lines(step, document.file)
+            yield []
+        counts = ", ".join(f"{count} {_LABELS[each]}" for each, count in self.totals().items())
+        yield [f"{counted(len(self.results), 'slip')}: {counts}."]
+
+    def _step_lines(self, step: Step, given: str) -> Iterator[Line]:
+        outcomes = [outcome(self.results[mutant.step]) for mutant in self.mutants[step]]
+        if outcomes:
+            tally = f"{outcomes.count('refuted')} of {counted(len(outcomes), 'slip')} refuted"
+            yield [f"  {place(step, given)}  {step.name}: ", Styled(tally, "red" if "escaped" in outcomes else "green")]
+        for mutant, found in zip(self.mutants[step], outcomes, strict=True):
+            if found != "refuted":
+                details = [formula(mutant.step.relation), self.results[mutant.step].reason]
+                yield from field(_LABELS[found], mutant.description, *(details if found == "escaped" else []))
