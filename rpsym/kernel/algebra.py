@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from rpsym.kernel import diagrams
@@ -20,6 +20,7 @@ from rpsym.kernel.scalars import ONE, ZERO, Scalar
 from rpsym.terms.nodes import Dim, Index, Symbol
 
 T = TypeVar("T")
+MAX_SHUFFLES = 80
 
 
 def forked(original: T) -> T:
@@ -156,7 +157,7 @@ class Algebra:
     def _tidy(self, scalar: Scalar) -> Scalar:
         def power(generator: int, exponent: int) -> Scalar:
             if generator in self.squares:
-                return self.squares[generator] ** (exponent // 2) * Scalar.generator(generator) ** (exponent % 2)
+                return self.refreshed(self.squares[generator]) ** (exponent // 2) * Scalar.generator(generator) ** (exponent % 2)
             return Scalar.generator(generator) ** exponent
 
         while any(e > 1 and g in self.squares for monomial, _ in scalar.terms for g, e in monomial):
@@ -215,28 +216,45 @@ class Algebra:
         return None
 
     def _rewritten(self, diagram: Diagram) -> Terms | None:
+        """Equations such as AB = BA only shuffle letters. They are searched, and the least equal diagram is kept."""
+        equals = [diagram]
+        for current in equals:
+            for pieces in self._replacements(current):
+                shuffled = [(self._shuffled(piece, current), piece, scalar) for piece, scalar in pieces]
+                if len(pieces) == 1 and (other := shuffled[0][0]) and pieces[0][1].constant == 1:
+                    if other not in equals and len(equals) < MAX_SHUFFLES:
+                        equals.append(other)
+                    continue
+                # x'Ax = -x'Ax can be solved for x'Ax.
+                own = sum((scalar for other, _, scalar in shuffled if other == current), ZERO).constant
+                if own is None or own == 1 or any(other and other != current and other >= diagram for other, *_ in shuffled):
+                    continue
+                total: Terms = {}
+                for other, piece, scalar in shuffled:
+                    if other != current:
+                        accumulate(total, self.reduce(piece), self.refreshed(scalar) * Scalar.number(1 / (1 - own)))
+                return total
+        return None if min(equals) == diagram else self.reduce(min(equals))
+
+    def _replacements(self, diagram: Diagram) -> Iterator[list[tuple[Diagram, Scalar]]]:
+        """For each place where a rewrite applies, the sum that the diagram equals."""
         present = {letter for letter, _ in diagram.edges}
         for rewrite in self.rewrites:
             pattern = rewrite.pattern
             if len(pattern.edges) > len(diagram.edges) or any(letter not in present for letter, _ in pattern.edges):
                 continue
-            self.budget.spend(1)
+            self.budget.spend(1 + len(diagram.edges) // 4)
             for edges, image in diagrams.matches(pattern, diagram, self.symmetric):
+                self.budget.spend(2)
                 inner = {end for vertex, end in image.items() if vertex >= 0 and vertex not in pattern.ports}
                 ends = [image[vertex] for vertex in pattern.ports]
-                pieces = [(diagrams.splice(diagram, edges, inner, d, ends), c) for d, c in rewrite.value.terms.items()]
-                # "T is diagonal" rewrites T[i, j], but says nothing new of T[i, i].
-                if any(self._same(piece, diagram) for piece, _ in pieces):
-                    continue
-                total: Terms = {}
-                for piece, scalar in pieces:
-                    accumulate(total, self.reduce(piece), self.refreshed(scalar))
-                return total
-        return None
+                yield [(diagrams.splice(diagram, edges, inner, d, ends), c) for d, c in rewrite.value.terms.items()]
 
-    def _same(self, piece: Diagram, diagram: Diagram) -> bool:
-        alike = len(piece.edges) == len(diagram.edges) and len(piece.dims) == len(diagram.dims)
-        return alike and diagrams.canonical(piece, self.symmetric) == diagram
+    def _shuffled(self, piece: Diagram, diagram: Diagram) -> Diagram | None:
+        """The piece in canonical form, if it has just the letters and vertices of the diagram."""
+        same_letters = sorted(letter for letter, _ in piece.edges) == [letter for letter, _ in diagram.edges]
+        alike = same_letters and len(piece.dims) == len(diagram.dims) and len(diagrams.split(piece)[1]) == (not piece.ports)
+        return diagrams.canonical(piece, self.symmetric) if alike else None
 
     def _closed(self, diagram: Diagram) -> Scalar:
         if diagram in self.values:

@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from rpsym.kernel.algebra import Algebra
+from rpsym.kernel.pointwise import flatten, unflatten
 from rpsym.kernel.scalars import Factor, Monomial, Scalar
 from rpsym.terms.nodes import is_integer
 
@@ -24,6 +25,7 @@ SIGNS: dict[str, Signs] = {
     ">=": frozenset({0, 1}),
 }
 _RESOURCES_PER_WORK = 150
+_MAX_FACTORED = 8
 
 
 class Constraint(NamedTuple):
@@ -44,7 +46,7 @@ def _sign(value: Fraction | int) -> Signs:
 
 
 def follows_by_signs(goal: Constraint, facts: Sequence[Constraint]) -> bool:
-    """Use only the facts that bound one generator by a number."""
+    """Use only the facts that bound one generator by a number, or that share a factor with the goal."""
     known: dict[int, Signs] = {}
     for value, signs in facts:
         if value.bottom or len(value) > 2 or len(value.generators) != 1:
@@ -63,16 +65,45 @@ def follows_by_signs(goal: Constraint, facts: Sequence[Constraint]) -> bool:
             total = _sum(total, signs)
         return total
 
-    signs = of(goal.value.terms)
+    def of_factor(factor: Factor) -> Signs:
+        signs = of(factor)
+        for value, allowed in facts:
+            if len(signs) > 1 and len(value) <= _MAX_FACTORED and factor in dict(value.factors()[1]):
+                unit, factors = value.factors()
+                whole = len(factors) == 1 and factors[0][1] == 1 and not value.bottom
+                signs &= _product(allowed, _sign(unit)) if whole else ANY if 0 in allowed else SIGNS["!="]
+        return signs
+
+    below = _sign(1)
     for factor, exponent in goal.value.bottom.items():
-        signs = _product(signs, of(factor) - {0}, exponent)
+        below = _product(below, of_factor(factor) - {0}, exponent)
+    if _product(below, of(goal.value.terms)) <= goal.signs:
+        return True
+    if len(goal.value) > _MAX_FACTORED:
+        return False
+    unit, factors = goal.value.factors()
+    signs = _product(below, _sign(unit))
+    for factor, exponent in factors:
+        signs = _product(signs, of_factor(factor), exponent)
     return signs <= goal.signs
+
+
+def _with_squares(algebra: Algebra, constraints: list[Constraint]) -> list[Constraint]:
+    """The normal form hides equations such as sqrt(x) ** 2 = x, so they are spelled out."""
+    generators = list(dict.fromkeys(g for constraint in constraints for g in constraint.value.generators))
+    for g in generators:
+        if g in algebra.squares or (algebra.rewrites and algebra.atoms[g].ports):
+            plain = Scalar.generator(g) ** 2
+            if gap := plain - flatten(algebra, unflatten(algebra, plain)):
+                constraints.append(Constraint(gap, SIGNS["="]))
+                generators.extend(h for h in gap.generators if h not in generators)
+    return constraints
 
 
 def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constraint], work: int) -> bool:
     import z3
 
-    constraints = [*facts, Constraint(goal.value, ANY - goal.signs)]
+    constraints = _with_squares(algebra, [*facts, Constraint(goal.value, ANY - goal.signs)])
     lines = [f"(assert {_formula(algebra, constraint)})" for constraint in constraints]
     # Whatever has been divided by is nonzero.
     divisors = sorted({factor for constraint in constraints for factor in constraint.value.bottom})

@@ -86,8 +86,13 @@ class Theory:
         """lhs - rhs"""
         return self.algebra.add([self.form(relation.lhs), -self.form(relation.rhs)])
 
-    def is_unfolded(self, term: Term) -> bool:
-        return term in self._normaliser.unfolded
+    def unfolding(self, term: Term) -> Term | None:
+        """What a rule has shown the term to equal, if anything."""
+        return self._normaliser.unfolded.get(term)
+
+    def knows(self, relation: Relation) -> bool:
+        """Whether the relation is a fact just as it is written."""
+        return relation in self._facts
 
     # Looking facts up
 
@@ -277,7 +282,14 @@ class Theory:
             return False
         scale = -self.algebra.inverse(form.terms[pattern])
         rest = {diagram: scalar * scale for diagram, scalar in form.terms.items() if diagram != pattern}
-        self.algebra.rewrites.append(Rewrite(pattern, Form(form.ports, rest)))
+        (letter, ends), *others = pattern.edges
+        mirrored = pattern._replace(edges=((letter, ends[::-1]),))
+        if not others and ends in ((0, 1), (1, 0)) and {d: c.constant for d, c in rest.items()} == {mirrored: 1} and (
+            pattern.ports == (0, 1)
+        ):
+            self.algebra.symmetric.add(letter)
+        else:
+            self.algebra.rewrites.append(Rewrite(pattern, Form(form.ports, rest)))
         self._forget(pattern)
         return True
 

@@ -113,6 +113,15 @@ def power_of_product(power: Pow, a: Term, b: Term) -> Inference:
     return unfold([Eq(power.base, a * b)], power, a**power.exponent * b**power.exponent)
 
 
+def power_of_zero(power: Pow) -> Inference:
+    """0 ** 0 is 1."""
+    return unfold([Eq(power.base, 0), power.exponent > 0], power, as_term(0))
+
+
+def power_nonzero(power: Pow) -> Inference:
+    return infer([Ne(power.base, 0)], Ne(power, 0))
+
+
 def root_of_degree(base: Term, top: int, bottom: int) -> Inference:
     power = base ** (as_term(top) / bottom)
     return infer([base >= 0], power >= 0, Eq(power**bottom, base**top))

@@ -3,9 +3,9 @@
 import itertools
 import math
 
-from rpsym.kernel.inference import Inference, Premise, infer, need, unfold
+from rpsym.kernel.inference import Inference, infer, need, unfold
 from rpsym.kernel.meaning import spare_index
-from rpsym.terms.build import Eq, Ne, Sum, det, diag, eigh, eye, inv, invertible, log, pinv
+from rpsym.terms.build import Eq, Ne, Sum, det, diag, eigh, exp, eye, inv, invertible, log, pinv
 from rpsym.terms.nodes import Add, Relation, Term, as_term
 
 
@@ -81,10 +81,10 @@ def determinant_of_orthogonal(a: Term) -> Inference:
     return infer([Eq(a.T @ a, eye(a.shape[0]))], Eq(det(a) ** 2, 1))
 
 
-def log_determinant_of_diagonal(x: Term, v: Term) -> Inference:
-    i = spare_index(v.shape[0], v)
-    premises: list[Premise] = [Eq(x, det(diag(v))), v[i] > 0]
-    return unfold(premises, log(x), Sum(log(v[i]), i))
+def determinant_of_positive_diagonal(a: Term) -> Inference:
+    """The vocabulary has no product over an index, so it is written as the exponential of a sum."""
+    i = spare_index(a.shape[0], a)
+    return unfold([Eq(a, diag(diag(a))), a[i, i] > 0], det(a), exp(Sum(log(a[i, i]), i)))
 
 
 def determinant_nonzero(a: Term) -> Inference:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rpsym.kernel.inference import Inference, Supposing, infer, need
 from rpsym.kernel.meaning import inner, spare_index
 from rpsym.terms.build import Eq, Loewner, det, diag, eye, inv, invertible, pd, psd, rank, tr
-from rpsym.terms.nodes import Add, Dim, Relation, Symbol, Term
+from rpsym.terms.nodes import Add, Dim, Index, Relation, Sum, Symbol, Term
 
 
 def _definite(a: Term, strict: bool) -> Relation:
@@ -33,6 +33,10 @@ def congruence(b: Term, a: Term, strict: bool) -> Inference:
 def addition(terms: Sequence[Term], strict: bool) -> Inference:
     """A sum of semidefinite matrices is one. It is definite if the first is."""
     return infer([_definite(terms[0], strict), *map(psd, terms[1:])], _definite(Add(tuple(terms)), strict))
+
+
+def summation(a: Term, index: Index, strict: bool) -> Inference:
+    return infer([_definite(a, strict)], _definite(Sum(a, index), strict))
 
 
 def scaling(c: Term, a: Term, strict: bool) -> Inference:

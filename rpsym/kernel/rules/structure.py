@@ -30,6 +30,11 @@ def cases(goal: Relation, case: Compare) -> Inference:
     return infer([*sides, Supposing((case,), goal), Supposing((opposite,), goal)], goal)
 
 
+def aside(goal: Relation) -> Inference:
+    """What is proved on the side holds. Nothing else that was learnt there is kept."""
+    return infer([Supposing((), goal)], goal)
+
+
 def parts_exist(term: Term) -> Inference:
     """A term with no condition of its own exists when its parts do."""
     need(exists(term) not in conditions(term), "the term has a condition of its own")

@@ -1,0 +1,194 @@
+"""Find gradients and minimisers. The kernel checks a minimiser by comparing values, not by its gradient."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from rpsym.kernel import diagrams
+from rpsym.kernel.budget import Unsupported
+from rpsym.kernel.differential import differential
+from rpsym.kernel.forms import COLUMN, ROW, Form
+from rpsym.kernel.meaning import inner, substitute_closed
+from rpsym.kernel.rules import calculus
+from rpsym.kernel.scalars import Scalar
+from rpsym.search.analysis import witnesses
+from rpsym.search.polynomials import collected, factorised, powers_of
+from rpsym.search.state import DEAD_END, FULL, SOLVER, Search
+from rpsym.search.words import product, total
+from rpsym.terms import nodes as n
+from rpsym.terms.build import Ne, diag, inv, invertible, log, norm, pinv, sqrt
+from rpsym.terms.nodes import Compare, Grad, Minimum, Symbol, Term
+from rpsym.terms.substitution import fresh, substitute
+from rpsym.terms.traversal import unfolded, walk
+
+
+def coefficient(search: Search, form: Form, symbol: Symbol, labels: Sequence[int]) -> Form:
+    """What multiplies the symbol in a form that is linear in it, with these labels on the indices that it leaves."""
+    algebra, (letter,) = search.algebra, search.letters_in(symbol)
+
+    def holds_it(generator: int) -> bool:
+        return any(edge[0] == letter for edge in algebra.atoms[generator].diagram.edges)
+
+    parts = []
+    for diagram, scalar in form.terms.items():
+        for monomial, rest in collected(scalar, holds_it).items():
+            closed = [(algebra.atoms[g].diagram, ()) for g, exponent in monomial for _ in range(exponent)]
+            whole = diagrams.glue([(diagram, form.labels), *closed], form.ports)
+            places = [k for k, edge in enumerate(whole.edges) if edge[0] == letter]
+            if len(places) != 1:
+                raise Unsupported(f"it is not linear in {symbol}")
+            ends, dims = whole.edges[places[0]][1], algebra.letters[letter].dims
+            kept = list(range(len(whole.dims)))
+            others = diagrams.restricted(whole.dims, kept, kept, (e for k, e in enumerate(whole.edges) if k != places[0]))
+            names = [end if end >= 0 else ("pin", k) for k, end in enumerate(ends)]
+            pins = [(diagrams.single(end, [dims[k]]), [names[k]]) for k, end in enumerate(ends) if end < 0]
+            outputs = [*((v, whole.dims[v]) for v in whole.ports), *zip(names, dims, strict=True)]
+            opened = diagrams.glue([(others, kept), *pins], outputs)
+            parts.append(algebra.multiply(Form.of(rest), algebra.place(opened, [*form.labels, *labels[: len(dims)]])))
+    return algebra.add(parts)
+
+
+def _axes(shape: n.Shape) -> list[int]:
+    return [axis for axis, dim in zip((ROW, COLUMN), shape, strict=True) if dim != 1]
+
+
+def _closed_forms(search: Search, body: Term, x: Symbol) -> dict[Term, Term]:
+    """Equal terms for the parts that have no derivative as they are written."""
+    found: dict[Term, Term] = {}
+    anywhere = Symbol(x.name, x.shape, x.flags & {"symmetric", "diagonal", "positive", "pd", "invertible"})
+    for part in walk(body):
+        if isinstance(part, n.Expect | n.Variance | Grad | Minimum) and x in part.free:
+            if set(part.free) <= set(body.free) or part.indices:
+                with suppress(*DEAD_END):
+                    found[part] = substitute(search.tidied(substitute(part, {x: anywhere})), {anywhere: x})
+    return found
+
+
+def _gradient(search: Search, body: Term, x: Symbol, at: Term, closed: dict[Term, Term]) -> Term:
+    direction = Symbol("h", x.shape)
+    change = search.theory.form(substitute(differential(body, x, direction, closed), {x: at}))
+    value = search.reader.term(coefficient(search, change, direction, _axes(x.shape)), x.shape)
+    if "diagonal" in x.flags:
+        return search.tidied(diag(diag(value)))
+    return search.tidied((value + value.T) / 2) if "symmetric" in x.flags else value
+
+
+def simplify_gradient(search: Search, grad: Grad) -> bool:
+    closed = _closed_forms(search, grad.body, grad.variable)
+    return search.apply(calculus.gradient, grad, _gradient(search, grad.body, grad.variable, grad.at, closed), closed)
+
+
+def simplify_minimum(search: Search, minimum: Minimum) -> bool:
+    tried = []
+    with search.trying(FULL):
+        for point, curvature in _candidates(search, minimum):
+            with suppress(*DEAD_END):
+                key = search.theory.form(point).key, curvature is None
+                if key not in tried:
+                    tried.append(key)
+                    if search.apply(calculus.minimum_at, minimum, point, curvature):
+                        return True
+    return False
+
+
+def _candidates(search: Search, minimum: Minimum) -> Iterator[tuple[Term, Term | None]]:
+    x = fresh(minimum.variable)
+    body = substitute(minimum.body, {minimum.variable: x})
+    limits = [c for c in (substitute_closed(c, {minimum.variable: x}) for c in minimum.constraints) if isinstance(c, Compare)]
+    yield from ((point, None) for point in witnesses(search, minimum))
+    if isinstance(root := unfolded(body), n.Apply) and root.function in ("norm", "abs"):
+        with suppress(*DEAD_END):
+            yield from ((point, None) for point, _ in _quadratic(search, inner(root.arg, root.arg), x, limits))
+    with suppress(*DEAD_END):
+        for point, curvature in _quadratic(search, body, x, limits):
+            yield point, curvature
+    if x.is_scalar:
+        with suppress(*DEAD_END):
+            slope = _gradient(search, body, x, x, _closed_forms(search, body, x))
+            for equation in (slope, *(limit.lhs - limit.rhs for limit in limits)):
+                yield from ((point, None) for point in _zeros(search, equation, x))
+    yield n.as_term(0, x.shape), None
+
+
+def _linear(search: Search, term: Term, x: Symbol) -> tuple[Term, Term]:
+    """A and c such that the term is A x + c."""
+    offset = search.tidied(substitute(term, {x: n.as_term(0, x.shape)}))
+    shape = term.shape[0], x.shape[0]
+    if x.shape[1] == 1:
+        return search.reader.term(coefficient(search, search.theory.form(term - offset), x, [COLUMN]), shape), offset
+    monomials = search.monomials(term - offset)
+    if not all(m.factors[-1:] == (x,) and not m.entries for m in monomials):
+        raise Unsupported(f"it is not a matrix times {x}")
+    parts = [search.reader.scalar(m.coefficient) * product(m.factors[:-1], x.shape[0]) for m in monomials]
+    return search.tidied(total(parts, shape)), offset
+
+
+def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> Iterator[tuple[Term, Term | None]]:
+    """For x'Ax - 2b'x + c: its stationary point, also along each active constraint, and the edge of a ball."""
+    plain = Symbol(x.name, x.shape)
+    body = substitute(body, {x: plain})
+    limits = [substitute(limit, {x: plain}) for limit in limits if not limit.indices]
+    half = _gradient(search, body, plain, plain, _closed_forms(search, body, plain)) / 2
+    try:
+        a, offset = _linear(search, half, plain)
+    except Unsupported:
+        # The variable is multiplied from the right, as in |X W - Y| for X.
+        turned = Symbol(x.name, x.shape[::-1])
+        a, offset = _linear(search, substitute(half, {plain: turned.T}).T, turned)
+        yield (_solved(search, a, -offset)).T, None
+        return
+    b = search.tidied(-offset)
+    if plain in a.free:
+        return
+    equations = [limit for limit in limits if limit.op == "="]
+    if search.theory.form(a):
+        free = _solved(search, a, b)
+        if not equations:
+            yield free, a
+        for active in [equations] if equations else [[limit] for limit in limits]:
+            with suppress(*DEAD_END):
+                yield _along(search, a, free, [_linear(search, limit.lhs - limit.rhs, plain) for limit in active]), a
+    for limit in limits:
+        for radius in _radii(search, limit, plain):
+            if not search.shows(Ne(inner(b, b), 0), SOLVER):
+                search.split_on(inner(b, b))
+            yield radius * b / norm(b), None
+
+
+def _solved(search: Search, a: Term, b: Term) -> Term:
+    if a.is_scalar and not search.shows(Ne(a, 0), SOLVER):
+        search.split_on(a)
+    return (inv(a) if search.shows(invertible(a), SOLVER) else pinv(a)) @ b
+
+
+def _along(search: Search, a: Term, point: Term, constraints: list[tuple[Term, Term]]) -> Term:
+    """Move the point on to each plane C x + c = 0 in turn, in the metric of A and within the earlier planes."""
+    metric: Term = inv(a)
+    for c, offset in constraints:
+        step = metric @ c.T @ inv(search.tidied(c @ metric @ c.T))
+        point, metric = search.tidied(point - step @ (c @ point + offset)), metric - step @ c @ metric
+    return point
+
+
+def _radii(search: Search, limit: Compare, x: Symbol) -> Iterator[Term]:
+    """r, if the constraint is tight on the sphere |x| = r."""
+    gap = search.value(limit.lhs - limit.rhs)
+    for size, root in ((inner(x, x), sqrt), (norm(x), lambda r: r)):
+        (generator,) = search.value(size).generators
+        powers = powers_of(gap, generator)
+        if set(powers) == {0, 1} and x not in (radius := search.reader.scalar(-powers[0] * powers[1].inverse())).free:
+            yield root(radius)
+
+
+def _zeros(search: Search, term: Term, x: Symbol) -> Iterator[Term]:
+    """Points at which a scalar vanishes, from its factors that are of degree one or two in x or in exp(x)."""
+    for factor, exponent in factorised(search.value(term))[1]:
+        varying = [g for g in factor.generators if x in search.reader.generator(g).free]
+        if exponent < 0 or len(varying) != 1:
+            continue
+        powers, unknown = powers_of(factor, varying[0]), search.reader.generator(varying[0])
+        c, b, a = (search.reader.scalar(powers.get(k, Scalar.number(0))) for k in range(3))
+        roots = {1: [-c / b], 2: [(sign * sqrt(b * b - 4 * a * c) - b) / (2 * a) for sign in (1, -1)]}.get(max(powers), [])
+        undo = {x: lambda y: y, n.Apply("exp", x): log, log(x): lambda y: n.Apply("exp", y)}.get(unknown)
+        for root in roots if undo else ():
+            with suppress(*DEAD_END):
+                yield search.tidied(undo(root))  # type: ignore[misc]

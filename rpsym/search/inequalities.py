@@ -1,0 +1,162 @@
+"""Relations between scalars. Arithmetic decides; the work here is to find the facts that it needs."""
+
+from collections.abc import Iterator
+
+from rpsym.kernel.rules import calculus, expectation, matrices, structure
+from rpsym.search import analysis, definite, facts, rewriting, sums
+from rpsym.search.squares import Gram
+from rpsym.search.state import FULL, QUICK, SOLVER, Search, calls
+from rpsym.search.words import summands, total, written_factors
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Compare, Relation, Term
+from rpsym.terms.traversal import walk
+
+_SMALL, _LARGE = 600, 6_000  # work allowed to z3
+
+
+def attempts(search: Search, goal: Compare) -> Iterator[object]:
+    theory = search.theory
+    if not theory.constraint(goal).value.generators:
+        yield theory.arithmetic(goal, [])
+        # A false relation between numbers can still follow in a case that is impossible.
+        if not search.splits or search.effort < FULL:
+            return
+    strict = goal.op in ("<", ">", "!=")
+    yield theory.arithmetic(goal, facts.nearby(search, goal))
+    if search.effort == QUICK:
+        return
+    if strict:
+        yield theory.arithmetic(goal, facts.nearby(search, goal, strict=True))
+    if goal.op == "=":
+        yield from _termwise(search, goal, QUICK)
+    known = facts.connected(search, [goal], strict)
+    yield _solve(search, goal, known, _SMALL)
+    parts = analysis.outer_parts(goal, *map(search.reader.generator, facts.generators_of(search, [goal, *known])))
+    if extra := list(analysis.transcendental(search, parts, rich=False)):
+        yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
+    if strict and search.effort == SOLVER:
+        yield from _under_expectation(search, goal)
+    if search.effort == FULL:
+        yield from _with_certificates(search, goal, parts, extra)
+
+
+def _solve(search: Search, goal: Relation, known: list[Relation], work: int) -> bool:
+    key = "solved", goal, tuple(known), work
+    if key in search.memory:
+        return False
+    search.memory[key] = True
+    return search.theory.arithmetic(goal, known, work)
+
+
+def _widened(search: Search, goal: Relation, extra: list[Relation]) -> list[Relation]:
+    extra = facts.usable(search, extra)
+    return list(dict.fromkeys([*extra, *facts.connected(search, [goal, *extra], strict=True)]))
+
+
+def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra: list[Relation]) -> Iterator[object]:
+    yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
+    yield from _under_expectation(search, goal)
+    yield from _below_minimum(search, goal)
+    yield rewriting.complete(search, goal)
+    yield from _termwise(search, goal, SOLVER)
+    extra = [*extra, *analysis.expectations(search, parts), *analysis.minima(search, goal, parts)]
+    known = _widened(search, goal, extra)
+    yield _solve(search, goal, known, _SMALL)
+    gram = Gram(search, goal, facts.generators_of(search, [goal, *known]))
+    if gram.words:
+        extra += gram.quadratic_forms()
+        yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
+        for squares in gram.completed_squares(search.excess(goal)) if goal.op not in ("=", "!=") else ():
+            yield _solve(search, goal, _widened(search, goal, squares), _SMALL)
+            yield _solve(search, goal, _widened(search, goal, [*squares, *extra]), _SMALL)
+        pairs = list(gram.cauchy_schwarz(set(facts.generators_of(search, [goal, *_widened(search, goal, extra)]))))
+        for pair in pairs if len(pairs) > 1 else ():
+            yield _solve(search, goal, _widened(search, goal, [pair]), _SMALL // 3)
+        extra += pairs
+        yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
+    yield from _squared(search, goal)
+    yield from _in_eigenbasis(search, goal)
+    extra += analysis.transcendental(search, parts, rich=True)
+    yield _solve(search, goal, _widened(search, goal, extra), _LARGE)
+    yield from _termwise(search, goal, FULL)
+
+
+def _compared(goal: Compare, excess: Term) -> Compare:
+    """That the excess has the sign which the goal needs."""
+    return Compare(goal.op.replace("<", ">"), excess, n.as_term(0))
+
+
+def _termwise(search: Search, goal: Compare, effort: int) -> Iterator[object]:
+    if goal.op == "!=":
+        return
+    for index, summand, rest in sums.openings(search, search.excess(goal)):
+        size = search.value(n.as_term(index.dim))
+        for part in (summand + rest * size.inverse(), summand) if rest and effort > QUICK else (summand + rest * size.inverse(),):
+            each = _compared(goal, search.reader.scalar(part))
+            if found := search.conclude(structure.summed, each, index, effort=effort):
+                yield search.theory.holds(goal) or _solve(search, goal, _widened(search, goal, found), _SMALL)
+
+
+def _under_expectation(search: Search, goal: Compare) -> Iterator[object]:
+    """Merge the goal into one expectation and argue draw by draw, as it is written or as it reduces."""
+    if goal.op == "!=":
+        for sign in (">", "<") if _means(search.tidied(goal.lhs - goal.rhs)) else ():
+            if search.shows(signed := Compare(sign, goal.lhs, goal.rhs)):
+                yield search.theory.arithmetic(goal, [signed], _SMALL)
+        return
+    for relation in (goal, _compared(goal, search.reader.scalar(search.excess(goal)))):
+        ranges = [mean.over for mean in _means(relation)]
+        for over in dict.fromkeys([*ranges[:2], tuple(dict.fromkeys(x for over in ranges for x in over))] if ranges else []):
+            yield search.apply(expectation.pointwise, relation, over)
+
+
+def _means(node: n.Node) -> list[n.Expect]:
+    return [part for part in walk(node) if isinstance(part, n.Expect) and part.over and not part.randoms]
+
+
+def _below_minimum(search: Search, goal: Compare) -> Iterator[object]:
+    """To lie below a minimum is to lie below every value."""
+    if goal.op in ("<=", ">="):
+        parts = list(summands(goal.rhs - goal.lhs if goal.op == "<=" else goal.lhs - goal.rhs))
+        for k, (sign, minimum) in enumerate(parts):
+            if sign > 0 and isinstance(minimum, n.Minimum) and not minimum.arg:
+                bound = total([-s * part for s, part in parts[:k] + parts[k + 1 :]])
+                yield search.apply(calculus.minimum_at_least, minimum, bound)
+
+
+def _squared(search: Search, goal: Compare) -> Iterator[object]:
+    """Compare the squares of the sides, if that removes roots."""
+
+    def roots(relation: Relation) -> int:
+        return len(calls([search.reader.generator(g) for g in facts.generators_of(search, [relation])], *rewriting.ROOTS))
+
+    squared = Compare(goal.op, goal.lhs * goal.lhs, goal.rhs * goal.rhs)
+    if roots(squared) < roots(goal) and search.shows(squared):
+        signs = [side >= 0 for side in (goal.lhs, goal.rhs) if search.shows(side >= 0, SOLVER)]
+        yield _solve(search, goal, _widened(search, goal, [squared, *signs]), _LARGE)
+
+
+def _in_eigenbasis(search: Search, goal: Compare) -> Iterator[object]:
+    """Functions of one symmetric matrix become functions of its eigenvalues."""
+    letters = search.terms_of(search.letters_in(goal.lhs - goal.rhs))
+    if search.splits > 1 or goal.op == "!=" or calls(letters, "eigenvectors", "eigenvalues"):
+        return
+    inside = [call.arg for call in calls(letters, "inv", "det", "pinv")]
+    candidates = [part for matrix in inside for _, part in summands(matrix)]
+    candidates += [*letters, *(part for matrix in definite.known(search) for _, part in summands(matrix))]
+    tried: list[Term] = []
+    for candidate in candidates:
+        matrix = search.reader.product(written_factors(candidate)[1])
+        usable = matrix.is_square and not matrix.is_scalar and not calls([matrix], "inv", "pinv") and not matrix.indices
+        if usable and len(tried) < 2 and not search.is_diagonal(matrix) and search.same(matrix, matrix.T):
+            if not any(search.same(matrix, other) for other in tried):
+                tried.append(matrix)
+                search.preparation = lambda child, matrix=matrix: _diagonalise(child, matrix)  # type: ignore[misc]
+                yield search.apply(structure.aside, goal)
+                search.preparation = None
+
+
+def _diagonalise(search: Search, matrix: Term) -> None:
+    search.splits += 1
+    search.apply(matrices.spectral_equations, matrix)
+    search.theory.reconsider()

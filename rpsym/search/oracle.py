@@ -1,0 +1,192 @@
+"""Answer a theory's questions, by handing each to the strategies for its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from rpsym.document import Symmetry, Witness
+from rpsym.kernel.algebra import forked
+from rpsym.kernel.rules import matrices, order, ranks, structure
+from rpsym.kernel.theory import Equation, Theory
+from rpsym.search import (
+    calculus,
+    definite,
+    equalities,
+    expectations,
+    functions,
+    inequalities,
+    integrability,
+    inverses,
+    rewriting,
+)
+from rpsym.search.state import DEAD_END, FULL, SOLVER, Search
+from rpsym.terms import nodes as n
+from rpsym.terms.build import psd
+from rpsym.terms.nodes import Compare, Property, Relation, Term
+from rpsym.terms.traversal import constant
+
+_DEEPEST = 14
+_LARGEST_WRITTEN_OUT = 4
+
+
+class Prover(Search):
+    def __init__(self, theory: Theory, hints: Sequence[Symmetry | Witness] = ()) -> None:
+        super().__init__(theory, hints)
+        self._open: list[Relation] = []
+        self._depth = 0
+        self._inherited = None
+
+    def fork(self, theory: Theory) -> Prover:
+        child = forked(self)
+        child.theory, child.algebra, child.reader = theory, theory.algebra, self.reader.copy_for(theory.algebra)
+        child._open, child._depth = [], self._depth + len(self._open)
+        child._inherited, child.preparation = self.preparation, None  # type: ignore[assignment]
+        child._forget()
+        return child
+
+    def _forget(self) -> None:
+        """Drop the failures and partial results that a new fact may have outdated."""
+        self.memory = {key: value for key, value in self.memory.items() if key[0] in ("overlaps", "split", "moved")}
+
+    def prove(self, relation: Relation) -> None:
+        if self._inherited is not None:
+            prepare, self._inherited = self._inherited, None
+            prepare(self)
+            self._forget()
+            if self.theory.holds(relation):
+                return
+        failed = self.memory.get(("failed", relation), -1)
+        if failed >= self.effort or relation in self._open or self._depth + len(self._open) > _DEEPEST:
+            return
+        self._open.append(relation)
+        try:
+            with suppress(*DEAD_END):
+                if any(done and self.theory.holds(relation) for done in self._attempts(relation)):
+                    if isinstance(relation, Compare) and relation.op == "!=" and relation.lhs.is_scalar:
+                        self._remember_divisor(relation)
+                    return
+        finally:
+            self._open.pop()
+        self.memory["failed", relation] = self.effort
+
+    def retry(self, relation: Relation) -> bool:
+        self._forget()
+        return self.shows(relation)
+
+    def _remember_divisor(self, relation: Compare) -> None:
+        """Its factors will turn up as denominators of their own."""
+        value = self.theory.constraint(relation).value
+        if len(value) > 1:
+            self.scalar_facts.append(relation)
+
+    def _attempts(self, relation: Relation) -> Iterator[object]:
+        match relation:
+            case Compare("loewner", lhs, rhs):
+                yield self.shows(psd(rhs - lhs))
+            case Compare(_, lhs) if lhs.is_scalar:
+                yield from inequalities.attempts(self, relation)
+            case Compare("="):
+                yield from equalities.attempts(self, relation)
+            case Compare("!=", lhs, rhs):
+                yield self.apply(structure.unequal_by_norm, lhs, rhs)
+            case Property("psd" | "pd" as kind, arg):
+                yield from definite.attempts(self, arg, strict=kind == "pd")
+            case Property("invertible", arg):
+                yield from definite.invertibility(self, arg)
+            case Property("exists", n.Expect() as mean):
+                with self.trying(FULL):
+                    yield from integrability.attempts(self, mean)
+            case Property("exists", n.Grad() | n.Minimum() as term):
+                yield self._simplified(term)
+            case Property("exists", n.Pow(_, exponent) as power) if constant(exponent) is None:
+                yield from functions.power_attempts(self, power)
+            case Property("exists", term):
+                yield self.apply(structure.parts_exist, term)
+
+    def simplify(self, term: Term) -> None:
+        with suppress(*DEAD_END):
+            self._simplified(term)
+
+    def _simplified(self, term: Term) -> bool:
+        with self.trying(SOLVER):
+            match term:
+                case n.Apply("inv", arg):
+                    return inverses.simplify_inverse(self, arg)
+                case n.Apply("pinv", arg):
+                    return inverses.simplify_pseudoinverse(self, arg)
+                case n.Apply("det", arg):
+                    return inverses.simplify_determinant(self, arg)
+                case n.Apply("sqrt" | "abs" | "norm"):
+                    return functions.simplify_root(self, term)
+                case n.Apply("exp", arg):
+                    return functions.simplify_exp(self, arg)
+                case n.Apply("log", arg):
+                    return functions.simplify_log(self, arg)
+                case n.Pow():
+                    return functions.simplify_power(self, term)
+                case n.Expect():
+                    return expectations.simplify(self, term)
+                case n.Grad():
+                    return calculus.simplify_gradient(self, term)
+                case n.Minimum():
+                    return calculus.simplify_minimum(self, term)
+        return False
+
+    def explain(self, term: Term) -> None:
+        equations: list[Relation] = []
+        with self.trying(SOLVER), suppress(*DEAD_END):
+            match term:
+                case n.Apply("inv", arg):
+                    equations = self.conclude(matrices.inverse_equations, arg)
+                case n.Apply("pinv", arg):
+                    equations = self.conclude(matrices.pseudoinverse_equations, arg)
+                    self.scalar_facts.extend(self.conclude(ranks.as_trace, arg))
+                case n.Apply("eigenvalues" | "eigenvectors", arg):
+                    equations = self.conclude(matrices.spectral_equations, arg)
+                case n.Apply("det", arg):
+                    equations = self.conclude(matrices.determinant_of_orthogonal, arg, effort=0)
+                case n.Apply("sqrt" | "abs" | "norm"):
+                    functions.explain_root(self, term)
+                case n.Apply("exp", arg):
+                    functions.explain_exp(self, arg)
+                case n.Pow():
+                    functions.explain_power(self, term)
+                case n.Expect():
+                    expectations.explain(self, term)
+            for equation in equations:
+                rewriting.adopt(self, equation)
+
+    def learn(self, relation: Relation) -> None:
+        if isinstance(relation, Property) and relation.kind == "exists":
+            return
+        scalar = isinstance(relation, Compare) and relation.lhs.is_scalar and relation.op != "loewner"
+        known = self.scalar_facts if scalar else self.matrix_facts
+        if relation in known:
+            return
+        known.append(relation)
+        self._forget()
+        with self.trying(SOLVER), suppress(*DEAD_END):
+            match relation:
+                case Compare("=", lhs, rhs):
+                    for dim, size in ((lhs, constant(rhs) if scalar else None), (rhs, constant(lhs) if scalar else None)):
+                        if isinstance(dim, n.Symbol) and "dimension" in dim.flags and size in range(1, _LARGEST_WRITTEN_OUT + 1):
+                            self.theory.write_out(dim, int(size or 0))
+                    rewriting.adopt(self, relation)
+                case Compare("loewner", lhs, rhs):
+                    self._learn_symmetry(rhs - lhs)
+                case Compare("!=", lhs, rhs) if not scalar:
+                    self.scalar_facts.extend(self.conclude(structure.norm_of_unequal, lhs, rhs))
+                case Property("psd", arg):
+                    self._learn_symmetry(arg)
+                case Property("pd", arg):
+                    self.apply(order.definite_is_invertible, arg)
+                    self._learn_symmetry(arg)
+
+    def _learn_symmetry(self, matrix: Term) -> None:
+        for equation in self.conclude(order.symmetric, matrix):
+            rewriting.adopt(self, equation)
+
+    def orient(self, equation: Equation) -> None:
+        with suppress(*DEAD_END):
+            rewriting.orient(self, equation)

@@ -1,0 +1,137 @@
+"""What search knows about one theory, and the few moves that all strategies share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from rpsym.document import Symmetry, Witness
+from rpsym.kernel.budget import Unsupported
+from rpsym.kernel.diagrams import Diagram
+from rpsym.kernel.inference import Inference, RuleError
+from rpsym.kernel.pointwise import flatten
+from rpsym.kernel.scalars import Scalar
+from rpsym.kernel.theory import Equation, Theory
+from rpsym.search.reading import Monomial, Reader
+from rpsym.search.words import Factors, flipped
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Compare, Relation, Term
+
+# How hard to try: by signs and structure, also with z3, or also with certificates such as sums of squares.
+QUICK, SOLVER, FULL = range(3)
+# A proposal that is ill formed, or has no normal form, is simply not a proof.
+DEAD_END = (Unsupported, RuleError, InputError)
+
+
+class Oriented(NamedTuple):
+    equation: Equation
+    pattern: Diagram
+
+
+class Search:
+    def __init__(self, theory: Theory, hints: Sequence[Symmetry | Witness] = ()) -> None:
+        self.theory = theory
+        self.algebra = theory.algebra
+        self.reader = Reader(theory.algebra)
+        self.hints = tuple(hints)
+        self.effort = FULL
+        self.scalar_facts: list[Relation] = []
+        self.matrix_facts: list[Relation] = []
+        self.oriented: list[Oriented] = []
+        self.overlaps_done: set[Diagram] = set()
+        self.eliminated: list[int] = []  # generators that no longer show in any form
+        self.undecided: list[Term] = []  # scalars that would be worth a case split on whether they are zero
+        self.memory: dict[Any, Any] = {}  # results of strategies, forgotten when a fact is learnt
+        self.preparation: Callable[[Search], None] | None = None  # to be run by the next fork
+        self.splits = 0  # the case splits and changes of basis that led to this theory
+
+    @contextmanager
+    def trying(self, effort: int) -> Iterator[None]:
+        before, self.effort = self.effort, effort
+        try:
+            yield
+        finally:
+            self.effort = before
+
+    def shows(self, relation: Relation, effort: int = FULL) -> bool:
+        with self.trying(min(effort, self.effort)), suppress(*DEAD_END):
+            return self.theory.require(relation)
+        return False
+
+    def apply(self, rule: Callable[..., Inference], *arguments: Any, effort: int = FULL) -> bool:
+        with self.trying(min(effort, self.effort)), suppress(*DEAD_END):
+            return self.theory.apply(rule, *arguments)
+        return False
+
+    def conclude(self, rule: Callable[..., Inference], *arguments: Any, effort: int = FULL) -> list[Relation]:
+        """The conclusions of a rule, or none if it does not apply."""
+        if not self.apply(rule, *arguments, effort=effort):
+            return []
+        return [conclusion for conclusion in rule(*arguments).conclusions if isinstance(conclusion, Relation)]
+
+    def split_on(self, scalar: Term) -> None:
+        if not scalar.randoms and not scalar.indices and scalar not in self.undecided:
+            self.undecided.append(scalar)
+
+    # Looking at terms through their forms
+
+    def same(self, a: Term, b: Term) -> bool:
+        return a == b or (a.shape == b.shape and not self.theory.difference(Compare("=", a, b)))
+
+    def value(self, scalar: Term) -> Scalar:
+        """A scalar term as a rational function of generators."""
+        return flatten(self.algebra, self.theory.form(scalar))
+
+    def excess(self, relation: Compare) -> Scalar:
+        """The larger side minus the smaller one."""
+        value = self.theory.constraint(relation).value
+        return -value if relation.op[0] == "<" else value
+
+    def tidied(self, term: Term) -> Term:
+        """The term read back from its normal form."""
+        return self.reader.term(self.theory.form(term), term.shape)
+
+    def monomials(self, term: Term) -> list[Monomial]:
+        return self.reader.monomials(self.theory.form(term), term.shape)
+
+    def single_word(self, term: Term) -> tuple[Term, Factors] | None:
+        """The coefficient and factors of a matrix whose form has one monomial."""
+        monomials = self.monomials(term)
+        if len(monomials) != 1 or monomials[0].entries:
+            return None
+        return self.reader.scalar(monomials[0].coefficient), monomials[0].factors
+
+    def halves(self, factors: Factors) -> tuple[Factors, Term | None] | None:
+        """B and W such that the word is B'WB."""
+        half = len(factors) // 2
+        if not all(self.same(flipped(factors[k]), factors[-1 - k]) for k in range(half)):
+            return None
+        middle = factors[half] if len(factors) % 2 else None
+        return (factors[len(factors) - half :], middle) if middle is None or middle.is_square else None
+
+    def is_diagonal(self, matrix: Term) -> bool:
+        form = self.theory.form(matrix)
+        return form.labels[:2] == (0, 1) and all(diagram.ports[0] == diagram.ports[1] for diagram in form.terms)
+
+    def is_projector(self, matrix: Term) -> bool:
+        return matrix.is_square and self.same(matrix.T @ matrix, matrix)
+
+    def letters_in(self, term: Term) -> list[int]:
+        found = self.algebra.diagrams_in(self.theory.form(term))
+        return sorted({letter for diagram in found for letter, _ in diagram.edges if letter >= 0})
+
+    def terms_of(self, letters: Sequence[int] | None = None) -> list[Term]:
+        """What these letters stand for, or all letters."""
+        known = self.algebra.letters if letters is None else [self.algebra.letters[letter] for letter in letters]
+        return [letter.term for letter in known if letter.term is not None]
+
+    def orthogonal_in(self, term: Term) -> list[Term]:
+        """The square matrices with orthonormal columns that show in the form of a term."""
+        square = [x for x in self.terms_of(self.letters_in(term)) if x.is_square and not x.is_scalar]
+        return [x for x in square if self.oriented and self.same(x.T @ x, n.Eye(x.shape[0]))]
+
+
+def calls(terms: Sequence[n.Node], *functions: str) -> list[n.Apply]:
+    return [term for term in terms if isinstance(term, n.Apply) and term.function in functions]

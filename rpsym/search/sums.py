@@ -1,0 +1,91 @@
+"""See a scalar that is linear in sums over one range as a single sum."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rpsym.kernel.diagrams import Diagram
+from rpsym.kernel.pointwise import flatten
+from rpsym.kernel.scalars import ZERO, Scalar
+from rpsym.search.reading import new_index
+from rpsym.search.state import Search
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Index
+
+
+class Opened(NamedTuple):
+    """The scalar is the sum of `summand` over `index`, plus `rest`."""
+
+    index: Index
+    summand: Scalar
+    rest: Scalar
+
+
+def indices_of(search: Search, value: Scalar) -> list[Index]:
+    labels = {label for g in value.generators for label, _ in search.algebra.atoms[g].ports}
+    return [search.algebra.indices[label - 2] for label in sorted(labels)]
+
+
+def openings(search: Search, value: Scalar) -> Iterator[Opened]:
+    """For each range that is summed over. In a product of sums the most complicated one is opened."""
+    atoms = search.algebra.atoms
+    below = set(value.denominator.generators)
+    ranges = Counter(dim for g in value.generators for _, dim in _summed(atoms[g].diagram))
+    bases = [x for g in value.generators for x, _ in atoms[g].diagram.edges if _is_eigenvectors(search, x)]
+    for dim, _ in ranges.most_common(2):
+        index = new_index(search.reader.dim(dim), indices_of(search, value))
+        basis = next((x for x in bases if search.algebra.letters[x].dims[0] == dim), None)
+        summand, rest = ZERO, ZERO
+        for monomial, number in value.terms:
+            sums = [g for g, _ in monomial if any(d == dim for _, d in _summed(atoms[g].diagram))]
+            term = Scalar.polynomial([(monomial, number)])
+            if not sums:
+                rest += term
+                continue
+            g = max(sums, key=lambda g: (g not in below, len(atoms[g].diagram.edges), g))
+            summand += term * Scalar.generator(g).inverse() * summand_of(search, g, index, basis)
+        yield Opened(index, summand.over(value), rest.over(value))
+
+
+def _is_eigenvectors(search: Search, letter: int) -> bool:
+    term = None if letter < 0 else search.algebra.letters[letter].term
+    return isinstance(term, n.Apply) and term.function == "eigenvectors"
+
+
+def _summed(diagram: Diagram) -> list[tuple[int, int]]:
+    return [(vertex, dim) for vertex, dim in enumerate(diagram.dims) if vertex not in diagram.ports]
+
+
+def busiest_range(search: Search, generator: int) -> n.Dim | None:
+    diagram = search.algebra.atoms[generator].diagram
+    degree = Counter(v for _, ends in diagram.edges for v in ends)
+    summed = _summed(diagram)
+    return search.reader.dim(max(summed, key=lambda pair: degree[pair[0]])[1]) if summed else None
+
+
+def summand_of(search: Search, generator: int, index: Index, basis: int | None = None) -> Scalar:
+    """The term at `index` of a generator that is a sum. An inner product is taken in the `basis`, if one is given."""
+    algebra, atom = search.algebra, search.algebra.atoms[generator]
+    dims, ports, edges = atom.diagram
+    degree = Counter(v for _, ends in edges for v in ends)
+    dim = algebra.dim(index.dim)
+    candidates = [vertex for vertex, size in _summed(atom.diagram) if size == dim]
+    spectral = {ends[1] for letter, ends in edges if letter == basis}
+    vertex = max(candidates, key=lambda v: (v in spectral, degree[v], -_reach(atom.diagram, v)))
+    if basis is not None and vertex not in spectral and degree[vertex] == 2:
+        k = next(k for k, (_, ends) in enumerate(edges) if vertex in ends)
+        letter, ends = edges[k]
+        where, copy, middle = ends.index(vertex), len(dims), len(dims) + 1
+        moved = letter, (*ends[:where], copy, *ends[where + 1 :])
+        edges = (*edges[:k], moved, *edges[k + 1 :], (basis, (vertex, middle)), (basis, (copy, middle)))
+        dims, vertex = (*dims, dim, dim), middle
+    labels = [*(label for label, _ in atom.ports), algebra.label(index)]
+    return flatten(algebra, algebra.place(Diagram(dims, (*ports, vertex), edges), labels))
+
+
+def _reach(diagram: Diagram, vertex: int) -> int:
+    """The number of steps to the farthest vertex. It is least in the middle of a word."""
+    seen, steps = {vertex}, 0
+    while near := {v for _, ends in diagram.edges if seen & set(ends) for v in ends} - seen:
+        seen, steps = seen | near, steps + 1
+    return steps
