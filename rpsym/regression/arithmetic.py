@@ -31,7 +31,7 @@ FLOAT64 = Arithmetic(
     digits=10,
     budget=math.inf,
     pi=math.pi,
-    number=np.float64,
+    number=lambda x: np.asarray(x, dtype=np.float64),
     exp=np.exp,
     log=np.log,
     real=np.real,

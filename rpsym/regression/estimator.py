@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rpsym.regression.arguments import Floats, positive_integer
-from rpsym.regression.least_squares import Problem, column_means
+from rpsym.regression.arguments import Floats, positive_integer, real_array
+from rpsym.regression.least_squares import Problem
 from rpsym.regression.projections import LAWS, Projections
 
 
@@ -65,7 +65,7 @@ class CompressedLeastSquares(RegressorMixin, BaseEstimator):  # type: ignore[mis
         if self.fit_intercept not in (True, False):
             raise ValueError(f"fit_intercept must be True or False, not {self.fit_intercept!r}.")
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
-        y = np.asarray(y, dtype=np.float64)
+        y = real_array(y, "y", axes=1)
 
         seed = int.from_bytes(check_random_state(self.random_state).bytes(16))
         projections = Projections(self.projection, X.shape[1], d, seed)
@@ -79,7 +79,7 @@ class CompressedLeastSquares(RegressorMixin, BaseEstimator):  # type: ignore[mis
         self._projections = projections
         self._count = count
         self.coef_: Floats = np.sum(totals, axis=0) / count
-        self.intercept_ = float(y.mean() - column_means(X) @ self.coef_) if self.fit_intercept else 0.0
+        self.intercept_ = float(np.mean(y - X @ self.coef_)) if self.fit_intercept else 0.0
         return self
 
     def predict(self, X: Any) -> Floats:

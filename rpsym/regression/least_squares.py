@@ -7,6 +7,7 @@ condition number, so they are used only for a Gram matrix that is shown to be fa
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ _EPSILON = float(np.finfo(np.float64).eps)
 # A Gram matrix is trusted if its least eigenvalue exceeds this share of its trace. About eight digits then survive.
 _TRUSTED = 1e-8
 _BLOCK_ROWS = 2048
+_BAND_ROWS = 128
 # Roughly how much longer a multiplication takes in a sparse product than in a dense one.
 _SPARSE_COST = 15
 
@@ -26,27 +28,29 @@ _SPARSE_COST = 15
 class Problem:
     """Minimise ||design b - target||, with the design's columns centred if `centre` is set.
 
-    `rows` and `magnitudes`, the largest absolute value in each column, describe the original X. They decide which
-    singular values are rounding error, so that reducing a problem does not change its rank.
+    `rows` and the columns' `lengths` describe the original X. They decide which singular values are rounding error,
+    so that reducing a problem does not change its rank.
     """
 
     design: Any
     target: Floats
     centre: bool
     rows: int
-    magnitudes: Floats
+    lengths: Floats
+    triangular: bool = False
 
     @classmethod
     def of(cls, X: Any, y: Floats, intercept: bool) -> "Problem":
-        magnitudes = np.maximum(_dense(X.max(axis=0)), -_dense(X.min(axis=0))).ravel()
-        return cls(X, y - y.mean() if intercept else y, intercept, len(y), magnitudes)
+        squares = np.ravel(X.multiply(X).sum(axis=0)) if sparse.issparse(X) else np.einsum("ij,ij->j", X, X)
+        lengths = np.sqrt(np.nan_to_num(squares))
+        return cls(X, y - y.mean() if intercept else y, intercept, len(y), lengths)
 
     def prepared_for(self, d: int, count: int) -> "Problem":
         """This problem or its reduction, whichever solves `count` projections to d dimensions with less work."""
         n, p = self.design.shape
         entries = _SPARSE_COST * self.design.nnz if sparse.issparse(self.design) else n * p
         direct = count * d * (2 * entries + n * d)
-        reduced = (n + p) * p * p + count * d * p * (2 * p + d)
+        reduced = (n + p) * p * p + count * d * p * (p + d)
         if n <= p or direct <= reduced:
             return self
         triangle = self._triangle_by_cholesky()
@@ -54,19 +58,19 @@ class Problem:
             triangle = self._triangle_by_qr()
         # Dropping the row and column of the constant centres the rest.
         kept = triangle[int(self.centre) :, int(self.centre) :]
-        return replace(self, design=kept[:p, :p].copy(), target=kept[:p, p].copy(), centre=False)
+        return replace(self, design=kept[:p, :p].copy(), target=kept[:p, p].copy(), centre=False, triangular=True)
 
     def solve(self, phi: Any) -> Floats:
         """phi gamma, for the least squares solution gamma of least norm."""
         if not sparse.issparse(self.design):
             phi = _dense(phi)
-        Z = _dense(self.design @ phi)
+        Z = self._times(phi)
         if self.centre:
             # The second pass removes the rounding error of the first, which would pass for a constant column.
             Z -= Z.mean(axis=0)
             Z -= Z.mean(axis=0)
         # Columns of X can cancel in X phi. What is left then is noise, however well conditioned it looks.
-        noise = 4 * _EPSILON * np.sqrt(self.rows) * (self.magnitudes @ abs(phi)).max()
+        noise = 16 * _EPSILON * (self.lengths @ abs(phi)).max()
         with np.errstate(over="ignore", invalid="ignore"):
             gram = Z.T @ Z
             trusted = _far_from_singular(gram, floor=noise**2)
@@ -74,8 +78,17 @@ class Problem:
         coefficients: Floats = phi @ gamma
         return coefficients
 
+    def _times(self, phi: Any) -> Floats:
+        if sparse.issparse(self.design):
+            return _dense(self.design @ phi)
+        if not self.triangular:
+            return _dense(phi.T @ self.design.T).T
+        # Bands of rows skip the zeros. SciPy's triangular product would bring a second BLAS and its threads.
+        bands = range(0, len(phi), _BAND_ROWS)
+        return np.hstack([phi[i:].T @ self.design[i : i + _BAND_ROWS, i:].T for i in bands]).T
+
     def _least_norm(self, Z: Floats, noise: float) -> Floats:
-        triangle = np.linalg.qr(np.column_stack([Z, self.target]), mode="r")
+        triangle = _r_factor(np.column_stack([Z, self.target]))
         left, singular, right = np.linalg.svd(triangle[:, :-1], full_matrices=False)
         # The first bound is the default of numpy.linalg.lstsq.
         kept = singular > max(singular[0] * _EPSILON * max(self.rows, Z.shape[1]), noise)
@@ -84,7 +97,7 @@ class Problem:
 
     def _triangle_by_cholesky(self) -> Floats | None:
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-            products = sum(block.T @ block for block in self._blocks())
+            products = reduce(np.add, (block.T @ block for block in self._blocks()))
             gram, moments = products[:-1, :-1], products[:-1, -1]
             # The errors of both the products and the factorisation scale with the columns, so units do not matter.
             lengths = np.sqrt(np.diag(gram))
@@ -96,26 +109,27 @@ class Problem:
 
     def _triangle_by_qr(self) -> Floats:
         blocks = self._blocks()
-        triangle = np.linalg.qr(next(blocks), mode="r")
+        triangle = _r_factor(next(blocks))
         for block in blocks:
-            triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+            triangle = _r_factor(np.vstack([triangle, block]))
         return triangle
 
     def _blocks(self) -> Iterator[Floats]:
-        """The rows of [1, X - mean, y], or of [X, y], a few at a time, so that X is never copied whole."""
+        """The rows of [1, X - mean, y], or of [X, y], a few at a time in one buffer, so X is never copied whole."""
         n, p = self.design.shape
-        mean = column_means(self.design) if self.centre else 0
+        mean = np.ravel(self.design.mean(axis=0)) if self.centre else 0
         size = max(_BLOCK_ROWS, p)
+        buffer = np.ones((min(size, n), int(self.centre) + p + 1))
         for start in range(0, n, size):
             target = self.target[start : start + size]
-            block = np.ones((len(target), int(self.centre) + p + 1))
+            block = buffer[: len(target)]
             np.subtract(_dense(self.design[start : start + size]), mean, out=block[:, -p - 1 : -1])
             block[:, -1] = target
             yield block
 
 
-def column_means(X: Any) -> Floats:
-    return np.asarray(X.mean(axis=0)).ravel()
+def _r_factor(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _far_from_singular(gram: Floats, floor: float = 0.0) -> bool:

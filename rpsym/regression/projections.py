@@ -1,4 +1,7 @@
-"""Random p x d matrices with independent entries of mean 0 and variance 1 / d."""
+"""Random p x d matrices with independent entries of mean 0 and variance 1 / d.
+
+The dense ones are stored column by column, the order in which they are multiplied fastest.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +12,11 @@ from scipy import sparse
 
 
 def _gaussian(rng: np.random.Generator, p: int, d: int) -> Any:
-    return rng.standard_normal((p, d))
+    return rng.standard_normal((d, p)).T
 
 
 def _rademacher(rng: np.random.Generator, p: int, d: int) -> Any:
-    return rng.integers(2, size=(p, d), dtype=bool) * 2.0 - 1
+    return rng.integers(2, size=(d, p), dtype=bool).T * 2.0 - 1
 
 
 def _sparse(rng: np.random.Generator, p: int, d: int) -> Any:

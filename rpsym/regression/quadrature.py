@@ -84,7 +84,7 @@ class _Integral:
         measure = (h * weights)[:, None] / D
         if self.d == 1:
             # The single integral 1/2 lambda_i / (1 + lambda_i u) prod_j (1 + lambda_j u)^(-1/2) du.
-            return (measure * root).sum(axis=0) * self.a * (self.b.prod() ** 0.5 / 2)
+            return np.asarray((measure * root).sum(axis=0) * self.a * (self.b.prod() ** 0.5 / 2))
         return self._over_sets(measure * self.b * root, measure * self.b / root)
 
     def _over_sets(self, rising: Array, falling: Array) -> Array:

@@ -40,6 +40,7 @@ def distance(actual, expected):
 @pytest.fixture(params=[1, 40], ids=["direct", "reduced"])
 def count(request, monkeypatch):
     monkeypatch.setattr(least_squares, "_BLOCK_ROWS", 50)
+    monkeypatch.setattr(least_squares, "_BAND_ROWS", 5)
     return request.param
 
 
