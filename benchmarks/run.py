@@ -1,0 +1,124 @@
+"""Measure the speed and memory of the checker against its targets, and then run the regression benchmark.
+
+Times are in units: the wall time of `python -c "import sympy"` on this machine, in this run. Each figure is the best of
+a few cold starts. Memory is the peak of the resident sizes of the command and its workers, added up.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+HERE = Path(__file__).resolve().parent
+RPSYM = [sys.executable, "-m", "rpsym"]
+SHORT, LONG = 30, 300
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(*command: str | Path, repeats: int) -> Cost:
+    return min(_once(command) for _ in range(repeats))
+
+
+def _once(command: tuple[str | Path, ...]) -> Cost:
+    """A run that fails measures nothing."""
+    with tempfile.TemporaryFile("w+") as output:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=output)
+        family, polls = [process], 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                if polls % 20 == 0:
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            polls += 1
+            time.sleep(0.005)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        if process.returncode:
+            sys.exit(f"{output.read()}\n{' '.join(map(str, command))} exited with {process.returncode}.")
+        return Cost(seconds, peak / 1e6, output.read())
+
+
+def chain(links: int) -> str:
+    lines = [
+        "from rpsym import *",
+        'p = dims("p")',
+        'A, x, y = matrix("A", p, p), vector("x", p), vector("y", p)',
+        'proof = Derivation("A long chain")',
+        "chain = proof.calc(norm(A @ x + y) ** 2)",
+    ]
+    for k in range(1, links + 1):
+        lines.append(f"chain.eq(norm(A @ x + {k + 1} * y) ** 2 - {2 * k} * y.T @ A @ x - {k * (k + 2)} * y.T @ y)")
+    return "\n".join(lines)
+
+
+def paper(links: int) -> str:
+    lines = ["% rpsym dims p", r"% rpsym let A \in \mathbb{R}^{p \times p}", r"% rpsym let x, y \in \mathbb{R}^{p}"]
+    for k in range(2, links + 2):
+        lines.append("Expanding the square once more gives")
+        lines.append(rf"\[ \|A x + {k} y\|^2 = \|A x\|^2 + {2 * k} y^\top A x + {k * k} \|y\|^2 . \]")
+    return "\n".join(lines)
+
+
+def row(work: str, figure: float, target: float, unit: str, *, at_least: bool = False) -> None:
+    met = figure >= target if at_least else figure <= target
+    goal = f"{'at least' if at_least else 'at most'} {target:g}"
+    print(f"{work:<46}{figure:9.2f} {unit:<6} {goal:<14}{'' if met else 'MISSED'}".rstrip(), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=3, help="cold starts for each figure (default: 3)")
+    repeats = parser.parse_args().repeats
+
+    def check(path: Path) -> Cost:
+        return measure(*RPSYM, "check", "--strict", "--jobs", "2", path, repeats=repeats)
+
+    def moment(library: str, k: int, repeats: int) -> Cost:
+        return measure(sys.executable, HERE / "moment.py", library, str(k), repeats=repeats)
+
+    unit = measure(sys.executable, "-c", "import sympy", repeats=repeats + 2).seconds
+    print(f"One unit is {unit:.3f} s.")
+    row("rpsym --help", measure(*RPSYM, "--help", repeats=repeats + 2).seconds / unit, 0.5, "units")
+    derivations = HERE.parent / "derivations"
+    row("rpsym check derivations/minimiser.py", check(derivations / "minimiser.py").seconds / unit, 5, "units")
+    everything = check(derivations)
+    row("rpsym check derivations, two workers: time", everything.seconds / unit, 30, "units")
+    row("rpsym check derivations, two workers: memory", everything.megabytes, 1000, "MB")
+
+    ours = float(moment("rpsym", 3, repeats).output)
+    if find_spec("tensorgrad"):
+        theirs = float(moment("tensorgrad", 3, 1).output)
+        row("E tr((GG'A)^3): tensorgrad's time over ours", theirs / ours, 200, "times", at_least=True)
+    else:
+        print(f"E tr((GG'A)^3) took {ours / unit:.3f} units. Install tensorgrad to compare with it.")
+    row("E tr((GG'A)^8), whole process", moment("rpsym", 8, repeats).seconds / unit, 10, "units")
+
+    with tempfile.TemporaryDirectory() as folder:
+        for write, name in ((chain, "chain.py"), (paper, "paper.tex")):
+            costs = []
+            for links in (SHORT, LONG):
+                Path(folder, name).write_text(write(links))
+                costs.append(check(Path(folder, name)))
+            growth = f"a {write.__name__} of {LONG} links over {SHORT}"
+            row(f"{growth}: time", costs[1].seconds / costs[0].seconds, 12, "times")
+            row(f"{growth}: memory", costs[1].megabytes / costs[0].megabytes, 12, "times")
+
+    print(flush=True)
+    subprocess.run([sys.executable, HERE / "regression.py"], check=True)
+
+
+if __name__ == "__main__":
+    main()
