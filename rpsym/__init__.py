@@ -38,6 +38,7 @@ from rpsym.terms.build import (
 )
 from rpsym.terms.declare import define, dims, gaussian, haar, iid, index, matrix, rademacher, scalars, vector
 from rpsym.terms.errors import InputError
+from rpsym.typeset.printer import latex
 
 __all__ = [
     "Derivation",
@@ -68,6 +69,7 @@ __all__ = [
     "integrable",
     "inv",
     "invertible",
+    "latex",
     "log",
     "matrix",
     "norm",
