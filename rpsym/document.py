@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rpsym.terms.errors import InputError
-from rpsym.terms.nodes import Index, Relation, Symbol, Term, as_term
+from rpsym.terms.nodes import Index, Node, Relation, Symbol, Term, as_term
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,24 @@ def _replacement(old: object, new: object) -> object:
 
 @dataclass(frozen=True)
 class Prose:
-    """The author's words between steps. It is plain text; mathematics in it is marked explicitly."""
+    """The author's words between steps: text, in which $...$ is mathematics, formulas, and references.
 
-    text: str
+    A reference is a tuple of steps: one, or the links of a chain.
+    """
+
+    parts: tuple[str | Node | tuple[Step, ...], ...]
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The items from `start` up to `stop`, printed as a theorem and its proof. It affects no verdict."""
+
+    kind: Literal["theorem", "lemma", "corollary"]
+    title: str
+    start: int
+    stop: int
+    # What the theorem states: single steps, and chains, of which it states the relation of the ends.
+    statements: tuple[tuple[Step, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -111,6 +126,7 @@ class Document:
     title: str
     file: str
     items: tuple[Step | Prose, ...]
+    passages: tuple[Passage, ...] = ()
 
     @property
     def steps(self) -> tuple[Step, ...]:

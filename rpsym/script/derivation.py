@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
-from rpsym.document import Document, Hint, Prose, Step, Symmetry, Use, Witness
+from rpsym.document import Document, Hint, Passage, Prose, Step, Symmetry, Use, Witness
 from rpsym.terms.build import Eq, as_relations, compare
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Defined, Node, Relation, Symbol, Term, as_term, described
@@ -33,6 +33,7 @@ class Derivation:
         self._file = _caller()[0]
         self._items: list[Step | Prose] = []
         self._steps: list[Step] = []
+        self._passages: list[Passage] = []
         self._hypotheses: tuple[Relation, ...] = ()
         self._names: dict[str, Symbol | Defined] = {}
         self._taken: set[str] = set()
@@ -87,9 +88,31 @@ class Derivation:
         """Begin a chain, in which each link is a step."""
         return Chain(self, start, self._reserve(name, "chain"))
 
-    def text(self, words: str) -> None:
-        """Put a paragraph of prose before the next step."""
-        self._items.append(Prose(str(words)))
+    def text(self, *parts: object) -> None:
+        """Put prose before the next step. Formulas among the parts are typeset, and steps and chains referred to."""
+        self._items.append(Prose(tuple(_links(x) or (x if isinstance(x, Node) else str(x)) for x in parts)))
+
+    @contextmanager
+    def theorem(
+        self, title: str = "", kind: Literal["theorem", "lemma", "corollary"] = "theorem"
+    ) -> Iterator[Callable[..., None]]:
+        """Print a `with` block as a theorem and its proof.
+
+        It states the block's last step or chain, or else those passed to the function that `as` binds.
+        """
+        if kind not in ("theorem", "lemma", "corollary"):
+            raise InputError(f'kind is "theorem", "lemma" or "corollary", not {kind!r}.')
+        start = len(self._items)
+        stated: list[object] = []
+        yield lambda *steps: stated.extend(steps)
+        steps = [item for item in self._items[start:] if isinstance(item, Step)]
+        if not steps or (self._passages and self._passages[-1].stop > start):
+            raise InputError(f"a {kind} needs at least one step in its block, and cannot hold another theorem.")
+        last = tuple(step for step in steps if step is steps[-1] or (step.chain and step.chain == steps[-1].chain))
+        statements = tuple(map(_links, stated)) or (last,)
+        if not all(links and set(links) <= set(steps) for links in statements):
+            raise InputError(f"a {kind} states steps or chains made in its own block.")
+        self._passages.append(Passage(kind, str(title), start, len(self._items), statements))
 
     def check(self, seed: int = 0) -> DerivationResult:
         """Prove and try every step."""
@@ -106,7 +129,7 @@ class Derivation:
             raise SystemExit(int(status))
 
     def _document(self) -> Document:
-        return Document(self.title, self._file, tuple(self._items))
+        return Document(self.title, self._file, tuple(self._items), tuple(self._passages))
 
     def _reserve(self, name: str | None, default: str) -> str:
         if name is None:
@@ -206,6 +229,11 @@ class Chain:
         )
         self._last = x
         return self
+
+
+def _links(given: object) -> tuple[Step, ...]:
+    """The steps that a step or chain consists of. Anything else has none."""
+    return (given,) if isinstance(given, Step) else tuple(given._links) if isinstance(given, Chain) else ()
 
 
 def _hints(given: object) -> tuple[Hint, ...]:

@@ -84,17 +84,22 @@ class Printer:
 
     def conjunction(self, relations: Iterable[n.Relation]) -> list[tuple[str, tuple[n.Index, ...]]]:
         """Relations for running text, each with its indices. `a <= b` and `b <= c` become one."""
-        joined: list[tuple[str, tuple[n.Index, ...]]] = []
-        last = None
+        runs: list[list[n.Relation]] = []
         for relation in relations:
-            if _continues(last, relation) and isinstance(relation, n.Compare):
-                text, indices = joined.pop()
-                text += f" {SIGNS[relation.op]} {self.inline(relation.rhs)}"
-                joined.append((text, tuple(dict.fromkeys(indices + relation.indices))))
+            if runs and len(runs[-1]) == 1 and _continues(turned := _turned(runs[-1][0]), relation):
+                runs[-1] = [turned, relation]
+            elif runs and _continues(runs[-1][-1], relation):
+                runs[-1].append(relation)
             else:
-                joined.append((self.inline(relation), relation.indices))
-            last = relation
-        return joined
+                runs.append([relation])
+        return [
+            (
+                self.inline(run[0])
+                + "".join(f" {SIGNS[r.op]} {self.inline(r.rhs)}" for r in run[1:] if isinstance(r, n.Compare)),
+                tuple(dict.fromkeys(i for r in run for i in r.indices)),
+            )
+            for run in runs
+        ]
 
     def _node(self, node: n.Node, style: int) -> str:
         match node:
@@ -453,7 +458,14 @@ def _has_matrix_factor(term: n.Term) -> bool:
     return not term.is_scalar
 
 
-def _continues(first: n.Relation | None, second: n.Relation) -> bool:
+def _turned(relation: n.Relation) -> n.Relation:
+    """Python hands over `0 <= x` as `x >= 0`. This turns it back."""
+    if isinstance(relation, n.Compare) and relation.op[0] == ">":
+        return n.Compare(relation.op.replace(">", "<"), relation.rhs, relation.lhs)
+    return relation
+
+
+def _continues(first: n.Relation, second: n.Relation) -> bool:
     return (
         isinstance(first, n.Compare)
         and isinstance(second, n.Compare)

@@ -1,0 +1,89 @@
+"""Break displayed formulas to fit a column.
+
+A break goes before an operator. The fewest lines win, then the outermost operators, then lines of even length.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rpsym.typeset.metrics import width
+from rpsym.typeset.printer import BEFORE_CLAUSE, BEFORE_FACTOR, BEFORE_SIGN, ENTER, LEAVE, unmarked
+
+_PENALTIES = {BEFORE_CLAUSE: 0.0, BEFORE_SIGN: 1.0, BEFORE_FACTOR: 9.0}
+_PER_BRACKET = 4.0
+_PER_LINE = 10.0
+_PER_EM_OVER = 1000.0
+_TIMES = r"\times "
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row of an alignment, `left & right`. `ends` is the number of the link that ends in it, counted from 0."""
+
+    left: str
+    right: str
+    ends: int | None = None
+
+    @property
+    def width(self) -> float:
+        return width("{}" + self.right)
+
+
+def span(rows: Sequence[Row]) -> float:
+    """The width of an alignment."""
+    return max(width(row.left) for row in rows) + max(row.width for row in rows)
+
+
+def align(start: str, links: Sequence[tuple[str, str]], room: float) -> list[Row]:
+    """Lay out `start sign side sign side ...` in `room` ems. A long start gets rows of its own."""
+    if not links:
+        lines = _broken(start, room, "", r"\quad ")[1]
+        return [Row("", line, 0 if place == len(lines) else None) for place, line in enumerate(lines, 1)]
+    cost, lines = _broken(start, room, "", r"\qquad ")
+    below, under = _links(links, room, r"\quad ")
+    beside, (first, *rest) = _links(links, room - width(unmarked(start)), "")
+    if beside < cost + below:
+        return [Row(unmarked(start), first.right, first.ends), *rest]
+    return [*(Row("", line) for line in lines), *under]
+
+
+def _links(links: Sequence[tuple[str, str]], room: float, indent: str) -> tuple[float, list[Row]]:
+    total, rows = 0.0, []
+    for number, (sign, side) in enumerate(links):
+        cost, lines = _broken(side, room, f"{indent}{sign} ", rf"{indent}\quad ")
+        total += cost
+        rows += [Row("", line, number if place == len(lines) else None) for place, line in enumerate(lines, 1)]
+    return total, rows
+
+
+def _broken(text: str, room: float, opening: str, indent: str) -> tuple[float, list[str]]:
+    """The cheapest lines, and their cost."""
+    first, *rest = re.split(f"([{''.join(_PENALTIES)}])", text)
+    pieces, marks = [opening + first, *rest[1::2]], ["", *rest[::2]]
+    penalties, starts, depth = [], [], 0
+    for piece, mark in zip(pieces, marks, strict=True):
+        penalties.append(_PENALTIES.get(mark, 0) + _PER_BRACKET * depth)
+        starts.append(
+            (indent + (r"\quad " if depth else "") + (_TIMES if mark == BEFORE_FACTOR else "")) if mark else ""
+        )
+        depth += piece.count(ENTER) - piece.count(LEAVE)
+    pieces = [unmarked(piece) for piece in pieces]
+    widths = [width("{}" + piece) for piece in pieces]
+    best: list[tuple[float, int]] = [(0.0, 0)] + [(math.inf, 0)] * len(pieces)
+    for start in range(len(pieces)):
+        used = width("{}" + starts[start])
+        for stop in range(start + 1, len(pieces) + 1):
+            used += widths[stop - 1]
+            if used > room and stop > start + 1:
+                break
+            fit = _PER_EM_OVER * (used - room) if used > room else 2 * (1 - used / room) ** 2
+            cost = best[start][0] + _PER_LINE + penalties[start] + fit
+            best[stop] = min(best[stop], (cost, start))
+    lines, stop = [], len(pieces)
+    while stop:
+        start = best[stop][1]
+        lines.append(starts[start] + "".join(pieces[start:stop]).strip().removesuffix("\\"))
+        stop = start
+    return best[-1][0], lines[::-1]
