@@ -1,0 +1,69 @@
+"""From one evaluation to an outcome that can be reported. This is where a failure becomes a counterexample."""
+
+from dataclasses import replace
+
+from rpsym.numeric.judge import SUSPICIOUS
+from rpsym.numeric.limits import Undecided, Work
+from rpsym.numeric.problem import SAMPLES, Instance, Outcome, Problem
+from rpsym.numeric.scope import Scope
+
+# A sampled failure must recur in three fresh samples, each four times the one before, and end this many errors wide.
+DECISIVE = 10
+# A bias shrinks with the sample, to a quarter or less over two such steps. A true difference does not.
+STEADY = 0.7
+# The largest part of the variance that one draw may carry, in a sample that supports and in one that refutes.
+SUPPORTING_DOMINANCE = 0.3
+REFUTING_DOMINANCE = 0.05
+
+
+def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, alert: float = SUSPICIOUS) -> Outcome:
+    """The outcome at an instance. A sampled difference of `alert` standard errors is looked into, with `spare` work."""
+    found = problem.outcome(instance, scope)
+    if found.judgement is None:
+        return found
+    if found.kind == "fails" and not problem.declares(instance):
+        return replace(found, kind="unmet")
+    if found.run.sampled:
+        if found.run.dominance > SUPPORTING_DOMINANCE:
+            return _doubted(found, "a few draws dominate a sample, so an expectation may not exist")
+        if found.kind == "fails" or found.judgement.score > alert:
+            found = _replicated(problem, found, spare)
+    if found.kind == "fails" and found.run.descended:
+        scope = problem.scope(instance, spare)
+        scope.run.cautious = True
+        if found.run.sampled or (found := problem.outcome(instance, scope)).kind != "fails":
+            return _doubted(found, "a minimum was found only locally, which bounds it on one side")
+    return found
+
+
+def _doubted(found: Outcome, why: str) -> Outcome:
+    return replace(found, kind="undecided", error=Undecided(why))
+
+
+def _replicated(problem: Problem, first: Outcome, work: Work) -> Outcome:
+    ladder = [first]
+    for step in (1, 2, 3):
+        found = problem.outcome(first.instance, problem.scope(first.instance, work, SAMPLES * 4**step, step))
+        if found.judgement is None or found.run.dominance > SUPPORTING_DOMINANCE:
+            break
+        if found.kind != "fails" and found.judgement.score < SUSPICIOUS - 1:
+            return found
+        ladder.append(found)
+        if step >= 2 and found.kind == "fails" and found.run.dominance <= REFUTING_DOMINANCE and _steady(ladder[-3:]):
+            return found
+    return _doubted(first, "sampling showed a difference, but could not confirm it")
+
+
+def _steady(outcomes: list[Outcome]) -> bool:
+    """Whether one and the same difference shows in all three samples."""
+    errors = [found.judgement.errors for found in outcomes if found.judgement]
+    if not any(errors):
+        # What failed was exact, and only its existence or a hypothesis rested on sampling.
+        return all(found.kind == "fails" for found in outcomes)
+    return len(set(map(len, errors))) == 1 and any(
+        abs(last) >= DECISIVE * error
+        and abs(middle) >= SUSPICIOUS * middle_error
+        and first * last > 0 < middle * last
+        and abs(last) >= STEADY * max(abs(first), abs(middle))
+        for (first, _), (middle, middle_error), (last, error) in zip(*errors, strict=True)
+    )

@@ -1,0 +1,172 @@
+"""Expectations, by the first method that applies: expansion into entries, enumeration of outcomes, sampling.
+
+A polynomial is expanded in the independent sources of its symbols, and each monomial replaced by a product of
+one-dimensional moments. No pairings are counted, so the prover's reasoning is not repeated.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from rpsym.numeric import matrices, scalars
+from rpsym.numeric.laws import Distribution, distribution, haar_moment
+from rpsym.numeric.limits import Exhausted, Undecided
+from rpsym.numeric.matrices import Matrix
+from rpsym.numeric.polynomials import Polynomial, exponents, terms_of
+from rpsym.numeric.scalars import Scalar
+from rpsym.terms import nodes as n
+from rpsym.terms.traversal import constant, unfolded, walk
+
+if TYPE_CHECKING:
+    from rpsym.numeric.scope import Scope
+
+Integrand = Callable[["Scope"], Matrix]
+Laws = dict[n.Symbol, Distribution]
+MAX_OUTCOMES = 64
+MAX_OUTCOMES_UNSAMPLED = 2**14
+MAX_HAAR_DEGREE = 12
+
+
+def mean(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...]) -> Matrix:
+    return _integrate(scope, body, over, lambda inner: inner.value(body))
+
+
+def variance(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...]) -> Matrix:
+    def first_and_second(inner: Scope) -> Matrix:
+        x = inner.value(body)
+        inner.run.work.spend(len(x) ** 2 * scalars.cost(x[0][0]))
+        return matrices.product(x, [[1, *matrices.flat(x)]])
+
+    moments = _integrate(scope, body, over, first_and_second)
+    first, second = [row[:1] for row in moments], [row[1:] for row in moments]
+    return matrices.subtract(second, matrices.product(first, matrices.transpose(first)))
+
+
+@lru_cache(maxsize=1024)
+def not_polynomial(body: n.Node) -> frozenset[n.Symbol]:
+    """The random symbols in which `body`, as written, is not a polynomial."""
+    found: set[n.Symbol] = set()
+    seen: set[n.Node] = set()
+
+    def visit(node: n.Node) -> None:
+        if not node.randoms or node in seen:
+            return
+        seen.add(node)
+        match node:
+            case n.Pow(base, exponent):
+                inner, times = unfolded(base), constant(exponent)
+                whole = times.denominator == 1 and times >= 0 if times is not None else _is_natural(exponent)
+                if not whole:
+                    found.update(node.randoms)
+                elif isinstance(inner, n.Apply) and inner.function in ("norm", "abs") and _is_even(exponent):
+                    return visit(inner.arg)
+            case n.Div(denominator=denominator):
+                found.update(denominator.randoms)
+            case n.Apply(function) if function not in ("tr", "det", "diag", "diagonal"):
+                found.update(node.randoms)
+            case n.Minimum():
+                found.update(node.randoms)
+            case n.Expect(inner, over) | n.Variance(inner, over):
+                return found.update(not_polynomial(inner).difference(over))
+        for child in node.children:
+            visit(child)
+
+    visit(body)
+    return frozenset(found)
+
+
+def _is_natural(term: n.Term) -> bool:
+    parts = list(walk(term))
+    signed = any(isinstance(x, n.Neg) or (isinstance(x, n.Symbol) and "nonnegative" not in x.flags) for x in parts)
+    return n.is_integer(term) and not signed and not term.randoms
+
+
+def _is_even(term: n.Term) -> bool:
+    if isinstance(term, n.Mul) and n.is_integer(term.left) and n.is_integer(term.right):
+        return _is_even(term.left) or _is_even(term.right)
+    return (value := constant(term)) is not None and value % 2 == 0
+
+
+def sampled_parts(*roots: n.Node) -> Iterator[n.Expect | n.Variance]:
+    """The expectations that expansion cannot give."""
+    for part in walk(*roots):
+        if isinstance(part, n.Expect | n.Variance) and not_polynomial(part.body).intersection(part.over):
+            yield part
+
+
+def _integrate(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...], integrand: Integrand) -> Matrix:
+    laws = {symbol: distribution(scope, symbol) for symbol in over}
+    hard = {symbol: law for symbol, law in laws.items() if symbol in not_polynomial(body)}
+    easy = {symbol: law for symbol, law in laws.items() if symbol not in hard}
+    if not hard:
+        return _expanded(easy, integrand, scope)
+    outcomes = math.prod(len(law.atoms) ** min(law.count, 20) for law in hard.values())
+    if 0 < outcomes <= (MAX_OUTCOMES if scope.run.samples else MAX_OUTCOMES_UNSAMPLED):
+        return _enumerated(hard, partial(_expanded, easy, integrand), scope)
+    if not scope.run.samples:
+        raise Undecided("this expectation is not of a polynomial, so it could only be sampled")
+    return scope.run.sampler.mean(scope, body, laws, integrand)
+
+
+def _enumerated(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
+    def outcomes(law: Distribution) -> Iterator[tuple[Matrix, Scalar]]:
+        for atoms in itertools.product(law.atoms, repeat=law.count):
+            scope.run.work.spend(10 + 4 * law.count)
+            yield law.from_standard([x for x, _ in atoms]), math.prod(chance for _, chance in atoms)
+
+    parts = []
+    for outcome in itertools.product(*map(outcomes, laws.values())):
+        values, chances = zip(*outcome, strict=True)
+        value = integrand(scope.within(dict(zip(laws, values, strict=True))))
+        scope.run.work.spend(10 + 4 * len(value) * len(value[0]) * max(1, scalars.cost(value[0][0])))
+        parts.append(matrices.scaled(math.prod(chances), value))
+    return matrices.add(*parts)
+
+
+def _expanded(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
+    level, work = scope.level + 1, scope.run.work
+    values, spans, count = {}, [], 0
+    for symbol, law in laws.items():
+        values[symbol] = law.assembled([Polynomial.variable(count + k, level, work) for k in range(law.count)])
+        spans.append((law, count, count + law.count))
+        count += law.count
+    # An odd power of a source with a symmetric law has mean 0, and most monomials have one.
+    symmetric = [
+        all(sum(1 for y, _ in law.atoms if scalars.is_zero(x + y)) for x, _ in law.atoms) for law in laws.values()
+    ]
+    odd = int.from_bytes(
+        bytes(
+            flag and not law.haar for law, flag in zip(laws.values(), symmetric, strict=True) for _ in range(law.count)
+        ),
+        "little",
+    )
+    known: dict[tuple[int, int], Scalar] = {}
+
+    def moment(key: int) -> Scalar:
+        powers, result = exponents(key, count), 1
+        work.spend(3 + count / 4)
+        for law, start, end in spans:
+            if law.haar:
+                if (degree := sum(powers[start:end])) > MAX_HAAR_DEGREE:
+                    raise Exhausted("the degree is too high")
+                rows, columns = law.shape
+                work.spend(degree * 2)
+                result *= haar_moment(rows, [powers[start + j : end : columns] for j in range(columns)])
+                continue
+            for k in range(start, end):
+                if order := powers[k]:
+                    if (k, order) not in known:
+                        known[k, order] = law.moment(k - start, order)
+                    result *= known[k, order]
+        return result
+
+    def average(x: Scalar) -> Scalar:
+        terms = terms_of(x, level)
+        work.spend(len(terms) / 3)
+        return scalars.tidy(sum(value * moment(key) for key, value in terms.items() if not key & odd))
+
+    return matrices.mapped(average, integrand(scope.within(values)))

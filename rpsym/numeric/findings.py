@@ -1,0 +1,110 @@
+"""Outcomes as the plain data of `rpsym.evidence`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+
+from rpsym.evidence import Counterexample, Evidence, Method, Value
+from rpsym.numeric import matrices, scalars
+from rpsym.numeric.matrices import Matrix
+from rpsym.numeric.problem import Instance, Outcome, Problem
+from rpsym.numeric.scalars import Scalar
+from rpsym.terms.nodes import Index, Symbol
+
+# Python refuses to print much longer integers, and nobody would read them.
+MAX_SHOWN_BITS = 400
+
+
+def evidence(problem: Problem, seen: Sequence[Outcome], failure: Outcome | None) -> Evidence:
+    kinds = Counter(found.kind for found in seen)
+    used = {_method(found) for found in (*seen, *([failure] if failure else [])) if found.kind in ("holds", "fails")}
+    order: tuple[Method, ...] = ("exact", "high-precision", "sampling")
+    undefined = [found for found in seen if found.kind == "undefined" and not found.run.sampled]
+    simplest = min(undefined, key=lambda found: len(fingerprint(found.instance)), default=None)
+    return Evidence(
+        satisfying=len(seen) - kinds["unmet"],
+        valid=kinds["holds"],
+        undefined=kinds["undefined"],
+        methods=tuple(method for method in order if method in used),
+        counterexample=failure and _counterexample(problem, failure),
+        undefined_at=_undefined_at(problem, simplest) if simplest else "",
+        reason="" if failure or 2 * kinds["holds"] > max(len(seen), 15) else _reason(seen),
+    )
+
+
+def _reason(seen: Sequence[Outcome]) -> str:
+    if all(found.kind == "unmet" and not found.error for found in seen):
+        return "no instance was found that meets the hypotheses"
+    troubles = [found for found in seen if found.error]
+    if not troubles:
+        return "few instances were found that meet the hypotheses"
+    common = Counter(str(found.error) for found in troubles).most_common(1)[0][0]
+    return _trouble(next(found for found in troubles if str(found.error) == common))
+
+
+def _trouble(found: Outcome) -> str:
+    if not found.error or found.error.term is None:
+        return str(found.error)
+    term = str(found.error.term)
+    term = term if len(term) <= 80 else term[:77] + "..."
+    return f"{term} {'does not exist' if found.kind == 'undefined' else 'could not be evaluated'}: {found.error}"
+
+
+def _undefined_at(problem: Problem, found: Outcome) -> str:
+    values = ", ".join(f"{symbol} = {_text(a)}" for symbol, a in _values(problem, found)[:20])
+    return f"at {values}, {_trouble(found)}" if values else _trouble(found)
+
+
+def _values(problem: Problem, found: Outcome) -> list[tuple[Symbol | Index, Matrix]]:
+    values = found.instance.values
+    listed: list[tuple[Symbol | Index, Matrix]] = [(x, values[x]) for x in (*problem.dims, *problem.symbols)]
+    listed += found.draws.items()
+    return listed + [(i, [[k]]) for i, k in (found.judgement.where if found.judgement else ())]
+
+
+def _method(found: Outcome) -> Method:
+    if found.run.sampled:
+        return "sampling"
+    sides = (found.judgement.lhs, found.judgement.rhs) if found.judgement else ()
+    return "high-precision" if any(a and matrices.level(a) > scalars.SURD for a in sides) else "exact"
+
+
+def _counterexample(problem: Problem, found: Outcome) -> Counterexample:
+    notes, judgement = list(found.run.notes), found.judgement
+    if judgement and judgement.errors:
+        gap, error = max(judgement.errors, key=lambda pair: abs(pair[0]) / pair[1])
+        notes.append(
+            f"sampled with {found.run.samples} draws: the sides differ by {abs(gap):.3g}, with a standard error of "
+            f"{error:.2g}, and two smaller independent samples showed the same"
+        )
+    if found.run.descended:
+        notes.append("a minimum was found by numerical descent")
+    lhs, rhs = (a and _value(a) for a in ((judgement.lhs, judgement.rhs) if judgement else (None, None)))
+    values = tuple((symbol, _value(a)) for symbol, a in _values(problem, found))
+    return Counterexample(values, lhs or None, rhs or None, _method(found), tuple(notes))
+
+
+def _value(a: Matrix) -> Value:
+    return tuple(tuple(map(_entry, row)) for row in a)
+
+
+def _entry(x: Scalar) -> Fraction | str:
+    if scalars.level(x) == 0 and scalars.bits(x) <= MAX_SHOWN_BITS:
+        return Fraction(x)
+    return f"{float(x):.4g}" if scalars.level(x) == scalars.CLOUD else str(scalars.enclosed(x))
+
+
+def _text(a: Matrix) -> str:
+    rows = [", ".join(str(_entry(x)) for x in row) for row in a]
+    if len(a[0]) == 1:
+        return rows[0] if len(a) == 1 else f"[{', '.join(rows)}]"
+    return f"[{', '.join(f'[{row}]' for row in rows)}]"
+
+
+def fingerprint(instance: Instance) -> str:
+    """Equal for equal values."""
+    return ";".join(
+        str(x if type(x) is int and abs(x) < 10**9 else _entry(x))
+        for a in instance.values.values()
+        for x in matrices.flat(a)
+    )

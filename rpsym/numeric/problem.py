@@ -1,0 +1,161 @@
+"""A statement with its context, and its outcome at one instance."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from rpsym.numeric import matrices, scalars
+from rpsym.numeric.expectation import sampled_parts
+from rpsym.numeric.judge import Judgement, Status, judge
+from rpsym.numeric.laws import distribution
+from rpsym.numeric.limits import Exhausted, NoValue, Undecided, Undefined, Work
+from rpsym.numeric.matrices import Matrix
+from rpsym.numeric.scope import Run, Scope
+from rpsym.numeric.spaces import broken_flag
+from rpsym.terms import nodes as n
+from rpsym.terms.traversal import constant, unfolded, walk
+
+# Draws in a first look at an expectation.
+SAMPLES = 4096
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Values for the symbols that are not random. `variant` fixes every other choice."""
+
+    values: dict[n.Symbol, Matrix]
+    variant: int = 0
+
+    def having(self, changes: dict[n.Symbol, Matrix]) -> Instance:
+        return Instance(self.values | changes, self.variant)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """ "unmet" is of the hypotheses and conditions; the other kinds are of the statement."""
+
+    kind: Literal["unmet", "undefined", "undecided", "holds", "fails"]
+    instance: Instance
+    run: Run
+    judgement: Judgement | None = None
+    error: NoValue | None = None
+    draws: dict[n.Symbol, Matrix] = field(default_factory=dict)
+
+
+class Problem:
+    def __init__(
+        self,
+        relation: n.Relation,
+        hypotheses: Sequence[n.Relation],
+        conditions: Sequence[n.Relation] = (),
+        declared: Sequence[n.Symbol] = (),
+    ) -> None:
+        self.relation = relation
+        given = tuple(dict.fromkeys((*hypotheses, *conditions)))
+        self.hypotheses = tuple(h for h in given if not h.randoms)
+        self.random_conditions = tuple(h for h in given if h.randoms)
+        parts = list(walk(relation, *given))
+        free = dict.fromkeys(x for root in (relation, *given) for x in root.free if isinstance(x, n.Symbol))
+        tall = [x for x in (*parts, *declared) if isinstance(x, n.Symbol) and _is_tall(x)]
+        # Pairs of sizes of which the first is at most the second.
+        self.ordered = list(dict.fromkeys([*((x.shape[1], x.shape[0]) for x in tall), *_rank_bounds(self.hypotheses)]))
+        sides = [side for part in parts if isinstance(part, n.Term) for side in part.shape]
+        sides += [part.dim for part in parts if isinstance(part, n.Index)]
+        self.shaping = frozenset(side for side in sides if isinstance(side, n.Symbol))
+        free |= dict.fromkeys(side for pair in self.ordered for side in pair if isinstance(side, n.Symbol))
+        self.dims = [x for x in free if "dimension" in x.flags]
+        self.symbols = [x for x in free if "dimension" not in x.flags and not x.law]
+        self.randoms = [x for x in free if x.law]
+        numbers = (scalars.tidy(part.value) for part in parts if isinstance(part, n.Number) and part.value)
+        self.constants = list(dict.fromkeys(numbers))
+        self.sampled = bool(list(sampled_parts(relation, *given)))
+
+    def fits(self, values: dict[n.Symbol, Matrix]) -> bool:
+        def size(side: n.Dim) -> int:
+            return side if isinstance(side, int) else int(values[side][0][0])
+
+        return all(size(small) <= size(large) for small, large in self.ordered)
+
+    def scope(self, instance: Instance, work: Work, samples: int = SAMPLES, seed: int = 0) -> Scope:
+        work.spend(10 + len(instance.values))
+        return Scope(Run(work, instance.variant, samples, seed + instance.variant), instance.values)  # type: ignore[arg-type]
+
+    def meets(self, scope: Scope, hypothesis: n.Relation) -> bool:
+        """Whether a hypothesis holds for certain. An equation may only agree if it was solved for an irrational."""
+        try:
+            judgement = judge(scope, hypothesis)
+        except Exhausted:
+            raise
+        except NoValue:
+            return False
+        if judgement.status != Status.AGREES:
+            return judgement.status == Status.HOLDS
+        if isinstance(hypothesis, n.Property):
+            return hypothesis.kind in ("exists", "pd")
+        values = (scope.value(x) for x in hypothesis.free if isinstance(x, n.Symbol))
+        return not judgement.errors and any(matrices.level(a) == scalars.INTERVAL for a in values)
+
+    def declares(self, instance: Instance) -> bool:
+        """Whether the values meet their declarations."""
+        try:
+            return self.fits(instance.values) and not any(broken_flag(x, a) for x, a in instance.values.items())
+        except Undecided:
+            return False
+
+    def outcome(self, instance: Instance, scope: Scope) -> Outcome:
+        """One evaluation. A failure is still to be confirmed."""
+        try:
+            if not all(self.meets(scope, h) for h in self.hypotheses):
+                return Outcome("unmet", instance, scope.run)
+        except Exhausted as error:
+            return Outcome("unmet", instance, scope.run, error=error)
+        found = self._at_draw(instance, scope, 0)
+        if found.kind == "holds" or not self.randoms:
+            return found
+        # The draw is a simple one, so it may lie in a null set. What holds at two draws near it has positive chance.
+        for nudge in (1, 2):
+            nearby = self._at_draw(instance, scope, nudge)
+            if nearby.kind != "fails":
+                return nearby
+        return found if found.kind == "fails" else nearby
+
+    def _at_draw(self, instance: Instance, scope: Scope, nudge: int) -> Outcome:
+        run, draws = scope.run, {}
+        try:
+            for k, symbol in enumerate(self.randoms):
+                law = distribution(scope, symbol)
+                run.work.spend(30 + law.count * (10 * law.shape[1] if law.haar else 4))
+                draws[symbol] = law.point(instance.variant * 1000 + 10 * k, nudge)
+            scope = scope.within(draws) if draws else scope  # type: ignore[arg-type]
+            if not all(self.meets(scope, condition) for condition in self.random_conditions):
+                return Outcome("unmet", instance, run)
+            judgement = judge(scope, self.relation)
+        except NoValue as error:
+            kind = "undefined" if isinstance(error, Undefined) else "undecided"
+            return Outcome(kind, instance, run, error=error, draws=draws)  # type: ignore[arg-type]
+        found = Outcome("fails" if judgement.status == Status.FAILS else "holds", instance, run, judgement, draws=draws)
+        if judgement.status == Status.UNSURE:
+            return replace(found, kind="undecided", error=Undecided("the two sides are too close to tell apart"))
+        return found
+
+
+def _is_tall(symbol: n.Symbol) -> bool:
+    return "orthonormal" in symbol.flags or (symbol.law is not None and symbol.law.kind == "haar")
+
+
+def _rank_bounds(hypotheses: Sequence[n.Relation]) -> list[tuple[n.Dim, n.Dim]]:
+    """A rank of at least k needs k rows and k columns. Knowing it spares draws that cannot succeed."""
+    bounds: list[tuple[n.Dim, n.Dim]] = []
+    for h in hypotheses:
+        if not isinstance(h, n.Compare):
+            continue
+        for ops, small, large in ((("=", "<=", "<"), h.lhs, h.rhs), (("=", ">=", ">"), h.rhs, h.lhs)):
+            small, large = unfolded(small), unfolded(large)
+            if h.op in ops and isinstance(large, n.Apply) and large.function == "rank":
+                if isinstance(small, n.Symbol) and "dimension" in small.flags:
+                    bounds += [(small, side) for side in large.arg.shape]
+                elif number := constant(small):
+                    bounds += [(int(number), side) for side in large.arg.shape]
+    return bounds

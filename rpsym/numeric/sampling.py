@@ -1,0 +1,133 @@
+"""Expectations by sampling, with fresh draws for each, and with the checks that say when not to believe one."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rpsym.numeric import matrices, scalars
+from rpsym.numeric.clouds import REPEATS, Array, Cloud, unstacked
+from rpsym.numeric.expectation import Integrand, Laws, sampled_parts
+from rpsym.numeric.laws import Distribution
+from rpsym.numeric.limits import Undecided
+from rpsym.numeric.matrices import Matrix
+from rpsym.numeric.polynomials import leaves, map_leaves
+from rpsym.numeric.scalars import Scalar
+from rpsym.terms import nodes as n
+from rpsym.terms.traversal import walk
+
+if TYPE_CHECKING:
+    from rpsym.numeric.scope import Run, Scope
+
+CHUNK = 4096
+Place = tuple[int, ...]
+
+
+class Sampler:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._random = np.random.default_rng(run.seed)
+        self._jitter = itertools.cycle(1 + 1e-14 * self._random.standard_normal((37, REPEATS)))
+
+    def mean(self, scope: Scope, body: n.Term, laws: Laws, integrand: Integrand) -> Matrix:
+        depth = _nesting(body)
+        outer = scope.batch or (REPEATS,)
+        draws = scope.inner_draws or max(4, round((self._run.samples / REPEATS) ** (1 / depth)))
+        if depth == 1 and not scope.batch:
+            self._probe(scope, laws, integrand)
+        self._run.sampled = True
+        rows = min(draws, max(1, round((CHUNK / math.prod(outer)) ** (1 / depth))))
+        chunks = math.ceil(draws / rows)
+        tails, total = _Tails(), None
+        for _ in range(chunks):
+            batch = (rows, *outer)
+            inner = scope.within({symbol: self._draw(law, batch) for symbol, law in laws.items()})
+            inner.batch, inner.inner_draws = batch, draws
+            value = integrand(inner)
+            self._run.work.spend(tails.add(value, len(batch)))
+            part = matrices.mapped(lambda x: map_leaves(x, lambda y: _averaged(y, len(outer) + 1)), value)
+            total = matrices.add(total, part) if total else part
+        self._run.dominance = max(self._run.dominance, tails.dominance(_has_kink(body)))
+        return matrices.scaled(scalars.ratio(1, chunks), total or [])
+
+    def _draw(self, law: Distribution, batch: tuple[int, ...]) -> Matrix:
+        self._run.work.spend(law.count * (5 + math.prod(batch) / (8 if law.haar else 40)))
+        if law.haar:
+            q, r = np.linalg.qr(self._random.standard_normal((*batch, *law.shape)))
+            return unstacked(q * np.sign(np.diagonal(r, axis1=-2, axis2=-1))[..., None, :], Cloud(q, self._jitter))
+        if law.atoms:
+            values, chances = np.array(matrices.mapped(scalars.rounded, list(map(list, law.atoms)))).T
+            if chances.min() < 1e-3:
+                raise Undecided("an outcome is too rare to be sampled")
+            sources = self._random.choice(values, (law.count, *batch), p=chances / chances.sum())
+        else:
+            sources = self._random.standard_normal((law.count, *batch))
+        return law.from_standard([Cloud(x, self._jitter) for x in sources])
+
+    def _probe(self, scope: Scope, laws: Laws, integrand: Integrand) -> None:
+        """At one draw, the integrand must exist in exact arithmetic, and floats must agree with it."""
+        points = {symbol: law.point(int(self._random.integers(2**30)), nudge=1) for symbol, law in laws.items()}
+        exact = dict(_leaves(integrand(scope.within(points))))
+        model = Cloud(np.ones((1, REPEATS)), self._jitter)
+        floats = {symbol: matrices.mapped(lambda x: model * x, a) for symbol, a in points.items()}
+        size = max(abs(scalars.rounded(x)) for x in exact.values())
+        for place, x in _leaves(integrand(scope.within(floats))):
+            if not abs(scalars.rounded(x) - scalars.rounded(exact.get(place, 0))) <= 1e-5 * size + 1e-7:
+                raise Undecided("floating point is too coarse to sample this expectation")
+
+
+def _leaves(a: Matrix) -> list[tuple[Place, Scalar]]:
+    return [leaf for k, x in enumerate(matrices.flat(a)) for leaf in leaves(x, (k,))]
+
+
+def _averaged(x: Scalar, axes: int) -> Scalar:
+    return Cloud(x.values.mean(0), x.jitter, noisy=True) if isinstance(x, Cloud) and x.values.ndim == axes else x
+
+
+@lru_cache(maxsize=256)
+def _nesting(body: n.Term) -> int:
+    """How many expectations deep the draws go."""
+    return 1 + max((_nesting(part.body) for part in sampled_parts(body) if part.randoms), default=0)
+
+
+@lru_cache(maxsize=256)
+def _has_kink(body: n.Term) -> bool:
+    """Whether the integrand can be constant on most draws and differ on a few."""
+    return any(isinstance(part, n.Apply) and part.function == "abs" and part.randoms for part in walk(body))
+
+
+class _Tails:
+    """Watches whether a few draws carry an entry's variance, as they do when it or the mean is infinite."""
+
+    def __init__(self) -> None:
+        self._centres: dict[Place, Array] = {}
+        self._sums: dict[Place, float] = defaultdict(float)
+        self._peaks: dict[Place, float] = defaultdict(float)
+
+    def add(self, a: Matrix, axes: int) -> float:
+        """Returns the work done."""
+        work = 0.0
+        for place, x in _leaves(a):
+            if isinstance(x, Cloud) and x.values.ndim == axes:
+                if place not in self._centres:
+                    self._centres[place] = x.values.mean()
+                squares = np.square(x.values - self._centres[place])
+                self._sums[place] += float(squares.sum())
+                self._peaks[place] = max(self._peaks[place], float(squares.max()))
+                work += 20 + 3 * x.cost
+        return work
+
+    def dominance(self, kinked: bool) -> float:
+        if not all(map(math.isfinite, self._sums.values())):
+            raise Undecided("a sampled value is too large")
+        size = max((abs(float(centre)) for centre in self._centres.values()), default=0.0)
+        # Below this, the spread is rounding.
+        varying = [place for place, peak in self._peaks.items() if peak**0.5 > 1e-6 * size + 1e-9]
+        if kinked and len(varying) < len(self._peaks):
+            return 1.0
+        return max((self._peaks[place] / self._sums[place] for place in varying), default=0.0)

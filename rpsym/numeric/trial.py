@@ -1,0 +1,160 @@
+"""Try a statement at many instances, and report what was seen."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from random import Random
+from typing import Literal
+
+from rpsym.evidence import Evidence
+from rpsym.numeric import findings
+from rpsym.numeric.confirm import settled
+from rpsym.numeric.instances import Builder, Sizes
+from rpsym.numeric.judge import SUSPICIOUS
+from rpsym.numeric.limits import Exhausted, Work
+from rpsym.numeric.problem import Outcome, Problem
+from rpsym.terms.nodes import Relation, Symbol
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Trials stop at `plenty` valid ones, at `ENOUGH` once `usual` work is spent, and in any case at `most` work."""
+
+    plenty: int
+    usual: float
+    most: float
+    hunting: float
+
+
+EFFORTS = {"light": Effort(12, 10_000, 500_000, 0), "full": Effort(300, 120_000, 1_500_000, 100_000)}
+ENOUGH = 10
+MAX_ATTEMPTS = 600
+# The work allowed for one instance, and for confirming sampled differences and shrinking a counterexample.
+ONE_TRIAL = 150_000
+CONFIRMING = 4_000_000
+SHRINKING = 250_000
+
+
+def run_trials(
+    relation: Relation,
+    hypotheses: Sequence[Relation] = (),
+    *,
+    declared: Sequence[Symbol] = (),
+    conditions: Sequence[Relation] = (),
+    seed: int = 0,
+    effort: Literal["full", "light"] = "full",
+) -> Evidence:
+    """Evaluate `relation` at instances that meet the hypotheses, the conditions and the declarations.
+
+    "light" cross-checks a statement that is believed. "full" hunts for a counterexample.
+    """
+    trials = _Trials(Problem(relation, hypotheses, conditions, declared), Random(seed), EFFORTS[effort])
+    with warnings.catch_warnings():
+        # NumPy warns of an overflow, which the samples are checked for anyway.
+        warnings.simplefilter("ignore", RuntimeWarning)
+        failure = trials.run()
+    return findings.evidence(trials.problem, trials.seen, failure)
+
+
+class _Trials:
+    def __init__(self, problem: Problem, random: Random, effort: Effort) -> None:
+        self.problem = problem
+        self.random = random
+        self.effort = effort
+        self.builder = Builder(problem, random)
+        self.seen: list[Outcome] = []
+        self._spent = 0.0
+        self._confirming = Work(CONFIRMING)
+        self._valid: list[Outcome] = []
+        self._repeats: Counter[str] = Counter()
+        self._too_large: list[list[int]] = []
+
+    def run(self) -> Outcome | None:
+        failure = self._sample()
+        return failure
+
+    @contextmanager
+    def _allowance(self, limit: float) -> Iterator[Work]:
+        work = Work(limit)
+        with suppress(Exhausted):
+            yield work
+        self._spent += work.spent + 50
+
+    def _sample(self) -> Outcome | None:
+        effort = self.effort
+        usual = effort.usual * (3 if self.problem.sampled else 1)
+        for attempt in range(MAX_ATTEMPTS):
+            valid = len(self._valid)
+            if valid >= effort.plenty or self._spent > (usual if valid >= ENOUGH else effort.most):
+                break
+            with self._allowance(ONE_TRIAL if valid < ENOUGH else min(ONE_TRIAL, usual / 2)) as work:
+                found = self._attempt(attempt, work)
+                if found and found.kind == "fails":
+                    return found
+        return None
+
+    def _attempt(self, attempt: int, work: Work) -> Outcome | None:
+        sizes = self._sizes(attempt, work)
+        if sizes is None:
+            return None
+        special = 0 if attempt in (0, 1, 3) else self.random.choice((0, 0.3, 0.6, 1))
+        if not (built := self.builder.instance(sizes, special, work)):
+            return None
+        instance, scope = built
+        key = findings.fingerprint(instance)
+        self._repeats[key] += 1
+        # With nothing to vary but sizes, laws and draws, a second look is as much of a trial as there can be.
+        if self._repeats[key] > 1 and (self.problem.symbols or len(self._valid) >= ENOUGH) and not self.problem.randoms:
+            return None
+        alert = 3 if self.effort.hunting else SUSPICIOUS
+        found = settled(self.problem, instance, scope, self._confirming, alert)
+        self.seen.append(found)
+        if found.kind == "holds":
+            self._valid.append(found)
+        if isinstance(found.error, Exhausted) or work.spent > ONE_TRIAL / 5:
+            self._too_large.append(self._shaping(sizes))
+        return found
+
+    def _shaping(self, sizes: Sizes) -> list[int]:
+        return [sizes[dim][0][0] for dim in self.problem.dims if dim in self.problem.shaping]
+
+    def _sizes(self, attempt: int, work: Work) -> Sizes | None:
+        """Distinct sizes first, then 1, then ties, then any. Sizes that proved costly are mostly passed over."""
+        sizes = None
+        for _ in range(6):
+            if attempt > 6 and 2 * len(self._valid) < attempt and self._valid and self.random.random() < 0.4:
+                values = self.random.choice(self._valid).instance.values
+                return {dim: values[dim] for dim in self.problem.dims}
+            sizes = self.builder.sizes(self._wanted(attempt), work)
+            if sizes is None:
+                return None
+            shaping = self._shaping(sizes)
+            if not any(all(a >= b for a, b in zip(shaping, large, strict=True)) for large in self._too_large):
+                break
+        return sizes
+
+    def _wanted(self, attempt: int) -> list[int]:
+        random, problem, count = self.random, self.problem, len(self.problem.dims)
+        if attempt in (0, 3):
+            return [2 + k % 3 for k in random.sample(range(count + (attempt > 0 or count == 1)), count)]
+        if attempt in (1, 2):
+            return [attempt] * count
+        kind = random.random()
+        if kind < 0.12:
+            wanted = [random.randint(1, 4)] * count
+        else:
+            wanted = random.choices((1, 2, 2, 2, 3, 3, 3, 4), k=count)
+        for k, dim in enumerate(problem.dims):
+            if dim not in problem.shaping and random.random() < 0.4:
+                wanted[k] = math.ceil(2 ** random.uniform(0, random.choice((4, 4, 7, 20))))
+        if count and kind > (0.5 if problem.sampled else 0.8 if self.effort.hunting else 0.9):
+            beyond = [int(x) + 1 for x in problem.constants if 4 < x < 20]
+            # Sampled inverses have light tails only well above the size at which they exist.
+            larger = (5, 6, 8, 10, 12, 14) if problem.sampled else (4, 5, 5, 5, 6, 6, 7, 8, 9, *beyond[:3])
+            wanted[random.randrange(count)] = random.choice(larger)
+        return wanted
