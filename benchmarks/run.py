@@ -5,6 +5,7 @@ a few cold starts. Memory is the peak of the resident sizes of the command and i
 """
 
 import argparse
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -89,6 +90,7 @@ def main() -> None:
     def moment(library: str, k: int, repeats: int) -> Cost:
         return measure(sys.executable, HERE / "moment.py", library, str(k), repeats=repeats)
 
+    compileall.compile_dir(HERE.parent / "rpsym", quiet=1)  # as an installed package is
     unit = measure(sys.executable, "-c", "import sympy", repeats=repeats + 2).seconds
     print(f"One unit is {unit:.3f} s.")
     row("rpsym --help", measure(*RPSYM, "--help", repeats=repeats + 2).seconds / unit, 0.5, "units")
