@@ -1,0 +1,1 @@
+"""Results as LaTeX documents: audit reports, and fragments for a paper."""

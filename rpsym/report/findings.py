@@ -1,0 +1,99 @@
+"""What the checks found about a step: its mark, the remarks after it and its line in the summary."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rpsym.report.counterexample import describe
+from rpsym.report.flow import Flow, capitalised, sentence
+from rpsym.report.page import Page
+from rpsym.results import Repair, StepResult, Verdict
+from rpsym.typeset.words import escape, listed
+
+# From the best verdict to the worst, with the mark over the relation sign.
+MARKS: dict[Verdict, str] = {
+    "proved": "",
+    "cited": "",
+    "conditional": r"\ast",
+    "supported": "?",
+    "unknown": "?",
+    "refuted": r"\times",
+}
+_METHODS = {"exact": "exact", "high-precision": "high precision", "sampling": "sampled"}
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of the summary, in LaTeX."""
+
+    number: str
+    name: str
+    verdict: str
+    evidence: str
+    passed: bool
+
+
+def worst(results: Sequence[StepResult]) -> Verdict:
+    return max((result.verdict for result in results), key=list(MARKS).index)
+
+
+def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
+    """Say how a step falls short of being proved, if it does. `number` refers to it."""
+    reason = sentence(capitalised(escape(result.reason))) if result.reason else ""
+    if result.verdict == "refuted":
+        flow.say(rf"\textbf{{Statement {number} is false.}}")
+        if result.counterexample:
+            describe(flow, page, result.counterexample)
+        if result.difference is not None:
+            flow.say(f"In general, the left side minus the right side is {page.math(result.difference)}.")
+        for repair in result.repairs:
+            _repair(flow, page, result, repair)
+    elif result.step.kind == "refute":
+        flow.say(rf"\textbf{{Statement {number} is meant to be false, but no counterexample was found.}}")
+        flow.say(f"Its verdict is {result.verdict}.")
+    elif result.verdict == "conditional":
+        flow.say(rf"\textbf{{Step {number} is conditional:}} it is proved provided that")
+        flow.carry_on(page.conditions(result.conditions) or "its terms exist")
+    elif result.verdict == "supported":
+        flow.say(rf"\textbf{{Step {number} is not proved,}} but it held in {_trials(result.evidence.valid)}.")
+    elif result.verdict == "unknown":
+        flow.say(rf"\textbf{{Step {number} is not proved.}} {reason}".strip())
+
+
+def _repair(flow: Flow, page: Page, result: StepResult, repair: Repair) -> None:
+    given = "" if repair.hypothesis is None else f"if {page.conditions([repair.hypothesis])}"
+    if given and repair.relation == result.step.relation:
+        flow.say(f"It does hold {given}.")
+    else:
+        flow.say(f"What does hold{given and f' {given}'} ({escape(repair.description)}) is")
+        flow.show(page.relations([repair.relation]))
+
+
+def summary_line(result: StepResult, number: str) -> Line:
+    evidence, verdict = result.evidence, str(result.verdict)
+    if result.counterexample:
+        found = f"counterexample ({_METHODS[result.counterexample.method]})"
+    elif evidence.valid:
+        methods = ", ".join(words for method, words in _METHODS.items() if method in evidence.methods)
+        found = f"held in {_trials(evidence.valid)}" + (f" ({methods})" if methods else "")
+    else:
+        found = "no valid trial" + (f": {escape(evidence.reason)}" if evidence.reason else "")
+    if result.verdict in ("proved", "cited") and result.step.hypotheses and not result.satisfiable:
+        found += "; no instance of the hypotheses was found"
+    if result.step.kind == "refute":
+        verdict += ", as meant" if result.passed else ", but meant to be false"
+    return Line(number, escape(result.name), verdict, found, result.passed)
+
+
+def totals(results: Sequence[StepResult]) -> str:
+    """Such as "5 steps: 4 proved and 1 refuted as meant"."""
+    counts = Counter(
+        result.verdict + (" as meant" if result.step.kind == "refute" and result.passed else "")
+        for result in sorted(results, key=lambda result: list(MARKS).index(result.verdict))
+    )
+    steps = "1 step" if len(results) == 1 else f"{len(results)} steps"
+    return f"{steps}: {listed([f'{count} {verdict}' for verdict, count in counts.items()])}"
+
+
+def _trials(count: int) -> str:
+    return "1 trial" if count == 1 else f"{count} trials"

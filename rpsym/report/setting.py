@@ -1,0 +1,152 @@
+"""Declarations and definitions in words. Each is said once, and again if its name comes to mean something else."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from rpsym.report.flow import Flow
+from rpsym.report.page import Chain, Page
+from rpsym.terms import nodes as n
+from rpsym.terms.traversal import constant, walk
+from rpsym.typeset.printer import Printer, stated_flags, unmarked
+from rpsym.typeset.words import listed
+
+_ADJECTIVES = {"psd": "positive semidefinite", "pd": "positive definite", "projector": "an orthogonal projector"}
+
+
+def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol]:
+    """The symbols that need a declaration. The variable of a minimum has its own, under the sign."""
+    formulas = tuple(formulas)
+    free = {symbol for formula in formulas for symbol in formula.free}
+    return [part for part in walk(*formulas) if isinstance(part, n.Symbol) and (part.law or part in free)]
+
+
+class Setting:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._said: dict[str, object] = {}
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """What is said inside a proof is not known to a reader who skips it."""
+        before = dict(self._said)
+        yield
+        self._said = before
+
+    def declare(self, flow: Flow, given: Iterable[n.Symbol], paragraph: bool = False) -> None:
+        new = [symbol for symbol in given if self._is_news(symbol, self._meaning(symbol))]
+        groups: dict[tuple[str, str, str], list[n.Symbol]] = {}
+        for symbol in sorted(new, key=lambda symbol: ("dimension" not in symbol.flags, symbol.is_scalar)):
+            if not symbol.law:
+                groups.setdefault(self._meaning(symbol), []).append(symbol)
+        sentences = []
+        sizes = [self._clause(group) for group in groups.values() if "dimension" in group[0].flags]
+        others = [self._clause(group) for group in groups.values() if "dimension" not in group[0].flags]
+        if sizes or others:
+            sentences.append("Let " + ", and let ".join(filter(None, (*sizes, listed(others)))))
+        randoms = [symbol for symbol in new if symbol.law]
+        sentences += [f"Let {self._clause([symbol])}" for symbol in randoms]
+        for words in sentences:
+            flow.begin(words, paragraph)
+            paragraph = False
+        self.define(flow, new)
+        if randoms and (len(randoms) > 1 or self._random_count() > 1):
+            flow.say("Different random quantities are independent.")
+
+    def define(self, flow: Flow, formulas: Iterable[n.Node], opening: str = "where") -> None:
+        """Carry on the open sentence with the definitions that the formulas use, outermost first."""
+        names = [part for part in reversed(list(walk(*formulas))) if isinstance(part, n.Defined)]
+        new = [name for name in names if self._is_news(name, self._equation(name))]
+        short = [self._equation(name) for name in new if self._page.fits_in_text(self._equation(name))]
+        long = [name for name in new if not self._page.fits_in_text(self._equation(name))]
+        words = f"{opening} {listed([self._page.inline(equation) for equation in short])}".strip()
+        if long and short:
+            words += " and" if len(short) == 1 else ", and"
+        if new:
+            (flow.carry_on if opening.islower() else flow.begin)(words)
+        for place, name in enumerate(long):
+            if place and place == len(long) - 1:
+                flow.carry_on("and", after="")
+            flow.show(self._page.display(partial(_definition, name=name, displayed=True)))
+
+    def _is_news(self, named: n.Symbol | n.Defined, meaning: object) -> bool:
+        name = self._page.printer.inline(named)
+        is_news = self._said.get(name) != meaning
+        self._said[name] = meaning
+        return is_news
+
+    def _random_count(self) -> int:
+        return sum(isinstance(meaning, tuple) and meaning[0] == "random" for meaning in self._said.values())
+
+    def _equation(self, name: n.Defined) -> str:
+        start, [(sign, side)] = _definition(self._page.printer, name, displayed=False)
+        return f"{start} {sign} {side}"
+
+    def _meaning(self, symbol: n.Symbol) -> tuple[str, str, str]:
+        return "random" if symbol.law else "fixed", self._page.printer.space(symbol), self._predicate(symbol, 1)
+
+    def _clause(self, group: list[n.Symbol]) -> str:
+        """What follows "let", for symbols that are declared alike."""
+        first, printer = group[0], self._page.printer
+        names = [unmarked(printer.inline(symbol)) for symbol in group]
+        predicate = self._predicate(first, len(group))
+        if "dimension" in first.flags or (first.law and first.is_scalar):
+            return f"{listed([f'${name}$' for name in names])} {predicate}"
+        if first.is_scalar and (sign := {("positive",): ">", ("nonnegative",): r"\ge"}.get((*stated_flags(first),))):
+            return f"${', '.join(names)} {sign} 0$"
+        return rf"${', '.join(names)} \in {printer.space(first)}$ {predicate}".strip()
+
+    def _predicate(self, symbol: n.Symbol, count: int) -> str:
+        if symbol.law:
+            return self._law(symbol, symbol.law)
+        if "dimension" in symbol.flags:
+            return "be a positive integer" if count == 1 else "be positive integers"
+        being, having = [], []
+        for flag in stated_flags(symbol):
+            if flag in ("positive", "nonnegative") and not symbol.is_scalar:
+                having.append(f"have {flag} entries")
+            elif flag == "orthonormal" and not symbol.is_square:
+                having.append("have orthonormal columns")
+            elif flag == "projector" and count > 1:
+                being.append("orthogonal projectors")
+            elif flag != "integer":
+                being.append("orthogonal" if flag == "orthonormal" else _ADJECTIVES.get(flag, flag))
+        return listed([*([f"be {listed(being)}"] if being else []), *having])
+
+    def _law(self, symbol: n.Symbol, law: n.Law) -> str:
+        def shown(term: n.Term | None) -> str:
+            return "0" if term is None else unmarked(self._page.printer.inline(term))
+
+        def scaled(matrix: n.Term) -> n.Term:
+            return matrix if constant(law.var) == 1 else law.var * matrix
+
+        if law.kind == "haar":
+            return "be uniform among the matrices with orthonormal columns"
+        if law.kind == "gaussian":
+            mean_is_full = law.mean is not None and not law.mean.is_scalar
+            if law.cov is None and not mean_is_full:
+                normal = rf"$\mathcal{{N}}({shown(law.mean)}, {shown(law.var)})$"
+                return f"have the law {normal}" if symbol.is_scalar else f"have independent {normal} entries"
+            mean = f"mean ${shown(law.mean)}$" + ("" if mean_is_full or law.mean is None else " in each entry")
+            if law.cov is None:
+                return f"be normal with {mean} and independent entries of variance ${shown(law.var)}$"
+            rows = "" if symbol.shape[1] == 1 else "independent rows of "
+            return f"be normal with {mean} and {rows}covariance ${shown(scaled(law.cov))}$"
+        if law.kind == "rademacher":
+            size = "1" if constant(law.var) == 1 else shown(n.Apply("sqrt", law.var))
+            signs = rf"$\pm {size}$ with equal probability"
+            return f"be {signs}" if symbol.is_scalar else f"have independent entries, each {signs}"
+        moments = ["mean $0$", f"variance ${shown(law.var)}$"]
+        moments += [] if law.kurtosis is None else [f"kurtosis ${shown(law.kurtosis)}$"]
+        entries = "be random with" if symbol.is_scalar else "have independent, identically distributed entries of"
+        return f"{entries} {listed(moments)}"
+
+
+def _definition(printer: Printer, name: n.Defined, displayed: bool) -> Chain:
+    """A vector or matrix given by its entries is defined as an author would, by one entry."""
+    left: n.Term = name
+    right = name.body
+    if isinstance(right, n.Entries):
+        left, right = name[right.over], right.body
+    show = printer.display if displayed else printer.inline
+    return show(left), [("=", show(right))]
