@@ -57,6 +57,9 @@ class Step:
     # Links of one chain share its name, and each link's left side is the right side of the link before.
     chain: str | None = None
     unread: str = ""
+    # Why a link of a LaTeX file may not be meant for all values, as in an equation being solved. A proof stands, but a
+    # counterexample refutes nothing: the verdict is then `unknown`, with this reason.
+    caveat: str = ""
     # Declarations in force that the step may not mention. One such as `orthonormal` restricts the dimensions, and
     # a counterexample respects that. A proof does not rely on it.
     declared: tuple[Symbol, ...] = field(default=(), repr=False)
