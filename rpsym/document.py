@@ -67,6 +67,16 @@ class Step:
     siblings: Sequence[Step] = field(default=(), repr=False)
     position: int = 0
 
+    def __repr__(self) -> str:
+        from rpsym.report.notebook import step_as_text
+
+        return step_as_text(self)
+
+    def _repr_markdown_(self) -> str:
+        from rpsym.report.notebook import step_as_markdown
+
+        return step_as_markdown(self)
+
     @property
     def lhs(self) -> Term:
         """The left side of the statement."""

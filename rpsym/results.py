@@ -34,6 +34,16 @@ class StepResult:
     difference: Term | None = None
     repairs: tuple[Repair, ...] = ()
 
+    def __repr__(self) -> str:
+        from rpsym.report.notebook import step_as_text
+
+        return step_as_text(self.step, self)
+
+    def _repr_markdown_(self) -> str:
+        from rpsym.report.notebook import step_as_markdown
+
+        return step_as_markdown(self.step, self)
+
     @property
     def name(self) -> str:
         return self.step.name
@@ -56,6 +66,16 @@ class DerivationResult:
     @property
     def passed(self) -> bool:
         return bool(self.steps) and all(step.passed for step in self.steps)
+
+    def __repr__(self) -> str:
+        from rpsym.report.notebook import as_text
+
+        return as_text(self.document, self.steps)
+
+    def _repr_markdown_(self) -> str:
+        from rpsym.report.notebook import as_markdown
+
+        return as_markdown(self.document, self.steps)
 
     def __getitem__(self, which: int | str) -> StepResult:
         """A step's result, by position or by name."""

@@ -166,7 +166,9 @@ class Body:
         if any(reasons) and _notes_fit(display, reasons, self._page.room):
             display.notes, reasons = reasons, []
         flow.show(display)
-        self._qualify(flow, [link.relation for link in run if link.relation is not None])
+        relations = [link.relation for link in run if link.relation is not None]
+        self._quantify(flow, relations)
+        self._setting.define(flow, relations)
         if len(run) == 1 and any(reasons):
             flow.carry_on(reasons[0] if not step.why else f"({reasons[0]})", after="" if step.why else ",")
         else:
@@ -202,13 +204,12 @@ class Body:
             return "Consider the claim"
         return next(self._openings)
 
-    def _qualify(self, flow: Flow, relations: Sequence[Relation]) -> None:
-        """Finish the sentence of a display: when it holds, and what its new names mean."""
+    def _quantify(self, flow: Flow, relations: Sequence[Relation]) -> None:
+        """Say after a display for which draws and indices it holds."""
         indices = list(dict.fromkeys(index for relation in relations for index in relation.indices))
         surely = "almost surely" if any(relation.randoms for relation in relations) else ""
         if words := f"{surely} {self._page.for_every(indices)}".strip():
             flow.carry_on(words, after="")
-        self._setting.define(flow, relations)
 
     def _conclude(self, flow: Flow, step: Step) -> None:
         """The theorem has displayed this step already, so its proof gives only the reason."""
@@ -223,30 +224,46 @@ class Body:
             flow.say(sentence(f"{subject} follows from {reason.removeprefix('by ') or 'a direct calculation'}"))
 
     def _granted(self, passage: Passage) -> Hypotheses:
-        """The hypotheses of a theorem."""
-        return tuple(dict.fromkeys(h for links in passage.statements for link in links for h in link.hypotheses))
+        """The hypotheses that all the statements of a theorem have."""
+        first, *rest = map(_hypotheses, passage.statements)
+        return tuple(hypothesis for hypothesis in first if all(hypothesis in others for others in rest))
 
-    def _theorem(self, passage: Passage) -> Block:
-        outside, self._assumed, self._inside = self._assumed, self._granted(passage), passage
-        statement, proof = Flow(), Flow()
+    def _statement(self, passage: Passage) -> str:
+        statement = Flow()
         if self._assumed:
             statement.begin(f"Assume that {self._page.conditions(self._assumed)}")
             self._setting.define(statement, self._assumed)
-        statement.say("Then" if self._assumed else "We have")
-        for place, links in enumerate(passage.statements):
-            if place:
+        pending: list[Relation] = []
+        for links in passage.statements:
+            if own := [hypothesis for hypothesis in _hypotheses(links) if hypothesis not in self._assumed]:
+                self._setting.define(statement, pending)
+                statement.say(f"If {self._page.conditions(own)}, then")
+            elif not pending:
+                statement.say(
+                    "In any case," if links is not passage.statements[0] else "Then" if statement else "We have"
+                )
+            else:
                 statement.carry_on("and", after="" if statement.ends_in_display else ",")
             display = self._page.relations([_ends(links)], [MARKS[worst([self._results[link] for link in links])]])
             display.labels = [self._references.labels[links]]
             statement.show(display)
-            self._qualify(statement, [_ends(links)])
+            self._quantify(statement, [_ends(links)])
+            pending += [*own, _ends(links)]
+            if own:
+                self._setting.define(statement, pending)
+                pending = []
+        self._setting.define(statement, pending)
         for links in passage.statements:
             number = self._references.number(links)
             if links[0].chain is None:
                 remark(statement, self._page, self._results[links[0]], number)
             elif gaps := [self._references.number(link) for link in links if MARKS[self._results[link].verdict]]:
                 statement.say(rf"\textbf{{The proof of {number} has a gap at {listed(gaps)}.}}")
-        self._openings = _openings()
+        return statement.finish()
+
+    def _theorem(self, passage: Passage) -> Block:
+        outside, self._assumed, self._inside = self._assumed, self._granted(passage), passage
+        statement, proof, self._openings = self._statement(passage), Flow(), _openings()
         with self._setting.aside():
             self._write(proof, self._document.items[passage.start : passage.stop])
         if proof.ends_in_display:
@@ -255,7 +272,7 @@ class Body:
             proof.carry_on("as claimed" if sound else "which ends the argument")
         self._assumed, self._inside, self._openings = outside, None, _openings()
         title = prose(passage.title)
-        return Block(passage.kind, statement.finish(), title, self._references.labels[passage], proof.finish())
+        return Block(passage.kind, statement, title, self._references.labels[passage], proof.finish())
 
 
 def _openings() -> Iterator[str]:
@@ -265,6 +282,10 @@ def _openings() -> Iterator[str]:
 
 def _stated(step: Step) -> tuple[Relation, ...]:
     return () if step.relation is None else (*step.hypotheses, step.relation)
+
+
+def _hypotheses(links: Run) -> Hypotheses:
+    return tuple(dict.fromkeys(hypothesis for link in links for hypothesis in link.hypotheses))
 
 
 def _ends(links: Run) -> Relation:

@@ -13,7 +13,7 @@ from rpsym.typeset.metrics import width
 from rpsym.typeset.words import escape, listed
 
 _DIGITS = 3
-_LONGEST_EXACT = 13
+_LARGEST_EXACT = 10**12  # of numerator times denominator
 _MOST_COLUMNS = 10  # amsmath's limit
 
 
@@ -81,7 +81,7 @@ def _is_exact(value: Value) -> bool:
 
 
 def _is_short(entry: Fraction) -> bool:
-    return abs(entry.numerator) * entry.denominator < 10**_LONGEST_EXACT
+    return abs(entry.numerator) * entry.denominator < _LARGEST_EXACT
 
 
 def _cells(value: Value, digits: int) -> tuple[tuple[str, ...], ...]:

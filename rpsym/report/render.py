@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
+from jinja2.sandbox import SandboxedEnvironment
 
 from rpsym.report.body import Block, Body, formulas
 from rpsym.report.findings import Line, summary_line, totals
@@ -55,17 +56,17 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
         template = _environment(folders).get_template(name)
         return template.render(title=prose(title), sections=sections, totals=totals(steps))
     except Exception as error:
-        # A user's template can raise anything. jinja2 puts the template's own lines into the traceback.
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".tex")]
         if not options.templates:
             raise
+        # A user's template can raise anything. jinja2 puts the template's own lines into the traceback.
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.endswith(".tex")]
         place = (frames[-1].filename, frames[-1].lineno) if frames else (str(options.templates / name), None)
         raise InputError(f"this template cannot be filled: {error}. Compare it with rpsym's {name}.", *place) from None
 
 
 def _environment(folders: Sequence[Path]) -> jinja2.Environment:
     """jinja2's usual delimiters occur all over LaTeX, so the templates use others."""
-    return jinja2.Environment(
+    return SandboxedEnvironment(
         loader=jinja2.FileSystemLoader(folders),
         block_start_string=r"\BLOCK{",
         block_end_string="}",

@@ -35,22 +35,28 @@ class Setting:
 
     def declare(self, flow: Flow, given: Iterable[n.Symbol], paragraph: bool = False) -> None:
         new = [symbol for symbol in given if self._is_news(symbol, self._meaning(symbol))]
+        # Sizes come in the order of the shapes that they make up.
+        sizes = [
+            size for symbol in sorted(new, key=lambda x: x.law is not None) for size in symbol.shape if size in new
+        ]
         groups: dict[tuple[str, str, str], list[n.Symbol]] = {}
-        for symbol in sorted(new, key=lambda symbol: ("dimension" not in symbol.flags, symbol.is_scalar)):
-            if not symbol.law:
+        for symbol in dict.fromkeys((*sizes, *sorted(new, key=lambda x: ("dimension" not in x.flags, x.is_scalar)))):
+            if isinstance(symbol, n.Symbol) and not symbol.law:
                 groups.setdefault(self._meaning(symbol), []).append(symbol)
-        sentences = []
-        sizes = [self._clause(group) for group in groups.values() if "dimension" in group[0].flags]
-        others = [self._clause(group) for group in groups.values() if "dimension" not in group[0].flags]
-        if sizes or others:
-            sentences.append("Let " + ", and let ".join(filter(None, (*sizes, listed(others)))))
+        first = [self._clause(group) for group in groups.values() if "dimension" in group[0].flags]
+        rest = [self._clause(group) for group in groups.values() if "dimension" not in group[0].flags]
+        first.append(listed([clause for clause in rest if clause.endswith("$")]))
         randoms = [symbol for symbol in new if symbol.law]
-        sentences += [f"Let {self._clause([symbol])}" for symbol in randoms]
-        for words in sentences:
-            flow.begin(words, paragraph)
-            paragraph = False
+        for clause in (
+            ", and let ".join(filter(None, first)),
+            listed([clause for clause in rest if not clause.endswith("$")]),
+            *(self._clause([symbol]) for symbol in randoms),
+        ):
+            if clause:
+                flow.begin(f"Let {clause}", paragraph)
+                paragraph = False
         self.define(flow, new)
-        if randoms and (len(randoms) > 1 or self._random_count() > 1):
+        if randoms and self._random_count() > 1:
             flow.say("Different random quantities are independent.")
 
     def define(self, flow: Flow, formulas: Iterable[n.Node], opening: str = "where") -> None:
@@ -92,8 +98,8 @@ class Setting:
         predicate = self._predicate(first, len(group))
         if "dimension" in first.flags or (first.law and first.is_scalar):
             return f"{listed([f'${name}$' for name in names])} {predicate}"
-        if first.is_scalar and (sign := {("positive",): ">", ("nonnegative",): r"\ge"}.get((*stated_flags(first),))):
-            return f"${', '.join(names)} {sign} 0$"
+        if first.is_scalar and "nonnegative" in first.flags and "integer" not in first.flags:
+            return f"${', '.join(names)} " + ("> 0$" if "positive" in first.flags else r"\ge 0$")
         return rf"${', '.join(names)} \in {printer.space(first)}$ {predicate}".strip()
 
     def _predicate(self, symbol: n.Symbol, count: int) -> str:

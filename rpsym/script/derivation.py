@@ -128,6 +128,16 @@ class Derivation:
         if not is_loading() and (status := run_script([self._document()])):
             raise SystemExit(int(status))
 
+    def __repr__(self) -> str:
+        from rpsym.report.notebook import as_text
+
+        return as_text(self._document())
+
+    def _repr_markdown_(self) -> str:
+        from rpsym.report.notebook import as_markdown
+
+        return as_markdown(self._document())
+
     def _document(self) -> Document:
         return Document(self.title, self._file, tuple(self._items), tuple(self._passages))
 
@@ -215,6 +225,16 @@ class Chain:
     def at(self, values: dict[Any, Any]) -> list[Use]:
         """The chain with symbols or indices replaced, as a hint for `by=`."""
         return [link.at(values) for link in self._links]
+
+    def __repr__(self) -> str:
+        from rpsym.report.notebook import as_text
+
+        return as_text(Document(self._name, "", tuple(self._links)))
+
+    def _repr_markdown_(self) -> str:
+        from rpsym.report.notebook import as_markdown
+
+        return as_markdown(Document(self._name, "", tuple(self._links)))
 
     def _link(self, op: str, x: object, why: str, by: Iterable[object]) -> Chain:
         if op != "=":

@@ -98,6 +98,11 @@ class Node:
 
         return text(self)
 
+    def _repr_latex_(self) -> str | None:
+        from rpsym.typeset.printer import latex
+
+        return None if isinstance(self, Law) else rf"$\displaystyle {latex(self)}$"
+
 
 def _without(nodes: tuple[Node, ...], bound: tuple[Symbol | Index, ...]) -> Iterator[Symbol | Index]:
     """What is free in `nodes` under a binder. The shape and law of a bound variable stay free."""

@@ -12,7 +12,9 @@ from rpsym.typeset.metrics import width
 from rpsym.typeset.printer import BEFORE_CLAUSE, BEFORE_FACTOR, BEFORE_SIGN, ENTER, LEAVE, unmarked
 
 _PENALTIES = {BEFORE_CLAUSE: 0.0, BEFORE_SIGN: 1.0, BEFORE_FACTOR: 9.0}
-_PER_BRACKET = 4.0
+# For each bracket around a break, and on top of that if the bracket would fit on a line of its own.
+_PER_BRACKET = 3.0
+_PER_SHORT_BRACKET = 12.0
 _PER_LINE = 10.0
 _PER_EM_OVER = 1000.0
 _TIMES = r"\times "
@@ -62,15 +64,21 @@ def _broken(text: str, room: float, opening: str, indent: str) -> tuple[float, l
     """The cheapest lines, and their cost."""
     first, *rest = re.split(f"([{''.join(_PENALTIES)}])", text)
     pieces, marks = [opening + first, *rest[1::2]], ["", *rest[::2]]
-    penalties, starts, depth = [], [], 0
-    for piece, mark in zip(pieces, marks, strict=True):
-        penalties.append(_PENALTIES.get(mark, 0) + _PER_BRACKET * depth)
-        starts.append(
-            (indent + (r"\quad " if depth else "") + (_TIMES if mark == BEFORE_FACTOR else "")) if mark else ""
-        )
-        depth += piece.count(ENTER) - piece.count(LEAVE)
+    widths = [width("{}" + unmarked(piece)) for piece in pieces]
+    penalties, starts = [_PENALTIES.get(mark, 0) for mark in marks], []
+    opened: list[int] = []
+    for place, (piece, mark) in enumerate(zip(pieces, marks, strict=True)):
+        inside = r"\quad " if len(opened) > 1 else ""
+        starts.append(indent + inside + (_TIMES if mark == BEFORE_FACTOR else "") if place else "")
+        for bracket in re.findall(f"[{ENTER}{LEAVE}]", piece):
+            if bracket == ENTER:
+                opened.append(place)
+                continue
+            begins = opened.pop()
+            short = sum(widths[begins : place + 1]) < 0.75 * room
+            for within in range(begins + 1, place + 1):
+                penalties[within] += _PER_BRACKET + _PER_SHORT_BRACKET * short
     pieces = [unmarked(piece) for piece in pieces]
-    widths = [width("{}" + piece) for piece in pieces]
     best: list[tuple[float, int]] = [(0.0, 0)] + [(math.inf, 0)] * len(pieces)
     for start in range(len(pieces)):
         used = width("{}" + starts[start])

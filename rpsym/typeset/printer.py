@@ -28,6 +28,8 @@ _SUM, _SIGNED, _SLASH, _PRODUCT, _POWER, _ATOM = range(6)
 _DISPLAY, _INLINE, _SCRIPT = range(3)
 _SIZES = ("", r"\big", r"\Big", r"\bigg")
 _OPERATORS = {"diagonal": "diag", "eigenvalues": "eigvals", "eigenvectors": "eigvecs"}
+_FUNCTION = re.compile(r"\\(operatorname|exp|log|det|min|sum)(?![A-Za-z])")
+_OPENING = re.compile(r"\\l[Vv]ert|\\[bB]ig|\(")
 
 Named = n.Symbol | n.Defined | n.Index
 
@@ -49,7 +51,7 @@ class _Box:
     height: int = 0  # which of _SIZES encloses it
     lowered: bool = False  # it ends in a subscript
     reaching: tuple[n.Term, ...] = ()  # the operators, such as sums, that would take in a further factor
-    word: bool = False  # it ends in a name of several letters
+    word: bool = False  # it ends in a name of several letters or a function's argument, so a factor keeps its distance
 
 
 class Printer:
@@ -189,7 +191,8 @@ class Printer:
 
     def _sum(self, term: n.Add, style: int) -> _Box:
         parts = list(_summands(term))
-        shown, height = [], 0
+        shown: list[str] = []
+        height = 0
         for place, part in enumerate(parts, 1):
             box = _within(self._summand(part, style), _SIGNED, style)
             if box.reaching and place < len(parts) and self._would_capture(box.reaching, parts[place:]):
@@ -217,6 +220,8 @@ class Printer:
             right = _enclosed(right, style)
         if re.match(r"\d", right.text) or (re.search(r"\d$", left.text) and right.text.startswith(r"\frac")):
             joint = rf" {BEFORE_SIGN}\cdot "
+        elif _FUNCTION.match(right.text):
+            joint = f" {BEFORE_FACTOR}"
         elif left.word or right.text.startswith((r"\mathrm", r"\textup", self.notation.expectation)):
             joint = rf"\, {BEFORE_FACTOR}"
         else:
@@ -283,7 +288,7 @@ class Printer:
         box = _enclosed(box, style)
         # tr(A)^2 could be read as the trace of a square. What returns a matrix or a vector has no such reading.
         binds = _ATOM if function in ("diag", *_OPERATORS) else _POWER
-        return _Box(self._operator(function) + box.text, binds, box.height)
+        return _Box(self._operator(function) + box.text, binds, box.height, word=True)
 
     def _binder(self, term: n.Term, style: int) -> _Box:
         match term:
@@ -302,7 +307,7 @@ class Printer:
                 if over and (named or term.randoms):
                     sign += f"_{{{','.join(map(self._script, over))}}}"
                 box = _enclosed(self._term(body, style), style, *("[]" if mean else "()"))
-                return _Box(sign + box.text, _POWER, box.height)
+                return _Box(sign + box.text, _POWER, box.height, word=True)
             case n.Grad(body, variable, at):
                 point = self._script(at)
                 with self._binding(body, variable):
@@ -325,6 +330,7 @@ class Printer:
         if _has_minimum(box.reaching) and not isinstance(term, n.Minimum):
             box = _enclosed(box, style)
         height = max(box.height, height if style == _DISPLAY else min(height, 1))
+        operator += r"\," if isinstance(term, n.Minimum) and _OPENING.match(box.text) else ""
         return _Box(f"{operator} {ENTER}{box.text}{LEAVE}", _PRODUCT, height, reaching=(term, *box.reaching))
 
     def _minimum(self, term: n.Minimum, style: int) -> _Box:
@@ -341,7 +347,7 @@ class Printer:
             c.replace(BEFORE_CLAUSE, "") for c in clauses
         )
         box = _enclosed(_Box(text, height=3 if tall else body.height), style, r"\{", r"\}")
-        return _Box(f"{operator} {box.text}", _PRODUCT, box.height, reaching=(term, *box.reaching))
+        return _Box(rf"{operator}\, {box.text}", _PRODUCT, box.height, reaching=(term, *box.reaching))
 
     def _domain(self, variable: n.Symbol) -> str:
         flags, name = variable.flags, self._script(variable)
