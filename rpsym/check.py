@@ -1,36 +1,174 @@
 """Prove and try each step. This is the only place that assigns a verdict."""
 
-from rpsym.document import Document, Step
-from rpsym.results import DerivationResult, StepResult
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from rpsym.document import Document, Step, Use
+from rpsym.evidence import Evidence
+from rpsym.kernel.proof import Theorem
+from rpsym.lemmas import Library
+from rpsym.mutate import slips
+from rpsym.numeric.trial import run_trials
+from rpsym.results import DerivationResult, Repair, StepResult, Verdict
+from rpsym.search.closed_form import is_closed
+from rpsym.search.prove import Attempt, Lemma, attempt
+from rpsym.search.repair import Edit, diagnose, missing_hypotheses
+from rpsym.terms.nodes import Compare, Relation
 
 MIN_VALID_TRIALS = 8
+_SECOND_OPINION = 4_000  # work spent on trying to prove what the trials have refuted
+_ADVICE = 25_000
+_MOST_EDITS_TRIED = 30
+_MOST_EDITS_PROVED = 4
+_CONFLICT = "internal error: the proof and the numeric trials disagree, so rpsym has a bug. Please report this step."
 
 
 class Checker:
-    def __init__(self, seed: int = 0, budget: float = 1.0) -> None:
-        self.seed = seed
-        self.budget = budget
+    """`budget` multiplies the work allowed. With `advise`, a false step also gets its difference and a repair."""
+
+    def __init__(self, seed: int = 0, budget: float = 1.0, advise: bool = True) -> None:
+        self._seed = seed
+        self._advise = advise
+        self._library = Library(budget, self._is_refuted)
         self._results: dict[Step, StepResult] = {}
+        self._evidence: dict[tuple[object, ...], Evidence] = {}
 
     def check(self, step: Step) -> StepResult:
         if step not in self._results:
-            self._results[step] = self._check(step)
+            try:
+                unread = StepResult(step, "unknown", step.unread)
+                self._results[step] = unread if step.relation is None else self._judge(step, step.relation)
+            except Exception as error:  # One step's trouble must not cost the verdicts on the others.
+                self.give_up(step, f"internal error: {type(error).__name__}: {error}. Please report this step.")
         return self._results[step]
 
     def give_up(self, step: Step, reason: str) -> None:
         self._results[step] = StepResult(step, "unknown", reason)
+        self._library.abandon(step)
 
-    def _check(self, step: Step) -> StepResult:
-        if step.relation is None:
-            return StepResult(step, "unknown", step.unread)
-        try:
-            from rpsym.numeric.trial import run_trials
-        except ImportError:
-            return StepResult(step, "unknown", "no check is available")
-        evidence = run_trials(step.relation, step.hypotheses, declared=step.declared, seed=self.seed)
+    def lemmas(self, uses: Sequence[Use]) -> list[Lemma]:
+        return self._library.lemmas(uses)
+
+    def _trials(
+        self, step: Step, relation: Relation, effort: Literal["light", "full"], conditions: tuple[Relation, ...] = ()
+    ) -> Evidence:
+        key = relation, step.hypotheses, step.declared, effort, conditions
+        if key not in self._evidence:
+            self._evidence[key] = run_trials(
+                relation, step.hypotheses, declared=step.declared, conditions=conditions, seed=self._seed, effort=effort
+            )
+        return self._evidence[key]
+
+    def _first_trials(self, step: Step, relation: Relation) -> Evidence:
+        """Nothing else will test a step that is cited or meant to be false, so it gets the full search at once."""
+        return self._trials(step, relation, "full" if step.kind in ("cite", "refute") else "light")
+
+    def _is_refuted(self, step: Step) -> bool:
+        return step.relation is not None and self._first_trials(step, step.relation).counterexample is not None
+
+    def _judge(self, step: Step, relation: Relation) -> StepResult:
+        evidence = self._first_trials(step, relation)
         if evidence.counterexample:
-            return StepResult(step, "refuted", evidence=evidence)
-        return StepResult(step, "supported" if evidence.valid >= MIN_VALID_TRIALS else "unknown", evidence=evidence)
+            return self._refuted(step, relation, evidence)
+        if step.kind == "derive" and isinstance(relation, Compare) and relation.lhs == relation.rhs:
+            if not is_closed(relation):
+                return StepResult(step, "unknown", "no closed form was found", evidence=evidence)
+        outcome = self._library.outcome(step)
+        if outcome.attempt.theorem is not None:
+            result = self._proved(step, outcome.attempt.theorem, evidence)
+            return replace(result, uses=tuple(dict.fromkeys(use.step for use in outcome.uses)))
+        evidence = self._trials(step, relation, "full")
+        if evidence.counterexample:
+            return self._refuted(step, relation, evidence)
+        return self._undecided(step, relation, outcome.attempt, evidence)
+
+    def _proved(self, step: Step, theorem: Theorem, evidence: Evidence) -> StepResult:
+        relation, conditions = theorem.claim, theorem.conditions
+        if conditions:
+            evidence = self._trials(step, relation, "light", conditions)
+        if not evidence.valid:
+            evidence = self._trials(step, relation, "full", conditions)
+        if evidence.counterexample and theorem.sources:
+            return self._refuted(step, relation, evidence)
+        if evidence.counterexample or (evidence.undefined_at and not conditions and not theorem.sources):
+            return StepResult(step, "unknown", _CONFLICT, evidence=evidence)
+        if not evidence.satisfying and self._is_contradictory(step, relation):
+            return self._contradictory(step, evidence)
+        if conditions and not evidence.valid:
+            needs = " and ".join(map(str, conditions))
+            reason = f"it was never found defined: no trial met the hypotheses and also {needs}"
+            return StepResult(step, "unknown", reason, evidence=evidence)
+        verdict: Verdict = "conditional" if conditions else "cited" if theorem.sources else "proved"
+        satisfiable = bool(evidence.satisfying) or None
+        return StepResult(step, verdict, "", conditions, evidence, sources=theorem.sources, satisfiable=satisfiable)
+
+    def _is_contradictory(self, step: Step, relation: Relation) -> bool:
+        budget = self._library.budget(_ADVICE)
+        return attempt(relation, step.hypotheses, budget, doubt_hypotheses=True).contradictory
+
+    def _contradictory(self, step: Step, evidence: Evidence) -> StepResult:
+        reason = "its hypotheses and declarations contradict each other, so it says nothing"
+        return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=False)
+
+    def _undecided(self, step: Step, relation: Relation, failure: Attempt, evidence: Evidence) -> StepResult:
+        if not evidence.satisfying and self._is_contradictory(step, relation):
+            return self._contradictory(step, evidence)
+        if failure.exhausted:
+            reasons = ["the search for a proof ran past its budget, which --budget raises"]
+        else:
+            reasons = [f"no proof was found: {failure.reason}" if failure.reason else "no proof was found"]
+        supported = evidence.valid >= MIN_VALID_TRIALS
+        if not supported:
+            reasons.append(evidence.reason or f"only {evidence.valid} numeric trials were valid")
+        if evidence.undefined_at:
+            reasons.append(f"it is undefined at {evidence.undefined_at}")
+        difference = None
+        if self._advise and not failure.exhausted:
+            difference = diagnose(relation, step.hypotheses, self._named(step), self._library.budget(_ADVICE)).difference
+        return StepResult(
+            step,
+            "supported" if supported else "unknown",
+            "; ".join(reasons),
+            evidence=evidence,
+            satisfiable=bool(evidence.satisfying) or None,
+            difference=difference,
+        )
+
+    def _named(self, step: Step) -> list[Lemma]:
+        return self.lemmas([hint for hint in step.by if isinstance(hint, Use)])
+
+    def _refuted(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
+        if attempt(relation, step.hypotheses, self._library.budget(_SECOND_OPINION)).theorem:
+            return StepResult(step, "unknown", _CONFLICT, evidence=evidence)
+        result = StepResult(step, "refuted", evidence=evidence, satisfiable=True)
+        if not self._advise:
+            return result
+        found = diagnose(relation, step.hypotheses, self._named(step), self._library.budget(_ADVICE))
+        edits = itertools.chain(
+            found.rescalings,
+            missing_hypotheses(relation),
+            (Edit(slip.description, slip.relation) for slip in slips(relation)[:_MOST_EDITS_TRIED]),
+            found.additions,
+        )
+        return replace(result, difference=found.difference, repairs=tuple(itertools.islice(self._repairs(step, edits), 1)))
+
+    def _repairs(self, step: Step, edits: Iterator[Edit]) -> Iterator[Repair]:
+        """The edits that survive the trials and are then proved."""
+        tried = 0
+        for description, relation, hypothesis in edits:
+            edited = replace(step, hypotheses=(*step.hypotheses, *([] if hypothesis is None else [hypothesis])))
+            if isinstance(relation, Compare) and relation.lhs == relation.rhs:
+                continue
+            evidence = self._trials(edited, relation, "light")
+            if evidence.counterexample or not evidence.valid:
+                continue
+            theorem = attempt(relation, edited.hypotheses, self._library.budget(_ADVICE), self._named(step)).theorem
+            if theorem is not None and not theorem.sources:
+                yield Repair(description + (", where its terms exist" if theorem.conditions else ""), relation, hypothesis)
+            if (tried := tried + 1) == _MOST_EDITS_PROVED:
+                return
 
 
 def check_document(document: Document, seed: int = 0) -> DerivationResult:

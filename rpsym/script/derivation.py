@@ -74,15 +74,28 @@ class Derivation:
             raise InputError('cite() needs the source as text, as in cite(relation, "Author, Title (Year)").')
         return self._add("cite", relation, name, source=source)
 
-    def derive(self, x: object, name: str | None = None, by: Iterable[object] = (), why: str = "") -> Step:
-        """Find a closed form of x, and state that x equals it. The step's `.rhs` is the result."""
-        from rpsym.search.closed_form import closed_form
+    def derive(
+        self, x: object, name: str | None = None, by: Iterable[object] = (), why: str = "", lines: bool = False
+    ) -> Any:
+        """Find a closed form of x, and state that x equals it. The step's `.rhs` is the result.
+
+        With `lines`, the calculation is written out as a chain, which is returned instead.
+        """
+        from rpsym.check import Checker
+        from rpsym.search.closed_form import worked_lines
 
         x, hints = as_term(x), _hints(by)
         self._register(x)
         names = [name for name in self._names.values() if isinstance(name, Defined)]
-        result = closed_form(x, self._hypotheses, names, [hint for hint in hints if not isinstance(hint, Use)])
-        return self._add("derive", Eq(x, result), name, by=hints, why=str(why))
+        lemmas = Checker().lemmas([hint for hint in hints if isinstance(hint, Use)])
+        others = [hint for hint in hints if not isinstance(hint, Use)]
+        found = worked_lines(x, self._hypotheses, names, others, lemmas, lines)
+        if not lines or found == [x]:
+            return self._add("derive", Eq(x, found[-1]), name, by=hints, why=str(why))
+        chain = self.calc(x, name)
+        for line in found:
+            chain.eq(line, why if line is found[0] else "", hints)
+        return chain
 
     def calc(self, start: object, name: str | None = None) -> Chain:
         """Begin a chain, in which each link is a step."""

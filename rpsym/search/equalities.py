@@ -12,6 +12,7 @@ from rpsym.terms.nodes import Compare, Term
 
 _LARGEST_WRITTEN_OUT = 4
 _MOST_CANCELLATIONS = 3
+_SIDE_PROOF = 15_000
 
 
 def attempts(search: Search, goal: Compare) -> Iterator[object]:
@@ -23,8 +24,13 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
         yield _cancel(search, a, b)
         yield rewriting.complete(search, goal)
     if search.effort == FULL:
-        yield search.apply(structure.equal_entrywise, a, b)
-        yield search.apply(structure.equal_by_norm, a, b)
+        yield from search.once("entries", _through_scalars(search, a, b), _SIDE_PROOF)
+
+
+def _through_scalars(search: Search, a: Term, b: Term) -> Iterator[bool]:
+    yield search.apply(structure.equal_entrywise, a, b, effort=SOLVER)
+    yield search.apply(structure.equal_by_norm, a, b, effort=FULL if search.eliminated else SOLVER)
+    yield search.apply(structure.equal_entrywise, a, b)
 
 
 def _has_weights(search: Search, term: Term) -> bool:

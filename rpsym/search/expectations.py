@@ -104,7 +104,7 @@ def _framed(search: Search, mean: Expect, scalars: list[Term], word: Word) -> It
         yield None if core is None else times(core, [] if mean.is_scalar and not factors else [product(factors, size)])
         return
     start, stop = places[0], places[-1] + 1
-    core = averaged(times(weight, [product(factors[start:stop])]))
+    core = averaged(times(weight, [search.reader.product(factors[start:stop])]))
     if core is not None:
         whole = search.reader.product((*factors[:start], core, *factors[stop:]))
         yield tr(whole) if word.cyclic else whole

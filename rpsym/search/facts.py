@@ -18,7 +18,12 @@ _MOST_INSTANCES = 16
 
 
 def generators_of(search: Search, facts: Iterable[Relation]) -> list[int]:
-    return list(dict.fromkeys(g for fact in facts for g in search.theory.constraint(fact).value.generators))
+    """Those of the relations, and those under the roots among them."""
+    found = list(dict.fromkeys(g for fact in facts for g in search.theory.constraint(fact).value.generators))
+    for g in found:
+        if g in search.algebra.squares:
+            found.extend(h for h in search.algebra.refreshed(search.algebra.squares[g]).generators if h not in found)
+    return found
 
 
 def usable(search: Search, facts: Iterable[Relation]) -> list[Relation]:

@@ -12,6 +12,7 @@ from rpsym.terms.nodes import Compare, Relation, Term
 from rpsym.terms.traversal import walk
 
 _SMALL, _LARGE = 600, 6_000  # work allowed to z3
+_SIDE_PROOF = 45_000
 
 
 def attempts(search: Search, goal: Compare) -> Iterator[object]:
@@ -60,25 +61,36 @@ def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra
     yield rewriting.complete(search, goal)
     yield from _termwise(search, goal, SOLVER)
     extra = [*extra, *analysis.expectations(search, parts), *analysis.minima(search, goal, parts)]
-    known = _widened(search, goal, extra)
-    yield _solve(search, goal, known, _SMALL)
-    gram = Gram(search, goal, facts.generators_of(search, [goal, *known]))
-    if gram.words:
-        extra += gram.quadratic_forms()
-        yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
-        for squares in gram.completed_squares(search.excess(goal)) if goal.op not in ("=", "!=") else ():
-            yield _solve(search, goal, _widened(search, goal, squares), _SMALL)
-            yield _solve(search, goal, _widened(search, goal, [*squares, *extra]), _SMALL)
-        pairs = list(gram.cauchy_schwarz(set(facts.generators_of(search, [goal, *_widened(search, goal, extra)]))))
-        for pair in pairs if len(pairs) > 1 else ():
-            yield _solve(search, goal, _widened(search, goal, [pair]), _SMALL // 3)
-        extra += pairs
-        yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
-    yield from _squared(search, goal)
-    yield from _in_eigenbasis(search, goal)
+    yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
+    if goal.op == "!=":
+        for signed in (Compare(op, goal.lhs, goal.rhs) for op in (">", "<")):
+            yield search.shows(signed) and search.theory.arithmetic(goal, [signed], _SMALL)
+        return
+    # Inequalities give an equation only where a hypothesis makes one of them tight.
+    if goal.op != "=" or search.eliminated:
+        yield from _by_squares(search, goal, extra)
+    yield from search.once("squared", _squared(search, goal), _SIDE_PROOF)
+    yield from search.once("eigenbasis", _in_eigenbasis(search, goal), _SIDE_PROOF)
     extra += analysis.transcendental(search, parts, rich=True)
     yield _solve(search, goal, _widened(search, goal, extra), _LARGE)
-    yield from _termwise(search, goal, FULL)
+    if goal.op != "=":
+        yield from search.once("termwise", _termwise(search, goal, FULL), _SIDE_PROOF // 3)
+
+
+def _by_squares(search: Search, goal: Compare, extra: list[Relation]) -> Iterator[object]:
+    gram = Gram(search, goal, facts.generators_of(search, [goal, *_widened(search, goal, extra)]))
+    if not gram.words:
+        return
+    extra += gram.quadratic_forms()
+    yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
+    for squares in gram.completed_squares(search.excess(goal)):
+        yield _solve(search, goal, _widened(search, goal, squares), _SMALL)
+        yield _solve(search, goal, _widened(search, goal, [*squares, *extra]), _SMALL)
+    pairs = list(gram.cauchy_schwarz(set(facts.generators_of(search, [goal, *_widened(search, goal, extra)]))))
+    yield _solve(search, goal, _widened(search, goal, [*extra, *pairs]), _SMALL)
+    for pair in pairs if len(pairs) > 1 else ():
+        yield _solve(search, goal, _widened(search, goal, [pair]), _SMALL // 3)
+    extra += pairs
 
 
 def _compared(goal: Compare, excess: Term) -> Compare:
@@ -87,7 +99,8 @@ def _compared(goal: Compare, excess: Term) -> Compare:
 
 
 def _termwise(search: Search, goal: Compare, effort: int) -> Iterator[object]:
-    if goal.op == "!=":
+    atoms = [search.algebra.atoms[g].diagram for g in facts.generators_of(search, [goal])]
+    if goal.op == "!=" or not any(atom.edges and len(atom.dims) > len(atom.ports) for atom in atoms):
         return
     for index, summand, rest in sums.openings(search, search.excess(goal)):
         size = search.value(n.as_term(index.dim))
@@ -100,9 +113,9 @@ def _termwise(search: Search, goal: Compare, effort: int) -> Iterator[object]:
 def _under_expectation(search: Search, goal: Compare) -> Iterator[object]:
     """Merge the goal into one expectation and argue draw by draw, as it is written or as it reduces."""
     if goal.op == "!=":
-        for sign in (">", "<") if _means(search.tidied(goal.lhs - goal.rhs)) else ():
-            if search.shows(signed := Compare(sign, goal.lhs, goal.rhs)):
-                yield search.theory.arithmetic(goal, [signed], _SMALL)
+        positive = Compare(">", goal.lhs, goal.rhs)
+        if _means(search.tidied(goal.lhs - goal.rhs)) and search.shows(positive):
+            yield search.theory.arithmetic(goal, [positive], _SMALL)
         return
     for relation in (goal, _compared(goal, search.reader.scalar(search.excess(goal)))):
         ranges = [mean.over for mean in _means(relation)]
@@ -127,8 +140,8 @@ def _below_minimum(search: Search, goal: Compare) -> Iterator[object]:
 def _squared(search: Search, goal: Compare) -> Iterator[object]:
     """Compare the squares of the sides, if that removes roots."""
 
-    def roots(relation: Relation) -> int:
-        return len(calls([search.reader.generator(g) for g in facts.generators_of(search, [relation])], *rewriting.ROOTS))
+    def roots(relation: Compare) -> int:
+        return len(calls([search.reader.generator(g) for g in search.excess(relation).generators], *rewriting.ROOTS))
 
     squared = Compare(goal.op, goal.lhs * goal.lhs, goal.rhs * goal.rhs)
     if roots(squared) < roots(goal) and search.shows(squared):

@@ -26,7 +26,7 @@ def attempts(search: Search, mean: Expect) -> Iterator[object]:
     first = expectations.polynomial_in(search, mean)
     if first and len(first) < len(mean.over):
         yield mean.is_scalar and search.apply(integrability.tonelli, mean, first)
-    yield expectations.by_law(search, mean) or expectations.pull_out(search, mean) or expectations.split(search, mean)
+    yield expectations.by_law(search, mean) or expectations.split(search, mean) or expectations.pull_out(search, mean)
     if not expectations.is_square(mean.body):
         yield search.apply(integrability.by_square, mean)
 

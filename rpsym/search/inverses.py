@@ -28,8 +28,8 @@ def _inverses(search: Search, matrix: Term) -> Iterator[Term]:
     for q, inner in _conjugates(search, matrix):
         yield q @ inv(inner) @ q.T
     for known in calls(search.terms_of(), "inv"):
-        if known.shape == matrix.shape and not known.indices and (ratio := _ratio(search, matrix, known.arg)) is not None:
-            yield known / ratio
+        if known.shape == matrix.shape and not known.indices and (ratio := search.ratio(matrix, known.arg)) is not None:
+            yield known / search.reader.scalar(ratio)
     for rest, u, v in _updates(search, matrix):
         if u.shape[1] == 1 and search.shows(invertible(rest)):
             yield inv(rest) - inv(rest) @ u @ v @ inv(rest) / (1 + v @ inv(rest) @ u)
@@ -57,15 +57,6 @@ def _conjugates(search: Search, matrix: Term) -> Iterator[tuple[Term, Term]]:
         for q in (letter, letter.T) if letter.shape == matrix.shape else ():
             if letter not in search.orthogonal_in(q.T @ matrix @ q):
                 yield q, search.tidied(q.T @ matrix @ q)
-
-
-def _ratio(search: Search, a: Term, b: Term) -> Term | None:
-    """c, if a = c b."""
-    mine, theirs = search.theory.form(a), search.theory.form(b)
-    if not mine or mine.terms.keys() != theirs.terms.keys():
-        return None
-    ratios = [mine.terms[diagram] * theirs.terms[diagram].inverse() for diagram in mine.terms]
-    return None if any(ratio - ratios[0] for ratio in ratios) else search.reader.scalar(ratios[0])
 
 
 def _updates(search: Search, matrix: Term) -> Iterator[tuple[Term, Term, Term]]:
@@ -134,8 +125,8 @@ def _determinants(search: Search, matrix: Term) -> Iterator[bool]:
     for q, inner in _conjugates(search, matrix):
         yield apply(matrices.determinant_of_similar, matrix, q, inner)
     for known in calls(search.terms_of(), "det"):
-        if known.arg.shape == matrix.shape and (ratio := _ratio(search, matrix, known.arg)) is not None:
-            yield apply(matrices.determinant_of_multiple, matrix, ratio, known.arg)
+        if known.arg.shape == matrix.shape and (ratio := search.ratio(matrix, known.arg)) is not None:
+            yield apply(matrices.determinant_of_multiple, matrix, search.reader.scalar(ratio), known.arg)
     for rest, u, v in _updates(search, matrix):
         if _order(search, u.shape[1]) <= _order(search, size) and search.shows(invertible(rest)):
             smaller = n.Eye(u.shape[1]) + v @ inv(rest) @ u

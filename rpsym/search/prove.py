@@ -19,7 +19,7 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Relation
 from rpsym.terms.traversal import walk
 
-WORK = 600_000
+WORK = 150_000
 SECONDS = 20.0
 _MOST_CASES = 3
 
@@ -37,6 +37,7 @@ class Attempt:
     contradictory: bool = False
     used: tuple[int, ...] = ()  # the lemmas that applied, by position
     work: int = 0
+    trivial: bool = False  # whether the two sides had one normal form
 
 
 def begin(
@@ -98,7 +99,7 @@ def attempt(
     hints: Sequence[Symmetry | Witness] = (),
     doubt_hypotheses: bool = False,
 ) -> Attempt:
-    """With `doubt_hypotheses`, also look for a contradiction among the hypotheses and conditions."""
+    """With `doubt_hypotheses`, look instead for a contradiction among the hypotheses and conditions."""
     start = budget.left
     try:
         proof, prover = begin(claim, hypotheses, hints, budget)
@@ -107,12 +108,11 @@ def attempt(
             with prover.trying(SOLVER), suppress(Unsupported):
                 used += [k] if proof.use(*lemma) else []
         settle_existence(proof, prover)
-        if doubt_hypotheses and _is_contradictory(prover):
-            return Attempt(contradictory=True)
-        if isinstance(claim, Compare):
-            proof.theory.difference(claim)
+        if doubt_hypotheses:
+            return Attempt(contradictory=_is_contradictory(prover))
+        trivial = isinstance(claim, Compare) and not proof.theory.difference(claim)
         theorem = proof.theorem() if _by_all_means(prover, claim) else None
-        return Attempt(theorem, used=tuple(used), work=start - budget.left)
+        return Attempt(theorem, used=tuple(used), work=start - budget.left, trivial=trivial)
     except Exhausted:
         return Attempt(exhausted=True)
     except (Unsupported, InputError) as error:

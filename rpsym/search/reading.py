@@ -68,7 +68,7 @@ class Reader:
 
     def is_parameter(self, generator: int) -> bool:
         """Whether a generator is a dimension or a scalar symbol, which an author would count as a coefficient."""
-        return isinstance(self.generator(generator), n.Symbol)
+        return isinstance(self.generator(generator), n.Symbol | n.Defined)
 
     def generator(self, generator: int) -> Term:
         if generator not in self._generators:

@@ -45,6 +45,7 @@ class Search:
         self.undecided: list[Term] = []  # scalars that would be worth a case split on whether they are zero
         self.memory: dict[Any, Any] = {}  # results of strategies, forgotten when a fact is learnt
         self.preparation: Callable[[Search], None] | None = None  # to be run by the next fork
+        self.running: set[str] = set()
         self.splits = 0  # the case splits and changes of basis that led to this theory
 
     @contextmanager
@@ -71,6 +72,18 @@ class Search:
             return []
         return [conclusion for conclusion in rule(*arguments).conclusions if isinstance(conclusion, Relation)]
 
+    def once(self, name: str, attempts: Iterator[object], work: int) -> Iterator[object]:
+        """Run a costly strategy up to its first success, within a budget, and never inside itself."""
+        done = False
+        if name not in self.running:
+            self.running.add(name)
+            try:
+                with self.algebra.budget.at_most(work), suppress(*DEAD_END):
+                    done = any(attempts)
+            finally:
+                self.running.discard(name)
+        yield done
+
     def split_on(self, scalar: Term) -> None:
         if not scalar.randoms and not scalar.indices and scalar not in self.undecided:
             self.undecided.append(scalar)
@@ -83,6 +96,14 @@ class Search:
     def value(self, scalar: Term) -> Scalar:
         """A scalar term as a rational function of generators."""
         return flatten(self.algebra, self.theory.form(scalar))
+
+    def ratio(self, a: Term, b: Term) -> Scalar | None:
+        """c, if a = c b and neither is zero."""
+        mine, theirs = self.theory.form(a), self.theory.form(b)
+        if not mine or mine.ports != theirs.ports or mine.terms.keys() != theirs.terms.keys():
+            return None
+        ratios = [mine.terms[diagram] * theirs.terms[diagram].inverse() for diagram in mine.terms]
+        return None if any(ratio - ratios[0] for ratio in ratios) else ratios[0]
 
     def excess(self, relation: Compare) -> Scalar:
         """The larger side minus the smaller one."""

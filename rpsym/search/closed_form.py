@@ -1,0 +1,111 @@
+"""Closed forms, written as an author would. They are proposals: the step that states one is checked like any other."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from rpsym.document import Symmetry, Witness
+from rpsym.kernel.budget import Budget, Exhausted
+from rpsym.kernel.meaning import conditions
+from rpsym.search import expectations, sums
+from rpsym.search.polynomials import length, signed_sum, times
+from rpsym.search.prove import SECONDS, WORK, Lemma, begin, settle_existence
+from rpsym.search.reading import new_index
+from rpsym.search.state import DEAD_END, Search
+from rpsym.terms import nodes as n
+from rpsym.terms.build import Eq
+from rpsym.terms.nodes import Defined, Node, Relation, Term
+from rpsym.terms.traversal import map_children, unfolded, walk
+
+_OPERATORS = (n.Expect, n.Variance, n.Grad, n.Minimum)
+
+
+def is_closed(term: Node) -> bool:
+    """Whether no expectation, gradient or minimum is left."""
+    return not any(isinstance(part, _OPERATORS) for part in walk(term))
+
+
+def worked_lines(
+    x: Term,
+    hypotheses: Sequence[Relation],
+    names: Sequence[Defined],
+    hints: Sequence[Symmetry | Witness] = (),
+    lemmas: Sequence[Lemma] = (),
+    lines: bool = False,
+) -> list[Term]:
+    """Terms equal to x, of which the last is its closed form. It is x itself if none is found."""
+    with suppress(Exhausted, RecursionError, *DEAD_END):
+        proof, search = begin(Eq(x, x), hypotheses, hints, Budget(3 * WORK, 3 * SECONDS))
+        search.reader.polished = True
+        for lemma in lemmas:
+            proof.use(*lemma)
+        names = [name for name in names if name != x]
+        adopt_names(search, [name for name in names if not conditions(name)])
+        settle_existence(proof, search)
+        adopt_names(search, [name for name in names if all(map(proof.theory.knows, conditions(name)))])
+        result = shortest(search, x)
+        if not lines:
+            return [result]
+        spread = _replaced(x, lambda mean: expectations.spread(search, mean) if isinstance(mean, n.Expect) else None)
+        steps = [x, spread, _replaced(spread, lambda part: shortest(search, part)), result]
+        return list(dict.fromkeys(steps))[1:] or [x]
+    return [x]
+
+
+def adopt_names(search: Search, names: Sequence[Defined]) -> None:
+    """Fold a name back in wherever its product or scalar turns up."""
+    reader, found = search.reader, {}
+    kept, reader.names = reader.names, {}
+    reader.forget()
+    for name in names:
+        if name.is_scalar:
+            word = search.value(name)
+            single = len(word) == 1 and not word.bottom and word.terms[0][1] == 1 and len(word.terms[0][0]) == 1
+            factors: tuple[Term, ...] = (reader.scalar(word),) if single else ()
+        else:
+            coefficient, factors = search.single_word(name) or (None, ())
+            factors = factors if coefficient == n.as_term(1) else ()
+        renames_symbol = len(factors) == 1 and isinstance(factors[0], n.Symbol)
+        if factors and not renames_symbol and is_closed(name) == all(map(is_closed, factors)):
+            found[factors] = name
+    reader.names = found | kept
+    reader.forget()
+
+
+def _replaced(term: Term, change: Callable[[Term], Term | None]) -> Term:
+    """With each outermost expectation, gradient or minimum changed."""
+    if is_closed(term):
+        return term
+    if isinstance(inside := unfolded(term), _OPERATORS):
+        return term if (changed := change(inside)) is None else changed
+    return map_children(inside, lambda part: _replaced(part, change) if isinstance(part, Term) else part)
+
+
+def shortest(search: Search, term: Term) -> Term:
+    return min(_ways(search, term), key=lambda way: (not is_closed(way), length(way)))
+
+
+def _ways(search: Search, term: Term) -> Iterator[Term]:
+    if term.is_scalar:
+        value = search.value(term)
+        yield search.reader.scalar(value)
+        for index, summand, rest in sums.openings(search, value):
+            parts = [search.reader.scalar(rest)] if rest else []
+            yield signed_sum([*parts, n.Sum(search.reader.scalar(summand), index)])
+    else:
+        yield search.tidied(term)
+        yield from _with_common_factor(search, term)
+        if any(search.algebra.letters[letter].reciprocal for letter in search.letters_in(term)) and term.shape[1] == 1:
+            i = new_index(term.shape[0], term.indices)
+            yield n.Entries(search.reader.scalar(search.value(term[i])), (i,))
+    # The normal form would multiply out inv(A) @ b.
+    if isinstance(point := unfolded(term), n.Minimum) and point.arg and (found := search.theory.unfolding(point)) is not None:
+        yield found
+
+
+def _with_common_factor(search: Search, term: Term) -> Iterator[Term]:
+    form = search.theory.form(term)
+    for scalar in form.terms.values() if len(form.terms) > 1 else ():
+        factor = search.reader.scalar(scalar)
+        if all(not (other * scalar.inverse()).bottom for other in form.terms.values()) and len(scalar) == 1:
+            rest = type(form)(form.ports, {diagram: other * scalar.inverse() for diagram, other in form.terms.items()})
+            yield times(factor, [search.reader.term(rest, term.shape)])
