@@ -1,0 +1,311 @@
+"""Sums, minima and derivatives: their variables, and how far each one reaches.
+
+A sum or a minimum takes the product after it, and the later summands up to the last that uses its variable.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rpsym.terms import nodes as n
+from rpsym.terms.declare import symbol
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.substitution import substitute
+from rpsym.tex import calls, names, scripts, shapes, spaces
+from rpsym.tex.brackets import grouped
+from rpsym.tex.pieces import Piece, Row, ambiguous, brief, inside, listed, outside, spell, split
+from rpsym.tex.scope import Family, Function, Meaning, OpenIndex, Scope, Undeclared, index_over
+from rpsym.tex.shapes import Factor
+from rpsym.tex.vocabulary import OPERATORS
+
+if TYPE_CHECKING:
+    from rpsym.tex.parser import Parser, Summands
+
+_EXTREMA = ("min", "max", "argmin", "argmax")
+KINDS = ("sum", "grad", *_EXTREMA)
+_DIFFERENTIALS = (r"\partial", r"\mathrm{d}", "d")
+
+
+def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
+    """The factors from this operator on, and how many pieces of `rest` are left."""
+    if kind == "grad":
+        return _gradient(parser, word, rest, later)
+    term = _sum(parser, word, rest, later) if kind == "sum" else _extremum(parser, kind, word, rest, later)
+    return [Factor(term, form="operator")], 0
+
+
+def _mentions(row: Row, letters: set[str], variable: str, scope: Scope) -> bool:
+    """Whether the row uses one of the letters before some operator in it binds the variable anew."""
+    for piece in row:
+        if _binds(piece, variable):
+            return False
+        if piece.kind == "name" and piece.text in letters:
+            return True
+        if any(_mentions(part, letters, variable, scope) for part in (*piece.parts, piece.sub, piece.sup)):
+            return True
+    return False
+
+
+def _binds(piece: Piece, variable: str) -> bool:
+    big = piece.is_sign(r"\sum") or OPERATORS.get(piece.note.lower()) in _EXTREMA
+    return big and (any(each.text == variable for each in piece.sub) or not piece.sub)
+
+
+def _body(parser: Parser, rest: Row, later: Summands, letters: set[str], variables: list[str]) -> list[Term]:
+    """The summands under a big operator."""
+    terms = [parser.product(rest, later)]
+    count = 0
+    for at, row in enumerate(later):
+        if any(_mentions(row, letters, variable, parser.scope) for variable in variables):
+            count = at + 1
+        elif any(_binds(piece, variable) for piece in inside(row) for variable in variables):
+            break
+    return terms + parser.added(deque(later.popleft() for _ in range(count)))
+
+
+def _sum(parser: Parser, sign: Piece, rest: Row, later: Summands) -> Term:
+    bound = _indices(parser, sign, rest)
+    first, *others = _body(parser.inner(dict(bound)), rest, later, set(bound), list(bound))
+    if others and later and not any(piece.is_sign(r"\sum") for piece in later[0]):
+        raise ambiguous((sign, *rest), f"a sum that takes in {brief(later[0])}", "one that ends before it")
+    total = shapes.add([first, *others])
+    indices = [(i.index or i.declared) if isinstance(i, OpenIndex) else i for i in bound.values()]
+    if others and not set(indices) & set(others[-1].indices):
+        raise ambiguous((sign, *rest), f"a sum that takes in {others[-1]}", "one that ends before it")
+    for name, i in reversed(list(zip(bound, indices, strict=True))):
+        if i is None:
+            raise InputError(f"the range of {name} is not known. Write the limits, as in \\sum_{{{name}=1}}^{{n}}.")
+        total = n.Sum(total, i)
+    return total
+
+
+def _indices(parser: Parser, sign: Piece, rest: Row) -> dict[str, n.Index | OpenIndex]:
+    """The indices of i=1..n, i \\in [n], 1 \\le i \\le n, i \\le n, a list of indices, or the only one in sight."""
+    scope, sub = parser.scope, grouped(sign.sub)
+    sides = split(sub, lambda piece: piece.kind == "relation")
+    signs = [piece.text for piece in sub if piece.kind == "relation"]
+    letters, limit = sides[0], sign.sup
+    if not sub and not limit:
+        seen = {each.text: each for piece in inside(rest) for each in piece.sub if _may_index(each, scope)}
+        if len(seen) != 1:
+            raise InputError("this sum does not say what it runs over. Write the limits, as in \\sum_{i=1}^{n}.")
+        letters = tuple(seen.values())
+    elif signs == [r"\le", r"\le"] and spell(sides[0]) == "1" and not limit:
+        letters, limit = sides[1:]
+    elif signs == [r"\le"] and not limit:
+        limit = sides[1]
+    elif signs == [r"\in"] and len(sides[1]) == 1 and sides[1][0].is_group("[") and not sides[1][0].scripted:
+        limit = sides[1][0].parts[0]
+    elif signs and not (signs == ["="] and spell(sides[1]) == "1" and limit):
+        letters = ()
+    letters = tuple(piece for piece in letters if not piece.is_sign(","))
+    size = shapes.size_of(parser.term(limit)) if limit and letters and not scope.is_index(limit[0]) else None
+    if not letters or (limit and size is None) or any(p.kind != "name" or p.sub or len(p.note) > 8 for p in letters):
+        raise InputError(outside("a sum that does not run from 1 to a dimension"))
+    found: dict[str, n.Index | OpenIndex] = {}
+    for name in (spell((piece,)) for piece in letters):
+        declared = scope.names.get(name)
+        if size is None and isinstance(declared, Term) and not shapes.is_dimension(declared):
+            raise InputError(outside(f"a sum over the values of {name}"))
+        known = declared if isinstance(declared, n.Index) else None
+        found[name] = OpenIndex(name, known) if size is None else index_over(name, size, known)
+    return found
+
+
+def _may_index(piece: Piece, scope: Scope) -> bool:
+    return scope.is_index(piece) or (piece.text in ("i", "j", "k") and piece.text not in scope.names)
+
+
+def entries(parser: Parser, bracket: Piece) -> Term:
+    """The vector (x_i)_{i=1}^p, or the matrix (a_{ij})_{i \\le n, j \\le p}."""
+    ranges = [replace(bracket, sub=item) for item in listed(bracket.sub)]
+    bound = {name: i for each in ranges for name, i in _indices(parser, each, ()).items() if isinstance(i, n.Index)}
+    if len(bound) != len(ranges) or bracket.text == r"\{":
+        raise InputError(outside(f"a bracket with the subscript {brief(bracket.sub)}"))
+    return n.Entries(parser.inner(dict(bound)).term(bracket.parts[0]), tuple(bound.values()))
+
+
+def _extremum(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> Term:
+    if not word.sub or word.sup:
+        raise InputError(outside(f"{kind} without a variable beneath it"))
+    name, variable, limits = _domain(parser, word.sub)
+    key = spell((name,))
+    declared = parser.scope.names.get(key)
+    inner = parser.inner({key: variable})
+    if len(rest) == 1 and rest[0].is_group(r"\{") and not rest[0].scripted:
+        objective, *clauses = split(rest[0].parts[0], lambda piece: piece.is_sign(":", r"\mid"))
+        limits += [item for clause in clauses for item in listed(clause)]
+        rest = (replace(rest[0], parts=(objective,)),)
+    letters = {name.text} | _depending(later, declared, parser.scope)
+    terms = _body(inner, rest, later, letters, [name.text])
+    if kind.startswith("arg"):
+        terms += inner.added(later)
+    body = shapes.add(terms)
+    constraints = [r for row in limits for r in inner.relations(split(row, lambda p: p.is_sign(r"\forall"))[0])]
+    # Names defined in terms of the declared symbol follow the variable that takes its place.
+    if isinstance(declared, n.Symbol) and declared != variable and declared.shape == variable.shape:
+        body, terms = substitute(body, {declared: variable}), [substitute(terms[-1], {declared: variable})]
+        constraints = [substitute(each, {declared: variable}) for each in constraints]
+    if variable not in body.free:
+        raise InputError(f"what follows {kind} does not depend on {key}. Define it in terms of {key}.")
+    if variable not in terms[-1].free and not kind.startswith("arg"):
+        raise ambiguous((word, *rest), f"an objective that takes in {terms[-1]}", "one that ends before it")
+    least = n.Minimum(n.Neg(body) if "max" in kind else body, variable, tuple(constraints), kind.startswith("arg"))
+    return n.Neg(least) if kind == "max" else least
+
+
+def _depending(later: Summands, variable: Meaning | None, scope: Scope) -> set[str]:
+    """The letters in the later summands of defined names that depend on the variable."""
+    found = set()
+    for piece in (piece for row in later for piece in inside(row) if piece.kind == "name"):
+        for name in (piece, replace(piece, sup=()), replace(piece, sub=()), piece.bare, scope.template(piece)[0]):
+            meaning = scope.names.get(spell((name,)))
+            meaning = meaning.term if isinstance(meaning, Family) else meaning
+            if isinstance(meaning, n.Term) and variable in meaning.free:
+                found.add(piece.text)
+    return found
+
+
+def _domain(parser: Parser, sub: Row) -> tuple[Piece, n.Symbol, list[Row]]:
+    """The name of the variable, its symbol, and the constraints written with it."""
+    first, *limits = split(grouped(sub), lambda piece: piece.is_sign(",", ";", ":", r"\mid"))
+    name, *space = split(first, lambda piece: piece.text == r"\in")
+    if len(name) != 1 or (space and not spaces.is_space(space[0])):
+        limits.insert(0, first)
+        letters = [piece for piece in inside(split(first, lambda p: p.kind == "relation")[0]) if piece.kind == "name"]
+        letters = [replace(piece, sup=()) for piece in letters if not names.is_transpose(piece)]
+        name, space = tuple({spell((piece,)): piece for piece in letters}.values()), []
+    if len(name) != 1 or name[0].kind != "name" or any(len(row) == 1 for row in limits):
+        raise InputError(outside("a minimum or maximum that is not over one variable"))
+    key = spell(name)
+    declared = parser.scope.names.get(key)
+    if isinstance(declared, n.Index | OpenIndex):
+        raise InputError(outside("a minimum or maximum over an index"))
+    if space:
+        shape, flags = spaces.space(parser, space[0])
+    elif isinstance(declared, Term):
+        shape, flags = declared.shape, []
+    else:
+        raise Undeclared(key)
+    variable = symbol(key, shape, flags, latex=key)
+    if isinstance(declared, n.Symbol) and not declared.law and declared.shape == shape:
+        if not space or declared.flags == variable.flags:
+            variable = declared
+    return name[0], variable, limits
+
+
+def is_derivative(fraction: Piece, scope: Scope) -> bool:
+    top, bottom = fraction.parts
+    if not (top and len(bottom) > 1 and top[0].text == bottom[0].text and top[0].text in _DIFFERENTIALS):
+        return False
+    if top[0].text not in scope.names:
+        return True
+    if len(bottom) != 2 or bottom[1].kind != "name" or top[0].scripted or bottom[0].scripted or bottom[1].sup:
+        return False
+    if len(top) > 1 and not any(piece.is_sign("+", "-") for piece in grouped(top)):
+        raise InputError(f"d is declared, so {brief((fraction,))} may be a derivative or a quotient. Write \\partial.")
+    return len(top) == 1
+
+
+def _variable(parser: Parser, row: Row) -> Term:
+    """A symbol, or an entry of one."""
+    variable = parser.term(row)
+    if not isinstance(variable.arg if isinstance(variable, n.Entry) else variable, n.Symbol):
+        raise InputError(outside(f"a derivative in {brief(row)}, which is not a declared variable,"))
+    return variable
+
+
+def _differentiate(body: Term, variable: Term) -> Term:
+    whole = variable.arg if isinstance(variable, n.Entry) else variable
+    assert isinstance(whole, n.Symbol)
+    if not body.is_scalar:
+        raise InputError(outside("the derivative of a vector or a matrix"))
+    if isinstance(body, n.Symbol) and body != whole:
+        raise InputError(f"{body} is not declared as a function of {whole}. Add `% rpsym define {body} = ...`.")
+    gradient = n.Grad(body, whole, whole)
+    return n.Entry(gradient, variable.positions) if isinstance(variable, n.Entry) else gradient
+
+
+def _below(parser: Parser, fraction: Piece) -> Term:
+    top, bottom = fraction.parts
+    if top[0].scripted or any(piece.text in _DIFFERENTIALS[:2] for piece in bottom[1:]) or bottom[0].scripted:
+        raise InputError(outside("a higher derivative"))
+    return _variable(parser, bottom[1:])
+
+
+def derivative(parser: Parser, fraction: Piece) -> Term:
+    """A derivative with the function in its numerator."""
+    variable = _below(parser, fraction)
+    return _differentiate(parser.term(fraction.parts[0][1:]), variable)
+
+
+def _gradient(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
+    if sign.sup or (sign.kind == "fraction" and sign.sub):
+        raise InputError(outside("a higher derivative"))
+    variable = _below(parser, sign) if sign.parts else _variable(parser, sign.sub) if sign.sub else None
+    if sign.text != r"\partial" and (at_point := _gradient_at(parser, variable, rest)) is not None:
+        return [Factor(scripts.apply(parser, at_point, rest[1]), form="operator")], len(rest) - 2
+    if variable is None:
+        raise InputError(f"{sign.text} does not name its variable here. Write it as in \\nabla_{{x}}.")
+    if rest and rest[0].is_sign("+", "-"):
+        return [Factor(_differentiate(parser.product(rest, later), variable), form="operator")], 0
+    factors = parser.factors(rest, later)
+    whole = variable.arg if isinstance(variable, n.Entry) else variable
+    # It takes the whole product, unless a bracket, a dot or another operator offers an earlier end.
+    readings, failure = [], None
+    for count in range(len(factors), 0, -1):
+        taken, left = factors[:count], factors[count:]
+        if left and readings:
+            ends = (count == 1 and taken[0].form == "bracket") or left[0].joint == r"\cdot" or _is_gradient(left[0])
+            if not (ends and all(any(whole in f.term.free for f in part) for part in (taken, left))):
+                continue
+        try:
+            gradient = _differentiate(shapes.product(taken, rest), variable)
+        except InputError as error:
+            failure = failure or error
+            continue
+        if not left or (whole in gradient.children[0].free and not any(whole in f.term.free for f in left)):
+            readings.append([Factor(gradient, form="operator"), *left])
+        elif readings:
+            raise ambiguous((sign, *rest), readings[0][0].term, f"a factor {gradient}")
+        elif count == 1 and taken[0].form == "bracket" and whole in taken[0].term.free:
+            readings.append([Factor(gradient, form="operator"), *left])
+    if not readings or (failure and factors[0].form != "bracket"):
+        raise failure or InputError("a derivative has nothing to act on. Complete the formula.")
+    return readings[0], 0
+
+
+def _is_gradient(factor: Factor) -> bool:
+    return isinstance(factor.term, n.Grad)
+
+
+def _gradient_at(parser: Parser, variable: Term | None, rest: Row) -> Term | None:
+    """The gradient of a defined function, taken first and then evaluated, where that is the only reading."""
+    found = names.lookup(rest[0], parser.scope) if names.function_at(rest, 0, parser.scope) else None
+    if not found or not isinstance(found[0], Function) or found[1].scripted or isinstance(variable, n.Entry):
+        return None
+    arguments = [parser.term(item) for item in listed(rest[1].parts[0])]
+    if variable is not None:
+        if len(arguments) != found[0].arity:
+            return None
+        parameters = found[0].read(arguments)[0]
+        own = arguments[parameters.index(variable)] if variable in parameters else None
+        if own is not None and own != variable and (variable in own.free or len(arguments) > 1):
+            raise ambiguous(rest[:2], "the gradient at that point", f"that of the composition in {variable}")
+        transposed = bool(rest[1].sup) and names.is_transpose(rest[1].sup[-1])
+        if len(arguments) > 1 or not (transposed if arguments[0] == variable else own is not None):
+            return None
+    return calls.value_of(parser, found[0], rest[0], rest[1], gradient=True)
+
+
+def evaluated(parser: Parser, factor: Factor, bar: Piece) -> Factor:
+    """A gradient followed by a bar that says where it is taken."""
+    variable, *point = split(bar.sub, lambda piece: piece.text == "=")
+    gradient = factor.term
+    if not isinstance(gradient, n.Grad) or len(point) != 1 or bar.sup or parser.term(variable) != gradient.at:
+        raise InputError(outside("a bar that evaluates anything but a gradient"))
+    at = shapes.alike(gradient.variable, parser.term(point[0]))[1]
+    return replace(factor, term=substitute(gradient, {gradient.variable: at}))

@@ -1,0 +1,89 @@
+"""Read the conditions that stand beside a formula, or in `% rpsym assume`, as hypotheses."""
+
+import re
+from collections.abc import Sequence
+
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.tex import spaces
+from rpsym.tex.brackets import grouped
+from rpsym.tex.parser import Parser, read_relations, read_term
+from rpsym.tex.pieces import Piece, Row, listed, refuse_faults, spell, split
+from rpsym.tex.scope import Scope
+
+UNREAD = "a condition beside this formula cannot be read. State it with `% rpsym assume`, or skip the display."
+_FULL_RANGE = re.compile(r"(=|\\in\\\{)1,(2,)?(3,)?\\dots,? ?(?P<a>.+?)(\\\})?|\\in\[(?P<b>[^,]+)\]")
+_PROPERTY = re.compile(r"(is)?(?P<kind>invertible|nonsingular|psd|pd|symmetric|positive(semi)?definite)")
+_KINDS = {"nonsingular": "invertible", "positivedefinite": "pd", "positivesemidefinite": "psd"}
+
+
+def read(rows: Sequence[Row], scope: Scope) -> tuple[list[n.Relation], str]:
+    """The hypotheses, and a caveat if some of the conditions cannot be hypotheses."""
+    relations: list[n.Relation] = []
+    caveat = ""
+    for row in rows:
+        try:
+            found = _condition(row[:-1] if row[-1].is_sign(":") else row, scope)
+        except InputError:
+            found = None
+        # A hypothesis holds for all its indices and is not random, so it would say more than such a condition does.
+        if found is None or any(relation.randoms or relation.indices for relation in found):
+            caveat = UNREAD
+        else:
+            relations += found
+    return relations, caveat
+
+
+def restricts(row: Row) -> bool:
+    """Whether a condition may pick out one case, as opposed to naming a range."""
+    return any(piece.kind == "relation" and piece.text != r"\in" for piece in row) and r"\dots" not in spell(row)
+
+
+def _condition(row: Row, scope: Scope) -> list[n.Relation] | None:
+    refuse_faults(row)
+    at = next((k for k, piece in enumerate(row) if piece.kind == "relation"), len(row))
+    letters = listed(row[:at])
+    if all(len(item) == 1 and item[0].kind == "name" for item in letters):
+        meanings = [scope.names.get(spell(item)) for item in letters]
+        if at == len(row):
+            return []
+        if match := _FULL_RANGE.fullmatch(spell(row[at:])):
+            ends = {str(i.dim) for i in meanings if isinstance(i, n.Index)}
+            return (
+                [] if ends <= {match["a"] or match["b"]} and not any(isinstance(x, n.Term) for x in meanings) else None
+            )
+        if row[at].text == r"\in" and spaces.is_space(row[at + 1 :]):
+            shape, flags = spaces.space(Parser(scope), row[at + 1 :])
+            symbols = [x for x in meanings if isinstance(x, n.Symbol)]
+            return [] if all(x.shape == shape and x.flags >= set(flags) for x in symbols) else None
+    return read_relations(row, scope)
+
+
+def read_all(row: Row, scope: Scope) -> list[n.Relation]:
+    """The relations of a list. Besides signs, `A is invertible` and its like are understood."""
+    refuse_faults(row)
+    relations: list[n.Relation] = []
+    waiting: list[Piece] = []
+    for item in split(grouped(row), lambda piece: piece.is_sign(",", ";") or _letters((piece,)) == "and"):
+        if any(piece.kind == "relation" for piece in item):
+            relations += read_relations([*waiting, *item], scope)
+            waiting = []
+        elif (found := _property(item, scope)) is not None:
+            relations.append(found)
+        else:
+            waiting += [*item, Piece("sign", ",", row[0].token)] if item else []
+    if waiting or not relations:
+        raise InputError("a hypothesis needs a relation. Write one such as `% rpsym assume n \\ge p`.")
+    return relations
+
+
+def _letters(row: Row) -> str:
+    return "".join(piece.text.replace(" ", "") if piece.kind == "text" else piece.note or "?" for piece in row)
+
+
+def _property(row: Row, scope: Scope) -> n.Relation | None:
+    for at in range(max(len(row) - 24, 1), len(row)):
+        if match := _PROPERTY.fullmatch(_letters(row[at:])):
+            term, kind = read_term(row[:at], scope), _KINDS.get(match["kind"], match["kind"])
+            return n.Compare("=", n.Transpose(term), term) if kind == "symmetric" else n.Property(kind, term)
+    return None

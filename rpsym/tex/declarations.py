@@ -1,0 +1,308 @@
+"""What the `% rpsym` comments and the paper's own definitions declare, and what is in force at a line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+from rpsym.terms import nodes as n
+from rpsym.terms.declare import ENTRY_FLAGS, MATRIX_FLAGS, law, symbol
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.tex import names, operators, shapes, spaces
+from rpsym.tex.brackets import grouped
+from rpsym.tex.markup import pieces_of
+from rpsym.tex.parser import Parser, read_term
+from rpsym.tex.pieces import Piece, Row, brief, listed, refuse_faults, spell, split
+from rpsym.tex.scope import Broken, Family, Function, Meaning, Scope, Undeclared
+from rpsym.tex.tokens import Token
+
+_FLAGS = (*ENTRY_FLAGS, "integer", *MATRIX_FLAGS)
+_LAWS = {
+    "gaussian": ("var", "mean", "cov"),
+    "rademacher": ("var",),
+    "iid": ("var", "kurtosis"),
+    "haar": (),
+}
+_PARAMETERS = ("var", "mean", "cov", "kurtosis")
+
+
+class Declarations:
+    def __init__(self) -> None:
+        self.scope = Scope()
+        self.hypotheses: tuple[n.Relation, ...] = ()
+        # The symbols whose shape restricts the dimensions, which a counterexample has to respect.
+        self.restricting: tuple[n.Symbol, ...] = ()
+        # Symbols that were declared again, and so took hypotheses with them.
+        self.retired: set[n.Symbol] = set()
+
+    def dims(self, tokens: list[Token]) -> None:
+        for name in _names(pieces_of(tokens), "dims n, p", spaced=_is_spaced(tokens)):
+            key = spell((name,))
+            self._declare(name, symbol(key, n.SCALAR, ["dimension"], latex=key))
+
+    def index(self, tokens: list[Token]) -> None:
+        (_, letters), *rest = _keywords(tokens, ("over",))
+        if len(rest) != 1:
+            raise InputError("an index needs its range. Write `% rpsym index i, j over p`.")
+        size = self._sizes(pieces_of(rest[0][1]))
+        for name in _names(pieces_of(letters), "index i, j over p", spaced=_is_spaced(letters)):
+            key = spell((name,))
+            self._declare(name, n.Index(key, size, key))
+
+    def _sizes(self, row: Row) -> n.Dim:
+        refuse_faults(row)
+        sizes = _with_dims_hint(Parser(self.scope).sizes, row)
+        if len(sizes) != 1:
+            raise InputError("an index runs over one size. Write `% rpsym index i, j over p`.")
+        size: n.Dim = sizes[0]
+        return size
+
+    def let(self, tokens: list[Token]) -> None:
+        (_, head), *words = _keywords(tokens, (*_FLAGS, *_LAWS, *_PARAMETERS))
+        row = pieces_of(head)
+        refuse_faults(row)
+        signs = [piece.text for piece in row if piece.kind == "relation"]
+        if signs not in ([r"\in"], [r"\sim"]):
+            raise InputError("`let` takes names and a set. Write `% rpsym let x, y \\in \\mathbb{R}^{p}`.")
+        left, right = split(row, lambda piece: piece.kind == "relation")
+        right, parser, chosen = grouped(right), Parser(self.scope), None
+        if signs == [r"\sim"]:
+            (shape, chosen), flags = spaces.normal(parser, right, None), []
+        else:
+            if len(right) > 1 and spaces.is_space(right[:1]):
+                raise InputError(
+                    f"{brief(right[1:])} is not a flag or a law. Choose from {', '.join((*_FLAGS, *_LAWS))}."
+                )
+            shape, flags = _with_dims_hint(spaces.space, parser, right)
+        flags = flags + [word for word, _ in words if word in _FLAGS]
+        chosen = self._law(words, shape) or chosen
+        for name in _names(left, "let x, y \\in \\mathbb{R}^{p}"):
+            self._let(name, shape, flags, chosen)
+
+    def _law(self, words: list[tuple[str, list[Token]]], shape: n.Shape) -> n.Law | None:
+        kinds = [word for word, _ in words if word in _LAWS]
+        parameters: dict[str, Term] = {}
+        for word, tokens in words:
+            row = pieces_of(tokens)
+            row = row[row[0].text == "=" : len(row) - row[-1].is_sign(",", ".")] if row else row
+            if word not in _PARAMETERS:
+                if row:
+                    raise InputError(
+                        f"{brief(row)} is not a flag or a law. Choose from {', '.join((*_FLAGS, *_LAWS))}."
+                    )
+            elif len(kinds) != 1 or word not in _LAWS[kinds[0]] or word in parameters:
+                laws = " or ".join(kind for kind, takes in _LAWS.items() if word in takes)
+                raise InputError(f"`{word}` is given once, after the law {laws}.")
+            else:
+                parameters[word] = read_term(row, self.scope)
+        if len(kinds) > 1:
+            raise InputError(f"a symbol has one law, not {' and '.join(kinds)}.")
+        if "cov" in parameters:
+            parameters["cov"] = shapes.alike(n.Eye(shape[0] if shape[1] == 1 else shape[1]), parameters["cov"])[1]
+        return law(kinds[0], shape, **parameters) if kinds else None
+
+    def _let(self, name: Piece, shape: n.Shape, flags: list[str], chosen: n.Law | None) -> None:
+        template, indices = self._template(name)
+        if not indices:
+            if (
+                spell(name.sup) == "2"
+                and shape == n.SCALAR
+                and set(flags) & set(ENTRY_FLAGS)
+                and "integer" not in flags
+            ):
+                name = replace(name, sup=())
+            key = spell((name,))
+            return self._declare(name, symbol(key, shape, flags, chosen, key))
+        sizes = [*(i.dim for i in indices), *(size for size in shape if size != 1)]
+        if len(sizes) > 2 or shape[1] != 1 or (chosen and chosen.kind == "haar"):
+            raise InputError(f"{brief((name,))} has more than two indices in all. Rename it, or drop the index.")
+        rows, columns = (*sizes, 1)[:2]
+        if chosen and chosen.mean is not None and not chosen.mean.is_scalar:
+            chosen = replace(chosen, mean=n.MatMul(n.Ones(rows), n.Transpose(chosen.mean)))
+        if chosen and chosen.cov is not None and shape == n.SCALAR:
+            raise InputError(f"{brief((name,))} is a scalar. Give it `var`, not `cov`.")
+        key = self._whole(template, shape == n.SCALAR)
+        whole = symbol(key, (rows, columns), flags, chosen, key)
+        member = n.Entry(whole, indices) if shape == n.SCALAR else n.MatMul(whole.T, n.Unit(indices[0], rows))
+        self._declare_family(template, Family(indices, member), whole)
+
+    def _template(self, name: Piece) -> tuple[Piece, tuple[n.Index, ...]]:
+        template, found = self.scope.template(name)
+        indices = tuple(i for piece in found if isinstance(i := self.scope.names[spell((piece,))], n.Index))
+        if len(set(indices)) != len(indices):
+            raise InputError(f"{brief((name,))} repeats an index, so it declares only some entries. Rename it.")
+        return template, indices
+
+    def _whole(self, template: Piece, scalar: bool) -> str:
+        """The name of the vector or matrix that holds a family: u for u_i, unless u means something else."""
+        plain = spell((replace(template, sub=()),))
+        other = self.scope.names.get(plain)
+        taken = other is not None and not (isinstance(other, Term) and other.shape[1] == 1 != other.shape[0])
+        entries = scalar and all(piece.is_sign(r"\bullet") for piece in template.sub) and r"\bullet" not in plain
+        return plain if entries and not taken else spell((template,))
+
+    def _declare_family(self, template: Piece, family: Family, whole: n.Symbol | n.Defined) -> None:
+        if whole.name != spell((template,)):
+            self._declare(replace(template, sub=()), whole)
+        self._declare(template, family)
+
+    def _declare(self, name: Piece, meaning: Meaning) -> None:
+        old = self.scope.names.get(spell((name,)))
+        if isinstance(old, n.Symbol | n.Defined):
+            kept = tuple(each for each in self.hypotheses if old not in each.free)
+            if len(kept) < len(self.hypotheses) and isinstance(old, n.Symbol):
+                self.retired.add(old)
+            self.hypotheses = kept
+            self.restricting = tuple(each for each in self.restricting if old not in each.free)
+        if isinstance(meaning, Term) and not meaning.is_scalar and not name.sub:
+            slots = (Piece("sign", r"\bullet", name.token),) * (1 if 1 in meaning.shape else 2)
+            self.scope.names.pop(spell((replace(name, sub=slots),)), None)
+        if isinstance(meaning, n.Symbol) and (
+            "orthonormal" in meaning.flags or (meaning.law and meaning.law.kind == "haar")
+        ):
+            self.restricting += (meaning,)
+        self.scope.declare(name, meaning)
+
+    def assume(self, relations: Sequence[n.Relation]) -> None:
+        for relation in relations:
+            if relation.randoms:
+                raise InputError(
+                    f"this hypothesis is about the random {relation.randoms[0]}, whose law is already fixed. "
+                    "Assume something about its expectation, or declare it as non-random."
+                )
+        self.hypotheses = tuple(dict.fromkeys((*self.hypotheses, *relations)))
+
+    def head(self, row: Row, plain_words: bool = False) -> tuple[Piece, list[Piece] | None] | None:
+        """The name and the parameters, if the row could be the left side of a definition."""
+        try:
+            refuse_faults(row)
+            row = self.scope.with_words(grouped(row))
+        except InputError:
+            return None
+        parameters = None
+        if len(row) > 1 and row[-1].is_group("(", "[") and not row[-1].scripted:
+            items = split(row[-1].parts[0], lambda piece: piece.is_sign(",", ";", r"\mid"))
+            if any(len(item) != 1 or item[0].kind != "name" for item in items):
+                return None
+            row, parameters = row[:-1], [item[0] for item in items]
+        name = _one_name(row) if plain_words or len(row) == 1 else None
+        if name is None or (name.sup and (names.is_transpose(name.sup[-1]) or spell(name.sup) == "-1")):
+            return None
+        if not plain_words and operators.kind_of(name, self.scope):
+            return None
+        return name, parameters
+
+    def meaning(self, name: Piece) -> Meaning | None:
+        """What the name means as a whole, an entry or a power of something declared included."""
+        try:
+            found = names.lookup(name, self.scope)
+        except InputError as error:
+            return Broken(error.message)
+        return found[0] if found else None
+
+    def define(self, name: Piece, parameters: list[Piece] | None, body: Row) -> None:
+        refuse_faults(body)
+        if parameters is not None:
+            return self._declare(name, self._function(parameters, body))
+        term = read_term(body, self.scope)
+        shapes.require_sizes(term)
+        template, indices = self._template(name)
+        if loose := [i for i in term.indices if i not in indices]:
+            raise InputError(f"{brief((name,))} depends on the index {loose[0]}. Give the name that subscript.")
+        if indices and term.is_scalar and len(indices) <= 2:
+            key = self._whole(template, scalar=True)
+            whole = n.Defined(key, n.Entries(term, indices), key)
+            self._declare_family(template, Family(indices, n.Entry(whole, indices)), whole)
+        elif indices:
+            self._declare(template, Family(indices, term))
+        else:
+            key = spell((name,))
+            self._declare(name, n.Defined(key, term, key))
+
+    def break_name(self, name: Piece, place: Token) -> None:
+        cause = (
+            f"{brief((name,))} is defined at line {place.line} by a formula that cannot be read. Declare it instead."
+        )
+        self._declare(self.scope.template(name)[0], Broken(cause))
+
+    def _function(self, parameters: list[Piece], body: Row) -> Function:
+        """A parameter that is not declared takes the shape of its argument."""
+        keys = [spell((parameter,)) for parameter in parameters]
+        scope = Scope(dict(self.scope.names), self.scope.marked, self.scope.words)
+
+        @cache
+        def read(given: tuple[n.Shape | None, ...]) -> tuple[Sequence[Term], Term]:
+            fresh: dict[str, Meaning] = {
+                key: symbol(key, shape, latex=key) for key, shape in zip(keys, given, strict=True) if shape
+            }
+            inner = Scope({**scope.names, **fresh}, scope.marked, scope.words)
+            term = read_term(body, inner)
+            shapes.require_sizes(term)
+            return [read_term((parameter,), inner) for parameter in parameters], term
+
+        known = [isinstance(scope.names.get(key), Term) and not shapes.is_dimension(scope.names[key]) for key in keys]
+        if all(known):
+            read((None,) * len(keys))
+        return Function(
+            len(keys),
+            lambda arguments: read(tuple(None if k else a.shape for k, a in zip(known, arguments, strict=True))),
+        )
+
+
+def _with_dims_hint(read, *arguments):  # type: ignore[no-untyped-def]
+    try:
+        return read(*arguments)
+    except Undeclared as error:
+        raise InputError(f"the size {error.name} is not declared. Add `% rpsym dims {error.name}` above.") from None
+
+
+def _keywords(tokens: list[Token], words: Sequence[str]) -> list[tuple[str, list[Token]]]:
+    """The tokens cut at each of the words that stands free, outside braces."""
+    parts: list[tuple[str, list[Token]]] = [("", [])]
+    depth = 0
+    for run in _runs(tokens):
+        word = "".join(token.text for token in run)
+        depth += (word == "{") - (word == "}")
+        if not depth and word in words:
+            parts.append((word, []))
+        else:
+            parts[-1][1].extend(run)
+    return parts
+
+
+def _runs(tokens: list[Token]) -> Iterator[list[Token]]:
+    run: list[Token] = []
+    for token in tokens:
+        if token.text.isascii() and token.text.isalpha():
+            run.append(token)
+            continue
+        yield from filter(None, (run, [token]))
+        run = []
+    if run:
+        yield run
+
+
+def _is_spaced(tokens: list[Token]) -> bool:
+    return any(token.text == " " for token in tokens) and all(token.text != "," for token in tokens)
+
+
+def _names(row: Row, example: str, spaced: bool = False) -> list[Piece]:
+    refuse_faults(row)
+    row = tuple(piece for piece in row if piece.kind != "gap")
+    items = [(piece,) for piece in row] if spaced else listed(grouped(row))
+    found = [name for item in items if (name := _one_name(item))]
+    if not items or len(found) != len(items):
+        raise InputError(f"`{brief(row)}` is not a list of names. Write `% rpsym {example}`.")
+    return found
+
+
+def _one_name(row: Row) -> Piece | None:
+    """A letter with its scripts, or plain letters such as RSS."""
+    if not row or any(piece.kind != "name" for piece in row):
+        return None
+    if len(row) == 1:
+        return row[0]
+    if any(piece.scripted for piece in row[:-1]) or not all(piece.text.isalpha() for piece in row):
+        return None
+    word = "".join(piece.text for piece in row)
+    return replace(row[-1], text=word, note=word)

@@ -1,0 +1,282 @@
+"""Expand a paper's macros and follow its files, within bounds. Nothing is executed.
+
+A macro that cannot be expanded becomes a fault token where it is used, and the reading goes on.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from rpsym.tex import sources, vocabulary
+from rpsym.tex.conditionals import Conditionals
+from rpsym.tex.macros import DEFINERS, MAX_RUN, Macro, texts, unreadable
+from rpsym.tex.packages import PACKAGES
+from rpsym.tex.stream import Stream, braced
+from rpsym.tex.tokens import Token, joined, tokenize
+
+MAX_MACRO_DEPTH = 250
+MAX_WORK = 5_000_000
+MAX_OPEN_FILES = 30
+_MAX_INNER = 20
+
+DISPLAYS = frozenset(
+    name + star
+    for name in (
+        *("equation", "align", "gather", "multline", "flalign", "alignat", "xalignat", "eqnarray", "displaymath"),
+        *("IEEEeqnarray", "dmath", "empheq", "numcases"),
+    )
+    for star in ("", "*")
+)
+_INPUTS = (r"\input", r"\include", r"\subfile", r"\InputIfFileExists")
+_IMPORTS = (r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom")
+_PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
+# Styles redefine these for the sake of layout, in ways that only TeX can follow. Their meaning stays.
+_FIXED = frozenset(
+    (
+        *(r"\[", r"\]", r"\(", r"\)", "\\\\", r"\begin", r"\end", r"\par", r"\label", r"\tag", r"\left", r"\right"),
+        *(r"\frac", r"\sqrt", r"\text", r"\mbox", r"\let", r"\else", r"\fi", r"\title", r"\relax", r"\,", r"\quad"),
+        *(r"\footnote", r"\nonumber", r"\small", r"\normalsize", r"\footnotesize", r"\scriptsize", r"\tiny"),
+        *DEFINERS,
+        *_INPUTS,
+        *vocabulary.REFERENCES,
+        *vocabulary.FONT_SWITCHES,
+        *(rf"\{end}{{{name}}}" for name in (*DISPLAYS, "document", "array", "split") for end in ("begin", "end")),
+    )
+)
+
+
+class Definitions:
+    """What the files of one paper have defined so far."""
+
+    def __init__(self) -> None:
+        self.macros: dict[str, Macro] = {}
+        self.sources = sources.Sources()
+        self.loaded: set[str] = set()
+        self.work = 0
+
+
+class Expander:
+    """Yields the tokens that TeX would typeset. `\\begin{name}` and `\\end{name}` come as single tokens."""
+
+    def __init__(self, tokens: Iterable[Token], shared: Definitions, path: Path | None = None, level: int = 0) -> None:
+        self.stream = Stream(tokens, path)
+        self.conditionals = Conditionals(self.stream, shared.macros)
+        self._shared = shared
+        self._macros = shared.macros
+        self._level = level
+        self._shadowed: list[dict[str, Macro]] = []
+        self._origin = Token("?")
+        self._global = False
+        self._preamble = False
+
+    def __iter__(self) -> Iterator[Token]:
+        stream = self.stream
+        while token := stream.next():
+            if token.text[0] == "\\":
+                result = self._command(token)
+                if stream.passed:
+                    yield from stream.passed
+                    stream.passed = []
+                yield from result
+            else:
+                self._track_group(token.text == "{", token.text == "}")
+                yield token
+        self._account(self._origin)
+
+    def _track_group(self, opens: bool, closes: bool) -> None:
+        """A redefinition ends with its group. A first definition is kept: the group may be some hook's argument."""
+        if opens:
+            self._shadowed.append({})
+        elif closes and self._shadowed:
+            self._macros.update(self._shadowed.pop())
+
+    def _account(self, place: Token) -> None:
+        self._shared.work += self.stream.work
+        self.stream.work = 0
+        if self._shared.work > MAX_WORK:
+            raise place.error(
+                f"the paper's macros expand to more than {MAX_WORK:,} tokens. "
+                "Look here for a macro that calls itself, or a brace that is not closed."
+            )
+
+    def _command(self, token: Token) -> list[Token]:
+        """Act on a command, and return what it leaves to be typeset."""
+        stream = self.stream
+        self._account(token)
+        if token.text in (r"\begin", r"\end"):
+            token = token.saying(f"{token.text}{{{stream.word()}}}")
+            self._track_group(token.text[1] == "b", token.text[1] == "e")
+        if self._expand(token):
+            return []
+        # A trailing space marks the meaning that a command had before the paper redefined it.
+        text = token.text.rstrip()
+        token = token.saying(text)
+        if text in DEFINERS:
+            self._define_with(text)
+        elif text == r"\let":
+            self._let()
+        elif text in _INPUTS or text in _IMPORTS:
+            return self._input(token)
+        elif text in _PACKAGES:
+            self._load(token)
+        elif text == r"\global":
+            self._global = True
+        elif text == r"\AtBeginDocument":
+            stream.push(stream.argument())
+        elif text in (r"\endinput", r"\end{document}"):
+            if not self.conditionals.unsettled:
+                stream.close()
+        elif text in vocabulary.ARGUMENTS and (self.conditionals.in_math or self._level):
+            self._brace_arguments(token)
+            return [token]
+        else:
+            self._preamble &= text != r"\begin{document}"
+            self._track_group(text == r"\begingroup", text == r"\endgroup")
+            return [token]
+        return []
+
+    def _expand(self, token: Token) -> bool:
+        """Expand the token once, if it expands."""
+        stream, text = self.stream, token.text
+        if macro := self._macros.get(text):
+            if not token.depth:
+                self._origin = token
+            stream.push(macro.expansion(token, stream))
+            if token.depth > MAX_MACRO_DEPTH or stream.run > MAX_RUN:
+                self._give_up()
+        elif text == r"\expandafter":
+            self._expand_after()
+        elif text == r"\csname":
+            name = joined(self._inner(stream.until([r"\endcsname"])))
+            stream.push([token.saying("\\" + (name or "relax"))])
+        else:
+            return self.conditionals.handle(token.saying(text.rstrip()))
+        return True
+
+    def _expand_after(self) -> None:
+        held = []
+        while first := self.stream.next():
+            held.append(first)
+            token = self.stream.next()
+            if token is None or token.text != r"\expandafter":
+                if token and not self._expand(token):
+                    self.stream.push([token])
+                break
+        self.stream.push(held)
+
+    def _give_up(self) -> None:
+        name = self._origin.text
+        cause = (
+            f"{name} does not finish expanding within {MAX_MACRO_DEPTH} levels and {MAX_RUN:,} tokens, "
+            "so it is probably recursive. Correct its definition."
+        )
+        self._macros[name] = unreadable(cause)
+        self.stream.abandon_expansion()
+        self.stream.push([self._origin.failing(cause)])
+
+    def _inner(self, tokens: list[Token]) -> list[Token]:
+        if self._level >= _MAX_INNER:
+            return [self._origin.failing(f"{self._origin.text} is probably recursive. Correct its definition.")]
+        return list(Expander(tokens, self._shared, level=self._level + 1))
+
+    def _brace_arguments(self, token: Token) -> None:
+        stream, arguments = self.stream, []
+        if token.text in vocabulary.WITH_OPTIONS:
+            stream.take("*")
+            if (option := stream.optional()) and token.text == r"\sqrt":
+                arguments += [token.saying("["), *option, token.saying("]")]
+        for left in reversed(range(vocabulary.ARGUMENTS[token.text])):
+            if not left and stream.peek() == "{":
+                break
+            given = stream.argument()
+            # `\hat\mathbf{x}` is typed often enough, and means the one thing.
+            if not left and len(given) == 1 and vocabulary.ARGUMENTS.get(given[0].text) == 1:
+                given += braced(stream.argument(), token)
+            arguments += braced(given, token)
+        stream.push(arguments)
+
+    def _define_with(self, definer: str) -> None:
+        definitions = DEFINERS[definer](self.stream)
+        self._global |= definer in (r"\gdef", r"\xdef")
+        for name, macro in definitions:
+            if definer.lower().startswith(r"\provide") and (name in self._macros or name in vocabulary.KNOWN):
+                break
+            if definer in (r"\edef", r"\xdef"):
+                macro = replace(macro, body=texts(self._inner([self._origin.saying(text) for text in macro.body])))
+            self._define(name, macro)
+        self._global = False
+
+    def _let(self) -> None:
+        name = self.stream.word()
+        self.stream.take("=")
+        if (other := self.stream.solid()) is None:
+            return
+        if other.text in (r"\relax", r"\undefined", r"\@undefined"):
+            self._macros.pop(name, None)
+        else:
+            built_in = other.text + " " if other.text[0] == "\\" else other.text
+            self._define(name, self._macros.get(other.text, Macro((built_in,))))
+        self._global = False
+
+    def _define(self, name: str, macro: Macro) -> None:
+        if name in _FIXED or not name.startswith("\\"):
+            return
+        before = self._macros.get(name, macro)
+        if before != macro and self.conditionals.unsettled:
+            macro = (
+                Macro((r"\if@unknown",))
+                if name.startswith(r"\if") and name != r"\iff"
+                else unreadable(
+                    f"the meaning of {name} depends on a TeX conditional that rpsym cannot settle. "
+                    "Define it once, outside the conditional."
+                )
+            )
+        if before != macro and self._shadowed and not self._global:
+            self._shadowed[-1].setdefault(name, before)
+        self._macros[name] = macro
+
+    def _folders(self) -> list[Path]:
+        return [path.parent for path in self.stream.paths]
+
+    def _input(self, token: Token) -> list[Token]:
+        stream, name = self.stream, ""
+        if token.text in _IMPORTS:
+            name = stream.word().rstrip("/") + "/"
+        if stream.peek() == "{":
+            name += joined(self._inner(stream.argument())).strip('"')
+        else:
+            while (part := stream.next()) and len(part.text) == 1 and part.text not in " }":
+                name += part.text
+            stream.push([part] if part else [])
+        folders = self._folders()
+        path = sources.find(name, ".tex", folders[::-1] if token.text in _IMPORTS else folders)
+        if path:
+            self._open(path, token)
+        elif sources.is_source(name) and not self._preamble and token.text != r"\InputIfFileExists":
+            return [token.failing(f"there is no TeX source named {name}, so it was not read. Check the path.")]
+        return []
+
+    def _load(self, token: Token) -> None:
+        self.stream.optional()
+        self._preamble |= token.text == r"\documentclass"
+        first, *others = (name.strip() for name in self.stream.word().split(","))
+        for name in reversed(others):
+            self.stream.push([token, *braced([token.saying(letter) for letter in name], token)])
+        if not first or first in self._shared.loaded:
+            return
+        self._shared.loaded.add(first)
+        if first in PACKAGES:
+            self.stream.open(tokenize(PACKAGES[first], first + ".sty"))
+        elif path := sources.find(first, _PACKAGES[token.text], self._folders()):
+            self._open(path, token)
+
+    def _open(self, path: Path, token: Token) -> None:
+        paths = self.stream.paths
+        if any(path.samefile(other) for other in paths):
+            # A file may guard against being read twice, in a way that is not settled here.
+            if self.conditionals.unsettled:
+                return
+            raise token.error(f"{path.name} includes itself, through this line. Remove one \\input of the cycle.")
+        if len(paths) >= MAX_OPEN_FILES:
+            raise token.error(f"files are included more than {MAX_OPEN_FILES} deep. Include them from the main file.")
+        self.stream.open(self._shared.sources.tokens(path), path)

@@ -1,0 +1,30 @@
+"""What the macros of well-known packages print, in terms of what the reader knows."""
+
+PACKAGES = {
+    "physics": r"""
+\NewDocumentCommand\qty{g}{\IfValueT{#1}{\left\{#1\right\}}}\let\quantity\qty
+\NewDocumentCommand\pqty{sm}{\left(#2\right)}
+\NewDocumentCommand\bqty{sm}{\left[#2\right]}
+\NewDocumentCommand\Bqty{sm}{\left\{#2\right\}}
+\NewDocumentCommand\abs{sm}{\left|#2\right|}\let\absolutevalue\abs\let\vqty\abs
+\NewDocumentCommand\norm{sm}{\left\|#2\right\|}
+\NewDocumentCommand\vb{sm}{\IfBooleanTF{#1}{\boldsymbol{#2}}{\mathbf{#2}}}\let\vectorbold\vb
+\NewDocumentCommand\va{sm}{\vec{\mathbf{#2}}}\let\vectorarrow\va
+\NewDocumentCommand\vu{sm}{\hat{\mathbf{#2}}}\let\vectorunit\vu
+\def\vdot{\cdot}\let\dotproduct\vdot\def\grad{\nabla}\let\gradient\grad\def\dd{\mathrm{d}}
+\DeclareMathOperator\tr{tr}\DeclareMathOperator\Tr{Tr}\let\trace\tr\let\Trace\Tr\DeclareMathOperator\rank{rank}
+\NewDocumentCommand\pdv{somgg}{\IfValueTF{#4}{\frac{\partial#3}{\partial#4\IfValueT{#5}{\partial#5}
+  \IfValueT{#2}{^{#2}}}}{\frac{\partial}{\partial#3\IfValueT{#2}{^{#2}}}}}
+\let\partialderivative\pdv\let\dv\pdv\let\derivative\pdv
+\def\flatfrac#1#2{\left.#1\middle/#2\right.}
+\NewDocumentCommand\qq{sm}{\quad\text{#2}\quad}\let\qqtext\qq\def\qc{,\quad}\let\qcomma\qc
+"""
+    + "".join(
+        rf"\def\q{word}{{\qq{{{word}}}}}"
+        for word in ("and", "or", "if", "then", "for", "all", "since", "given", "using", "assume", "unless")
+    ),
+    "commath": r"""
+\newcommand\norm[2][]{\left\|#2\right\|}\newcommand\abs[2][]{\left|#2\right|}
+\newcommand\del[2][]{\left(#2\right)}\newcommand\sbr[2][]{\left[#2\right]}\newcommand\cbr[2][]{\left\{#2\right\}}
+""",
+}

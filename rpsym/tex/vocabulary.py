@@ -1,0 +1,202 @@
+"""The commands of LaTeX's mathematics that the reader knows, by what they do."""
+
+import unicodedata
+from functools import cache
+
+
+def _commands(names: str) -> frozenset[str]:
+    return frozenset("\\" + name for name in names.split())
+
+
+def _spellings(table: dict[str, str]) -> dict[str, str]:
+    """From each way to type a thing to the one way in which the reader writes it."""
+    return {typed: meant for meant, others in table.items() for typed in (meant, *others.split())}
+
+
+LETTERS = _commands(
+    """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi
+    rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi
+    Psi Omega varGamma varDelta varTheta varLambda varXi varPi varSigma varUpsilon varPhi varPsi varOmega ell hbar
+    imath jmath"""
+)
+WORDS = _commands("log ln lg exp det min max inf sup arg lim sin cos tan sinh cosh tanh dim ker deg Pr")
+FONTS = _spellings(
+    {
+        r"\mathbf": r"\symbf \mathbfup \symbfup",
+        r"\boldsymbol": r"\bm \pmb \mathbold \mathbfit \symbfit",
+        r"\mathbb": r"\mathbbm \mathds \Bbb \symbb",
+        r"\mathcal": r"\symcal",
+        r"\mathrm": r"\mathup \symup \operatorname \operatornamewithlimits",
+        r"\mathsf": "",
+        r"\mathscr": "",
+        r"\mathfrak": "",
+        r"\mathtt": "",
+        r"\mathit": r"\mathnormal",
+    }
+)
+FONT_SWITCHES = {rf"\{name}": rf"\math{name}" for name in ("bf", "rm", "sf", "tt", "it", "cal")}
+ACCENTS = _spellings(
+    {
+        r"\hat": r"\widehat",
+        r"\tilde": r"\widetilde",
+        r"\bar": r"\overline \widebar",
+        r"\vec": r"\overrightarrow",
+        r"\check": r"\widecheck",
+        **dict.fromkeys(_commands("dot ddot breve acute grave mathring underline"), ""),
+    }
+)
+TEXTS = _commands("text textrm textnormal textup textit textbf textsf texttt textsc emph mbox hbox")
+FRACTIONS = _commands("frac dfrac tfrac cfrac nicefrac sfrac")
+STACKS = _commands("overset stackrel underset")
+BRACES = _commands("underbrace overbrace underbracket overbracket")
+# Commands that print their last argument as it is, and how many arguments they take.
+WRAPPERS = {
+    **dict.fromkeys(_commands("boxed ensuremath smash mathop mathrel mathbin mathord mathinner mathpunct"), 1),
+    **dict.fromkeys(_commands("mathopen mathclose mathclap mathllap mathrlap lefteqn shoveleft shoveright"), 1),
+    **dict.fromkeys(_commands("cancel bcancel xcancel substack Aboxed alert fbox"), 1),
+    **dict.fromkeys(_commands("textcolor mathcolor colorbox cancelto"), 2),
+}
+# Commands that print nothing of the formula, and how many arguments they take.
+SILENT = {
+    **dict.fromkeys(_commands("label tag color phantom hphantom vphantom hspace vspace mspace noalign"), 1),
+    **dict.fromkeys(_commands("footnote index intertext shortintertext marginpar"), 1),
+    **dict.fromkeys(_commands(", ; : ! > / thinspace medspace thickspace negthinspace enspace space relax par"), 0),
+    **dict.fromkeys(_commands("displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits protect"), 0),
+    **dict.fromkeys(_commands("nonumber notag qedhere qed allowbreak displaybreak nobreak xspace pause strut"), 0),
+    **dict.fromkeys(_commands("mathstrut MoveEqLeft IEEEnonumber IEEEyesnumber numberthis hline footnotemark"), 0),
+    **dict.fromkeys(_commands("tiny scriptsize footnotesize small normalsize large Large normalfont"), 0),
+    **dict.fromkeys(_commands("begingroup endgroup bgroup egroup blacksquare square Box checkmark delimsize"), 0),
+    "~": 0,
+    " ": 0,
+}
+KERNS = _commands("mkern kern mskip hskip")
+REFERENCES = _commands("ref eqref cref Cref autoref cite citep citet")
+# Sizes of delimiters, and the side of the brackets that they imply.
+SIZES = {
+    **{rf"\{size}{end}": end for size in ("big", "Big", "bigg", "Bigg") for end in ("", "l", "r", "m")},
+    **{r"\left": "l", r"\mleft": "l", r"\right": "r", r"\mright": "r", r"\middle": "m"},
+}
+SIDED_BARS = {r"\lvert": ("|", "l"), r"\rvert": ("|", "r"), r"\lVert": (r"\|", "l"), r"\rVert": (r"\|", "r")}
+BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle"}
+BARS = ("|", r"\|")
+SIGNS = _spellings(
+    {
+        **dict.fromkeys((*"+-(),;.:!", *_commands("rangle langle top star prime circ partial nabla sum perp")), ""),
+        **dict.fromkeys(_commands("forall exists because mid infty bullet sharp"), ""),
+        "[": r"\lbrack",
+        "]": r"\rbrack",
+        r"\{": r"\lbrace",
+        r"\}": r"\rbrace",
+        "|": r"\vert",
+        r"\|": r"\Vert \parallel",
+        "*": r"\ast",
+        "/": r"\slash \div",
+        ":": r"\colon",
+        r"\top": r"\intercal",
+        r"\dagger": r"\dag \textdagger",
+        r"\cdot": r"\cdotp \centerdot \textperiodcentered",
+        r"\times": r"\texttimes",
+        r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots \hdots \textellipsis",
+    }
+)
+GAPS = _spellings({"&": "", r"\quad": r"\qquad \hfill", "\\\\": r"\cr \newline"})
+CLAIMS = _spellings(
+    {
+        "=": "",
+        "<": r"\lt",
+        ">": r"\gt",
+        r"\le": r"\leq \leqslant \leqq",
+        r"\ge": r"\geq \geqslant \geqq",
+        r"\ne": r"\neq",
+        r"\preceq": r"\preccurlyeq",
+        r"\succeq": r"\succcurlyeq",
+        r"\prec": "",
+        r"\succ": "",
+        r"\equiv": "",
+    }
+)
+DEFINING = _spellings({":=": r"\coloneqq \coloneq \colonequals \triangleq \doteq \defeq \eqdef", "=:": r"\eqqcolon"})
+ARROWS = _spellings(
+    {
+        r"\implies": r"\Rightarrow \Longrightarrow",
+        r"\iff": r"\Leftrightarrow \Longleftrightarrow",
+        r"\impliedby": r"\Leftarrow \Longleftarrow",
+        r"\therefore": r"\leadsto \rightsquigarrow",
+    }
+)
+RELATIONS = {
+    **CLAIMS,
+    **DEFINING,
+    **ARROWS,
+    **_spellings({r"\to": r"\rightarrow \longrightarrow \xrightarrow", r"\gets": r"\leftarrow \longleftarrow"}),
+    **{name: name for name in _commands("approx sim simeq cong propto asymp lesssim gtrsim ll gg in notin mapsto")},
+    **{name: name for name in _commands("subset subseteq supset supseteq approxeq lessapprox gtrapprox nleq ngeq")},
+}
+# A command takes its arguments before they are expanded: \hat\a covers all that \a stands for.
+ARGUMENTS = {
+    **dict.fromkeys((*FONTS, *ACCENTS, *TEXTS, *BRACES, *REFERENCES, r"\sqrt"), 1),
+    **dict.fromkeys((*FRACTIONS, *STACKS), 2),
+    **{name: count for name, count in (WRAPPERS | SILENT).items() if count},
+}
+# Of those, the ones that may have a star or an optional argument first.
+WITH_OPTIONS = (
+    _commands("sqrt smash tag color textcolor hspace vspace operatorname cfrac underbracket overbracket") | REFERENCES
+)
+KNOWN = LETTERS | WORDS | {*ARGUMENTS, *SIGNS, *RELATIONS}
+
+# An operator is known by the word that it prints, in any case.
+OPERATORS = _spellings(
+    {
+        "tr": "trace",
+        "det": "",
+        "rank": "rk",
+        "diag": "",
+        "eigvals": "",
+        "eigvecs": "",
+        "log": "ln",
+        "exp": "",
+        "var": "",
+        "cov": "",
+        "min": "inf",
+        "max": "sup",
+        "argmin": "",
+        "argmax": "",
+    }
+)
+EXPECTATIONS = ("E", *(rf"\math{font}{{E}}" for font in ("bb", "rm", "bf", "sf")), r"\boldsymbol{E}")
+VARIANCES = (r"\mathbb{V}", r"\mathrm{V}")
+
+_STYLES = {
+    "BOLD ITALIC": r"\boldsymbol",
+    "BOLD": r"\mathbf",
+    "DOUBLE-STRUCK": r"\mathbb",
+    "SCRIPT": r"\mathcal",
+    "SANS-SERIF": r"\mathsf",
+    "ITALIC": "",
+}
+COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar", "\u20d7": r"\vec"}
+
+
+@cache
+def from_unicode(character: str) -> str:
+    """The LaTeX for a character outside ASCII, or the character itself if there is none."""
+    from pylatexenc.latexencode import get_builtin_uni2latex_dict
+
+    kind, *codes = unicodedata.decomposition(character).split() or [""]
+    parts = [chr(int(code, 16)) for code in codes]
+    plain = "".join(part if part.isascii() else from_unicode(part) + " " for part in parts)
+    name = unicodedata.name(character, "")
+    if kind in ("<super>", "<sub>"):
+        return ("^" if kind == "<super>" else "_") + f"{{{plain}}}"
+    if kind == "<fraction>":
+        return r"\frac{{{}}}{{{}}}".format(*"".join(parts).split("\u2044"))
+    if kind == "<font>" and character != "ℓ":
+        return next((f"{font}{{{plain}}}" for style, font in _STYLES.items() if style in name), character)
+    if character in "µ√":
+        return r"\mu" if character == "µ" else r"\surd"
+    if len(parts) == 1 and parts[0] in COMBINING and not kind.startswith("<"):
+        return f"{COMBINING[parts[0]]}{{{chr(int(kind, 16))}}}"
+    if unicodedata.category(character) == "Cf":
+        return ""
+    typed: str = get_builtin_uni2latex_dict().get(ord(character), character)
+    return typed.removeprefix(r"\ensuremath{")[:-1] if typed.startswith(r"\ensuremath{") else typed
