@@ -272,6 +272,9 @@ class Body:
             proof.carry_on("as claimed" if sound else "which ends the argument")
         self._assumed, self._inside, self._openings = outside, None, _openings()
         title = prose(passage.title)
+        if text_width(passage.title) > self._page.room - 4:
+            # Most classes cannot break the heading of a theorem.
+            title, statement = "", f"\\textup{{({title})}}\n{statement}"
         return Block(passage.kind, statement, title, self._references.labels[passage], proof.finish())
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S| +", re.DOTALL)
@@ -25,8 +25,8 @@ _WIDTHS = _table(
         0.56: r"k u x y I \tau \nu \gamma \delta \forall",
         0.60: r"f h n \beta \lambda \mu \sigma \phi \kappa \pi",
         0.67: r"J L S \alpha \varphi \psi \omega \chi \in",
-        0.74: r"w A T Z \Sigma \Lambda \Phi \Omega \Gamma",
-        0.91: r"m K N H X",
+        0.74: r"w A E R T Z \Sigma \Lambda \Phi \Omega \Gamma",
+        0.91: r"m D K N H X",
         1.0: r"\quad",
         1.09: r"M W",
         2.0: r"\qquad",
@@ -41,7 +41,7 @@ _WRAPPERS = dict.fromkeys((r"\mathbf", r"\boldsymbol", r"\bm"), 1.16) | dict.fro
     (r"\hat", r"\tilde", r"\bar", r"\dot", r"\check", r"\vec", r"\widehat", r"\widetilde", r"\overline"), 1.0
 )
 _WRAPPERS |= dict.fromkeys((r"\mathbb", r"\mathcal", r"\mathfrak", r"\ensuremath"), 1.0)
-_GROWTH = {"big": 0.08, "Big": 0.2, "bigg": 0.33, "Bigg": 0.4}
+_GROWTH = {"big": 0.1, "Big": 0.2, "bigg": 0.33, "Bigg": 0.4}
 _SCRIPT = 0.8
 
 
@@ -96,7 +96,9 @@ def _atom(token: str, tokens: Iterator[str]) -> Atom:
     if token == "{":
         return Atom(width(_group(tokens)))
     if token in (r"\frac", r"\tfrac", r"\dfrac"):
-        return Atom(max(width(_argument(tokens)), width(_argument(tokens))) + 0.24)
+        # Inside a fraction, limits stand beside their operator.
+        parts = [[replace(atom, limits=False) for atom in atoms(_argument(tokens))] for _ in range(2)]
+        return Atom(max(map(_row, parts)) + 0.24)
     if token == r"\sqrt":
         return Atom(1 + width(_argument(tokens)))
     if token == r"\sum":
@@ -111,8 +113,8 @@ def _atom(token: str, tokens: Iterator[str]) -> Atom:
     if token in _WRAPPERS:
         return Atom(_WRAPPERS[token] * width(_argument(tokens)))
     if sized := re.fullmatch(r"\\([bB]igg?)[lr]?", token):
-        bracket = _atom(_argument(tokens), tokens)
-        bracket.width += 0.06 if bracket.width == 0.5 else _GROWTH[sized[1]]
+        bracket = _atom(sign := _argument(tokens), tokens)
+        bracket.width += 0.06 if sign.lower().endswith(("vert", "|")) else _GROWTH[sized[1]]
         return bracket
     if token == "\\ ":
         return Atom(0.34, "space")
