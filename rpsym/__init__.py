@@ -3,6 +3,7 @@
 The names in `__all__` are the public vocabulary of a derivation script.
 """
 
+from rpsym.script.compute import evaluate, to_sympy
 from rpsym.script.derivation import Derivation, derive, symmetry, witness
 from rpsym.terms.build import (
     E,
@@ -58,6 +59,7 @@ __all__ = [
     "dims",
     "eigh",
     "entries",
+    "evaluate",
     "exists",
     "exp",
     "eye",
@@ -82,6 +84,7 @@ __all__ = [
     "scalars",
     "sqrt",
     "symmetry",
+    "to_sympy",
     "tr",
     "unit",
     "vector",

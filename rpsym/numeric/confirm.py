@@ -28,7 +28,7 @@ def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, ale
             return _doubted(found, "a few draws dominate a sample, so an expectation may not exist")
         if found.kind == "fails" or found.judgement.score > alert:
             found = _replicated(problem, found, spare)
-    if found.kind == "fails" and found.run.descended:
+    if found.kind == "fails" and found.run.local:
         scope = problem.scope(instance, spare)
         scope.run.cautious = True
         if found.run.sampled or (found := problem.outcome(instance, scope)).kind != "fails":

@@ -104,6 +104,8 @@ def _integrate(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...], integrand
     easy = {symbol: law for symbol, law in laws.items() if symbol not in hard}
     if not hard:
         return _expanded(easy, integrand, scope)
+    for law in hard.values():
+        scope.run.note(law.choice)
     outcomes = math.prod(len(law.atoms) ** min(law.count, 20) for law in hard.values())
     if 0 < outcomes <= (MAX_OUTCOMES if scope.run.samples else MAX_OUTCOMES_UNSAMPLED):
         return _enumerated(hard, partial(_expanded, easy, integrand), scope)
@@ -134,21 +136,17 @@ def _expanded(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
         values[symbol] = law.assembled([Polynomial.variable(count + k, level, work) for k in range(law.count)])
         spans.append((law, count, count + law.count))
         count += law.count
-    # An odd power of a source with a symmetric law has mean 0, and most monomials have one.
-    symmetric = [
-        all(sum(1 for y, _ in law.atoms if scalars.is_zero(x + y)) for x, _ in law.atoms) for law in laws.values()
-    ]
+    # Most monomials have an odd power of a normal or a sign, and so have mean 0.
     odd = int.from_bytes(
-        bytes(
-            flag and not law.haar for law, flag in zip(laws.values(), symmetric, strict=True) for _ in range(law.count)
-        ),
-        "little",
+        bytes(not (law.haar or law.choice) for law in laws.values() for _ in range(law.count)), "little"
     )
     known: dict[tuple[int, int], Scalar] = {}
 
     def moment(key: int) -> Scalar:
         powers, result = exponents(key, count), 1
         work.spend(3 + count / 4)
+        if any(1 in powers[start:end] for law, start, end in spans if not law.haar):
+            return 0
         for law, start, end in spans:
             if law.haar:
                 if (degree := sum(powers[start:end])) > MAX_HAAR_DEGREE:
@@ -161,6 +159,8 @@ def _expanded(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
                 if order := powers[k]:
                     if (k, order) not in known:
                         known[k, order] = law.moment(k - start, order)
+                        if order not in law.declared_orders:
+                            scope.run.note(law.choice)
                     result *= known[k, order]
         return result
 

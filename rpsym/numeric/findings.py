@@ -77,8 +77,8 @@ def _counterexample(problem: Problem, found: Outcome) -> Counterexample:
             f"sampled with {found.run.samples} draws: the sides differ by {abs(gap):.3g}, with a standard error of "
             f"{error:.2g}, and two smaller independent samples showed the same"
         )
-    if found.run.descended:
-        notes.append("a minimum was found by numerical descent")
+    if found.run.rough:
+        notes.append("a minimum was found by a numerical search, to about six digits")
     lhs, rhs = (a and _value(a) for a in ((judgement.lhs, judgement.rhs) if judgement else (None, None)))
     values = tuple((symbol, _value(a)) for symbol, a in _values(problem, found))
     return Counterexample(values, lhs or None, rhs or None, _method(found), tuple(notes))

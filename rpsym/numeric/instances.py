@@ -27,14 +27,16 @@ _FACTORS = (Fraction(1, 2), Fraction(1, 5), Fraction(1, 30), Fraction(1, 1000), 
 
 
 class Builder:
-    def __init__(self, problem: Problem, random: Random) -> None:
+    """`wishes` are further relations for the values to meet."""
+
+    def __init__(self, problem: Problem, random: Random, *wishes: n.Relation) -> None:
         self.problem = problem
         self.random = random
         self.drawer = Drawer(random, problem.constants)
         self.drawer.moderate = problem.sampled
         dims = set(problem.dims)
         self._of_sizes = [h for h in problem.hypotheses if dims.issuperset(h.free)]
-        self._of_values = [h for h in problem.hypotheses if h not in self._of_sizes]
+        self._of_values = [h for h in problem.hypotheses if h not in self._of_sizes] + list(wishes)
         self._suggested = _suggested_styles(self._of_values)
         self._verdicts: dict[tuple[int, ...], list[n.Symbol] | None] = {}
 
@@ -104,7 +106,7 @@ class Builder:
             if attempt == tries or not movable:
                 break
             changes = None if attempt % 4 == 3 else self._solved(instance, scope, broken, movable)
-            if changes is None and keep:
+            if changes is None and keep is not None:
                 break
             symbol = movable[0]
             instance = instance.having(changes or {symbol: self._draw(symbol, instance, max(special, 0.4), work)})

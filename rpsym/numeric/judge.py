@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from fractions import Fraction
-from typing import cast
+from typing import NamedTuple, cast
 
 from rpsym.numeric import matrices, scalars
 from rpsym.numeric.limits import Undecided, Undefined
@@ -20,6 +20,7 @@ from rpsym.terms.traversal import unfolded
 SUSPICIOUS = 4.5
 # An enclosure of 0 counts as agreement if it is this many bits narrower than the sides.
 AGREEMENT_BITS = 80
+ROUGH_AGREEMENT_BITS = 12
 
 
 class Status(IntEnum):
@@ -77,11 +78,11 @@ def _judge(scope: Scope, relation: n.Relation) -> Judgement:
         scope.run.work.spend(len(a) ** 3 * scalars.cost(a[0][0]))
         if relation.kind == "invertible":
             return Judgement(Status.HOLDS if matrices.rank(a) == len(a) or _is_full(a) else Status.FAILS, a)
-        return replace(_definite(a, _size(a), strict=relation.kind == "pd"), lhs=a)
+        return replace(_definite(a, _size(scope, a), strict=relation.kind == "pd"), lhs=a)
     relation = cast(n.Compare, relation)
     op, lhs, rhs = relation.op, scope.value(relation.lhs), scope.value(relation.rhs)
     gaps = matrices.subtract(lhs, rhs) if op[0] == ">" else matrices.subtract(rhs, lhs)
-    size = max(_size(lhs), _size(rhs))
+    size = _size(scope, lhs, rhs)
     scope.run.work.spend(len(lhs) * len(lhs[0]) * (len(lhs) if op == "loewner" else 2) * (1 + scalars.cost(lhs[0][0])))
     if op == "loewner":
         judgement = _definite(gaps, size, strict=False)
@@ -92,7 +93,7 @@ def _judge(scope: Scope, relation: n.Relation) -> Judgement:
             judgement = Judgement(opposite.get(judgement.status, Status.UNSURE))
     else:
         judgement = _positive(gaps[0][0], size, strict=len(op) == 1)
-    return Judgement(judgement.status, lhs, rhs, judgement.slack, size, judgement.errors)
+    return Judgement(judgement.status, lhs, rhs, judgement.slack, size.largest, judgement.errors)
 
 
 def _is_full(a: Matrix) -> bool:
@@ -110,31 +111,39 @@ def _exists(scope: Scope, term: n.Term) -> Judgement:
     except Undefined as error:
         if error.term != unfolded(term) or scope.run.sampled or not isinstance(error.term, n.Minimum | n.Pow):
             raise
-        scope.run.notes[f"{term} does not exist: {error}"] = None
+        scope.run.note(f"{term} does not exist: {error}")
         return Judgement(Status.FAILS)
-    return Judgement(Status.AGREES if scope.run.descended else Status.HOLDS, value)
+    return Judgement(Status.AGREES if scope.run.local else Status.HOLDS, value)
 
 
-def _size(a: Matrix) -> float:
-    return max(abs(rounded(x)) for x in matrices.flat(a))
+class _Size(NamedTuple):
+    """How large the sides are, and by how many bits an enclosure of their difference must be smaller."""
+
+    largest: float
+    bits: int
 
 
-def _sign(gap: Scalar, size: float) -> tuple[int | Status, tuple[float, float] | None]:
+def _size(scope: Scope, *sides: Matrix) -> _Size:
+    largest = max(abs(rounded(x)) for a in sides for x in matrices.flat(a))
+    return _Size(largest, ROUGH_AGREEMENT_BITS if scope.run.rough else AGREEMENT_BITS)
+
+
+def _sign(gap: Scalar, size: _Size) -> tuple[int | Status, tuple[float, float] | None]:
     """The sign, or else AGREES or UNSURE as gap is or is not known to be tiny. And a sampled gap with its error."""
     if scalars.level(gap) == CLOUD:
-        mean, error = float(gap), gap.error() + 1e-7 * size + 1e-9
+        mean, error = float(gap), gap.error() + 1e-7 * size.largest + 1e-9
         if not math.isfinite(mean + error):
             raise Undecided("a sampled value is too large")
         if abs(mean) > SUSPICIOUS * error:
             return (1 if mean > 0 else -1), (mean, error)
-        return (Status.AGREES if error < 0.1 * max(size, 1) else Status.UNSURE), (mean, error)
+        return (Status.AGREES if error < 0.1 * max(size.largest, 1) else Status.UNSURE), (mean, error)
     if scalars.level(gap) == INTERVAL and len(set(gap.signs())) > 1:
-        narrow = math.isfinite(size) and gap.accurate_to(AGREEMENT_BITS, Fraction(max(size, 1)))
+        narrow = math.isfinite(size.largest) and gap.accurate_to(size.bits, Fraction(max(size.largest, 1)))
         return (Status.AGREES if narrow else Status.UNSURE), None
     return scalars.sign(gap), None
 
 
-def _all_zero(gaps: list[Scalar], size: float) -> Judgement:
+def _all_zero(gaps: list[Scalar], size: _Size) -> Judgement:
     status, errors = Status.HOLDS, []
     for gap in gaps:
         sign, error = _sign(gap, size)
@@ -146,7 +155,7 @@ def _all_zero(gaps: list[Scalar], size: float) -> Judgement:
     return Judgement(status, errors=tuple(errors))
 
 
-def _positive(gap: Scalar, size: float, strict: bool) -> Judgement:
+def _positive(gap: Scalar, size: _Size, strict: bool) -> Judgement:
     sign, error = _sign(gap, size)
     if not isinstance(sign, Status):
         status = Status.HOLDS if sign >= strict else Status.FAILS
@@ -157,7 +166,7 @@ def _positive(gap: Scalar, size: float, strict: bool) -> Judgement:
     return Judgement(status, slack=rounded(gap), errors=((min(error[0], 0), error[1]),) if error else ())
 
 
-def _definite(a: Matrix, size: float, strict: bool) -> Judgement:
+def _definite(a: Matrix, size: _Size, strict: bool) -> Judgement:
     if len(a) == 1:
         return _positive(a[0][0], size, strict)
     symmetry = _all_zero([a[i][j] - a[j][i] for i in range(len(a)) for j in range(i) if a[i][j] is not a[j][i]], size)
@@ -172,9 +181,11 @@ def _definite(a: Matrix, size: float, strict: bool) -> Judgement:
         parts = matrices.factored(a)
         status = Status.FAILS if parts is None or (strict and len(parts) < len(a)) else Status.HOLDS
     except Undecided:
-        if not math.isfinite(size):
+        if not math.isfinite(size.largest):
             raise
-        parts = matrices.factored(matrices.add(a, matrices.diagonal([Fraction(max(size, 1)) / 10**15] * len(a))))
+        parts = matrices.factored(
+            matrices.add(a, matrices.diagonal([Fraction(max(size.largest, 1)) / 10**15] * len(a)))
+        )
         status = Status.FAILS if parts is None else Status.UNSURE if strict else Status.AGREES
     slack = min((rounded(weight) for weight, _ in parts or ()), default=math.inf)
     return Judgement(min(status, symmetry.status), slack=slack)

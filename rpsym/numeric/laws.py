@@ -42,6 +42,9 @@ class Distribution:
     mixing: Matrix | None = None
     # A column with a covariance is built as one row.
     turned: bool = False
+    # Says which law was chosen, where the declaration leaves a choice. It matters for moments not of these orders.
+    choice: str = ""
+    declared_orders: tuple[int, ...] = (1, 2)
 
     @property
     def count(self) -> int:
@@ -104,9 +107,14 @@ def distribution(scope: Scope, symbol: Symbol) -> Distribution:
     mean = None if law.mean is None else scope.value(law.mean)
     if mean and law.mean is not None and law.mean.is_scalar:
         mean = [mean[0] * shape[1] for _ in range(shape[0])]
+    variances = (variance,) * shape[1] * spread
+    if law.kind == "iid":
+        atoms, orders = _chosen_atoms(scope, symbol.name, law), (1, 2) if law.kurtosis is None else (1, 2, 4)
+        listed = ", ".join(f"{_shown(x)} with probability {_shown(chance)}" for x, chance in atoms)
+        choice = f"an entry of {symbol}, over its standard deviation, is {listed}"
+        return Distribution(shape, variances, atoms=atoms, choice=choice, declared_orders=orders)
     if law.cov is None:
-        atoms = () if law.kind == "gaussian" else _atoms(scope, symbol.name, law)
-        return Distribution(shape, (variance,) * shape[1] * spread, atoms=atoms, mean=mean)
+        return Distribution(shape, variances, atoms=_SIGNS if law.kind == "rademacher" else (), mean=mean)
     covariance = scope.value(law.cov)
     scope.run.work.spend(2 * len(covariance) ** 3)
     parts = matrices.factored(covariance) if matrices.is_symmetric(covariance) else None
@@ -116,23 +124,19 @@ def distribution(scope: Scope, symbol: Symbol) -> Distribution:
     return Distribution(shape, variances, mean=mean, mixing=[row for _, row in parts], turned=symbol.shape[1] == 1)
 
 
-def _atoms(scope: Scope, name: str, law: Law) -> Atoms:
-    if law.kind == "rademacher":
-        return _SIGNS
-    choice = (scope.run.variant or 0) + zlib.crc32(name.encode())
-    if law.kurtosis is None:
-        sparse = ((2, Fraction(1, 8)), (0, Fraction(3, 4)), (-2, Fraction(1, 8)))
-        atoms = (_skewed(2), _skewed(-2), _skewed(3), _SIGNS, sparse, _skewed(-5))[choice % 6]
-    else:
-        atoms = _of_kurtosis(scope.scalar(law.kurtosis), choice % 4, name)
-    if all(scalars.level(x) <= scalars.SURD and scalars.level(chance) == 0 for x, chance in atoms):
-        listed = ", ".join(f"{_shown(x)} with probability {chance}" for x, chance in atoms)
-        scope.run.notes[f"an entry of {name}, over its standard deviation, is {listed}"] = None
-    return atoms
+def _chosen_atoms(scope: Scope, name: str, law: Law) -> Atoms:
+    scope.run.work.spend(40)
+    choice = scope.run.variant + zlib.crc32(name.encode())
+    if law.kurtosis is not None:
+        return _of_kurtosis(scope.scalar(law.kurtosis), choice % 4, name)
+    sparse = ((2, Fraction(1, 8)), (0, Fraction(3, 4)), (-2, Fraction(1, 8)))
+    return (_skewed(2), _skewed(-2), _skewed(3), _SIGNS, sparse, _skewed(-5))[choice % 6]
 
 
 def _shown(x: Scalar) -> str:
-    return f"{'-' * (sign(x) < 0)}sqrt({x * x})" if scalars.level(x) else str(x)
+    if isinstance(x, scalars.Surd):
+        return f"{'-' * (sign(x) < 0)}sqrt({_shown(x * x)})"
+    return str(x) if scalars.level(x) == 0 and scalars.bits(x) < 200 else "an inexact number"
 
 
 def _skewed(far: int) -> Atoms:

@@ -12,6 +12,7 @@ from rpsym.numeric.limits import Undecided, Undefined
 from rpsym.numeric.scalars import CLOUD, Scalar, is_zero, ratio, reciprocal, sign, tidy
 
 Matrix: TypeAlias = list[list[Scalar]]
+MAX_EXACT_SIZE = 24
 _RATIONAL = {int, Fraction}
 
 
@@ -167,10 +168,15 @@ def _batched(function: str, a: Matrix) -> Matrix:
 
 def inverse(a: Matrix) -> Matrix:
     size = len(a)
-    if size == 1:
-        return [[reciprocal(a[0][0])]]
+    if size == 1 or (is_rational(a) and all(bool(x) == (i == j) for i, row in enumerate(a) for j, x in enumerate(row))):
+        return diagonal([reciprocal(row[i]) for i, row in enumerate(a)])
     if level(a) == CLOUD:
         return _batched("inv", a)
+    if size > MAX_EXACT_SIZE and is_rational(a):
+        from rpsym.numeric.large import enclosed_inverse
+
+        if enclosure := enclosed_inverse(a):
+            return enclosure
     rows, pivots = reduced([row + unit for row, unit in zip(a, identity(size), strict=True)], size)
     if len(pivots) < size:
         raise Undefined("the matrix is singular")

@@ -127,6 +127,7 @@ class Problem:
             for k, symbol in enumerate(self.randoms):
                 law = distribution(scope, symbol)
                 run.work.spend(30 + law.count * (10 * law.shape[1] if law.haar else 4))
+                run.note(law.choice)
                 draws[symbol] = law.point(instance.variant * 1000 + 10 * k, nudge)
             scope = scope.within(draws) if draws else scope  # type: ignore[arg-type]
             if not all(self.meets(scope, condition) for condition in self.random_conditions):

@@ -74,7 +74,7 @@ def affine(x: Scalar, level: int, count: int) -> Affine:
     return Affine(slope, offset)
 
 
-def _solutions(equations: Sequence[Affine], count: int) -> tuple[Vector, Matrix] | None:
+def solutions(equations: Sequence[Affine], count: int) -> tuple[Vector, Matrix] | None:
     return matrices.solutions([e.slope for e in equations], [-e.offset for e in equations], count)
 
 
@@ -87,7 +87,7 @@ def minimise(
     """
     count = len(f.curvature)
     work.spend(40 + (count + len(zero)) * count**2 * max(1, scalars.cost(f.curvature[0][0])))
-    if not (solved := _solutions(zero, count)):
+    if not (solved := solutions(zero, count)):
         raise Undefined("no point meets the constraints")
     origin, basis = solved
     if basis:

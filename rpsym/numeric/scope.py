@@ -32,23 +32,29 @@ class Run:
     """The choices made for one evaluation, and what it had to resort to."""
 
     work: Work
-    # Picks the laws of iid symbols and the eigenvectors. None makes no arbitrary choice.
-    variant: int | None = None
+    # Picks the laws of iid symbols, and the order, signs and rotation of eigenvectors if they are `shuffled`.
+    variant: int = 0
     samples: int = 0
     seed: int = 0
-    # Whether a minimum found by descent counts as an upper bound only.
+    shuffled: bool = True
+    # Whether a minimum is known to a few digits only, whether it may be only local, and whether to allow for that.
+    rough: bool = False
+    local: bool = False
     cautious: bool = False
-    descended: bool = False
     sampled: bool = False
     # The largest part of a sample's variance that came from a single draw.
     dominance: float = 0.0
     notes: dict[str, None] = field(default_factory=dict)
 
+    def note(self, text: str) -> None:
+        if text:
+            self.notes[text] = None
+
     @cached_property
     def decompositions(self) -> Decompositions:
         from rpsym.numeric.eigen import Decompositions
 
-        return Decompositions(self.variant)
+        return Decompositions(self.variant if self.shuffled else None)
 
     @cached_property
     def sampler(self) -> Sampler:

@@ -13,12 +13,14 @@ from typing import Literal
 
 from rpsym.evidence import Evidence
 from rpsym.numeric import findings
+from rpsym.numeric.climb import climb, height
 from rpsym.numeric.confirm import settled
 from rpsym.numeric.instances import Builder, Sizes
 from rpsym.numeric.judge import SUSPICIOUS
 from rpsym.numeric.limits import Exhausted, Work
 from rpsym.numeric.problem import Outcome, Problem
-from rpsym.terms.nodes import Relation, Symbol
+from rpsym.numeric.shrink import shrunk
+from rpsym.terms.nodes import Apply, Compare, Property, Relation, Symbol, as_term
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,18 @@ def run_trials(
     return findings.evidence(trials.problem, trials.seen, failure)
 
 
+def _opposite(relation: Relation) -> Relation | None:
+    """A comparison under which the statement fails."""
+    match relation:
+        case Compare("!=" | "<" | ">", lhs, rhs):
+            return Compare("=", lhs, rhs)
+        case Compare("<=" | ">=" as op, lhs, rhs) if not relation.indices:
+            return Compare(op[0], rhs, lhs)
+        case Property("invertible" | "pd", arg):
+            return Compare("=", Apply("det", arg), as_term(0))
+    return None
+
+
 class _Trials:
     def __init__(self, problem: Problem, random: Random, effort: Effort) -> None:
         self.problem = problem
@@ -76,7 +90,37 @@ class _Trials:
 
     def run(self) -> Outcome | None:
         failure = self._sample()
-        return failure
+        if not failure and self.effort.hunting and self._valid:
+            failure = self._solve_for_failure() or self._climb()
+        return failure and shrunk(
+            self.builder, failure, SHRINKING * (4 if failure.run.sampled else 1), self._confirming
+        )
+
+    def _solve_for_failure(self) -> Outcome | None:
+        """Ask the builder for instances that meet the opposite of the statement, as if that were a hypothesis."""
+        problem, opposite = self.problem, _opposite(self.problem.relation)
+        if opposite is None or problem.sampled or problem.randoms:
+            return None
+        builder = Builder(problem, self.random, opposite)
+        with self._allowance(self.effort.hunting / 3) as work:
+            for start in self.random.choices(self._valid, k=30):
+                built = builder.mended(start.instance, 0.5, work, tries=3)
+                if built and (found := settled(problem, *built, work)).kind == "fails":
+                    return found
+        return None
+
+    def _climb(self) -> Outcome | None:
+        starts = sorted((x for x in self._valid if height(x) < math.inf and not x.run.sampled), key=height)
+        # A tight instance is often a degenerate one from which no way leads down, so loose ones get their turn.
+        loose = [x for x in starts if height(x) > 1e-9]
+        chosen = [*loose[:2], *starts[:1], *self.random.sample(loose, min(len(loose), 12))]
+        limit = self._spent + self.effort.hunting
+        for start in chosen:
+            if self._spent < limit:
+                with self._allowance(self.effort.hunting / 5) as work:
+                    if found := climb(self.builder, start, work):
+                        return found
+        return None
 
     @contextmanager
     def _allowance(self, limit: float) -> Iterator[Work]:

@@ -1,0 +1,111 @@
+"""Walk from an instance at which an inequality holds towards one at which it does not."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import partial
+
+from rpsym.numeric import matrices, scalars, spaces
+from rpsym.numeric.confirm import settled
+from rpsym.numeric.instances import Builder
+from rpsym.numeric.limits import Work
+from rpsym.numeric.matrices import Matrix
+from rpsym.numeric.problem import Outcome
+from rpsym.terms.nodes import Symbol
+
+Move = Callable[[Matrix, Fraction], Matrix]
+SMALLEST_STEP = Fraction(1, 2**24)
+
+
+def height(found: Outcome, relative: bool = True) -> float:
+    """By how much the inequality holds. Relative to its sides, so that shrinking everything is no progress."""
+    if found.kind != "holds" or not found.judgement or math.isnan(found.judgement.slack):
+        return math.inf
+    slack, size = found.judgement.slack, found.judgement.size
+    return slack / size if relative and 0 < size < math.inf else slack
+
+
+def climb(builder: Builder, start: Outcome, work: Work) -> Outcome | None:
+    """A pattern search, which ends with a failure, in a hollow, or when the work is spent."""
+    problem, best = builder.problem, start
+    # Where one side is 0, the relative height is 1 everywhere.
+    relative = height(start) < 0.999
+
+    def tried(changes: dict[Symbol, Matrix], keep: Symbol | None) -> Outcome | None:
+        instance = best.instance.having(changes)
+        built = (
+            builder.mended(instance, 0, work, keep, tries=0 if keep is None else 2)
+            if problem.declares(instance)
+            else None
+        )
+        return settled(problem, *built, work) if built else None
+
+    movable = [x for x in (*problem.symbols, *problem.dims) if x not in problem.shaping]
+    values = start.instance.values
+    moves = [(x, move) for x in movable if matrices.is_rational(values[x]) for move in _moves(x, values[x])]
+    builder.random.shuffle(moves)
+    steps = [Fraction(1, 2)] * len(moves)
+    while any(abs(step) > SMALLEST_STEP for step in steps):
+        for k, (symbol, move) in enumerate(moves):
+            for step in (steps[k], -steps[k]) if abs(steps[k]) > SMALLEST_STEP else ():
+                work.spend(40 + 10 * len(values[symbol]) ** 2)
+                found = tried({symbol: move(best.instance.values[symbol], step)}, symbol)
+                if found and found.kind == "fails":
+                    return found
+                if found and height(found, relative) < height(best, relative) and _moderate(found, symbol):
+                    best, steps[k] = found, 2 * step
+                    break
+            else:
+                steps[k] /= 4
+    # A strict inequality may fail at just one point, which a walk approaches and never reaches.
+    for below in (1, 4, 12, 100):
+        simple = partial(_rounded, below)
+        found = tried({x: matrices.mapped(simple, best.instance.values[x]) for x, _ in moves}, None)
+        if found and found.kind == "fails":
+            return found
+    return None
+
+
+def _rounded(below: int, x: scalars.Scalar) -> scalars.Scalar:
+    return x if scalars.level(x) else scalars.tidy(Fraction(x).limit_denominator(below))
+
+
+def _moderate(found: Outcome, symbol: Symbol) -> bool:
+    a = found.instance.values[symbol]
+    return matrices.is_rational(a) and all(scalars.bits(x) < 200 and abs(x) < 10**12 for x in matrices.flat(a))
+
+
+def _moves(symbol: Symbol, a: Matrix) -> Iterator[Move]:
+    """Families of values through the present one, within the symbol's flags as far as can be."""
+    rows, columns, flags = len(a), len(a[0]), symbol.flags
+    if flags & {"orthonormal", "projector"}:
+        yield from (partial(_turned, "symmetric" in flags, i, j) for i in range(rows) for j in range(i))
+        return
+    if "integer" in flags:
+        yield lambda a, step: [[a[0][0] + round(step * 2)]]
+        return
+    yield lambda a, step: matrices.scaled(1 + step if step > 0 else 1 / (1 - step), a)
+    if "psd" in flags and "diagonal" not in flags:
+        yield from (partial(_sheared, i, j) for i in range(rows) for j in range(rows))
+    else:
+        yield from (partial(_shifted, group) for group in spaces.coordinates(symbol, rows, columns))
+
+
+def _shifted(group: spaces.Group, a: Matrix, step: Fraction) -> Matrix:
+    return [[scalars.tidy(x + step) if (i, j) in group else x for j, x in enumerate(row)] for i, row in enumerate(a)]
+
+
+def _sheared(i: int, j: int, a: Matrix, step: Fraction) -> Matrix:
+    shear = _shifted(((i, j),), matrices.identity(len(a)), step)
+    return matrices.product(matrices.product(shear, a), matrices.transpose(shear))
+
+
+def _turned(both_sides: bool, i: int, j: int, a: Matrix, step: Fraction) -> Matrix:
+    turn = matrices.identity(len(a))
+    turn[i][i] = turn[j][j] = (1 - step**2) / (1 + step**2)
+    turn[i][j] = 2 * step / (1 + step**2)
+    turn[j][i] = -turn[i][j]
+    a = matrices.product(turn, a)
+    return matrices.product(a, matrices.transpose(turn)) if both_sides else a
