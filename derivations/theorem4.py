@@ -22,7 +22,7 @@ with proof.theorem("The averaged estimator") as state:
     )
     square = proof.claim(t**2 <= t, name="square", by=[at_most_one, positive])
     upper = proof.calc(tau, name="upper").le(Sum(t, i), by=[square]).eq(d, by=[total])
-    lower = proof.claim(tau >= d**2 / p, name="lower", why="Cauchy-Schwarz")
+    lower = proof.claim(tau >= d**2 / p, name="lower", why="Cauchy-Schwarz", by=[total])
     state(with_tau, lower, upper)
 
 with proof.theorem("A bound without τ", kind="corollary"):

@@ -5,7 +5,7 @@ polynomials with exact coefficients and no division, and only its `unsat` counts
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -65,27 +65,34 @@ def follows_by_signs(goal: Constraint, facts: Sequence[Constraint]) -> bool:
             total = _sum(total, signs)
         return total
 
+    def below(value: Scalar) -> Signs:
+        signs = _sign(1)
+        for factor, exponent in value.bottom.items():
+            signs = _product(signs, of_factor(factor) - {0}, exponent)
+        return signs
+
     def of_factor(factor: Factor) -> Signs:
         signs = of(factor)
         for value, allowed in facts:
-            if len(signs) > 1 and len(value) <= _MAX_FACTORED and factor in dict(value.factors()[1]):
-                unit, factors = value.factors()
-                whole = len(factors) == 1 and factors[0][1] == 1 and not value.bottom
-                signs &= _product(allowed, _sign(unit)) if whole else ANY if 0 in allowed else SIGNS["!="]
+            if len(signs) > 1 and (cofactor := value.numerator.quotient(Scalar.polynomial(factor))) is not None:
+                exact = cofactor.constant is not None and not value.bottom
+                signs &= _product(allowed, of(cofactor.terms)) if exact else ANY if 0 in allowed else SIGNS["!="]
         return signs
 
-    below = _sign(1)
-    for factor, exponent in goal.value.bottom.items():
-        below = _product(below, of_factor(factor) - {0}, exponent)
-    if _product(below, of(goal.value.terms)) <= goal.signs:
-        return True
-    if len(goal.value) > _MAX_FACTORED:
-        return False
-    unit, factors = goal.value.factors()
-    signs = _product(below, _sign(unit))
-    for factor, exponent in factors:
-        signs = _product(signs, of_factor(factor), exponent)
-    return signs <= goal.signs
+    def of_numerator() -> Iterator[Signs]:
+        yield of(goal.value.terms)
+        for value, allowed in facts:
+            if len(value) > 1 and (cofactor := goal.value.numerator.quotient(value.numerator)) is not None:
+                yield _product(_product(allowed, below(value)), of(cofactor.terms))
+        if len(goal.value) <= _MAX_FACTORED:
+            unit, factors = goal.value.factors()
+            signs = _sign(unit)
+            for factor, exponent in factors:
+                signs = _product(signs, of_factor(factor), exponent)
+            yield signs
+
+    denominator = below(goal.value)
+    return any(_product(denominator, signs) <= goal.signs for signs in of_numerator())
 
 
 def _with_squares(algebra: Algebra, constraints: list[Constraint]) -> list[Constraint]:

@@ -128,6 +128,11 @@ class Scalar:
             return None
         return self.terms[0][1] if self else Fraction(0)
 
+    def quotient(self, divisor: Scalar) -> Scalar | None:
+        """The quotient of the numerators, if it is a nonzero polynomial."""
+        found = _quotient(self._top, divisor._top) if self and divisor else None
+        return None if found is None else Scalar(found)
+
     def over(self, other: Scalar) -> Scalar:
         """Divided by the denominator of `other`."""
         return self * Scalar(ONE._top, other.bottom)

@@ -28,6 +28,18 @@ def outer_parts(*nodes: n.Node) -> list[n.Node]:
     return list(found)
 
 
+def written_squares(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
+    """The normal form multiplies out |x - y|^2 and (x - y)'A(x - y), and so hides that they are not negative."""
+    for part in parts:
+        if isinstance(part, n.Apply) and part.function == "norm" and len(search.theory.form(part.arg).terms) > 1:
+            yield from search.conclude(order.quadratic_form, part.arg, n.Eye(part.arg.shape[0]), False)
+        elif isinstance(part, n.MatMul) and part.is_scalar and len(search.value(part)) > 1:
+            b, weight = search.halves(written_factors(part)[1]) or ((), None)
+            if b and not written_factors(part)[0]:
+                middle = n.Eye(b[0].shape[0]) if weight is None else weight
+                yield from search.conclude(order.quadratic_form, product(b), middle, False, effort=SOLVER)
+
+
 def transcendental(search: Search, parts: list[n.Node], rich: bool) -> Iterator[Relation]:
     """Tangents at 0 or 1 and at each other's arguments, which also give monotonicity. If `rich`, closer bounds."""
     for name, tangent, bounds, anchor in (

@@ -16,7 +16,7 @@ from rpsym.terms.traversal import unfolded
 
 def known(search: Search) -> list[Term]:
     """The matrices that the hypotheses make semidefinite, directly or as Gram matrices."""
-    if "definite" not in search.memory:
+    if ("definite",) not in search.memory:
         found: list[Term] = []
         for fact in search.matrix_facts:
             match fact:
@@ -28,8 +28,8 @@ def known(search: Search) -> list[Term]:
                     found.extend(side for side in (lhs, rhs) if _is_gram(search, side))
         for matrix in ranked(search):
             found.append(matrix if _is_gram(search, matrix) or matrix in found else matrix.T @ matrix)
-        search.memory["definite"] = list(dict.fromkeys(found))
-    matrices_known: list[Term] = search.memory["definite"]
+        search.memory["definite",] = list(dict.fromkeys(found))
+    matrices_known: list[Term] = search.memory["definite",]
     return matrices_known
 
 
@@ -76,7 +76,7 @@ def _by_structure(search: Search, matrix: Term, strict: bool) -> Iterator[object
         case n.Add():
             parts = [part if sign > 0 else -part for sign, part in summands(matrix)]
             if all(search.shows(psd(part), effort) for part in parts):
-                for k in range(len(parts) if strict else 1):
+                for k in sorted(range(len(parts) if strict else 1), key=lambda k: len(written_factors(parts[k])[1])):
                     yield search.apply(order.addition, [parts[k], *parts[:k], *parts[k + 1 :]], strict, effort=effort)
         case n.Apply("inv", arg):
             yield search.apply(order.inverse, arg, effort=effort)

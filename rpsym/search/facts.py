@@ -50,8 +50,6 @@ def connected(search: Search, starts: list[Relation], strict: bool) -> list[Rela
     hypotheses = _hypotheses(search, wanted)
     found = usable(search, (fact for g in search.eliminated for fact in about(search, g, strict)))
     hypotheses, found, done = [*hypotheses, *found], [], 0
-    if any(isinstance(x, n.Symbol) and "dimension" in x.flags for x in map(search.reader.generator, wanted)):
-        hypotheses += ranks.of_hypotheses(search)
     while len(found) < _MOST_FACTS:
         found += usable(search, (fact for g in wanted[done:] for fact in about(search, g, strict)))
         done = len(wanted)
@@ -73,7 +71,7 @@ def _hypotheses(search: Search, wanted: list[int]) -> list[Relation]:
     places: list[Position] = [search.algebra.indices[label - 2] for atom in atoms for label, _ in atom.ports]
     places += [-end for atom in atoms for _, ends in atom.diagram.edges for end in ends if end < 0]
     letters = {letter for atom in atoms for letter, _ in atom.diagram.edges}
-    found = []
+    found = ranks.of_hypotheses(search)
     for fact in list(search.scalar_facts):
         if not fact.indices:
             found.append(fact)

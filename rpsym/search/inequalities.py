@@ -13,6 +13,7 @@ from rpsym.terms.traversal import walk
 
 _SMALL, _LARGE = 600, 6_000  # work allowed to z3
 _SIDE_PROOF = 45_000
+_STRICT = ("<", ">", "!=")
 
 
 def attempts(search: Search, goal: Compare) -> Iterator[object]:
@@ -22,7 +23,7 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
         # A false relation between numbers can still follow in a case that is impossible.
         if not search.splits or search.effort < FULL:
             return
-    strict = goal.op in ("<", ">", "!=")
+    strict = goal.op in _STRICT
     yield theory.arithmetic(goal, facts.nearby(search, goal))
     if search.effort == QUICK:
         return
@@ -33,7 +34,7 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
     known = facts.connected(search, [goal], strict)
     yield _solve(search, goal, known, _SMALL)
     parts = analysis.outer_parts(goal, *map(search.reader.generator, facts.generators_of(search, [goal, *known])))
-    if extra := list(analysis.transcendental(search, parts, rich=False)):
+    if extra := [*analysis.written_squares(search, parts), *analysis.transcendental(search, parts, rich=False)]:
         yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
     if strict and search.effort == SOLVER:
         yield from _under_expectation(search, goal)
@@ -49,15 +50,14 @@ def _solve(search: Search, goal: Relation, known: list[Relation], work: int) -> 
     return search.theory.arithmetic(goal, known, work)
 
 
-def _widened(search: Search, goal: Relation, extra: list[Relation]) -> list[Relation]:
+def _widened(search: Search, goal: Compare, extra: list[Relation], strict: bool = False) -> list[Relation]:
     extra = facts.usable(search, extra)
-    return list(dict.fromkeys([*extra, *facts.connected(search, [goal, *extra], strict=True)]))
+    return list(dict.fromkeys([*extra, *facts.connected(search, [goal, *extra], strict or goal.op in _STRICT)]))
 
 
 def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra: list[Relation]) -> Iterator[object]:
-    yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
-    yield from _under_expectation(search, goal)
     yield from _below_minimum(search, goal)
+    yield from _under_expectation(search, goal)
     yield rewriting.complete(search, goal)
     yield from _termwise(search, goal, SOLVER)
     extra = [*extra, *analysis.expectations(search, parts), *analysis.minima(search, goal, parts)]
@@ -69,10 +69,11 @@ def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra
     # Inequalities give an equation only where a hypothesis makes one of them tight.
     if goal.op != "=" or search.eliminated:
         yield from _by_squares(search, goal, extra)
+    yield _solve(search, goal, _widened(search, goal, extra, strict=True), _SMALL)
     yield from search.once("squared", _squared(search, goal), _SIDE_PROOF)
     yield from search.once("eigenbasis", _in_eigenbasis(search, goal), _SIDE_PROOF)
     extra += analysis.transcendental(search, parts, rich=True)
-    yield _solve(search, goal, _widened(search, goal, extra), _LARGE)
+    yield _solve(search, goal, _widened(search, goal, extra, strict=True), _LARGE)
     if goal.op != "=":
         yield from search.once("termwise", _termwise(search, goal, FULL), _SIDE_PROOF // 3)
 
@@ -160,7 +161,7 @@ def _in_eigenbasis(search: Search, goal: Compare) -> Iterator[object]:
     tried: list[Term] = []
     for candidate in candidates:
         matrix = search.reader.product(written_factors(candidate)[1])
-        usable = matrix.is_square and not matrix.is_scalar and not calls([matrix], "inv", "pinv") and not matrix.indices
+        usable = matrix.is_square and not matrix.is_scalar and not (calls([matrix], "inv", "pinv") or matrix.indices or matrix.randoms)
         if usable and len(tried) < 2 and not search.is_diagonal(matrix) and search.same(matrix, matrix.T):
             if not any(search.same(matrix, other) for other in tried):
                 tried.append(matrix)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from rpsym.document import Symmetry, Witness
 from rpsym.kernel.algebra import forked
+from rpsym.kernel.meaning import promises
 from rpsym.kernel.rules import matrices, order, ranks, structure
 from rpsym.kernel.theory import Equation, Theory
 from rpsym.search import (
@@ -42,7 +43,7 @@ class Prover(Search):
         child.theory, child.algebra, child.reader = theory, theory.algebra, self.reader.copy_for(theory.algebra)
         child._open, child._depth = [], self._depth + len(self._open)
         child._inherited, child.preparation = self.preparation, None  # type: ignore[assignment]
-        child._forget()
+        child.memory = {key: value for key, value in self.memory.items() if key[0] not in ("failed", "solved")}
         return child
 
     def _forget(self) -> None:
@@ -165,7 +166,10 @@ class Prover(Search):
         if relation in known:
             return
         known.append(relation)
-        self._forget()
+        # What a declaration promises cannot bear on results from before its symbol was met.
+        if not any(relation in promises(x) for x in relation.free if isinstance(x, n.Symbol)):
+            self._forget()
+        self.memory.pop(("definite",), None)
         with self.trying(SOLVER), suppress(*DEAD_END):
             match relation:
                 case Compare("=", lhs, rhs):

@@ -12,18 +12,27 @@ from rpsym.terms.nodes import Property, Relation, Term
 from rpsym.terms.traversal import unfolded, walk
 
 
+def _stated(search: Search) -> list[Term]:
+    return [call.arg for call in calls(list(walk(*search.scalar_facts)), "rank")]
+
+
 def ranked(search: Search) -> list[Term]:
     """The matrices whose rank the hypotheses speak of."""
-    stated = [call.arg for call in calls(list(walk(*search.scalar_facts)), "rank")]
     full = [fact.arg for fact in search.matrix_facts if isinstance(fact, Property) and fact.kind in ("invertible", "pd")]
-    return list(dict.fromkeys([*stated, *full]))
+    return list(dict.fromkeys([*_stated(search), *full]))
 
 
 def of_hypotheses(search: Search) -> list[Relation]:
-    """An invertible X'X says that X has at least as many rows as columns."""
-    full = [fact.arg for fact in search.matrix_facts if isinstance(fact, Property) and fact.kind == "invertible"]
-    products = [matrix for matrix in full if len(written_factors(matrix)[1]) > 1]
-    return [fact for matrix in products for fact in search.conclude(ranks.of_invertible, matrix)]
+    """A matrix of positive rank is not zero, and an invertible X'X says that X is at least as tall as it is wide."""
+    key = ("ranks",)
+    if key not in search.memory:
+        search.memory[key] = []
+        full = [fact.arg for fact in search.matrix_facts if isinstance(fact, Property) and fact.kind == "invertible"]
+        found = [search.conclude(ranks.of_invertible, matrix) for matrix in full if len(written_factors(matrix)[1]) > 1]
+        with search.trying(SOLVER):
+            found += [search.conclude(ranks.nonzero_by_rank, matrix) for matrix in _stated(search)]
+        search.memory[key] = [fact for facts in found for fact in facts]
+    return list(search.memory[key])
 
 
 def facts(search: Search, matrix: Term) -> Iterator[Relation]:

@@ -114,11 +114,6 @@ class Gram:
     def quadratic_forms(self) -> Iterator[Relation]:
         """b'Nb >= 0 and tr(NW) >= 0, for each semidefinite N that could cancel a word of the goal."""
         search, known = self.search, set(self.generators)
-        for call in calls(self.written, "norm"):
-            yield from search.conclude(order.quadratic_form, call.arg, n.Eye(call.arg.shape[0]), False)
-        for part in self.written:
-            if isinstance(part, n.MatMul) and part.is_scalar and search.shows(psd(middle := _middle(search, part)), QUICK):
-                yield from search.conclude(order.quadratic_form, written_factors(part)[1][-1], middle, False)
         weights = self._weights()
         for matrix, exact in self._differences(known):
             for b in self.terms:
@@ -215,11 +210,3 @@ class Gram:
                     used.add(self._lead(mixed))
                     parts.append(search.reader.scalar(share * (scale + scale).inverse()) * other.term)
         return (n.Add(tuple(parts)), scale) if len(parts) > 1 else None
-
-
-def _middle(search: Search, form: Term) -> Term:
-    """W, if the form is written b'Wb, and otherwise something that is not semidefinite."""
-    factors = written_factors(form)[1]
-    if len(factors) > 1 and search.same(factors[0].T, factors[-1]):
-        return product(factors[1:-1], factors[-1].shape[0])
-    return n.as_term(-1)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rpsym.kernel.diagrams import Diagram
 from rpsym.kernel.pointwise import flatten
 from rpsym.kernel.scalars import ZERO, Scalar
+from rpsym.search.polynomials import collected
 from rpsym.search.reading import new_index
 from rpsym.search.state import Search
 from rpsym.terms import nodes as n
@@ -27,7 +28,20 @@ def indices_of(search: Search, value: Scalar) -> list[Index]:
 
 
 def openings(search: Search, value: Scalar) -> Iterator[Opened]:
-    """For each range that is summed over. In a product of sums the most complicated one is opened."""
+    """For each range that is summed over, also with sums put back that an equation has replaced by their values."""
+    yield from _openings(search, value)
+    for g in search.eliminated:
+        diagram = search.algebra.atoms[g].diagram
+        known = search.algebra.refreshed(search.algebra.values[diagram])
+        if diagram.edges and diagram.dims and known and not known.bottom:
+            monomial, number = known.terms[0]
+            share = collected(value, lambda h, known=known: h in known.generators or not search.reader.is_parameter(h))  # type: ignore[misc]
+            if monomial in share:
+                yield from _openings(search, value + share[monomial] * Scalar.number(1 / number) * (Scalar.generator(g) - known))
+
+
+def _openings(search: Search, value: Scalar) -> Iterator[Opened]:
+    """In a product of sums the most complicated one is opened."""
     atoms = search.algebra.atoms
     below = set(value.denominator.generators)
     ranges = Counter(dim for g in value.generators for _, dim in _summed(atoms[g].diagram))
