@@ -191,9 +191,9 @@ def _domain(parser: Parser, sub: Row) -> tuple[Piece, n.Symbol, list[Row]]:
     else:
         raise Undeclared(key)
     variable = symbol(key, shape, flags, latex=key)
-    if isinstance(declared, n.Symbol) and not declared.law and declared.shape == shape:
-        if not space or declared.flags == variable.flags:
-            variable = declared
+    fits = isinstance(declared, n.Symbol) and not declared.law and declared.shape == shape
+    if fits and isinstance(declared, n.Symbol) and (not space or declared.flags == variable.flags):
+        variable = declared
     return name[0], variable, limits
 
 
@@ -255,7 +255,8 @@ def _gradient(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
     factors = parser.factors(rest, later)
     whole = variable.arg if isinstance(variable, n.Entry) else variable
     # It takes the whole product, unless a bracket, a dot or another operator offers an earlier end.
-    readings, failure = [], None
+    readings: list[list[Factor]] = []
+    failure = None
     for count in range(len(factors), 0, -1):
         taken, left = factors[:count], factors[count:]
         if left and readings:

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import constant, walk
+from rpsym.tex.declarations import Declarations
 from rpsym.tex.pieces import Piece
 
 EQUATION = (
@@ -56,12 +57,12 @@ def of_terms(relation: n.Relation) -> str:
             if value is not None and places and not other.free and (exact is None or abs(exact - value) < places):
                 return "the decimal here may be rounded. Write \\approx, or the exact number."
     for part in walk(relation):
-        if isinstance(part, n.Expect | n.Variance) and part.body.free and not relation_is_random(relation):
+        if isinstance(part, n.Expect | n.Variance) and part.body.free and not _is_random(relation):
             return "nothing under the expectation here has a law. Declare the random symbol, as in `gaussian var 1`."
     return ""
 
 
-def relation_is_random(relation: n.Relation) -> bool:
+def _is_random(relation: n.Relation) -> bool:
     return any(isinstance(part, n.Law) for part in walk(relation))
 
 
@@ -87,13 +88,16 @@ def _core(term: n.Term) -> n.Term:
     return _core(term.arg) if isinstance(term, n.Entry | n.Transpose) else term
 
 
-def assigned(relation: n.Relation) -> n.Symbol | None:
+def assigned(relation: n.Relation, hypotheses: Sequence[n.Relation]) -> n.Symbol | None:
     """The symbol that stands alone on the left and is absent on the right, as in y = X b + e."""
     if not isinstance(relation, n.Compare):
         return None
     name = _core(relation.lhs)
-    alone = isinstance(name, n.Symbol) and name not in relation.rhs.free
-    return name if isinstance(name, n.Symbol) and alone and "dimension" not in name.flags else None
+    if not isinstance(name, n.Symbol) or "dimension" in name.flags or name in relation.rhs.free:
+        return None
+    # A bound on a symbol may follow from any hypothesis about it, but its value only from an equation.
+    fixing = [each for each in hypotheses if relation.op != "=" or getattr(each, "op", "") == "="]
+    return None if any(name in each.free for each in fixing) else name
 
 
 def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: bool, introduced: bool) -> bool:
@@ -127,6 +131,19 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
     return fixed and any(counts[x] == 1 or (relation.op == "=" and not zero) for x in plain)
 
 
-def one_sided(relation: n.Relation) -> set[n.Symbol]:
-    """The symbols that come or go across a link, as they do when their value is put in."""
-    return _variables(relation.lhs) ^ _variables(relation.rhs) if isinstance(relation, n.Compare) else set()
+def of_history(relation: n.Relation, declarations: Declarations) -> str:
+    """What the paper has said before, and could not be made a hypothesis."""
+    symbols = [x for x in relation.free if isinstance(x, n.Symbol)]
+    # A symbol comes or goes across a link when its value is put in.
+    changed = _variables(relation.lhs) ^ _variables(relation.rhs) if isinstance(relation, n.Compare) else set(symbols)
+    for symbol in symbols:
+        if symbol in changed and (line := declarations.assigned.get(symbol)):
+            return (
+                f"line {line} gives {symbol} a value, which is not assumed. "
+                f"State it with `% rpsym define {symbol} = ...`."
+            )
+        if symbol in declarations.retired:
+            return f"this rests on an earlier declaration of {symbol}. Repeat the definitions that use it."
+    if declarations.lost:
+        return f"the hypothesis at line {declarations.lost.line} could not be read, and this may need it."
+    return ""

@@ -1,27 +1,24 @@
-"""Cut a display into chains of relations, and tell them from the conditions and reasons written beside them.
+"""Gather the chains of relations of a display, and tell them from the conditions and reasons written beside them.
 
-A display is first cut into cells, at row ends, column gaps, punctuation, words and arrows. Each cell then continues
-a chain, starts one, or is a remark on one. Where the layout allows two readings, the side in doubt gets a fault.
+Each cell of the display continues a chain, starts one, or is a remark on one. Where the layout allows two readings,
+the side in doubt gets a fault.
 """
 
-import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from rpsym.tex import operators
-from rpsym.tex.brackets import CLOSERS, INFIX, depths
-from rpsym.tex.pieces import Piece, Row, spell
+from rpsym.tex.brackets import INFIX
+from rpsym.tex.cells import Cell, cells_of
+from rpsym.tex.pieces import Piece, Row
+from rpsym.tex.remarks import Role, role_of
 from rpsym.tex.scope import Scope
-from rpsym.tex.vocabulary import ARROWS, BRACKETS
 
-_CONDITION = re.compile(
-    r"\b(if|iff|when(ever)?|provided|unless|otherwise|assuming|suppose|as long as)\b|^(for|where|with|given|on|at)\b"
-)
-_CONSTRAINT = re.compile(r"^(s ?t|subject to|subj|such that|there (exists?|is)|for some)\b")
-_REASON = re.compile(r"^(since|because|by|using|use|from|as|see|cf|recall|note|noting|ref|due|via)\b")
-_SEQUEL = re.compile(
-    r"^(so|hence|thus|therefore|then|that is|i ?e|which|or|implies|giving|gives|and (so|hence|thus))\b"
-)
-_LAYOUT = "it is not clear whether this row goes on with the formula before it. End that formula with a comma, or {}."
+_LAYOUT = "it is not clear whether this goes on with the formula before it. Part the two by a comma, or "
+_TWO_ABOVE = "it is not clear which formula of the row above goes on here. Give each its own row."
+_WORDS = "words stand inside this formula. Name the quantity with a symbol, and declare it."
+_CONSTRAINED = "a constraint in words is not read. Put it under the \\min, or state it with `% rpsym assume`."
+_EXISTS = "a claim that something exists is outside rpsym's vocabulary."
+_RESTRICTED = "words beside this formula may restrict it. State that with `% rpsym assume`, or skip the display."
+_SEQUEL = "this may follow only from the formula before it. State that with `% rpsym assume`."
 
 
 @dataclass(eq=False)
@@ -29,7 +26,7 @@ class Chain:
     sides: list[list[Piece]] = field(default_factory=lambda: [[]])
     signs: list[Piece] = field(default_factory=list)
     # What is written beside it as a condition, and why else it may not be claimed for all values.
-    conditions: list[Row] = field(default_factory=list)
+    conditions: list[Cell] = field(default_factory=list)
     caveat: str = ""
     # The arrow before it, and the chains before that arrow.
     arrow: Piece | None = None
@@ -37,426 +34,258 @@ class Chain:
     is_premise: bool = False
     # It says what a symbol of the chain before it stands for, as after "where".
     explains: bool = False
+    # Its signs are lined up by &; its left side has a row to itself.
     aligned: bool = False
+    hanging: bool = False
 
-    def extend(self, pieces: Row, levels: list[int]) -> None:
-        for piece, level in zip(pieces, levels, strict=True):
-            if piece.kind == "relation" and not level:
-                self.signs.append(piece)
-                self.sides.append([])
-            else:
-                self.sides[-1].append(piece)
+    def extend(self, cell: Cell) -> None:
+        self.aligned |= cell.aligned or (cell.leads and cell.tabs > 0)
+        self.hanging |= cell.leads and cell.new_row and not self.signs
+        self.sides[-1] += cell.sides[0]
+        self.sides += map(list, cell.sides[1:])
+        self.signs += cell.signs
 
     def spoil(self, cause: str, place: Piece, side: int = -1) -> None:
         self.sides[side].append(Piece("fault", cause, place.token))
 
 
-@dataclass(eq=False)
-class _Cell:
-    """A run of mathematics, and what stands between it and the one before."""
-
-    pieces: list[Piece] = field(default_factory=list)
-    levels: list[int] = field(default_factory=list)
-    new_row: bool = False
-    tabs: int = 0
-    column: int = 0
-    spaced: bool = False
-    stop: Piece | None = None
-    words: str = ""
-    arrow: Piece | None = None
-    aligned: bool = False
-
-    @property
-    def signs(self) -> list[Piece]:
-        return [p for p, level in zip(self.pieces, self.levels, strict=True) if p.kind == "relation" and not level]
-
-
 def chains_of(row: Row, scope: Scope, one_formula: bool = False) -> list[Chain]:
     """The chains of a display. `one_formula` says that its rows are only line breaks, as in multline."""
-    builder = _Builder(scope, one_formula)
-    cells = _cells(_with_angles(row), scope)
-    for at, cell in enumerate(cells):
-        builder.take(cell, cells[at + 1] if at + 1 < len(cells) else None)
+    builder = _Builder(one_formula)
+    cells = cells_of(row, scope)
+    for cell, following in zip(cells, [*cells[1:], Cell(new_row=True)], strict=True):
+        builder.take(cell, following)
     return builder.finish()
 
 
-def _with_angles(row: Row) -> Row:
-    """An inner product typed as <a, b> is no pair of inequalities."""
-    result, opened, commas = list(row), None, 0
-    for at, piece in enumerate(row):
-        if piece.kind == "relation" and piece.text == ">" and opened is not None and commas == 1:
-            before, after = row[opened - 1 : opened], row[at + 1 : at + 2]
-            if not (before and _ends_operand(before[0]) and after and _starts_operand(after[0]) and not piece.scripted):
-                result[opened] = replace(row[opened], kind="sign", text=r"\langle")
-                result[at] = replace(piece, kind="sign", text=r"\rangle")
-        commas += piece.is_sign(",")
-        if piece.kind in ("relation", "gap", "text"):
-            opened, commas = at if piece.text == "<" else None, 0
-    return tuple(result)
-
-
-def _ends_operand(piece: Piece) -> bool:
-    return piece.kind not in ("relation", "gap") and not piece.is_sign(*INFIX, *BRACKETS, r"\sum", r"\nabla")
-
-
-def _starts_operand(piece: Piece) -> bool:
-    return piece.kind not in ("relation", "gap") and not piece.is_sign(*INFIX, *CLOSERS, ",", ".", ";")
-
-
-def _cells(row: Row, scope: Scope) -> list[_Cell]:
-    row = _with_remarks_opened(row, scope)
-    cells, tabs = [_Cell(new_row=True)], 0
-
-    def between() -> _Cell:
-        if cells[-1].pieces:
-            cells.append(_Cell())
-        return cells[-1]
-
-    for at, (piece, level) in enumerate(zip(row, depths(row), strict=True)):
-        last = cells[-1].pieces[-1] if cells[-1].pieces else None
-        due = last is not None and not _ends_operand(last)
-        if piece.kind == "gap":
-            tabs = 0 if piece.text == "\\\\" else tabs + (piece.text == "&")
-            if piece.text == "&" and last and last.kind == "relation":
-                cells[-1].aligned = True
-            if level or due or (last and operators.kind_of(last, scope) and not last.parts):
-                continue
-            if piece.text == "\\\\" and cells[-1].words and not cells[-1].pieces:
-                cells.append(_Cell())
-            cell = between()
-            cell.new_row |= piece.text == "\\\\"
-            cell.tabs = 0 if piece.text == "\\\\" else cell.tabs + (piece.text == "&")
-            cell.spaced = True
-        elif level:
-            cells[-1].pieces.append(piece)
-            cells[-1].levels.append(level)
-        elif piece.is_sign(",", ";", ".") and not piece.scripted:
-            between().stop = piece
-        elif _is_arrow(row, at, cells[-1]):
-            between().arrow = piece
-        elif words := _words(row, at, due, bool(last), scope):
-            between().words += " " + words
-        else:
-            if not last:
-                cells[-1].column = tabs
-            cells[-1].pieces.append(piece)
-            cells[-1].levels.append(0)
-    return cells
-
-
-def _with_remarks_opened(row: Row, scope: Scope) -> Row:
-    """Brackets around a remark, as in `\\quad (\\text{since } a > 0)`, say nothing."""
-    levels, result = depths(row), list(row)
-    for at, piece in enumerate(row):
-        if not piece.is_sign("(", "[") or levels[at] or at + 1 == len(row):
-            continue
-        end = next((k for k in range(at + 1, len(row)) if not levels[k]), at)
-        content, after = row[at + 1 : end], row[end + 1 : end + 2]
-        before = next((p for p in reversed(row[max(at - 6, 0) : at]) if p.kind != "gap"), None)
-        if not content or row[end].scripted or (after and after[0].kind != "gap" and not after[0].is_sign(",", ".")):
-            continue
-        set_off = bool(at) and row[at - 1].kind == "gap" and before is not None and _ends_operand(before)
-        worded = any(p.kind == "text" or (p.worded and p.text not in scope.names and not p.scripted) for p in content)
-        worded = worded and not any(operators.kind_of(p, scope) for p in content[:1])
-        related = any(p.kind == "relation" or p.is_sign(r"\because", r"\forall") for p in content)
-        label = len(content) == 1 and (content[0].kind == "number" or content[0].is_sign("*", r"\star", r"\dagger"))
-        leads = worded and (content[0].kind == "text" or content[0].worded)
-        if (set_off and (worded or related or label)) or (leads and (before is None or _ends_operand(before))):
-            if before is not None and not set_off and before.kind == "name" and len(content) == 1 and content[0].worded:
-                continue
-            lead = " (" if worded and leads else " (ref" if label else " (remark"
-            result[at] = Piece("text", lead, piece.token)
-            result[end] = Piece("gap", r"\quad", piece.token)
-            result[at + 1 : end] = [replace(p, kind="text", text=f" {p.note} ") if p.worded else p for p in content]
-    return tuple(result)
-
-
-def _is_arrow(row: Row, at: int, cell: _Cell) -> bool:
-    """An arrow between statements. A plain \\to is one if it starts a row, or if a relation stands on both sides."""
-    piece = row[at]
-    if piece.kind != "relation" or piece.text != r"\to":
-        return piece.kind == "relation" and piece.text in ARROWS
-    ahead = next((p for p in row[at + 1 : at + 400] if p.kind == "relation" or p.text == "\\\\"), None)
-    follows = ahead is not None and ahead.kind == "relation" and ahead.text != r"\to"
-    return follows and (not cell.pieces or bool(cell.signs)) and not cell.words
-
-
-def _words(row: Row, at: int, due: bool, attached: bool, scope: Scope) -> str:
-    """The words of a remark that stands here. Text in the place of an operand is part of the formula."""
-    piece = row[at]
-    if piece.is_sign(r"\forall", r"\exists", r"\because"):
-        return {r"\forall": "for all", r"\exists": "there exists", r"\because": "because"}[piece.text]
-    if due or not (piece.kind == "text" or piece.worded) or piece.scripted:
-        return ""
-    words = piece.note if piece.worded else piece.text
-    plain = _plain(words)
-    if any(pattern.match(plain) for pattern in (_CONDITION, _CONSTRAINT, _REASON, _SEQUEL)) or plain == "and":
-        return words
-    if piece.worded and (piece.text in scope.names or (attached and row[at - 1].kind != "gap")):
-        return ""
-    ahead = next((p for p in row[at + 1 : at + 6] if p.kind != "gap" or p.text == "\\\\"), None)
-    operand = ahead is not None and (ahead.kind == "relation" or ahead.is_sign(*INFIX))
-    operand |= piece.worded and ahead is not None and ahead is row[at + 1] and ahead.kind not in ("gap", "text")
-    return "" if operand and not words.strip().startswith(("(", "[")) and not words.strip().endswith(":") else words
-
-
-def _plain(words: str) -> str:
-    return " ".join(re.sub("[^a-z]", " ", words.lower()).split())
+@dataclass
+class _RowState:
+    chains: dict[Chain, None] = field(default_factory=dict)
+    # What the words so far make of the next cell, the condition being read, and the chains that it is put on.
+    role: Role = ""
+    condition: Cell | None = None
+    conditioned: list[Chain] = field(default_factory=list)
+    caveat: str = ""
 
 
 class _Builder:
-    def __init__(self, scope: Scope, one_formula: bool) -> None:
-        self._scope = scope
+    def __init__(self, one_formula: bool) -> None:
         self._one_formula = one_formula
         self._chains: list[Chain] = []
         self._columns: dict[int, list[Chain]] = {}
-        self._in_row: list[Chain] = []
-        self._last_row: list[Chain] = []
         self._current: Chain | None = None
-        # What the cells of this row now are: "" for claims, or "condition", "reason" or "sequel".
-        self._mode = ""
-        self._remark: list[Piece] | None = None
-        self._conditions: list[list[Piece]] = []
-        self._leading: list[list[Piece]] = []
-        self._attached: list[tuple[Chain, list[Piece]]] = []
+        self._row = _RowState()
+        self._above: list[Chain] = []
+        # What waits for the next chain: the conditions before it, and an arrow with its premises.
+        self._leading: list[Cell] = []
         self._arrow: tuple[Piece, list[Chain]] | None = None
-        self._caveat = ""
-        self._where = False
+        self._constrained = self._existential = False
 
     def finish(self) -> list[Chain]:
-        for chain, condition in self._attached:
-            chain.conditions.append(tuple(condition))
-        if self._leading and self._chains:
-            self._doubt(self._chains, "a condition stands in this display")
-        conditioned = [at for at, chain in enumerate(self._chains) if chain.conditions]
-        for chain in self._chains[: conditioned[-1]] if conditioned else ():
-            if not chain.conditions:
-                self._doubt([chain], "a condition further down this display may apply to it")
+        for cell in self._leading:
+            self._new(cell).caveat = _RESTRICTED
+        conditioned = max((at for at, chain in enumerate(self._chains) if chain.conditions), default=0)
+        _doubt([chain for chain in self._chains[:conditioned] if not chain.conditions], _RESTRICTED)
+        if self._existential:
+            _spoil_all(self._chains, _EXISTS)
         return self._chains
-
-    def _doubt(self, chains: list[Chain], cause: str) -> None:
-        for chain in chains:
-            chain.caveat = chain.caveat or f"{cause}. State it with `% rpsym assume`, or skip the display."
 
     @property
     def _beside(self) -> list[Chain]:
-        return self._in_row or self._last_row
+        return list(self._row.chains) or self._above
 
-    def take(self, cell: _Cell, following: _Cell | None) -> None:
+    def take(self, cell: Cell, following: Cell) -> None:
         if cell.new_row:
-            self._last_row, self._in_row = self._beside, []
-            self._mode, self._remark, self._caveat, self._where = "", None, "", False
+            self._above, self._row = self._beside, _RowState()
         if cell.arrow:
-            premises = [chain for chain in self._beside if chain.signs]
-            self._arrow, self._mode, self._in_row = (cell.arrow, premises), "", []
+            self._arrow = cell.arrow, [chain for chain in self._beside if chain.signs]
+            self._row = _RowState()
         if cell.words:
-            self._hear(cell)
-        if not cell.pieces:
+            self._hear(cell, following)
+        if cell.empty or self._constrained or self._row.role == "reason":
             return
-        first = cell.pieces[0]
-        goes_on = first.kind == "relation" or first.is_sign(*INFIX)
-        if self._mode in ("condition", "reason"):
-            self._remark_on(cell, goes_on)
-        elif first.kind == "relation":
-            self._continue(cell)
-        elif goes_on and self._current and not (cell.words or cell.arrow):
-            self._signed(cell, following)
+        if self._row.role in ("condition", "restriction", "where") and self._is_remark(cell, following):
+            return
+        if not cell.sides[0]:
+            self._go_on(cell)
+        elif cell.first.is_sign(*INFIX) and self._current and not (cell.words or cell.arrow):
+            self._signed(self._current, cell, following)
         else:
             self._start(cell, following)
 
-    def _hear(self, cell: _Cell) -> None:
+    def _hear(self, cell: Cell, following: Cell) -> None:
         """Let the words before a cell decide what it is."""
-        words = _plain(cell.words)
-        self._remark = None
-        if _CONSTRAINT.search(words):
-            self._mode = "reason"
-            cause = "a constraint or an existence claim written in words is not read. Put a constraint under the \\min."
-            for chain in self._chains[-len(self._beside) :] if self._beside else ():
-                for side in range(len(chain.sides)):
-                    if chain.sides[side]:
-                        chain.spoil(cause, chain.sides[side][0], side)
-        elif (
-            _REASON.match(words)
-            and not _CONDITION.search(words.split(" ", 1)[-1].removeprefix("for"))
-            and "long" not in words
-        ):
-            self._mode = "reason"
-        elif _CONDITION.search(words) or (words == "remark" and cell.pieces):
-            self._mode, self._where = "condition", words in ("where", "with")
-            simple = re.fullmatch(
-                r"(remark )?(if|when(ever)?|provided( that)?|where|with|for( all| any| every| each)?)", words
-            )
-            if not (words == "remark" or (simple and cell.pieces)) and words not in ("for all", "with probability"):
-                self._caveat = "a condition in words stands beside this formula"
-                self._doubt(self._beside, self._caveat)
-        elif _SEQUEL.match(words):
-            self._mode = ""
-            self._caveat = "this may follow from the formula before it only" if not self._leading else self._caveat
-        elif self._mode == "condition" and words not in ("and", ""):
-            self._doubt(self._beside, "a condition in words stands beside this formula")
-            self._caveat = "a condition in words stands beside this formula"
-        elif cell.words.strip().startswith(("(", "[")) and self._in_row:
-            self._mode = "reason"
-        elif words not in ("and", "") and cell.pieces and self._in_row and self._mode != "reason":
-            self._caveat = "words stand between the formulas of this row"
-            self._doubt(self._in_row, self._caveat)
-
-    def _remark_on(self, cell: _Cell, goes_on: bool) -> None:
-        if self._mode == "reason":
+        row, role = self._row, role_of(cell.words)
+        self._existential |= role == "exists"
+        if role == "constraint" and not self._constrained and self._chains:
+            self._constrained = True
+            _spoil_all(self._beside, _CONSTRAINED)
+        if role in ("", "and") or (row.role == "reason" and role in ("other", "sequel")):
             return
-        if self._where and not goes_on and [sign.text for sign in cell.signs[:1]] in (["="], [":="]):
+        in_condition = row.role in ("condition", "restriction", "where")
+        if role == "other" and not in_condition:
+            related = bool(cell.signs) or following.leads
+            if row.chains and (cell.words.strip().startswith(("(", "[")) or (cell.spaced and not related)):
+                role = "reason"
+            elif row.chains:
+                row.caveat = _RESTRICTED
+        if role == "sequel" and not self._leading:
+            row.caveat = _SEQUEL
+        elif role == "restriction" or (role == "other" and in_condition) or (cell.empty and role == "condition"):
+            role, row.caveat = "restriction", _RESTRICTED
+        _doubt(self._beside, _RESTRICTED if row.caveat == _RESTRICTED else "")
+        row.role, row.condition = role, None
+
+    def _is_remark(self, cell: Cell, following: Cell) -> bool:
+        """Take a cell that stands after a word such as `if`, unless it starts a claim of its own."""
+        row = self._row
+        goes_on = not cell.sides[0] or cell.first.is_sign(*INFIX)
+        if row.condition is not None and goes_on and not cell.stop:
+            row.condition.extend(cell)
+            return True
+        if goes_on and row.role == "where":
+            return False
+        related = cell.signs or (following.signs if following.leads and not following.new_row else [])
+        if row.role == "where" and related and related[0].text in ("=", ":="):
             self._new(cell).explains = True
-        elif self._where and goes_on and self._current and self._current.explains:
-            self._current.extend(tuple(cell.pieces), cell.levels)
-        elif self._remark is not None and (goes_on or not cell.signs or not _has_relation(self._remark)):
-            if not self._in_row and not self._chains and cell.signs and cell.spaced and not goes_on:
-                return self._claim_after_condition(cell)
-            self._remark += [cell.stop, *cell.pieces] if cell.stop else cell.pieces
-        elif self._leading and self._remark is not None and (cell.spaced or cell.stop) and not self._beside:
-            self._claim_after_condition(cell)
-        else:
-            self._condition(cell)
+            return True
+        if row.condition is not None and related and not (_is_bound(cell) and (row.chains or not _ends_row(following))):
+            row.role, row.condition = "", None
+            if role_of(cell.words) == "and" and row.conditioned:
+                row.caveat = _RESTRICTED
+                _doubt(row.conditioned, _RESTRICTED)
+            row.chains, row.conditioned = {}, []
+            return False
+        self._condition(cell, following)
+        return True
 
-    def _claim_after_condition(self, cell: _Cell) -> None:
-        self._mode = ""
-        self._new(cell)
+    def _condition(self, cell: Cell, following: Cell) -> None:
+        row = self._row
+        row.condition = cell
+        claim_follows = not _ends_row(following) and not following.leads and not _is_bound(following)
+        if not row.chains and (self._leading or claim_follows or not self._above):
+            self._leading.append(cell)
+            return
+        row.conditioned = row.conditioned or self._beside
+        for chain in row.conditioned:
+            chain.conditions.append(cell)
 
-    def _condition(self, cell: _Cell) -> None:
-        self._remark = list(cell.pieces)
-        if not self._beside:
-            self._leading.append(self._remark)
-        self._attached += [(chain, self._remark) for chain in self._beside]
-
-    def _new(self, cell: _Cell) -> Chain:
-        chain = self._current = Chain(aligned=cell.aligned)
-        chain.extend(tuple(cell.pieces), cell.levels)
-        if self._caveat:
-            self._doubt([chain], self._caveat)
+    def _new(self, cell: Cell) -> Chain:
+        row = self._row
+        chain = self._current = Chain(conditions=self._leading, caveat=row.caveat)
+        chain.extend(cell)
         if self._arrow:
             chain.arrow, chain.premises = self._arrow
             for premise in chain.premises:
                 premise.is_premise = True
-        elif self._in_row and self._in_row[-1].arrow:
-            chain.arrow, chain.premises = self._in_row[-1].arrow, self._in_row[-1].premises
-        self._attached += [(chain, condition) for condition in self._leading]
+        elif row.chains:
+            before = next(reversed(row.chains))
+            chain.arrow, chain.premises = before.arrow, before.premises
         self._leading, self._arrow = [], None
-        column = cell.column // 2
-        shared = any(other in self._in_row for other in self._columns.get(column, ())) and not chain.arrow
-        self._columns[column] = [*self._columns[column][-1:], chain] if shared else [chain]
+        others = self._columns.get(cell.column // 2, [])[-1:]
+        self._columns[cell.column // 2] = [*(other for other in others if other in row.chains), chain]
         self._chains.append(chain)
-        self._in_row.append(chain)
+        row.chains[chain] = None
         return chain
 
-    def _open_chains(self, cell: _Cell) -> list[Chain]:
-        """The chains that a cell which starts with a sign may continue."""
-        current = [self._current] if self._current else []
-        if self._in_row and cell.tabs < 2:
-            return current
-        above = self._columns.get(cell.column // 2)
-        if self._in_row or not self._columns:
-            return above if above and above[-1] not in self._in_row else current
-        return above or self._columns[min(self._columns)]
-
-    def _go_on(self, cell: _Cell) -> None:
-        chains = self._open_chains(cell)
-        if len(chains) > 1 and not chains[-1].explains and len(chains[0].signs) and chains[-1].signs:
-            chain = self._new(replace(cell, pieces=[], levels=[]))
-            chain.spoil(
-                "it is not clear which formula of the row above goes on here. Give each its own row.", cell.pieces[0]
-            )
-        else:
-            chain = chains[0] if chains[-1].explains else chains[-1]
-        self._current = chain
-        chain.aligned |= cell.aligned or (cell.pieces[0].kind == "relation" and cell.tabs > 0)
-        chain.extend(tuple(cell.pieces), cell.levels)
-        if chain not in self._in_row:
-            self._in_row.append(chain)
-
-    def _continue(self, cell: _Cell) -> None:
+    def _go_on(self, cell: Cell) -> None:
+        """Continue the chain in this row, or else the one above in the same column."""
         if self._current is None or self._arrow:
             self._new(cell)
+            return
+        above = self._columns.get(cell.column // 2, [])
+        if not self._row.chains:
+            chains = above or self._columns[min(self._columns)]
         else:
-            self._go_on(cell)
+            chains = above if cell.tabs > 1 and above and above[-1] not in self._row.chains else [self._current]
+        chains = [chain for chain in chains if chain.signs and not chain.explains] if chains[1:] else chains
+        if len(chains) == 1:
+            self._current = chains[0]
+            self._current.extend(cell)
+            self._row.chains[self._current] = None
+        else:
+            self._new(cell).spoil(_TWO_ABOVE, cell.first, 0)
 
-    def _signed(self, cell: _Cell, following: _Cell | None) -> None:
-        """A cell that starts with + or - goes on with the formula, unless it is the left side of a new one."""
-        assert self._current
-        own_row = following is not None and not following.new_row and following.tabs > 0 and _leads(following)
-        related = bool(cell.signs) or own_row
-        if self._one_formula or not cell.pieces[0].is_sign("-") or not related or not self._current.signs:
-            if not (
-                cell.stop
-                and cell.pieces[0].is_sign("-")
-                and not self._one_formula
-                and not related
-                and _leads(following)
-            ):
-                return self._go_on(cell)
-        if cell.stop or ((own_row or cell.aligned) and cell.column % 2 == 0):
+    def _signed(self, before: Chain, cell: Cell, following: Cell) -> None:
+        """A cell that starts with a sign goes on with the formula, unless that is the minus of a new left side."""
+        own_column = following.leads and not following.new_row
+        related = bool(cell.signs) or own_column or (following.leads and bool(cell.stop))
+        if self._one_formula or not (cell.first.is_sign("-") and related and before.signs):
+            self._go_on(cell)
+        elif cell.stop or (cell.column % 2 == 0 and (cell.aligned or (own_column and following.tabs))):
             self._new(cell)
-        elif self._current.aligned and cell.column:
+        elif before.aligned and cell.column:
             self._go_on(cell)
         else:
-            cause = _LAYOUT.format("align the relation signs with &")
-            self._current.spoil(cause, cell.pieces[0])
-            self._new(cell).spoil(cause, cell.pieces[0], 0)
+            self._split(before, cell, _LAYOUT + "align the relation signs with &.")
 
-    def _start(self, cell: _Cell, following: _Cell | None) -> None:
+    def _start(self, cell: Cell, following: Cell) -> None:
         """A cell that starts with an operand."""
-        before, first = self._current, cell.pieces[0]
-        joined = following is not None and _leads(following) and not following.words and not following.arrow
-        related = bool(cell.signs) or (joined and not (following and following.new_row))
-        if before is None or cell.arrow or (cell.words and (related or not self._in_row)):
+        before, row = self._current, self._row
+        related = bool(cell.signs) or (following.leads and not following.new_row)
+        if before is None or self._arrow or self._leading:
             self._new(cell)
-        elif self._in_row and before.signs and self._is_condition(cell):
-            self._mode = "condition"
-            self._condition(cell)
-        elif cell.words:
-            self._doubt(self._in_row, "words stand between the formulas of this row")
-        elif cell.stop and not cell.spaced and not (related and before.signs):
-            before.extend((cell.stop, *cell.pieces), [0, *cell.levels])
-        elif cell.stop or (related and before.signs and not self._one_formula):
+        elif cell.words and row.role == "other" and row.chains and not (related and before.signs):
+            self._split(before, cell, _WORDS)
+        elif row.chains and before.signs and not cell.words and _is_bound(cell) and not following.leads:
+            row.role = "condition"
+            self._condition(cell, following)
+        elif cell.words or cell.stop or (related and before.signs) or _is_label(before):
             self._new(cell)
-        elif self._one_formula and not (related and before.signs):
+        elif self._one_formula:
             self._go_on(cell)
         elif (
-            joined
-            and not related
-            and cell.new_row
+            cell.new_row
+            and following.leads
             and before.signs
-            and not first.is_sign(*BRACKETS)
-            and not cell.column
-        ):
-            self._new(cell)
-        elif (
-            related and not before.signs and (not cell.new_row or not first.is_sign(*BRACKETS)) and cell.column % 2 == 0
+            and not cell.indented
+            and (before.hanging or not cell.column)
         ):
             self._new(cell)
         else:
-            cause = _LAYOUT.format("start the row with \\cdot")
-            before.spoil(cause, first)
-            self._new(cell).spoil(cause, first, 0)
+            self._split(before, cell, _LAYOUT + "join them by \\cdot.")
 
-    def _is_condition(self, cell: _Cell) -> bool:
-        """Without words, a range or a bound on a single letter after a formula is a condition on it."""
-        signs = [sign.text for sign in cell.signs]
-        if not signs:
-            return False
-        first = cell.pieces[: cell.pieces.index(cell.signs[0])]
-        if r"\in" in signs or r"\sim" in signs or r"\to" in signs:
-            return len(first) == 1
-        if signs == ["="]:
-            return (
-                len(first) == 1
-                and (self._scope.is_index(first[0]) or spell(first) in ("i", "j", "k", "t"))
-                and (len(cell.pieces) == 3 and cell.pieces[2].kind == "number")
-            )
-        return "=" not in signs and len(cell.pieces) <= 2 * len(signs) + 3 and len(first) <= 3
+    def _split(self, before: Chain, cell: Cell, cause: str) -> None:
+        before.spoil(cause, cell.first)
+        self._new(cell).spoil(cause, cell.first, 0)
 
 
-def _leads(cell: _Cell | None) -> bool:
-    return cell is not None and bool(cell.pieces) and cell.pieces[0].kind == "relation"
+def _doubt(chains: list[Chain], caveat: str) -> None:
+    for chain in chains:
+        chain.caveat = chain.caveat or caveat
 
 
-def _has_relation(row: list[Piece]) -> bool:
-    return any(piece.kind == "relation" for piece in row)
+def _spoil_all(chains: list[Chain], cause: str) -> None:
+    for chain in chains:
+        for side, sign in enumerate(chain.signs):
+            chain.spoil(cause, sign, side)
+
+
+def _ends_row(following: Cell) -> bool:
+    return following.new_row or following.empty
+
+
+def _is_label(chain: Chain) -> bool:
+    """Such as (a), before a formula."""
+    side = chain.sides[0]
+    return (
+        not chain.signs
+        and 3 <= len(side) <= 5
+        and side[0].is_sign("(")
+        and side[-1].is_sign(")")
+        and (all(piece.text.isalnum() or piece.text == "*" for piece in side[1:-1]))
+    )
+
+
+def _is_bound(cell: Cell) -> bool:
+    """Whether a cell only gives the range of some letters, as a condition does: x > 0, t \\in [0, 1], i = 1, 2."""
+    if not cell.signs:
+        return False
+    sign, subject = cell.signs[0].text, cell.sides[0]
+    letters = all(piece.kind == "name" or piece.is_sign(",") for piece in subject) and len(subject) % 2 == 1
+    if sign in (r"\in", r"\sim", r"\to"):
+        return letters
+    if any(each.text == "=" for each in cell.signs):
+        return letters and len(cell.signs) == 1 and any(piece.is_sign(",", r"\dots") for piece in cell.sides[1])
+    marks = [[piece for piece in side if not piece.is_sign("-", "|", r"\|")] for side in cell.sides]
+    return all(piece.is_sign(",") == bool(at % 2) for side in marks for at, piece in enumerate(side))

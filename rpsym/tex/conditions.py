@@ -7,6 +7,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.tex import spaces
 from rpsym.tex.brackets import grouped
+from rpsym.tex.cells import Cell
 from rpsym.tex.parser import Parser, read_relations, read_term
 from rpsym.tex.pieces import Piece, Row, listed, refuse_faults, spell, split
 from rpsym.tex.scope import Scope
@@ -17,13 +18,13 @@ _PROPERTY = re.compile(r"(is)?(?P<kind>invertible|nonsingular|psd|pd|symmetric|p
 _KINDS = {"nonsingular": "invertible", "positivedefinite": "pd", "positivesemidefinite": "psd"}
 
 
-def read(rows: Sequence[Row], scope: Scope) -> tuple[list[n.Relation], str]:
+def read(cells: Sequence[Cell], scope: Scope) -> tuple[list[n.Relation], str]:
     """The hypotheses, and a caveat if some of the conditions cannot be hypotheses."""
     relations: list[n.Relation] = []
     caveat = ""
-    for row in rows:
+    for cell in cells:
         try:
-            found = _condition(row[:-1] if row[-1].is_sign(":") else row, scope)
+            found = _condition(cell.row, scope)
         except InputError:
             found = None
         # A hypothesis holds for all its indices and is not random, so it would say more than such a condition does.
@@ -34,9 +35,9 @@ def read(rows: Sequence[Row], scope: Scope) -> tuple[list[n.Relation], str]:
     return relations, caveat
 
 
-def restricts(row: Row) -> bool:
+def restricts(cell: Cell) -> bool:
     """Whether a condition may pick out one case, as opposed to naming a range."""
-    return any(piece.kind == "relation" and piece.text != r"\in" for piece in row) and r"\dots" not in spell(row)
+    return any(sign.text != r"\in" for sign in cell.signs) and r"\dots" not in spell(cell.row)
 
 
 def _condition(row: Row, scope: Scope) -> list[n.Relation] | None:

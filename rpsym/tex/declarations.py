@@ -1,6 +1,7 @@
 """What the `% rpsym` comments and the paper's own definitions declare, and what is in force at a line."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
@@ -12,7 +13,7 @@ from rpsym.tex import names, operators, shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.markup import pieces_of
 from rpsym.tex.parser import Parser, read_term
-from rpsym.tex.pieces import Piece, Row, brief, listed, refuse_faults, spell, split
+from rpsym.tex.pieces import Piece, Row, brief, listed, refuse_faults, spell, split, unpunctuated
 from rpsym.tex.scope import Broken, Family, Function, Meaning, Scope, Undeclared
 from rpsym.tex.tokens import Token
 
@@ -34,6 +35,9 @@ class Declarations:
         self.restricting: tuple[n.Symbol, ...] = ()
         # Symbols that were declared again, and so took hypotheses with them.
         self.retired: set[n.Symbol] = set()
+        # The lines that give a symbol a value which is not assumed, and the first hypothesis that could not be read.
+        self.assigned: dict[n.Symbol, int] = {}
+        self.lost: Token | None = None
 
     def dims(self, tokens: list[Token]) -> None:
         for name in _names(pieces_of(tokens), "dims n, p", spaced=_is_spaced(tokens)):
@@ -51,15 +55,15 @@ class Declarations:
 
     def _sizes(self, row: Row) -> n.Dim:
         refuse_faults(row)
-        sizes = _with_dims_hint(Parser(self.scope).sizes, row)
+        with _expecting_sizes():
+            sizes = Parser(self.scope).sizes(row)
         if len(sizes) != 1:
             raise InputError("an index runs over one size. Write `% rpsym index i, j over p`.")
-        size: n.Dim = sizes[0]
-        return size
+        return sizes[0]
 
     def let(self, tokens: list[Token]) -> None:
         (_, head), *words = _keywords(tokens, (*_FLAGS, *_LAWS, *_PARAMETERS))
-        row = pieces_of(head)
+        row = unpunctuated(pieces_of(head))
         refuse_faults(row)
         signs = [piece.text for piece in row if piece.kind == "relation"]
         if signs not in ([r"\in"], [r"\sim"]):
@@ -73,7 +77,8 @@ class Declarations:
                 raise InputError(
                     f"{brief(right[1:])} is not a flag or a law. Choose from {', '.join((*_FLAGS, *_LAWS))}."
                 )
-            shape, flags = _with_dims_hint(spaces.space, parser, right)
+            with _expecting_sizes():
+                shape, flags = spaces.space(parser, right)
         flags = flags + [word for word, _ in words if word in _FLAGS]
         chosen = self._law(words, shape) or chosen
         for name in _names(left, "let x, y \\in \\mathbb{R}^{p}"):
@@ -83,8 +88,8 @@ class Declarations:
         kinds = [word for word, _ in words if word in _LAWS]
         parameters: dict[str, Term] = {}
         for word, tokens in words:
-            row = pieces_of(tokens)
-            row = row[row[0].text == "=" : len(row) - row[-1].is_sign(",", ".")] if row else row
+            row = unpunctuated(pieces_of(tokens))
+            row = row[1:] if row and row[0].text == "=" else row
             if word not in _PARAMETERS:
                 if row:
                     raise InputError(
@@ -172,7 +177,7 @@ class Declarations:
                 )
         self.hypotheses = tuple(dict.fromkeys((*self.hypotheses, *relations)))
 
-    def head(self, row: Row, plain_words: bool = False) -> tuple[Piece, list[Piece] | None] | None:
+    def head(self, row: Row, commented: bool = False) -> tuple[Piece, list[Piece] | None] | None:
         """The name and the parameters, if the row could be the left side of a definition."""
         try:
             refuse_faults(row)
@@ -185,10 +190,10 @@ class Declarations:
             if any(len(item) != 1 or item[0].kind != "name" for item in items):
                 return None
             row, parameters = row[:-1], [item[0] for item in items]
-        name = _one_name(row) if plain_words or len(row) == 1 else None
+        name = _one_name(row) if commented or len(row) == 1 else None
         if name is None or (name.sup and (names.is_transpose(name.sup[-1]) or spell(name.sup) == "-1")):
             return None
-        if not plain_words and operators.kind_of(name, self.scope):
+        if not commented and operators.kind_of(name, self.scope):
             return None
         return name, parameters
 
@@ -219,11 +224,10 @@ class Declarations:
             key = spell((name,))
             self._declare(name, n.Defined(key, term, key))
 
-    def break_name(self, name: Piece, place: Token) -> None:
-        cause = (
-            f"{brief((name,))} is defined at line {place.line} by a formula that cannot be read. Declare it instead."
-        )
-        self._declare(self.scope.template(name)[0], Broken(cause))
+    def spoil(self, name: Piece, error: InputError) -> None:
+        """Make a name whose definition cannot be read fail wherever it is used."""
+        cause = f"the definition of {brief((name,))} at line {name.token.line} cannot be read: {error.message}"
+        self._declare(self.scope.template(name)[0], Broken(cause[:600]))
 
     def _function(self, parameters: list[Piece], body: Row) -> Function:
         """A parameter that is not declared takes the shape of its argument."""
@@ -249,9 +253,10 @@ class Declarations:
         )
 
 
-def _with_dims_hint(read, *arguments):  # type: ignore[no-untyped-def]
+@contextmanager
+def _expecting_sizes() -> Iterator[None]:
     try:
-        return read(*arguments)
+        yield
     except Undeclared as error:
         raise InputError(f"the size {error.name} is not declared. Add `% rpsym dims {error.name}` above.") from None
 

@@ -19,6 +19,9 @@ _WITH_COLUMNS = re.compile(r"\\begin\{(x?alignat|alignedat|(sub)?array|IEEEeqnar
 _LENGTH = re.compile(r"[-+]?[\d. ]*(pt|em|ex|mm|cm|in|mu|bp|\\\w+)|[1-4]")
 _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "bigtriangleup")
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
+_SPACES = {r"\,": 0.17, r"\:": 0.22, r"\;": 0.3, "~": 0.3, r"\enspace": 0.5}
+_EMS = {"pt": 0.1, "em": 1, "ex": 0.43, "mm": 0.28, "cm": 2.8, "in": 7.2}
+_PARTING = 0.5
 _WORD_FONTS = (r"\mathrm", r"\mathsf", r"\mathtt", r"\mathit")
 _OPERATOR_WORDS = re.compile("(arg)?(min|max|inf|sup)")
 _TEXT_FONTS = {r"\textbf": r"\mathbf", r"\textsf": r"\mathsf", r"\texttt": r"\mathtt", r"\textit": r"\mathit"}
@@ -112,7 +115,7 @@ class _Reader:
             self.out.append(Piece("gap", v.GAPS[text], token))
             self._skip_length(text == "\\\\")
         elif token.fault:
-            self._fault(token, token.fault)
+            self.out.append(Piece("fault", token.fault, token, note="relation" * ("recursive" in token.fault)))
         else:
             self._command(token)
 
@@ -166,8 +169,13 @@ class _Reader:
         arguments = [self.stream.argument() for _ in range(v.SILENT[token.text])]
         if token.text.endswith("intertext"):
             self.out.append(Piece("gap", "\\\\", token))
-        elif token.text == r"\hspace" and not joined(arguments[0]).startswith("-"):
-            self.out.append(Piece("gap", r"\quad", token))
+        elif _width(token.text, arguments):
+            # Spaces that add up to about a quad part two formulas as a quad does.
+            width = _width(token.text, arguments)
+            while self.stream.peek() in _SPACES:
+                width += _SPACES[self.stream.word()]
+            if width >= _PARTING:
+                self.out.append(Piece("gap", r"\quad", token))
         self._skip_length(token.text in (r"\displaybreak", r"\MoveEqLeft"))
 
     def _skip_length(self, expected: bool) -> None:
@@ -301,7 +309,7 @@ class _Reader:
         if text == r"\not":
             following = self.stream.word()
             text = r"\ne" if following == "=" else text + following
-        elif (text, self.stream.peek()) in _PAIRS:
+        elif (text, self.stream.peek()) in _PAIRS and not (text == ">" and self._in_angle()):
             text = _PAIRS[text, self.stream.word()]
         elif text == "=" and self.out and self.out[-1].is_sign(":"):
             text, token = ":=", self.out.pop().token
@@ -309,6 +317,11 @@ class _Reader:
             self.stream.optional()
             self.stream.argument()
         self.out.append(Piece("relation", v.RELATIONS.get(text, text), token))
+
+    def _in_angle(self) -> bool:
+        """Whether a > here may close <a, b>."""
+        recent = [piece.text for piece in self.out[-60:] if piece.kind == "relation" or piece.is_sign(",")]
+        return recent[-2:] == ["<", ","]
 
     def _delimiter(self, token: Token) -> None:
         side = v.SIZES.get(token.text, "")
@@ -393,6 +406,13 @@ class _Reader:
                 "a system of equations" if name in _ROWS and related and name != "array" else f"the {name} environment"
             )
             self.out.append(Piece("fault", outside(what), token, note="relation" * related))
+
+
+def _width(command: str, arguments: list[list[Token]]) -> float:
+    if command != r"\hspace":
+        return _SPACES.get(command, 0)
+    length = re.fullmatch(r"(-?\d{0,9}\.?\d{1,9}) ?(pt|em|ex|mm|cm|in)", joined(arguments[0]))
+    return float(length[1]) * _EMS[length[2]] if length else 1
 
 
 def _is_printed(token: Token) -> bool:

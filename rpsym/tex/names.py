@@ -103,9 +103,9 @@ def undeclared(name: Piece, scope: Scope) -> Undeclared:
     base = scope.names.get(name.text)
     letters = [piece for piece in name.sub if not piece.is_sign(",")]
     missing = [piece.text for piece in letters if not scope.is_index(piece)]
-    if isinstance(base, n.Term) and missing and set(missing) <= set("ijkl") - set(scope.names):
-        if not base.is_scalar and len(letters) == (1 if 1 in base.shape else 2):
-            return Undeclared(missing[0], index=True)
+    fits = isinstance(base, n.Term) and not base.is_scalar and len(letters) == (1 if 1 in base.shape else 2)
+    if fits and missing and all(letter in ("i", "j", "k", "l") and letter not in scope.names for letter in missing):
+        return Undeclared(missing[0], index=True)
     sup = name.sup
     if base is None or (name.sub and spell((replace(name, sup=()),)) not in scope.names):
         labelled = sup and (sup[0].is_sign("*", r"\star", "(") or len(sup[0].note) > 1)

@@ -95,9 +95,9 @@ def _bracketed(
     # Brackets that a sum or a product needs anyway may belong to what follows instead of to the operator.
     compound = isinstance(argument, n.Add) or (bracket.text != "[" and _is_product(argument))
     row = (word, *rest)
-    if bracket.sup and not names.is_transpose(bracket.sup[-1]) and not bracket.sub:
-        if (compound or bracket.text == "{") and kind not in ("det", "exp", "diag"):
-            raise ambiguous(row[:2], f"({value})^{{{brief(bracket.sup)}}}", "the operator applied to the power")
+    raised = bool(bracket.sup) and not names.is_transpose(bracket.sup[-1]) and not bracket.sub
+    if raised and (compound or bracket.text == "{") and kind not in ("det", "exp", "diag"):
+        raise ambiguous(row[:2], f"({value})^{{{brief(bracket.sup)}}}", "the operator applied to the power")
     factors = [Factor(scripts.apply(parser, value, bracket), form="operator")]
     if not (kind == "E" and compound and bracket.text != "[" and rest[1:]):
         return factors, len(rest) - 1

@@ -113,10 +113,10 @@ class Parser:
             if not joint and at:
                 _refuse_adjacent_numbers(row[at - 1], row[at], row)
             if row[at].is_sign("+", "-") and joint != "/":
-                first, rest, at = Factor(self.product(row[at:], later)), [], len(row)
+                more, at = [Factor(self.product(row[at:], later))], len(row)
             else:
-                (first, *rest), at = self._factor(row, at, later)
-            found += [replace(first, joint=joint), *rest]
+                more, at = self._factor(row, at, later)
+            found += [replace(more[0], joint=joint), *more[1:]]
             if len(found) > n.MAX_DEPTH:
                 raise InputError(f"this product has more than {n.MAX_DEPTH} factors. Name some of its parts.")
         return found
@@ -166,7 +166,8 @@ class Parser:
             return self._zero(name)
         elif name.text in _UNITS and indexed and len(name.sub) == 1:
             i = self.scope.names[name.sub[0].text]
-            i = (i.index or i.declared and i.over(i.declared.dim)) if isinstance(i, OpenIndex) else i  # fmt: skip
+            if isinstance(i, OpenIndex) and (known_index := i.index or i.declared):
+                i = i.over(known_index.dim)
             if not isinstance(i, n.Index):
                 raise InputError(f"the size of {brief((name,))} is not known. Give the sum its limits.")
             term = n.Unit(i, i.dim)

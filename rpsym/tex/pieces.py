@@ -121,6 +121,10 @@ def listed(row: Sequence[Piece]) -> list[Row]:
     return split(row, lambda piece: piece.is_sign(",", ";"))
 
 
+def unpunctuated(row: Row) -> Row:
+    return row[:-1] if row and row[-1].is_sign(".", ",", ";") else row
+
+
 def outside(what: str) -> str:
     return f"{what} is outside rpsym's vocabulary. To pass over a display, put `% rpsym skip` before it."
 

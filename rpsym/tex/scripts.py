@@ -32,7 +32,7 @@ def apply(parser: Parser, term: Term, piece: Piece) -> Term:
 
 
 def _is_diagonal(term: Term) -> bool:
-    return False if not isinstance(term, n.Symbol) else "diagonal" in term.flags
+    return isinstance(term, n.Symbol) and "diagonal" in term.flags
 
 
 def _raised(parser: Parser, term: Term, sup: Row) -> Term:
@@ -80,7 +80,7 @@ def norm(parser: Parser, term: Term, bars: Piece) -> Term:
     label = "".join(piece.note or piece.text for piece in bars.sub).lower()
     weight = names.lookup(bars.sub[0], parser.scope) if bars.sub and bars.sub[0].kind == "name" else None
     vector = 1 in term.shape
-    if label in _FROBENIUS and not (weight and vector) or (vector and spell(bars.sub) in ("", "2", r"\ell_2")):  # fmt: skip
+    if (label in _FROBENIUS and not (weight and vector)) or (vector and spell(bars.sub) in ("", "2", r"\ell_2")):
         value: Term = n.Apply("norm", term)
     elif not vector:
         raise InputError(

@@ -3,7 +3,7 @@
 An I or a vector of ones that is written without a size gets an open size, which its neighbours then settle.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -33,40 +33,47 @@ def require_sizes(formula: n.Node) -> None:
         raise InputError("nothing here settles the size of I or of a vector of ones. Give it a subscript, as in I_p.")
 
 
-def _agree(a: Term, a_axis: int, b: Term, b_axis: int) -> tuple[Term, Term]:
-    """The two terms, with an open size along these axes settled by the other's."""
-    sizes = a.shape[a_axis], b.shape[b_axis]
-    for unknown, known in (sizes, sizes[::-1]):
+def _settled(terms: Sequence[Term], equal: Iterable[tuple[Dim, Dim]]) -> list[Term]:
+    """The terms, with their open sizes chosen so that each pair of sizes is equal, as far as that can be."""
+    chosen: dict[Dim, Dim] = {}
+
+    def value(size: Dim) -> Dim:
+        while size in chosen:
+            size = chosen[size]
+        return size
+
+    for pair in equal:
+        known, unknown = sorted(map(value, pair), key=_is_open)
         if _is_open(unknown) and known not in (1, unknown):
-            change = {unknown: n.as_term(known)}
-            return substitute(a, change), substitute(b, change)
-    return a, b
+            chosen[unknown] = known
+    changes = {size: n.as_term(value(size)) for size in chosen}
+    return [substitute(term, changes) for term in terms] if changes else list(terms)
+
+
+def _alike(terms: Sequence[Term]) -> list[Term]:
+    model = next((term for term in terms if not _is_zero(term)), ZERO)
+    if all(term.shape == model.shape for term in terms):
+        return list(terms)
+    terms = [n.Zeros(*model.shape) if _is_zero(term) and not model.is_scalar else term for term in terms]
+    return _settled(terms, (pair for term in terms for pair in zip(model.shape, term.shape, strict=True)))
+
+
+def _is_zero(term: Term) -> bool:
+    return (term.arg if isinstance(term, n.Neg) else term) == ZERO
 
 
 def alike(a: Term, b: Term) -> tuple[Term, Term]:
     """Two terms that have to have one shape. A literal 0 takes that of the other."""
-    if a.shape == b.shape:
-        return a, b
-    if ZERO in (a, b):
-        return (n.Zeros(*b.shape), b) if a == ZERO else (a, n.Zeros(*a.shape))
-    a, b = _agree(a, 0, b, 0)
-    return _agree(a, 1, b, 1)
+    a, b = _alike((a, b))
+    return a, b
 
 
 def add(terms: Sequence[Term]) -> Term:
-    if len(terms) == 1:
-        return terms[0]
-    model = min(terms, key=lambda term: (term in (ZERO, n.Neg(ZERO)), sum(map(_is_open, term.shape))))
-    for _ in range(2):
-        fitted = []
-        for term in terms:
-            model, term = alike(model, ZERO if term == n.Neg(ZERO) and not model.is_scalar else term)
-            fitted.append(term)
-        terms = fitted
-    for term in terms:
-        if term.shape != model.shape:
-            raise InputError(f"cannot add {described(model)} and {described(term)}. {_REMEDY}")
-    return n.Add(tuple(terms))
+    first, *others = _alike(terms)
+    for term in others:
+        if term.shape != first.shape:
+            raise InputError(f"cannot add {described(first)} and {described(term)}. {_REMEDY}")
+    return n.Add((first, *others)) if others else first
 
 
 def multiply(factors: Sequence[Term]) -> Term:
@@ -74,7 +81,7 @@ def multiply(factors: Sequence[Term]) -> Term:
     stack: list[Term] = []
     for factor in factors:
         while stack:
-            left, right = _agree(stack[-1], 1, factor, 0)
+            left, right = _settled((stack[-1], factor), [(stack[-1].shape[1], factor.shape[0])])
             if left.is_scalar or right.is_scalar:
                 factor = n.Mul(left, right)
             elif left.shape[1] == right.shape[0]:
@@ -82,10 +89,9 @@ def multiply(factors: Sequence[Term]) -> Term:
             else:
                 break
             stack.pop()
-        if stack and factor.shape[0] != 1:
-            stack.append(factor)
-            break
         stack.append(factor)
+        if len(stack) > 1 and factor.shape[0] != 1:
+            break
     if len(stack) > 1:
         raise InputError(f"cannot multiply {described(stack[-2])} by {described(stack[-1])}. {_REMEDY}")
     return stack[0]

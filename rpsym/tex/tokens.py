@@ -73,7 +73,7 @@ def tokenize(source: str, file: str = "") -> Iterator[Token]:
         elif kind == "directive":
             yield Token("%" + match["directive"].strip(), file, line, column)
         elif kind == "blank":
-            yield Token(r"\,", file, line, column)
+            yield Token(r"\;", file, line, column)
         if breaks:
             line += breaks
             start = match.start() + matched.rindex("\n") + 1

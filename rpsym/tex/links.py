@@ -1,0 +1,184 @@
+"""Read the links of one display, each with the hypotheses that the display itself puts on it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.traversal import walk
+from rpsym.tex import caveats, conditions, definitions, shapes
+from rpsym.tex.clauses import Chain
+from rpsym.tex.declarations import Declarations
+from rpsym.tex.parser import read_term
+from rpsym.tex.pieces import Piece, brief, inside, outside
+from rpsym.tex.tokens import Token
+from rpsym.tex.vocabulary import CLAIMS, DEFINING
+
+_FOLLOWS = "this follows from a formula that could not be assumed. State that with `% rpsym assume`."
+
+
+@dataclass(eq=False)
+class Link:
+    place: Token
+    relation: n.Relation | None = None
+    unread: str = ""
+    hypotheses: tuple[n.Relation, ...] = ()
+    caveat: str = ""
+    # It holds only under something written beside it, or it restricts its symbols as an equation does.
+    conditional: bool = False
+    equation: bool = False
+
+
+class DisplayReader:
+    """`reach` is told each line before a link on it is read, since a declaration may stand between two rows."""
+
+    def __init__(self, declarations: Declarations, reach: Callable[[int], None], given: bool, prose: str) -> None:
+        self._declarations = declarations
+        self._reach = reach
+        self._given = given
+        self._introduced = caveats.introduces_equation(prose)
+        self._solving = False
+        self._links: dict[Chain, list[Link]] = {}
+        self._introducing: set[Chain] = set()
+
+    def read(self, chains: Sequence[Chain]) -> list[list[Link]]:
+        """The links of each chain, without the definitions and the premises."""
+        self._introducing = {c for c in chains if c.explains and definitions.introduce(self._declarations, c)}
+        for chain in sorted(chains, key=lambda chain: not chain.explains):
+            self._links[chain] = self._chain(chain)
+        claimed = []
+        for chain in chains:
+            assumed = self._assumed(chain) if chain.is_premise and not (chain.arrow or self._given) else []
+            claimed += [self._converse(chain), [link for link in self._links[chain] if link not in assumed]]
+        return claimed
+
+    def _chain(self, chain: Chain) -> list[Link]:
+        if not chain.signs:
+            hiding = (p for p in inside(chain.sides[0]) if p.kind == "fault" and p.note == "relation")
+            return [Link(fault.token, unread=fault.text) for fault in hiding][:1]
+        links = []
+        left: n.Term | str | None = None
+        for at, sign in enumerate(chain.signs):
+            self._reach(sign.token.line)
+            if self._defines(chain, at):
+                left = None
+                continue
+            link, left = self._link(sign, self._side(chain.sides[at]) if left is None else left, chain.sides[at + 1])
+            links.append((link, sign))
+        self._qualify(chain, links)
+        return [link for link, _ in links]
+
+    def _defines(self, chain: Chain, at: int) -> bool:
+        sign = chain.signs[at].text
+        if at == 0 and chain in self._introducing:
+            return True
+        if sign in DEFINING:
+            return definitions.define(self._declarations, chain, at, displayed=True) or not self._given
+        plain = sign == r"\equiv" or (sign == "=" and self._given)
+        return at == 0 and plain and definitions.introduce(self._declarations, chain)
+
+    def _side(self, side: Sequence[Piece]) -> n.Term | str:
+        """The term, or why there is none."""
+        if not side:
+            return "a relation sign has nothing on one side. Keep each chain within one display."
+        try:
+            return read_term(side, self._declarations.scope)
+        except InputError as error:
+            return error.message
+
+    def _link(self, sign: Piece, left: n.Term | str, side: Sequence[Piece]) -> tuple[Link, n.Term | str]:
+        """The link, and its right side with any size that the link has settled."""
+        right = self._side(side)
+        try:
+            if sign.text not in (*CLAIMS, *DEFINING) or sign.scripted:
+                raise InputError(outside(f"the relation {brief((sign,))}"))
+            if caveats.is_other_equality(sign):
+                raise InputError(outside("equality in distribution or in probability"))
+            if isinstance(left, str) or isinstance(right, str):
+                raise InputError(left if isinstance(left, str) else str(right))
+            relation = shapes.relate(sign.text, left, right)
+            self._refuse_namesakes(relation)
+        except InputError as error:
+            return Link(sign.token, unread=error.message), right
+        if isinstance(relation, n.Compare) and relation.op == "=":
+            right = relation.rhs
+        return Link(sign.token, relation, hypotheses=self._declarations.hypotheses), right
+
+    def _refuse_namesakes(self, relation: n.Relation) -> None:
+        """A name defined before a symbol was declared again still holds the old symbol, which prints as the new."""
+        symbols = [x for x in relation.free if isinstance(x, n.Symbol)]
+        named: dict[str, n.Node] = {part.name: part for part in walk(relation) if isinstance(part, n.Defined)}
+        for symbol in symbols:
+            if named.setdefault(symbol.name, symbol) != symbol:
+                raise InputError(
+                    f"this uses {symbol.name} as it is declared now, and a name defined from the {symbol.name} "
+                    "before it. Repeat that definition after the new declaration."
+                )
+
+    def _assumed(self, premise: Chain) -> list[Link]:
+        """The links before an arrow that are assumed. In a longer chain, the others only work out what is assumed."""
+        links = self._links.get(premise, [])
+        return [
+            link
+            for link in links
+            if link.relation is not None
+            and (len(links) == 1 or link.equation or premise.arrow or getattr(link.relation, "op", "") != "=")
+        ]
+
+    def _premises(self, chain: Chain) -> tuple[list[n.Relation], bool]:
+        """What the arrow before a chain lets it assume, and whether that is all that it rests on."""
+        if chain.arrow is None or chain.arrow.text == r"\impliedby":
+            return [], chain.arrow is None
+        relations, whole = [], bool(chain.premises) and chain.arrow.text in (r"\implies", r"\iff")
+        for premise in chain.premises:
+            stated, unsure = conditions.read(premise.conditions, self._declarations.scope)
+            found = [link.relation for link in self._assumed(premise) if link.relation is not None]
+            relations += [*stated, *(relation for relation in found if not relation.randoms)]
+            unread = any(link.relation is None for link in self._links.get(premise, []))
+            whole &= not (unsure or unread or premise.caveat or any(relation.randoms for relation in found))
+        return relations, whole
+
+    def _converse(self, chain: Chain) -> list[Link]:
+        """An equivalence also claims its left side from its right side. That step stands at the arrow."""
+        if chain.arrow is None or chain.arrow.text != r"\iff" or self._given:
+            return []
+        before = [link for premise in chain.premises for link in self._links[premise]]
+        stated, unsure = conditions.read(chain.conditions, self._declarations.scope)
+        after = [link.relation for link in self._links[chain] if link.relation is not None]
+        place = chain.arrow.token
+        if len(before) != 1 or len(after) != len(chain.signs) or any(relation.randoms for relation in after):
+            return [Link(place, unread="only one direction of this equivalence is read. Write the other out.")]
+        hypotheses = (*self._declarations.hypotheses, *stated, *after)
+        return [Link(place, before[0].relation, before[0].unread, hypotheses, unsure or chain.caveat)]
+
+    def _qualify(self, chain: Chain, links: list[tuple[Link, Piece]]) -> None:
+        """Give each link the conditions written beside it, and a caveat if it may not be meant for all values."""
+        declarations = self._declarations
+        premises, whole = self._premises(chain)
+        stated, unsure = conditions.read(chain.conditions, declarations.scope)
+        opening = links[0][0].relation if links else None
+        derivative = isinstance(opening, n.Compare) and any(isinstance(part, n.Grad) for part in walk(opening.lhs))
+        for link, sign in links:
+            relation, first = link.relation, sign is chain.signs[0]
+            if relation is None:
+                continue
+            if premises or stated:
+                link.hypotheses = tuple(dict.fromkeys((*link.hypotheses, *premises, *stated)))
+            link.conditional = bool(stated or unsure or chain.caveat or chain.arrow)
+            name = caveats.assigned(relation, link.hypotheses) if first and not premises else None
+            introduced = self._introduced or (self._solving if first else derivative or chain.is_premise)
+            link.equation = name is not None or (
+                not premises and caveats.is_equation(relation, link.hypotheses, len(chain.signs) == 1, introduced)
+            )
+            link.caveat = (
+                unsure
+                or chain.caveat
+                or ("" if whole else _FOLLOWS)
+                or (caveats.EQUATION if link.equation else "")
+                or caveats.of_sign(sign, relation)
+                or caveats.of_history(relation, declarations)
+                or caveats.of_terms(relation)
+            )
+            self._solving |= link.equation and name is None
+            if name is not None and sign.text == "=" and not (self._given or chain.is_premise):
+                declarations.assigned[name] = link.place.line
