@@ -4,17 +4,20 @@ import json
 import shutil
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rpsym.command.data import check_data
 from rpsym.command.pool import Pool
-from rpsym.command.sources import Loaded, load_paths
+from rpsym.command.sources import Loaded, load_paths, shown
 from rpsym.command.status import Status, exit_status
 from rpsym.command.summary import check_lines, counted, error_lines, total_lines
 from rpsym.command.terminal import progress, show
 from rpsym.document import Document, Step
 from rpsym.results import DerivationResult, StepResult
 from rpsym.terms.errors import InputError
+
+MAX_FILES_NAMED = 4
 
 
 def run(options: Namespace) -> Status:
@@ -28,6 +31,7 @@ def run(options: Namespace) -> Status:
 
 def run_script(documents: Sequence[Document]) -> Status:
     """What `rpsym report` does, for derivations that this process has built."""
+    documents = [replace(document, file=shown(document.file, ".")) for document in documents]
     with Pool() as pool:
         results = _results(pool, documents)
     errors = [] if any(results) else [InputError("this derivation states no step.", documents[0].file)]
@@ -63,7 +67,8 @@ def _write(
         show(error_lines([error]), stderr=True)
         return Status.UNUSABLE
     if not check:
-        show([f"Wrote {file}"] for file in files)
+        listed = ", ".join(map(str, files)) if len(files) <= MAX_FILES_NAMED else f"{len(files)} files in {folder}"
+        show([[f"Wrote {listed}"]] if files else [])
     elif files:
         show([f"{file} is out of date. Run `rpsym report` without --check to write it."] for file in files)
         return Status.UNUSABLE if status == Status.UNUSABLE else Status.FAILED
@@ -73,7 +78,7 @@ def _write(
 def _mutate(options: Namespace) -> Status:
     from rpsym.command.mutants import Trial, plant
 
-    with Pool(options.seed, options.budget, options.jobs) as pool:
+    with Pool(options.seed, options.budget, options.jobs, advise=False) as pool:
         loaded = _load(pool, options)
         mutants = {step: plant(step) for document in loaded.documents for step in document.steps}
         results = _check_steps(pool, [mutant.step for planted in mutants.values() for mutant in planted])

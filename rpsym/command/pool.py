@@ -16,7 +16,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self
 
-from rpsym.command.shelf import Shelf
+from rpsym.command.shelf import Shelf, allow_deep_formulas
 from rpsym.command.worker import Worker
 from rpsym.document import Document, Step
 from rpsym.results import StepResult
@@ -40,8 +40,10 @@ class Lost:
 
 
 class Pool:
-    def __init__(self, seed: int = 0, budget: float = 1.0, jobs: int | None = None) -> None:
-        self._seed, self._budget = seed, budget
+    def __init__(self, seed: int = 0, budget: float = 1.0, jobs: int | None = None, advise: bool = True) -> None:
+        allow_deep_formulas()
+        self._settings = {"seed": seed, "budget": budget, "advise": advise}
+        self._budget = budget
         self._jobs = jobs or min(_cores(), MAX_DEFAULT_JOBS)
         self._shelf = Shelf()
         self._news: list[object] = []  # What every worker must hear, in order, before its next request.
@@ -62,7 +64,7 @@ class Pool:
     def start(self, count: int) -> None:
         """Have this many workers running, as far as `jobs` allows."""
         while len(self._workers) < min(count, self._jobs):
-            self._workers.append(Worker(self._seed, self._budget, self._answers))
+            self._workers.append(Worker(self._settings, self._answers))
 
     def load(self, path: Path, context: Path | None = None) -> list[Document]:
         """The documents in a script or a LaTeX file."""

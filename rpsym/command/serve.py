@@ -1,5 +1,6 @@
 """The inside of a worker: read requests from standard input, and answer on standard output."""
 
+import json
 import os
 import pickle
 import signal
@@ -11,13 +12,13 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
-from rpsym.command.shelf import Shelf
+from rpsym.command.shelf import Shelf, allow_deep_formulas
 from rpsym.document import Document
 from rpsym.script.loader import Loader
 from rpsym.terms.errors import InputError
 
 
-def serve(seed: int, budget: float) -> None:
+def serve(seed: int, budget: float, advise: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     requests: SimpleQueue[Any] = SimpleQueue()
     incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -32,7 +33,8 @@ def serve(seed: int, budget: float) -> None:
         import_module(library)
     from rpsym.check import Checker
 
-    shelf, loader, checker = Shelf(), Loader(), Checker(seed, budget)
+    allow_deep_formulas()
+    shelf, loader, checker = Shelf(), Loader(), Checker(seed, budget, advise)
 
     def answer(message: object) -> None:
         pickle.dump(message, answers)
@@ -70,4 +72,4 @@ def _load(loader: Loader, path: Path, context: Path | None) -> list[Document] | 
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]), float(sys.argv[2]))
+    serve(**json.loads(sys.argv[1]))

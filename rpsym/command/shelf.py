@@ -5,10 +5,17 @@ parcel. Every process opens the same parcels in the same order, and from then on
 """
 
 import pickle
+import sys
 from io import BytesIO
 from typing import IO, Any
 
 from rpsym.document import Step
+from rpsym.terms.nodes import MAX_DEPTH
+
+
+def allow_deep_formulas() -> None:
+    """Pickling, printing and proving all recurse, with several calls for each level of a formula."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 25 * MAX_DEPTH))
 
 
 class Shelf:

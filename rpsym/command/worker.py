@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import pickle
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from queue import SimpleQueue
 from subprocess import PIPE, Popen
@@ -18,9 +20,9 @@ _ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THR
 
 
 class Worker:
-    def __init__(self, seed: int, budget: float, answers: SimpleQueue[tuple[Worker, bytes | None]]) -> None:
-        """Start the process. Its answers go to the queue, followed by None when it ends."""
-        command = [sys.executable, "-P", "-m", "rpsym.command.serve", str(seed), str(budget)]
+    def __init__(self, settings: Mapping[str, float], answers: SimpleQueue[tuple[Worker, bytes | None]]) -> None:
+        """Start `serve(**settings)`. Its answers go to the queue, followed by None when it ends."""
+        command = [sys.executable, "-P", "-m", "rpsym.command.serve", json.dumps(settings)]
         self._process = Popen(command, stdin=PIPE, stdout=PIPE, env=os.environ | _ENVIRONMENT)
         self._watched = psutil.Process(self._process.pid)
         self._told = 0

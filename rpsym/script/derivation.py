@@ -134,11 +134,13 @@ class Derivation:
         return check_document(self._document(), seed=seed)
 
     def main(self) -> None:
-        """Check every step, print the verdicts and write the LaTeX into reports/. Exit unless all is well."""
+        """Do what `rpsym report` does for this script: check, print the verdicts and write the LaTeX into reports/."""
         from rpsym.command.actions import run_script
         from rpsym.script.loader import is_loading
 
-        if not is_loading() and (status := run_script([self._document()])):
+        bound = [each for each in sys._getframe(1).f_globals.values() if isinstance(each, Derivation)]
+        documents = [each._document() for each in dict.fromkeys([*bound, self]) if each._file == self._file]
+        if not is_loading() and (status := run_script(documents)):
             raise SystemExit(int(status))
 
     def __repr__(self) -> str:

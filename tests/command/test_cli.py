@@ -70,13 +70,19 @@ def test_json_is_alone_on_stdout_and_unusable_files_do_not_stop_the_rest(script,
     ]
 
 
+def test_the_deepest_formula_allowed_is_checked_and_printed(script, capfd):
+    script("a.py", "t = x", "for _ in range(147): t = abs(t)", "proof.claim(t < 0)")
+    assert main(["check", "a.py", "--budget", "0.05"]) == 1
+    assert "abs(abs(" in capfd.readouterr().out
+
+
 def test_an_empty_folder_is_unusable(write, capfd):
     assert main(["check", "."]) == 2
     assert "no file directly in this folder" in capfd.readouterr().err
 
 
 def test_results_do_not_depend_on_the_number_of_workers(script, capfd):
-    script("a.py", "for k in range(12): proof.claim(Eq((x + k) ** 2, x**2 + 4 * x + k**2))")
+    script("a.py", "for k in range(12): proof.claim(Eq((x + k) ** 2, x**2 + 2 * k * x + k**2 + k % 9 // 8))")
     printed = []
     for jobs in "12":
         assert main(["check", "a.py", "--json", "--jobs", jobs]) == 1
@@ -98,10 +104,10 @@ def test_a_paper_is_checked_with_a_drafted_context_and_its_inputs_only_once(writ
 
 
 def test_a_script_run_by_python_writes_the_report_that_the_command_would(script, capfd):
-    script("a.py", TRUE, "proof.main()")
+    script("a.py", TRUE, "other = Derivation('Other')", "other.claim(x**2 >= 0)", "proof.main()")
     run = python("a.py")
     assert (run.returncode, run.stderr) == (0, "")
-    assert "1 step: 1 proved." in run.stdout
+    assert "2 steps: 2 proved." in run.stdout
     assert main(["report", "a.py", "--check"]) == 0
     assert main(["report", "a.py", "--check", "-o", "elsewhere"]) == 1
     assert "out of date" in capfd.readouterr().out

@@ -17,7 +17,7 @@ import os, sys, time, types
 from rpsym.results import StepResult
 
 class Checker:
-    def __init__(self, seed, budget):
+    def __init__(self, seed, budget, advise):
         self.given_up = set()
 
     def give_up(self, step, reason):
