@@ -41,7 +41,7 @@ def describe(flow: Flow, page: Page, example: Counterexample) -> None:
     if example.method == "sampling":
         flow.say("These values are estimated by sampling.")
     for note in example.notes:
-        flow.say(sentence(capitalised(escape(note))))
+        flow.say(sentence(capitalised(page.message(note))))
 
 
 def _equations(flow: Flow, page: Page, values: list[tuple[str, Value]], digits: int) -> None:

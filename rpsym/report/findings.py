@@ -39,7 +39,7 @@ def worst(results: Sequence[StepResult]) -> Verdict:
 
 def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
     """Say how a step falls short of being proved, if it does. `number` refers to it."""
-    reason = sentence(capitalised(escape(result.reason))) if result.reason else ""
+    reason = sentence(capitalised(page.message(result.reason))) if result.reason else ""
     if result.verdict == "refuted":
         flow.say(rf"\textbf{{Statement {number} is false.}}")
         if result.counterexample:
@@ -65,11 +65,11 @@ def _repair(flow: Flow, page: Page, result: StepResult, repair: Repair) -> None:
     if given and repair.relation == result.step.relation:
         flow.say(f"It does hold {given}.")
     else:
-        flow.say(f"What does hold{given and f' {given}'} ({escape(repair.description)}) is")
-        flow.show(page.relations([repair.relation]))
+        flow.say(f"What does hold{given and f' {given}'} is")
+        flow.show(page.chain([repair.relation]))
 
 
-def summary_line(result: StepResult, number: str) -> Line:
+def summary_line(page: Page, result: StepResult, number: str) -> Line:
     evidence, verdict = result.evidence, str(result.verdict)
     if result.counterexample:
         found = f"counterexample ({_METHODS[result.counterexample.method]})"
@@ -77,7 +77,7 @@ def summary_line(result: StepResult, number: str) -> Line:
         methods = ", ".join(words for method, words in _METHODS.items() if method in evidence.methods)
         found = f"held in {_trials(evidence.valid)}" + (f" ({methods})" if methods else "")
     else:
-        found = "no valid trial" + (f": {escape(evidence.reason)}" if evidence.reason else "")
+        found = "no valid trial" + (f": {page.message(evidence.reason)}" if evidence.reason else "")
     if result.verdict in ("proved", "cited") and result.step.hypotheses and not result.satisfiable:
         found += "; no instance of the hypotheses was found"
     if result.step.kind == "refute":

@@ -5,7 +5,26 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rpsym.typeset.lines import Row
+from rpsym.typeset.lines import Row, span
+from rpsym.typeset.metrics import text_width, width
+
+# Ems kept free for an equation number and the punctuation, and the share of a line trusted to estimated widths.
+_NUMBER = 3.0
+_TRUSTED = 0.98
+
+
+def room_in(column: float) -> float:
+    """The ems that a formula may take."""
+    return _TRUSTED * column - _NUMBER
+
+
+def note_width(note: str) -> float:
+    return 1 + text_width(re.sub(r"\\(eqref|cite|ref)\{[^{}]*\}", "(00)", note))
+
+
+def notes_width(notes: Sequence[str]) -> float:
+    """The ems that a column of notes takes from the formulas beside it."""
+    return 2 + max(map(note_width, notes), default=0)
 
 
 @dataclass
@@ -14,34 +33,43 @@ class Display:
 
     # Each layout with the width in ems that it needs, widest first.
     layouts: Sequence[tuple[float, Sequence[Row]]]
-    # For each link, its label (none leaves it without a number) and the note beside it.
+    # For each link, its label (none leaves it without a number) and its note, which goes beside it or else below.
     labels: Sequence[str | None] = (None,)
     notes: Sequence[str] = ()
     punctuation: str = ""
 
     def __str__(self) -> str:
-        *wider, shown = [self._environment(rows) for _, rows in self.layouts]
-        for (width, _), text in reversed(list(zip(self.layouts, wider, strict=False))):
+        *wider, shown = [self._environment(rows, room_in(column)) for column, rows in self.layouts]
+        for (column, _), text in reversed(list(zip(self.layouts, wider, strict=False))):
             if text != shown:
-                shown = f"\\ifdim\\linewidth<{width - 0.1:g}em\n{shown}\n\\else\n{text}\n\\fi"
+                shown = f"\\ifdim\\linewidth<{column - 0.1:g}em\n{shown}\n\\else\n{text}\n\\fi"
         return shown
 
-    def _environment(self, rows: Sequence[Row]) -> str:
-        numbered = any(self.labels)
-        single = len(rows) == 1 and not any(self.notes)
+    def _environment(self, rows: Sequence[Row], room: float) -> str:
+        unnumbered = r" \notag" if any(self.labels) else ""
+        single = len(rows) == 1
+        beside = span(rows) + notes_width(self.notes) <= room
         lines = []
         for row in rows:
-            line = f"{row.left} {'' if single else '&'}{row.right}".strip()
+            label = None if row.ends is None else self.labels[row.ends]
+            note = "" if row.ends is None or not self.notes else self.notes[row.ends]
+            line = "  " + f"{row.left} {'' if single else '&'}{row.right}".strip()
             line += self.punctuation if row is rows[-1] else ""
-            if row.ends is not None and self.notes and self.notes[row.ends]:
-                line += rf" && \text{{({self.notes[row.ends]})}}"
-            if row.ends is not None and self.labels[row.ends]:
-                line += rf" \label{{{self.labels[row.ends]}}}"
-            elif numbered:
-                line += r" \notag"
-            lines.append(f"  {line}")
-        name = ("equation" if single else "align") + ("" if numbered else "*")
-        return f"\\begin{{{name}}}\n" + " \\\\\n".join(lines) + f"\n\\end{{{name}}}"
+            line += rf" && \text{{({note})}}" if note and beside else ""
+            line += rf" \label{{{label}}}" if label else unnumbered
+            if note and not beside:
+                line += f" \\\\*\n  {_under(note, rows, room)}{unnumbered}"
+            # A page may end only where a link does.
+            lines.append(line + ("" if row is rows[-1] else r" \\*" if row.ends is None else r" \\"))
+        name = ("equation" if single else "align") + ("" if unnumbered else "*")
+        return f"\\begin{{{name}}}\n" + "\n".join(lines) + f"\n\\end{{{name}}}"
+
+
+def _under(note: str, rows: Sequence[Row], room: float) -> str:
+    """A row for a note. If it is too long for the right column, it starts further left."""
+    spare = room - max(width(row.left) for row in rows) - note_width(note)
+    indent = r"\qquad" if spare >= 2 else rf"\hspace{{{spare:.1f}em}}"
+    return rf"&{indent} \text{{\small({note})}}"
 
 
 class Flow:
@@ -56,11 +84,6 @@ class Flow:
     def ends_in_display(self) -> bool:
         return bool(self._pieces) and isinstance(self._pieces[-1], Display)
 
-    @property
-    def leads_in(self) -> bool:
-        """Whether the last words wait for a formula."""
-        return bool(self._pieces) and not self.is_open and not ends_sentence(str(self._pieces[-1]) or ".")
-
     def say(self, words: str, paragraph: bool = False) -> None:
         """Start a new sentence, which brings its own punctuation."""
         self._close(".")
@@ -68,9 +91,9 @@ class Flow:
             self._pieces.append("")
         self._pieces.append(words)
 
-    def begin(self, words: str, paragraph: bool = False) -> None:
+    def begin(self, words: str) -> None:
         """Start a new sentence, and leave it open."""
-        self.say(words, paragraph)
+        self.say(words)
         self.is_open = True
 
     def carry_on(self, words: str, after: str = ",", is_open: bool = True) -> None:

@@ -30,8 +30,8 @@ class Joined:
 @dataclass(frozen=True)
 class Options:
     notation: Notation = field(default_factory=Notation)
-    # Column widths in ems, widest first. The default fits the standard classes at 10pt, 11pt and 12pt.
-    widths: tuple[float, ...] = (32.8,)
+    # Column widths in ems, widest first.
+    widths: tuple[float, ...] = ()
     templates: Path | None = None
     documents: tuple[Joined, ...] = ()
 
@@ -69,7 +69,7 @@ def _options(table: dict[str, Any], folder: Path) -> Options:
         raise InputError(f"templates names {table['templates']}, which is not a folder. Give its path from this file.")
     documents = _typed(table, "documents", dict, {})
     joined = tuple(_joined(name, _typed(documents, name, dict, {}), folder) for name in documents)
-    return Options(notation, tuple(widths) or default.widths, templates, joined)
+    return Options(notation, tuple(widths), templates, joined)
 
 
 def _joined(name: str, table: dict[str, Any], folder: Path) -> Joined:

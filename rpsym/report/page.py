@@ -1,18 +1,17 @@
 """Formulas fitted to the column."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
-from rpsym.report.flow import Display
-from rpsym.terms.nodes import Compare, Index, Node, Relation
-from rpsym.typeset.lines import align
+from rpsym.report.flow import Display, note_width, notes_width, room_in
+from rpsym.terms.nodes import Compare, Defined, Index, Node, Relation, Symbol
+from rpsym.terms.traversal import walk
+from rpsym.typeset.lines import Row, align, span, stack
 from rpsym.typeset.metrics import width
 from rpsym.typeset.notation import Notation
 from rpsym.typeset.printer import BEFORE_FACTOR, SIGNS, Printer, unmarked
-from rpsym.typeset.words import listed
+from rpsym.typeset.words import escape, listed
 
-# Ems kept free for an equation number and the punctuation, and the share of a line trusted to estimated widths.
-_NUMBER = 3.0
-_TRUSTED = 0.98
 # Ems kept free beside a fraction, for a relation sign, an indent and brackets.
 _AROUND_FRACTION = 4.0
 
@@ -22,28 +21,47 @@ Chain = tuple[str, list[tuple[str, str]]]
 class Page:
     def __init__(self, notation: Notation, widths: Sequence[float], scope: Iterable[Node]) -> None:
         scope = tuple(scope)
-        self._columns = [(each, Printer(notation, scope, _room(each) - _AROUND_FRACTION)) for each in widths]
+        self._columns = [(each, Printer(notation, scope, room_in(each) - _AROUND_FRACTION)) for each in widths]
         self.printer = self._columns[-1][1]
-        self.room = _room(widths[-1])
+        self.room = room_in(widths[-1])
+        self._macros = {
+            part.name: part for part in walk(*scope) if isinstance(part, Symbol | Defined) and "\\" in part.name
+        }
 
-    def display(self, chain: Callable[[Printer], Chain]) -> Display:
-        return Display([(each, align(*chain(printer), _room(each))) for each, printer in self._columns])
+    def display(self, chain: Callable[[Printer], Chain], notes: Sequence[str] = ()) -> Display:
+        layouts = [(column, _aligned(chain(printer), room_in(column), notes)) for column, printer in self._columns]
+        return Display(layouts, notes=notes)
 
-    def relations(self, relations: Sequence[Relation], marks: Sequence[str] = ()) -> Display:
+    def chain(self, relations: Sequence[Relation], marks: Sequence[str] = ("",), notes: Sequence[str] = ()) -> Display:
         """One relation, or comparisons that each start where the last ended. A mark stands over its sign."""
 
         def chain(printer: Printer) -> Chain:
-            links = [relation for relation in relations if isinstance(relation, Compare)]
-            if not links:
-                return printer.display(relations[0]), []
-            signs = [SIGNS[link.op] for link in links]
-            for place, mark in enumerate(marks):
-                signs[place] = rf"\overset{{{mark}}}{{{signs[place]}}}" if mark else signs[place]
-            return printer.side(links[0].lhs), [
-                (s, printer.side(link.rhs)) for s, link in zip(signs, links, strict=True)
-            ]
+            parts = [_parts(printer, *each) for each in zip(relations, marks, strict=True)]
+            return parts[0][0], [link for _, links in parts for link in links]
 
-        return self.display(chain)
+        return self.display(chain, notes)
+
+    def stack(self, relations: Sequence[Relation], marks: Sequence[str], notes: Sequence[str] = ()) -> Display:
+        """Separate relations, one below the other."""
+        return Display(
+            [
+                (
+                    column,
+                    stack([_parts(printer, *each) for each in zip(relations, marks, strict=True)], room_in(column)),
+                )
+                for column, printer in self._columns
+            ],
+            notes=notes,
+        )
+
+    def fits_as_note(self, note: str) -> bool:
+        return bool(note) and note_width(note) <= self.room
+
+    def message(self, text: str) -> str:
+        """Words of the checker. The names in them are LaTeX if they come from a LaTeX file."""
+        names = "|".join(map(re.escape, sorted(self._macros, key=len, reverse=True)))
+        parts = re.split(f"({names})(?![A-Za-z])", text) if names else [text]
+        return "".join(self.math(self._macros[part]) if place % 2 else escape(part) for place, part in enumerate(parts))
 
     def math(self, node: Node) -> str:
         """A formula in running text."""
@@ -75,5 +93,18 @@ class Page:
         return f"for {listed(parts)}" if parts else ""
 
 
-def _room(column: float) -> float:
-    return _TRUSTED * column - _NUMBER
+def _aligned(chain: Chain, room: float, notes: Sequence[str]) -> list[Row]:
+    """One more row is worth it if the notes then have room beside their lines."""
+    rows = align(*chain, room)
+    if any(notes) and span(rows) > (narrow := room - notes_width(notes)):
+        tighter = align(*chain, narrow)
+        if span(tighter) <= narrow and len(tighter) <= len(chain[1]) + 1:
+            return tighter
+    return rows
+
+
+def _parts(printer: Printer, relation: Relation, mark: str) -> Chain:
+    if not isinstance(relation, Compare):
+        return printer.display(relation) + (mark and rf"\ ({{{mark}}})"), []
+    sign = rf"\overset{{{mark}}}{{{SIGNS[relation.op]}}}" if mark else SIGNS[relation.op]
+    return printer.side(relation.lhs), [(sign, printer.side(relation.rhs))]

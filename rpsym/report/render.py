@@ -8,18 +8,20 @@ from pathlib import Path
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 
-from rpsym.report.body import Block, Body, formulas
+from rpsym.report.body import Block, Body
 from rpsym.report.findings import Line, summary_line, totals
 from rpsym.report.options import Options
 from rpsym.report.page import Page
 from rpsym.report.references import References
+from rpsym.report.runs import formulas
 from rpsym.report.setting import Setting
 from rpsym.results import DerivationResult
 from rpsym.terms.errors import InputError
 from rpsym.typeset.words import escape, prose
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_REPORT_WIDTH = 40.0  # ems, as in report.tex
+# In ems: the column of the standard classes at 10pt, 11pt and 12pt, and that of report.tex.
+_USUAL_WIDTH, _REPORT_WIDTH = 32.8, 40.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,10 @@ class Section:
 
 def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: Options, fragment: bool) -> str:
     """A report or a fragment of the derivations in `parts`, each given with the prefix of its labels."""
-    widths = options.widths if fragment else [min(options.widths[0], _REPORT_WIDTH)]
+    if fragment:
+        widths = options.widths or (_USUAL_WIDTH,)
+    else:
+        widths = (min(*options.widths, _REPORT_WIDTH) if len(options.widths) == 1 else _REPORT_WIDTH,)
     page = Page(options.notation, widths, (formula for _, result in parts for formula in formulas(result.document)))
     references = References([(prefix, result.document) for prefix, result in parts], fragment)
     setting = Setting(page)
@@ -45,7 +50,7 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
             prefix,
             escape(Path(result.document.file).name),
             Body(result, page, setting, references).blocks(),
-            [summary_line(s, "" if s.step.relation is None else references.number(s.step)) for s in result.steps],
+            [summary_line(page, s, "" if s.step.relation is None else references.number(s.step)) for s in result.steps],
         )
         for prefix, result in parts
     ]

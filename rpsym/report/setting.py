@@ -33,7 +33,7 @@ class Setting:
         yield
         self._said = before
 
-    def declare(self, flow: Flow, given: Iterable[n.Symbol], paragraph: bool = False) -> None:
+    def declare(self, flow: Flow, given: Iterable[n.Symbol]) -> None:
         new = [symbol for symbol in given if self._is_news(symbol, self._meaning(symbol))]
         # Sizes come in the order of the shapes that they make up.
         sizes = [
@@ -53,8 +53,7 @@ class Setting:
             *(self._clause([symbol]) for symbol in randoms),
         ):
             if clause:
-                flow.begin(f"Let {clause}", paragraph)
-                paragraph = False
+                flow.begin(f"Let {clause}")
         self.define(flow, new)
         if randoms and self._random_count() > 1:
             flow.say("Different random quantities are independent.")

@@ -6,12 +6,12 @@ A break goes before an operator. The fewest lines win, then the outermost operat
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rpsym.typeset.metrics import width
 from rpsym.typeset.printer import BEFORE_CLAUSE, BEFORE_FACTOR, BEFORE_SIGN, ENTER, LEAVE, unmarked
 
-_PENALTIES = {BEFORE_CLAUSE: 0.0, BEFORE_SIGN: 1.0, BEFORE_FACTOR: 9.0}
+_PENALTIES = {BEFORE_CLAUSE: 0.0, BEFORE_SIGN: 1.0, BEFORE_FACTOR: 16.0}
 # For each bracket around a break, and on top of that if the bracket would fit on a line of its own.
 _PER_BRACKET = 3.0
 _PER_SHORT_BRACKET = 12.0
@@ -49,6 +49,20 @@ def align(start: str, links: Sequence[tuple[str, str]], room: float) -> list[Row
     if beside < cost + below:
         return [Row(unmarked(start), first.right, first.ends), *rest]
     return [*(Row("", line) for line in lines), *under]
+
+
+def stack(statements: Sequence[tuple[str, Sequence[tuple[str, str]]]], room: float) -> list[Row]:
+    """Lay out separate statements of at most one link: aligned at their signs if all have room, else flush left."""
+    blocks = [align(start, links, room) for start, links in statements]
+    if not all(len(block) == 1 and block[0].left for block in blocks) or span([b[0] for b in blocks]) > room:
+        texts = [
+            start + "".join(f" {BEFORE_CLAUSE}{sign} {side}" for sign, side in links) for start, links in statements
+        ]
+        blocks = [align(text, [], room) for text in texts]
+    rows = []
+    for number, (*above, last) in enumerate(blocks):
+        rows += [*above, replace(last, right=last.right + ("," if number + 1 < len(blocks) else ""), ends=number)]
+    return rows
 
 
 def _links(links: Sequence[tuple[str, str]], room: float, indent: str) -> tuple[float, list[Row]]:

@@ -99,6 +99,9 @@ def _atom(token: str, tokens: Iterator[str]) -> Atom:
         # Inside a fraction, limits stand beside their operator.
         parts = [[replace(atom, limits=False) for atom in atoms(_argument(tokens))] for _ in range(2)]
         return Atom(max(map(_row, parts)) + 0.24)
+    if token == r"\overset":
+        _argument(tokens)
+        return _atom(_argument(tokens), tokens)
     if token == r"\sqrt":
         return Atom(1 + width(_argument(tokens)))
     if token == r"\sum":

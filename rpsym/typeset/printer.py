@@ -260,6 +260,8 @@ class Printer:
         box = self._term(arg, style)
         if isinstance(arg, n.Expect):
             box = replace(box, binds=_ATOM)
+        if _is_name(arg) and not box.lowered and re.fullmatch(r"[^^ ]+\^\{?(\*|\\star|\\ast)\}?", box.text):
+            return _Box(box.text + subscript, _POWER, lowered=True)
         if box.binds < _ATOM or box.lowered or _key(box.text + subscript) in self._owners:
             box = _enclosed(box, style)
         return _Box(box.text + subscript, _ATOM, box.height, lowered=True)

@@ -74,10 +74,26 @@ def test_a_formula_is_followed_by_its_scope_and_its_new_names(fragment):
     A, g = matrix("A", p, p), gaussian("g")
     w = define("w", entries(A[i, i] / define("s", tr(A)), i))
     proof = claiming(w[i] <= g)
+    proof.text("Also")
     proof.claim(w[i] <= 1)
     text = fragment(proof)
     assert r"almost surely for $i = 1, \dots, p$, where $w_{i} = A_{ii}/s$ and $s = \operatorname{tr}(A)$." in text
     assert text.count("where") == 1
+
+
+def test_statements_in_a_row_share_a_display(fragment):
+    proof = claiming(x <= y)
+    proof.claim(x + 1 <= y + 1, name="next")
+    assert r"x &\le y, \label{paper:it} \\ x + 1 &\le y + 1. \label{paper:next}" in fragment(proof)
+
+
+@pytest.mark.parametrize(
+    ("words", "placed"), [(1, r"&& \text{(why"), (9, r"\text{\small(why"), (40, r"Step~\eqref{paper:c.1}: why")]
+)
+def test_a_reason_goes_beside_or_below_or_after_its_line(fragment, words, placed):
+    proof = Derivation()
+    proof.calc(x + y + x + y, name="c").eq(2 * x + 2 * y, "why " * words).eq(2 * (x + y))
+    assert placed in fragment(proof)
 
 
 def test_the_variable_of_a_minimum_is_not_declared(fragment):

@@ -159,6 +159,7 @@ def test_a_given_form_is_bracketed_as_it_needs(form, squared):
 
 def test_different_things_never_look_alike():
     assert latex(vector("w_t", p)[i]) == "(w_{t})_{i}"
+    assert latex(vector("v_star", p)[i] ** 2) == r"(v^{\star}_{i})^{2}"
     assert latex(scalars("v1") - v[1]) == "v_{1} - (v)_{1}"
     assert latex(scalars("lambda") - scalars("lam")) == r"\lambda - \textup{lam}"
     assert latex(vector("e", p) - unit(i)) == r"e - \mathsf{e}_{i}"

@@ -1,0 +1,80 @@
+"""Which steps share a display: the links of a chain, or statements that follow each other with no words between."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from rpsym.document import Document, Prose, Step
+from rpsym.terms.nodes import Compare, Defined, Node, Relation, Symbol
+from rpsym.terms.traversal import walk
+
+Run = tuple[Step, ...]
+
+
+def runs(items: Sequence[Step | Prose], apart: Collection[Run] = ()) -> list[Run | Prose]:
+    """The items, with the steps that share a display together. The runs in `apart` share with no other."""
+    chains: list[Run | Prose] = []
+    for item in items:
+        if isinstance(item, Step) and chains and isinstance(last := chains[-1], tuple) and _follows(last[-1], item):
+            chains[-1] = (*last, item)
+        else:
+            chains.append(item if isinstance(item, Prose) else (item,))
+    found: list[Run | Prose] = []
+    stack: Run = ()
+    for run in chains:
+        if isinstance(run, Prose) or run in apart or not _is_bare(run):
+            found.append(run)
+            stack = ()
+        elif stack and _same_setting((*stack, *run)):
+            found[-1] = stack = (*stack, *run)
+        else:
+            found.append(stack := run)
+    return found
+
+
+def is_chain(run: Run) -> bool:
+    return len(run) == 1 or _follows(*run[:2])
+
+
+def relations(run: Run) -> list[Relation]:
+    return [step.relation for step in run if step.relation is not None]
+
+
+def hypotheses(run: Run) -> tuple[Relation, ...]:
+    return tuple(dict.fromkeys(hypothesis for step in run for hypothesis in step.hypotheses))
+
+
+def ends(chain: Run) -> Relation:
+    """What a step says, or what a chain says about its two ends."""
+    if len(chain) == 1:
+        return relations(chain)[0]
+    signs = {relation.op for relation in relations(chain) if isinstance(relation, Compare)}
+    return Compare(next(sign for sign in ("<", ">", "<=", ">=", "=") if sign in signs), chain[0].lhs, chain[-1].rhs)
+
+
+def formulas(document: Document) -> Iterator[Node]:
+    """Every formula that the author wrote."""
+    for item in document.items:
+        if isinstance(item, Prose):
+            yield from (part for part in item.parts if isinstance(part, Node))
+        elif item.relation is not None:
+            yield from (*item.hypotheses, item.relation)
+
+
+def _follows(first: Step, second: Step) -> bool:
+    return (
+        first.chain is not None
+        and (first.chain, first.hypotheses) == (second.chain, second.hypotheses)
+        and isinstance(first.relation, Compare)
+        and isinstance(second.relation, Compare)
+        and first.rhs == second.lhs
+    )
+
+
+def _is_bare(run: Run) -> bool:
+    step = run[0]
+    return len(run) == 1 and step.relation is not None and step.kind in ("claim", "derive") and not step.why
+
+
+def _same_setting(run: Run) -> bool:
+    """Whether the hypotheses are the same throughout, and no name is declared anew."""
+    names = [part.name for part in walk(*relations(run)) if isinstance(part, Symbol | Defined)]
+    return run[0].hypotheses == run[-1].hypotheses and len(names) == len(set(names))
