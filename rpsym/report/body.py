@@ -165,10 +165,10 @@ class Body:
 
     def _opening(self, run: Run, reasons: dict[Step, str]) -> str:
         """The words that lead to a display. If they give its reason, that is taken out of `reasons`."""
-        if len(run) == 1 and reasons:
-            return capitalised(reasons.pop(run[0])) + (":" if run[0].why else ",")
         if run[0].kind == "refute" or self._mark(run):
             return f"Consider the {'claim' if len(run) == 1 else 'calculation' if is_chain(run) else 'claims'}"
+        if len(run) == 1 and reasons:
+            return capitalised(reasons.pop(run[0])) + (":" if run[0].why else ",")
         return next(self._openings)
 
     def _quantify(self, flow: Flow, shown: Sequence[Relation], said: str = "") -> None:

@@ -41,23 +41,27 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
     """Say how a step falls short of being proved, if it does. `number` refers to it."""
     reason = sentence(capitalised(page.message(result.reason))) if result.reason else ""
     if result.verdict == "refuted":
-        flow.say(rf"\textbf{{Statement {number} is false.}}")
+        flow.say(rf"\textbf{{Statement~{number} is false.}}")
         if result.counterexample:
             describe(flow, page, result.counterexample)
         if result.difference is not None:
             flow.say(f"In general, the left side minus the right side is {page.math(result.difference)}.")
         for repair in result.repairs:
-            _repair(flow, page, result, repair)
+            if repair.hypothesis != result.step.relation:
+                _repair(flow, page, result, repair)
     elif result.step.kind == "refute":
-        flow.say(rf"\textbf{{Statement {number} is meant to be false, but no counterexample was found.}}")
+        flow.say(rf"\textbf{{Statement~{number} is meant to be false, but no counterexample was found.}}")
         flow.say(f"Its verdict is {result.verdict}.")
     elif result.verdict == "conditional":
-        flow.say(rf"\textbf{{Step {number} is conditional:}} it is proved provided that")
+        flow.say(rf"\textbf{{Step~{number} is conditional:}} it is proved provided that")
         flow.carry_on(page.conditions(result.conditions) or "its terms exist")
     elif result.verdict == "supported":
-        flow.say(rf"\textbf{{Step {number} is not proved,}} but it held in {_trials(result.evidence.valid)}.")
+        flow.say(rf"\textbf{{Step~{number} is not proved,}} but it held in {_trials(result.evidence.valid)}.")
     elif result.verdict == "unknown":
-        flow.say(rf"\textbf{{Step {number} is not proved.}} {reason}".strip())
+        flow.say(rf"\textbf{{Step~{number} is not proved.}} {reason}".strip())
+    else:
+        return
+    flow.end_paragraph()
 
 
 def _repair(flow: Flow, page: Page, result: StepResult, repair: Repair) -> None:

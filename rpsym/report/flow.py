@@ -76,6 +76,7 @@ class Flow:
     def __init__(self) -> None:
         self._pieces: list[str | Display] = []
         self.is_open = False
+        self._paragraph_is_over = False
 
     def __bool__(self) -> bool:
         return bool(self._pieces)
@@ -87,8 +88,9 @@ class Flow:
     def say(self, words: str, paragraph: bool = False) -> None:
         """Start a new sentence, which brings its own punctuation."""
         self._close(".")
-        if paragraph and self._pieces:
+        if (paragraph or self._paragraph_is_over) and self._pieces:
             self._pieces.append("")
+        self._paragraph_is_over = False
         self._pieces.append(words)
 
     def begin(self, words: str) -> None:
@@ -101,6 +103,10 @@ class Flow:
         self._close(after)
         self._pieces.append(words)
         self.is_open = is_open
+
+    def end_paragraph(self) -> None:
+        self._close(".")
+        self._paragraph_is_over = True
 
     def show(self, display: Display) -> None:
         self._close("," if self.ends_in_display else "")

@@ -88,7 +88,7 @@ def test_statements_in_a_row_share_a_display(fragment):
 
 
 @pytest.mark.parametrize(
-    ("words", "placed"), [(1, r"&& \text{(why"), (9, r"\text{\small(why"), (40, r"Step~\eqref{paper:c.1}: why")]
+    ("words", "placed"), [(1, r"&& \text{(why"), (12, r"\text{\small(why"), (40, r"Step~\eqref{paper:c.1}: why")]
 )
 def test_a_reason_goes_beside_or_below_or_after_its_line(fragment, words, placed):
     proof = Derivation()
