@@ -258,7 +258,12 @@ class Algebra:
 
     def _closed(self, diagram: Diagram) -> Scalar:
         if diagram in self.values:
-            return self.refreshed(self.values[diagram])
+            # The value is set aside meanwhile, since a later rewrite may lead back to this diagram.
+            value = self.values.pop(diagram)
+            try:
+                return self.refreshed(value)
+            finally:
+                self.values[diagram] = value
         if not diagram.edges and diagram.dims[0] > 0:
             return Scalar.number(diagram.dims[0])
         if not diagram.dims and (form := self.letters[diagram.edges[0][0]].reciprocal):

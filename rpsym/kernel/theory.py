@@ -68,6 +68,7 @@ class Theory:
         self._searchable: dict[str, tuple[Relation, ...]] = {}
         self._keys: Memo[Relation, Any] = Memo()
         self._constraints: Memo[Relation, real.Constraint] = Memo()
+        self._keying: set[Relation] = set()
         self._introduced: set[Symbol] = set()
         self._equations: set[Equation] = set()
 
@@ -112,12 +113,24 @@ class Theory:
             trivial = isinstance(relation, Compare) and relation.op in ("=", "<=", ">=", "loewner")
             if not (trivial and isinstance(relation, Compare) and not self.difference(relation)):
                 key = self._key(relation)
-                if not any(self._key(fact) == key for fact in self._searchable.get(_kind(relation), ())):
+                if not any(self._key_of_fact(fact) == key for fact in self._searchable.get(_kind(relation), ())):
                     return False
         except Unsupported:
             return False
         self._facts.add(relation)
         return True
+
+    def _key_of_fact(self, fact: Relation) -> Any:
+        """Normalising a fact may look other facts up, and so come back here."""
+        if (known := self._keys.get(fact)) is not None or fact in self._keying:
+            return known
+        self._keying.add(fact)
+        try:
+            return self._key(fact)
+        except Unsupported:
+            return None
+        finally:
+            self._keying.remove(fact)
 
     def _key(self, relation: Relation) -> Any:
         if (known := self._keys.get(relation)) is not None:

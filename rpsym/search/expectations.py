@@ -28,7 +28,17 @@ def simplify(search: Search, mean: Expect) -> bool:
         return False
     if first:
         return search.apply(expectation.fubini, mean, first)
-    return by_law(search, mean) or split(search, mean) or pull_out(search, mean) or _isotropic(search, mean)
+    letters = [search.algebra.letters[letter] for letter in search.letters_in(mean.body)]
+    if len(mean.over) > 1 and all(len(letter.randoms & set(mean.over)) < 2 for letter in letters):
+        if search.apply(expectation.fubini, mean, mean.over[:1]):
+            return True
+    return any(way(search, mean) for way in (by_law, split, pull_out, _isotropic, _renamed))
+
+
+def _renamed(search: Search, mean: Expect) -> bool:
+    """Of several symbols with one law, use the one that was integrated first."""
+    first = next((term.over for term in search.terms_of() if isinstance(term, Expect) and len(term.over) == 1), mean.over)
+    return len(mean.over) == 1 and first != mean.over and search.apply(laws.renamed, mean, *mean.over, *first)
 
 
 def polynomial_in(search: Search, mean: Expect) -> tuple[Symbol, ...]:

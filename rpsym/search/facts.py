@@ -44,14 +44,18 @@ def nearby(search: Search, goal: Relation, strict: bool = False) -> list[Relatio
     return usable(search, [*hypotheses, *(fact for g in wanted for fact in about(search, g, strict))])
 
 
-def connected(search: Search, starts: list[Relation], strict: bool) -> list[Relation]:
-    """The facts that can be reached from some relations through shared generators."""
+def connected(search: Search, starts: list[Relation], strict: bool, deep: bool = True) -> list[Relation]:
+    """The facts that can be reached from some relations through shared generators.
+
+    Unless `deep`, the generators that are met on the way bring only their hypotheses.
+    """
     wanted = generators_of(search, starts)
     hypotheses = _hypotheses(search, wanted)
     found = usable(search, (fact for g in search.eliminated for fact in about(search, g, strict)))
     hypotheses, found, done = [*hypotheses, *found], [], 0
     while len(found) < _MOST_FACTS:
-        found += usable(search, (fact for g in wanted[done:] for fact in about(search, g, strict)))
+        new = wanted[done:] if deep or not done else []
+        found += usable(search, (fact for g in new for fact in about(search, g, strict)))
         done = len(wanted)
         found += [h for h in hypotheses if h not in found and _touches(search, h, wanted)]
         wanted += [g for g in generators_of(search, found) if g not in wanted]

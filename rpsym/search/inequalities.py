@@ -31,6 +31,7 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
         yield theory.arithmetic(goal, facts.nearby(search, goal, strict=True))
     if goal.op == "=":
         yield from _termwise(search, goal, QUICK)
+    yield _solve(search, goal, facts.connected(search, [goal], strict, deep=False), _SMALL)
     known = facts.connected(search, [goal], strict)
     yield _solve(search, goal, known, _SMALL)
     parts = analysis.outer_parts(goal, *map(search.reader.generator, facts.generators_of(search, [goal, *known])))
@@ -57,9 +58,11 @@ def _widened(search: Search, goal: Compare, extra: list[Relation], strict: bool 
 
 def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra: list[Relation]) -> Iterator[object]:
     yield from _below_minimum(search, goal)
-    yield from _under_expectation(search, goal)
-    yield rewriting.complete(search, goal)
     yield from _termwise(search, goal, SOLVER)
+    opaque = bool(_means(search.reader.scalar(search.excess(goal))))
+    if opaque:
+        yield from search.once("expectation", _under_expectation(search, goal), _SIDE_PROOF)
+    yield rewriting.complete(search, goal)
     extra = [*extra, *analysis.expectations(search, parts), *analysis.minima(search, goal, parts)]
     yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
     if goal.op == "!=":
@@ -70,6 +73,8 @@ def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra
     if goal.op != "=" or search.eliminated:
         yield from _by_squares(search, goal, extra)
     yield _solve(search, goal, _widened(search, goal, extra, strict=True), _SMALL)
+    if not opaque and goal.op != "=":
+        yield from search.once("expectation", _under_expectation(search, goal), _SIDE_PROOF // 3)
     yield from search.once("squared", _squared(search, goal), _SIDE_PROOF)
     yield from search.once("eigenbasis", _in_eigenbasis(search, goal), _SIDE_PROOF)
     extra += analysis.transcendental(search, parts, rich=True)

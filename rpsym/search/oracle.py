@@ -35,6 +35,7 @@ class Prover(Search):
     def __init__(self, theory: Theory, hints: Sequence[Symmetry | Witness] = ()) -> None:
         super().__init__(theory, hints)
         self._open: list[Relation] = []
+        self._simplifying: list[Term] = []
         self._depth = 0
         self._inherited = None
 
@@ -110,6 +111,15 @@ class Prover(Search):
             self._simplified(term)
 
     def _simplified(self, term: Term) -> bool:
+        if term in self._simplifying:
+            return False
+        self._simplifying.append(term)
+        try:
+            return self._proposals(term)
+        finally:
+            self._simplifying.pop()
+
+    def _proposals(self, term: Term) -> bool:
         with self.trying(SOLVER):
             match term:
                 case n.Apply("inv", arg):

@@ -84,7 +84,8 @@ def _of_word(search: Search, factors: Factors) -> Iterator[Relation]:
 def _generic(search: Search, word: Factors, place: int, symbol: n.Symbol) -> Iterator[Relation]:
     left, right = product(word[:place], symbol.shape[0]), product(word[place + 1 :], symbol.shape[1])
     if symbol not in (*left.randoms, *right.randoms):
-        for least in (rank(left), rank(right), n.as_term(1)):
+        sizes = [n.as_term(side.shape[0]) for side in (right, left) if isinstance(side, n.Eye)]
+        for least in (*sizes, rank(left), rank(right), n.as_term(1)):
             if found := search.conclude(ranks.generic, left, symbol, right, least, effort=SOLVER):
                 yield from found
                 return

@@ -73,10 +73,10 @@ def _eliminate(search: Search, equation: Equation) -> None:
     theory, reader, value = search.theory, search.reader, equation.form.scalar.numerator
     terms = {g: reader.generator(g) for g in value.generators}
 
-    def preference(g: int) -> tuple[int, ...]:
+    def preference(g: int) -> tuple[int, object, int]:
         term = terms[g]
         if not isinstance(term, n.Symbol):
-            return 1, term.size, g
+            return 1, _heaviness(search, search.algebra.atoms[g].diagram), g
         elsewhere = any(term in other.free for h, other in terms.items() if h != g)
         return 0 if elsewhere or "dimension" in term.flags else 2, 0, g
 

@@ -39,6 +39,14 @@ def _same_law(x: Symbol, left: Term, right: Term) -> list[Premise]:
     return premises
 
 
+def renamed(mean: Expect, x: Symbol, y: Symbol) -> Inference:
+    """A mean depends on the law of a symbol, not on its name. Two iid symbols need not have the same law."""
+    need(_law(x, "gaussian", "rademacher", "haar") == y.law and x.shape == y.shape, "the laws differ")
+    need(x in mean.over and y not in (*mean.over, *mean.free), "the new name is taken")
+    value = Expect(substitute(mean.body, {x: y}), tuple(y if each == x else each for each in mean.over))
+    return unfold([exists(mean)], mean, value, *conditions(value))
+
+
 def invariance(mean: Expect, x: Symbol, left: Term, right: Term) -> Inference:
     """E f(x) = E f(L x R) for orthogonal maps that keep the law."""
     need(x in mean.over, "the symbol is not integrated")
