@@ -14,6 +14,8 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 
 MAX_SLIPS = 40
+MAX_SHOWN_SIZE = 5000
+MAX_SHOWN_DEPTH = 40
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ONE, _TWO = n.Number(Fraction(1)), n.Number(Fraction(2))
 # The fields that hold formulas. Shapes, laws, bound variables and the bodies of names are left alone.
@@ -67,7 +69,8 @@ def _spread(edits: list[_Edit]) -> list[_Edit]:
 
 def _described(edit: _Edit) -> str:
     def short(term: n.Term) -> str:
-        return shown if len(shown := str(term)) <= 50 else f"{shown[:47]}..."
+        shown = str(term) if term.size <= MAX_SHOWN_SIZE and term.depth <= MAX_SHOWN_DEPTH else "a long formula"
+        return shown if len(shown) <= 50 else f"{shown[:47]}..."
 
     side = {"lhs": " on the left", "rhs": " on the right"}.get(edit.path[0][0], "")
     return f"{edit.kind}{side}: {short(edit.old)}" + ("" if edit.new is None else f" becomes {short(edit.new)}")

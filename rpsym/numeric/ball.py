@@ -19,7 +19,7 @@ def least_in_ball(f: Quadratic, q: Quadratic, on_surface: bool, work: Work) -> t
     count = len(f.curvature)
 
     def least(weight: scalars.Rational, of_f: int = 1) -> Vector | None:
-        work.spend(50 + 6 * count**3 + 20 * count**2)
+        work.spend(50 + 2 * count**3 + 15 * count**2)
         bent = matrices.add(matrices.scaled(of_f, f.curvature), matrices.scaled(weight, q.curvature))
         if len(matrices.factored(bent) or ()) < count:
             return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -35,11 +36,9 @@ def climb(builder: Builder, start: Outcome, work: Work) -> Outcome | None:
 
     def tried(changes: dict[Symbol, Matrix], keep: Symbol | None) -> Outcome | None:
         instance = best.instance.having(changes)
-        built = (
-            builder.mended(instance, 0, work, keep, tries=0 if keep is None else 2)
-            if problem.declares(instance)
-            else None
-        )
+        if not problem.declares(instance) or builder.misfits(instance.values, work) is not None:
+            return None
+        built = builder.mended(instance, 0, work, keep, tries=0 if keep is None else 2)
         return settled(problem, *built, work) if built else None
 
     movable = [x for x in (*problem.symbols, *problem.dims) if x not in problem.shaping]
@@ -47,18 +46,20 @@ def climb(builder: Builder, start: Outcome, work: Work) -> Outcome | None:
     moves = [(x, move) for x in movable if matrices.is_rational(values[x]) for move in _moves(x, values[x])]
     builder.random.shuffle(moves)
     steps = [Fraction(1, 2)] * len(moves)
-    while any(abs(step) > SMALLEST_STEP for step in steps):
-        for k, (symbol, move) in enumerate(moves):
-            for step in (steps[k], -steps[k]) if abs(steps[k]) > SMALLEST_STEP else ():
-                work.spend(40 + 10 * len(values[symbol]) ** 2)
-                found = tried({symbol: move(best.instance.values[symbol], step)}, symbol)
-                if found and found.kind == "fails":
-                    return found
-                if found and height(found, relative) < height(best, relative) and _moderate(found, symbol):
-                    best, steps[k] = found, 2 * step
-                    break
-            else:
-                steps[k] /= 4
+    for k in itertools.cycle(range(len(moves))):
+        if work.spent > 0.85 * work.limit or not any(steps):
+            break
+        symbol, move = moves[k]
+        for step in (steps[k], -steps[k]) if steps[k] else ():
+            work.spend(40 + 10 * len(values[symbol]) ** 2 + 2 * len(values))
+            found = tried({symbol: move(best.instance.values[symbol], step)}, symbol)
+            if found and found.kind == "fails":
+                return found
+            if found and height(found, relative) < height(best, relative) and _moderate(found, symbol):
+                best, steps[k] = found, 2 * step
+                break
+        else:
+            steps[k] = steps[k] / 4 if abs(steps[k]) > SMALLEST_STEP else Fraction(0)
     # A strict inequality may fail at just one point, which a walk approaches and never reaches.
     for below in (1, 4, 12, 100):
         simple = partial(_rounded, below)
@@ -86,7 +87,8 @@ def _moves(symbol: Symbol, a: Matrix) -> Iterator[Move]:
     if "integer" in flags:
         yield lambda a, step: [[a[0][0] + round(step * 2)]]
         return
-    yield lambda a, step: matrices.scaled(1 + step if step > 0 else 1 / (1 - step), a)
+    if rows * columns > 1 or flags:
+        yield lambda a, step: matrices.scaled(1 + step if step > 0 else 1 / (1 - step), a)
     if "psd" in flags and "diagonal" not in flags:
         yield from (partial(_sheared, i, j) for i in range(rows) for j in range(rows))
     else:

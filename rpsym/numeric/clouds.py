@@ -1,8 +1,8 @@
 """Scalars that are arrays of floats: one value for each draw.
 
 The last axis runs over independent repeats of the whole evaluation, and each expectation under way puts one axis in
-front. So an array with one axis is an estimate, and its spread is its error. Exact numbers enter with a last digit
-that differs between repeats, so that cancellation shows as spread too.
+front. So an array with one axis is an estimate, and its spread is its error. Exact numbers, negations and matrices
+are jittered in their last digits, differently in each repeat, so that cancellation shows as spread too.
 """
 
 from __future__ import annotations
@@ -51,7 +51,7 @@ class Cloud(Extended):
         return Cloud(self.values * self.array(other), self.jitter, self.noisy or getattr(other, "noisy", False))
 
     def __neg__(self) -> Cloud:
-        return self.like(-self.values)
+        return self.like(self.values * -next(self.jitter))
 
     def apply(self, function: str) -> Cloud:
         x = self.values
@@ -75,7 +75,7 @@ class Cloud(Extended):
 
     def error(self) -> float:
         """The standard error of an estimate."""
-        return float(self.values.std(ddof=1)) / REPEATS**0.5
+        return float(self.values.std(ddof=1) / REPEATS**0.5)
 
     def __float__(self) -> float:
         return float(self.values.mean())
@@ -86,6 +86,7 @@ def stacked(a: Matrix) -> tuple[Array, Cloud]:
     clouds = [x for x in matrices.flat(a) if isinstance(x, Cloud)]
     model = next((x for x in clouds if x.noisy), clouds[0])
     entries = np.stack(np.broadcast_arrays(*map(model.array, matrices.flat(a))), axis=-1)
+    entries = entries * np.stack([next(model.jitter) for _ in matrices.flat(a)], axis=-1)
     if not np.isfinite(entries).all():
         raise Undecided("a sampled value is too large")
     return entries.reshape(*entries.shape[:-1], len(a), len(a[0])), model

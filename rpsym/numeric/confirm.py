@@ -50,8 +50,21 @@ def _replicated(problem: Problem, first: Outcome, work: Work) -> Outcome:
             return found
         ladder.append(found)
         if step >= 2 and found.kind == "fails" and found.run.dominance <= REFUTING_DOMINANCE and _steady(ladder[-3:]):
+            if _rests_on_rounding(problem, first, work):
+                break
             return found
     return _doubted(first, "sampling showed a difference, but could not confirm it")
+
+
+def _rests_on_rounding(problem: Problem, first: Outcome, work: Work) -> bool:
+    """Whether the same draws give another difference in coarser arithmetic, as the norm of a rounded 0 does."""
+    scope = problem.scope(first.instance, work)
+    scope.run.jitter *= 200
+    fine, coarse = first.judgement, problem.outcome(first.instance, scope).judgement
+    if not fine or not coarse or len(fine.errors) != len(coarse.errors):
+        return True
+    pairs = zip(fine.errors, coarse.errors, strict=True)
+    return any(abs(gap - other) > abs(gap) / 100 + error / 10 for (gap, error), (other, _) in pairs)
 
 
 def _steady(outcomes: list[Outcome]) -> bool:

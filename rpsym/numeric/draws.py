@@ -6,7 +6,7 @@ from random import Random
 
 from rpsym.numeric import matrices
 from rpsym.numeric.matrices import Matrix, product, transpose
-from rpsym.numeric.scalars import Rational, ratio, tidy
+from rpsym.numeric.scalars import Rational, Scalar, ratio, tidy
 
 SPECIAL = (
     *("low rank", "low rank", "low rank", "sparse", "sparse", "zero", "constant", "identity", "identity", "diagonal"),
@@ -43,7 +43,7 @@ class Drawer:
     def _tiny(self) -> Fraction:
         return Fraction(1, self.random.choice((3, 4, 10) if self.moderate else (10, 10, 100, 1000, 10**6)))
 
-    def _number(self, style: str, others: Sequence[Rational]) -> Rational:
+    def _number(self, style: str, others: Sequence[Rational]) -> Scalar:
         random = self.random
         sign = random.choice((1, -1))
         if style == "generic":

@@ -107,7 +107,7 @@ def _matrix(key: n.Symbol | n.Index | n.Defined, value: Any) -> Matrix:
     value = value.tolist() if hasattr(value, "tolist") else value
     if not isinstance(value, list | tuple | range):
         return [[_number(key, value)]]
-    rows = [row.tolist() if hasattr(row, "tolist") else row for row in value]
+    rows: list[Any] = [row.tolist() if hasattr(row, "tolist") else row for row in value]
     if not any(isinstance(row, list | tuple) for row in rows):
         rows = [rows] if isinstance(key, n.Term) and key.shape[0] == 1 else matrices.column(rows)
     if not rows or not all(isinstance(row, list | tuple) and len(row) == len(rows[0]) > 0 for row in rows):

@@ -143,7 +143,8 @@ def _expanded(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
     known: dict[tuple[int, int], Scalar] = {}
 
     def moment(key: int) -> Scalar:
-        powers, result = exponents(key, count), 1
+        powers = exponents(key, count)
+        result: Scalar = 1
         work.spend(3 + count / 4)
         if any(1 in powers[start:end] for law, start, end in spans if not law.haar):
             return 0
@@ -152,7 +153,7 @@ def _expanded(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
                 if (degree := sum(powers[start:end])) > MAX_HAAR_DEGREE:
                     raise Exhausted("the degree is too high")
                 rows, columns = law.shape
-                work.spend(degree * 2)
+                work.spend(degree**3 / 10)
                 result *= haar_moment(rows, [powers[start + j : end : columns] for j in range(columns)])
                 continue
             for k in range(start, end):

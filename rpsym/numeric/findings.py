@@ -13,6 +13,7 @@ from rpsym.terms.nodes import Index, Symbol
 
 # Python refuses to print much longer integers, and nobody would read them.
 MAX_SHOWN_BITS = 400
+MAX_SHOWN_DEPTH = 40
 
 
 def evidence(problem: Problem, seen: Sequence[Outcome], failure: Outcome | None) -> Evidence:
@@ -26,7 +27,7 @@ def evidence(problem: Problem, seen: Sequence[Outcome], failure: Outcome | None)
         valid=kinds["holds"],
         undefined=kinds["undefined"],
         methods=tuple(method for method in order if method in used),
-        counterexample=failure and _counterexample(problem, failure),
+        counterexample=_counterexample(problem, failure) if failure else None,
         undefined_at=_undefined_at(problem, simplest) if simplest else "",
         reason="" if failure or 2 * kinds["holds"] > max(len(seen), 15) else _reason(seen),
     )
@@ -45,7 +46,7 @@ def _reason(seen: Sequence[Outcome]) -> str:
 def _trouble(found: Outcome) -> str:
     if not found.error or found.error.term is None:
         return str(found.error)
-    term = str(found.error.term)
+    term = str(found.error.term) if found.error.term.depth <= MAX_SHOWN_DEPTH else "a deeply nested part"
     term = term if len(term) <= 80 else term[:77] + "..."
     return f"{term} {'does not exist' if found.kind == 'undefined' else 'could not be evaluated'}: {found.error}"
 

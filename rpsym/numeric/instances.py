@@ -1,12 +1,13 @@
 """Instances that meet the hypotheses: draw freely, then mend one broken hypothesis at a time.
 
 Chance never meets an equation, so mending solves for a symbol in which it is affine, rescales one in which it is
-quadratic, or redraws one in a form that the equation suggests. Nothing here is trusted: the result is checked afresh.
+quadratic, or redraws one in a form that the equation suggests. The result is checked afresh.
 """
 
 from __future__ import annotations
 
 from fractions import Fraction
+from itertools import chain, islice
 from random import Random
 
 from rpsym.numeric import matrices, quadratic, scalars, spaces
@@ -46,14 +47,10 @@ class Builder:
         work.spend(5)
         if key not in self._verdicts:
             scope = self.problem.scope(Instance(sizes), work)
-            pairs = (
-                list(pair)
-                for pair in self.problem.ordered
-                if len({scope.size(x) for x in pair}) == 2 and scope.size(pair[0]) > scope.size(pair[1])
-            )
-            broken = (list(h.free) for h in self._of_sizes if not self.problem.meets(scope, h))
-            found = next(pairs, None) or next(broken, None)
-            self._verdicts[key] = found and [x for x in found if isinstance(x, n.Symbol)]
+            disordered = (pair for pair in self.problem.ordered if scope.size(pair[0]) > scope.size(pair[1]))
+            broken = (h.free for h in self._of_sizes if not self.problem.meets(scope, h))
+            found = next(chain(disordered, broken), None)
+            self._verdicts[key] = None if found is None else [x for x in found if isinstance(x, n.Symbol)]
         return self._verdicts[key]
 
     def sizes(self, wanted: list[int], work: Work) -> Sizes | None:
@@ -88,7 +85,8 @@ class Builder:
         if symbol in self._suggested and self.random.random() < 0.75:
             style = self.random.choice(self._suggested[symbol])
             work.spend(10 * rows * columns)
-        others = [a for x, a in instance.values.items() if x != symbol and matrices.is_rational(a)][-8:]
+        recent = islice(reversed(instance.values.items()), 8 if style == "like" else 0)
+        others = [a for x, a in recent if x != symbol and matrices.is_rational(a)]
         return self.drawer.value(symbol.flags, rows, columns, style, others)
 
     def mended(
@@ -97,24 +95,24 @@ class Builder:
         """An instance near this one that meets the hypotheses, with the scope in which they were checked."""
         for attempt in range(tries + 1):
             scope = self.problem.scope(instance, work)
-            broken = next((h for h in self._of_values if not self.problem.meets(scope, h)), None)
+            broken = next((h for h in self._of_values if not self.problem.meets(scope, h, instance.solved)), None)
             if broken is None:
                 return instance, scope
-            movable = [x for x in broken.free if x in self.problem.symbols and isinstance(x, n.Symbol)]
+            movable = [x for x in broken.free if isinstance(x, n.Symbol) and "dimension" not in x.flags]
+            work.spend(len(instance.values))
             self.random.shuffle(movable)
             movable.sort(key=lambda x: x == keep)
             if attempt == tries or not movable:
                 break
-            changes = None if attempt % 4 == 3 else self._solved(instance, scope, broken, movable)
-            if changes is None and keep is not None:
+            solved = None if attempt % 4 == 3 else self._solved(instance, scope, broken, movable)
+            if solved is None and keep is not None:
                 break
-            symbol = movable[0]
-            instance = instance.having(changes or {symbol: self._draw(symbol, instance, max(special, 0.4), work)})
+            instance = solved or instance.having(
+                {movable[0]: self._draw(movable[0], instance, max(special, 0.4), work)}
+            )
         return None
 
-    def _solved(
-        self, instance: Instance, scope: Scope, broken: n.Relation, movable: list[n.Symbol]
-    ) -> dict[n.Symbol, Matrix] | None:
+    def _solved(self, instance: Instance, scope: Scope, broken: n.Relation, movable: list[n.Symbol]) -> Instance | None:
         if not _is_order_or_equation(broken):
             return None
         ways = [self._projected, self._rescaled]
@@ -125,7 +123,9 @@ class Builder:
                 try:
                     value = way(instance, scope, broken, symbol)
                     if value and matrices.level(value) <= scalars.INTERVAL and not spaces.broken_flag(symbol, value):
-                        return {symbol: value}
+                        rigorous = way == self._projected and isinstance(broken, n.Compare) and broken.op == "="
+                        exact = rigorous and not scope.run.rough
+                        return instance.having({symbol: value}, *([broken] if exact else []))
                 except Exhausted:
                     raise
                 except NoValue:

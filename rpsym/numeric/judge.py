@@ -58,7 +58,7 @@ def judge(scope: Scope, relation: n.Relation) -> Judgement:
         except Undefined as error:
             missing = error
             continue
-        found.append(replace(judgement, where=tuple((i, inner.scalar(i)) for i in relation.indices)))  # type: ignore[arg-type]
+        found.append(replace(judgement, where=tuple((i, inner.scalar(i)) for i in relation.indices)))
         if judgement.status == Status.FAILS and not judgement.errors:
             return found[-1]
     if missing and not any(each.status == Status.FAILS for each in found):
@@ -113,7 +113,7 @@ def _exists(scope: Scope, term: n.Term) -> Judgement:
             raise
         scope.run.note(f"{term} does not exist: {error}")
         return Judgement(Status.FAILS)
-    return Judgement(Status.AGREES if scope.run.local else Status.HOLDS, value)
+    return Judgement(Status.HOLDS, value)
 
 
 class _Size(NamedTuple):
@@ -176,7 +176,9 @@ def _definite(a: Matrix, size: _Size, strict: bool) -> Judgement:
         from rpsym.numeric.clouds import least_eigenvalue
 
         least = _positive(least_eigenvalue(a), size, strict)
-        return Judgement(min(least.status, symmetry.status, Status.AGREES), errors=least.errors + symmetry.errors)
+        # Sampling cannot show more of symmetry than agreement.
+        status = least.status if symmetry.status == Status.AGREES else min(least.status, symmetry.status)
+        return Judgement(status, errors=least.errors + symmetry.errors)
     try:
         parts = matrices.factored(a)
         status = Status.FAILS if parts is None or (strict and len(parts) < len(a)) else Status.HOLDS

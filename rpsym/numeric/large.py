@@ -26,11 +26,12 @@ def enclosed_inverse(a: Matrix) -> Matrix | None:
             break
         if size * 2 ** precision() < 1:
             # inv(a) - guess = guess (R + R^2 + ...) for the residual R.
-            return matrices.mapped(lambda x, error=2 * size * _row_norm(guess): Interval.around(x, error), guess)  # type: ignore[misc]
+            error = 2 * size * _row_norm(guess)
+            return [[Interval.around(x, error) for x in row] for row in guess]
         better = matrices.add(guess, matrices.product(guess, residual))
         guess = matrices.mapped(lambda x: round(x / grid) * grid, better)
     return None
 
 
-def _row_norm(a: Matrix) -> scalars.Rational:
-    return max(sum(map(abs, row)) for row in a)  # type: ignore[no-any-return]
+def _row_norm(a: Matrix) -> scalars.Scalar:
+    return max(sum(map(abs, row)) for row in a)

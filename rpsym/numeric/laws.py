@@ -165,7 +165,9 @@ def haar_moment(size: int, columns: Sequence[Sequence[int]]) -> Rational:
     rows = sorted(row for row in zip(*columns, strict=True) if any(row))
     if any(sum(line) % 2 for line in (*rows, *columns)):
         return 0
-    return _haar_moment(size, tuple(sorted(column for column in zip(*rows, strict=True) if any(column))))
+    # The recursion moves degree out of the last column, so it ends if that column has the least.
+    used = (column for column in zip(*rows, strict=True) if any(column))
+    return _haar_moment(size, tuple(sorted(used, key=lambda column: (-sum(column), column))))
 
 
 @lru_cache(maxsize=20_000)

@@ -219,7 +219,8 @@ def determinant(a: Matrix) -> Scalar:
 
 def factored(a: Matrix) -> list[tuple[Scalar, list[Scalar]]] | None:
     """Positive d and vectors l with a = sum of d l l', for symmetric a. None if a is not semidefinite."""
-    parts, left = [], list(range(len(a)))
+    parts: list[tuple[Scalar, list[Scalar]]] = []
+    left = list(range(len(a)))
     while left:
         k = _pivot([(i, a[i][i]) for i in left])
         if k is None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from rpsym.numeric import matrices, scalars
+from rpsym.numeric import scalars
 from rpsym.numeric.expectation import sampled_parts
 from rpsym.numeric.judge import Judgement, Status, judge
 from rpsym.numeric.laws import distribution
@@ -27,14 +27,17 @@ class Instance:
 
     values: dict[n.Symbol, Matrix]
     variant: int = 0
+    # Equations of which the values enclose an exact solution. Evaluating them can show no more than agreement.
+    solved: tuple[n.Relation, ...] = ()
 
-    def having(self, changes: dict[n.Symbol, Matrix]) -> Instance:
-        return Instance(self.values | changes, self.variant)
+    def having(self, changes: dict[n.Symbol, Matrix], *solved: n.Relation) -> Instance:
+        kept = (equation for equation in self.solved if changes.keys().isdisjoint(equation.free))
+        return Instance(self.values | changes, self.variant, (*kept, *solved))
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """ "unmet" is of the hypotheses and conditions; the other kinds are of the statement."""
+    """The kind "unmet" is said of the hypotheses and conditions, and the others of the statement."""
 
     kind: Literal["unmet", "undefined", "undecided", "holds", "fails"]
     instance: Instance
@@ -70,6 +73,7 @@ class Problem:
         self.randoms = [x for x in free if x.law]
         numbers = (scalars.tidy(part.value) for part in parts if isinstance(part, n.Number) and part.value)
         self.constants = list(dict.fromkeys(numbers))
+        self.reach = _reach(parts)
         self.sampled = bool(list(sampled_parts(relation, *given)))
 
     def fits(self, values: dict[n.Symbol, Matrix]) -> bool:
@@ -79,23 +83,18 @@ class Problem:
         return all(size(small) <= size(large) for small, large in self.ordered)
 
     def scope(self, instance: Instance, work: Work, samples: int = SAMPLES, seed: int = 0) -> Scope:
-        work.spend(10 + len(instance.values))
-        return Scope(Run(work, instance.variant, samples, seed + instance.variant), instance.values)  # type: ignore[arg-type]
+        work.spend(10 + 2 * len(instance.values))
+        return Scope(Run(work, instance.variant, samples, seed + instance.variant), instance.values)
 
-    def meets(self, scope: Scope, hypothesis: n.Relation) -> bool:
-        """Whether a hypothesis holds for certain. An equation may only agree if it was solved for an irrational."""
+    def meets(self, scope: Scope, hypothesis: n.Relation, solved: Sequence[n.Relation] = ()) -> bool:
+        """Whether a hypothesis holds for certain, or as nearly so as a sample can show."""
         try:
-            judgement = judge(scope, hypothesis)
+            status = judge(scope, hypothesis).status
         except Exhausted:
             raise
         except NoValue:
             return False
-        if judgement.status != Status.AGREES:
-            return judgement.status == Status.HOLDS
-        if isinstance(hypothesis, n.Property):
-            return hypothesis.kind in ("exists", "pd")
-        values = (scope.value(x) for x in hypothesis.free if isinstance(x, n.Symbol))
-        return not judgement.errors and any(matrices.level(a) == scalars.INTERVAL for a in values)
+        return status == Status.HOLDS or (status == Status.AGREES and hypothesis in solved)
 
     def declares(self, instance: Instance) -> bool:
         """Whether the values meet their declarations."""
@@ -107,7 +106,7 @@ class Problem:
     def outcome(self, instance: Instance, scope: Scope) -> Outcome:
         """One evaluation. A failure is still to be confirmed."""
         try:
-            if not all(self.meets(scope, h) for h in self.hypotheses):
+            if not all(self.meets(scope, h, instance.solved) for h in self.hypotheses):
                 return Outcome("unmet", instance, scope.run)
         except Exhausted as error:
             return Outcome("unmet", instance, scope.run, error=error)
@@ -129,17 +128,27 @@ class Problem:
                 run.work.spend(30 + law.count * (10 * law.shape[1] if law.haar else 4))
                 run.note(law.choice)
                 draws[symbol] = law.point(instance.variant * 1000 + 10 * k, nudge)
-            scope = scope.within(draws) if draws else scope  # type: ignore[arg-type]
+            scope = scope.within(draws) if draws else scope
             if not all(self.meets(scope, condition) for condition in self.random_conditions):
                 return Outcome("unmet", instance, run)
             judgement = judge(scope, self.relation)
         except NoValue as error:
-            kind = "undefined" if isinstance(error, Undefined) else "undecided"
-            return Outcome(kind, instance, run, error=error, draws=draws)  # type: ignore[arg-type]
+            return Outcome(
+                "undefined" if isinstance(error, Undefined) else "undecided", instance, run, None, error, draws
+            )
         found = Outcome("fails" if judgement.status == Status.FAILS else "holds", instance, run, judgement, draws=draws)
         if judgement.status == Status.UNSURE:
             return replace(found, kind="undecided", error=Undecided("the two sides are too close to tell apart"))
         return found
+
+
+def _reach(parts: Sequence[n.Node]) -> dict[n.Dim, int]:
+    """For each size, the highest literal position that is taken in it."""
+    places: list[tuple[n.Position, n.Dim]] = [(x.position, x.dim) for x in parts if isinstance(x, n.Unit)]
+    for entry in (x for x in parts if isinstance(x, n.Entry)):
+        places += zip(entry.row_and_column, entry.arg.shape, strict=True)
+    literal = [(place, dim) for place, dim in places if isinstance(place, int)]
+    return {dim: place for place, dim in sorted(literal, key=lambda pair: pair[0])}
 
 
 def _is_tall(symbol: n.Symbol) -> bool:

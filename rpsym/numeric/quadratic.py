@@ -179,13 +179,15 @@ def _by_exchange(f: Quadratic, walls: Sequence[Affine], work: Work) -> Vector | 
             return None
         point, weights = found
         if any(sign(weight) < 0 for weight in weights):
-            del active[min(range(len(active)), key=[scalars.rounded(weight) for weight in weights].__getitem__)]
+            pulls = list(map(scalars.rounded, weights))
+            del active[pulls.index(min(pulls))]
             continue
         work.spend(2 * len(walls) * len(point))
         crossed = [wall for wall in walls if not any(wall is other for other in active) and sign(wall.at(point)) > 0]
         if not crossed:
             return point
-        active.append(max(crossed, key=lambda wall, x=point: scalars.rounded(wall.at(x))))  # type: ignore[misc]
+        depths = [scalars.rounded(wall.at(point)) for wall in crossed]
+        active.append(crossed[depths.index(max(depths))])
     return None
 
 

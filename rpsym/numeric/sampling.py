@@ -32,7 +32,7 @@ class Sampler:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._random = np.random.default_rng(run.seed)
-        self._jitter = itertools.cycle(1 + 1e-14 * self._random.standard_normal((37, REPEATS)))
+        self._jitter = itertools.cycle(1 + run.jitter * self._random.standard_normal((37, REPEATS)))
 
     def mean(self, scope: Scope, body: n.Term, laws: Laws, integrand: Integrand) -> Matrix:
         depth = _nesting(body)

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from rpsym.numeric.eigen import Decompositions
     from rpsym.numeric.sampling import Sampler
 
-Values: TypeAlias = Mapping[n.Symbol | n.Index, Matrix]
+# The keys are symbols and indices, or any other terms whose values are given.
+Values: TypeAlias = Mapping[Any, Matrix]
 
 
 @dataclass
@@ -37,6 +38,8 @@ class Run:
     samples: int = 0
     seed: int = 0
     shuffled: bool = True
+    # The relative error put into floating point on purpose, to see what depends on rounding.
+    jitter: float = 2e-15
     # Whether a minimum is known to a few digits only, whether it may be only local, and whether to allow for that.
     rough: bool = False
     local: bool = False
@@ -74,7 +77,7 @@ class Scope:
         self.batch: tuple[int, ...] = parent.batch if parent else ()
         self.inner_draws: int = parent.inner_draws if parent else 0
         self._bound = frozenset(values)
-        self._known: dict[n.Node, Matrix] = {**values}  # type: ignore[dict-item]
+        self._known: dict[n.Node, Matrix] = dict(values)
 
     def within(self, values: Values) -> Scope:
         return Scope(self.run, values, self)
@@ -113,8 +116,10 @@ class Scope:
                 if error.term is None:
                     error.term = term
                 raise
+            except RecursionError:
+                raise Undecided("the formula is nested too deeply") from None
             scope._charge(1, found)
-            self.run.work.spend(5)
+            self.run.work.spend(5 + (self.level - BOUND) * (1 + len(term.free)) / 10)
         return found
 
     def _charge(self, passes: float, a: Matrix, b: Matrix | None = None) -> None:
@@ -178,6 +183,7 @@ class Scope:
 
     def _total(self, terms: list[Matrix]) -> Matrix:
         self._charge(len(terms), terms[0], terms[-1])
+        self.run.work.spend(len(terms) * (1 + self.level - BOUND) / 2)
         return matrices.add(*terms)
 
     def _position(self, position: n.Position, size: int) -> int:
@@ -188,11 +194,11 @@ class Scope:
 
     def _power(self, base: n.Term, exponent: Scalar) -> Matrix:
         exponent, inner = scalars.tidy(exponent), unfolded(base)
-        if isinstance(inner, n.Apply) and isinstance(exponent, int) and exponent % 2 == 0:
+        even = isinstance(exponent, int) and exponent % 2 == 0
+        if even and isinstance(inner, n.Apply) and inner.function in ("norm", "abs"):
             # An even power of a norm is a polynomial, and has a derivative at 0.
-            if inner.function in ("norm", "abs"):
-                self._charge(2, self.value(inner.arg))
-                return [[scalars.power(matrices.squared_norm(self.value(inner.arg)), exponent // 2)]]
+            self._charge(2, self.value(inner.arg))
+            return [[scalars.power(matrices.squared_norm(self.value(inner.arg)), exponent // 2)]]
         a = self.value(base)
         if base.is_scalar:
             self._charge(exponent.bit_length() if isinstance(exponent, int) else 100, a)

@@ -67,10 +67,10 @@ class _Shrinker:
 
     def _tries(self, changes: dict[Symbol, Matrix], work: Work, keep: Symbol | None = None) -> bool:
         instance = self.best.instance.having(changes)
-        work.spend(20 + sum(len(a) * len(a[0]) for a in instance.values.values()))
+        work.spend(20 + 6 * sum(len(a) * len(a[0]) for a in instance.values.values()))
         if self._weight(instance) >= self._weight(self.best.instance) or not self.problem.declares(instance):
             return False
-        if self.builder.misfits({dim: instance.values[dim] for dim in self.problem.dims}, work) is not None:
+        if self.builder.misfits(instance.values, work) is not None:
             return False
         return self._takes(self.builder.mended(instance, 0, work, keep, tries=2), work)
 
@@ -142,7 +142,21 @@ def _simpler(x: Scalar) -> list[scalars.Rational]:
         return [0, 1, -1]
     near = [Fraction(x).limit_denominator(10**k) for k in range(7)]
     halves = [Fraction(x.numerator // 2, x.denominator), Fraction(x.numerator, (x.denominator + 1) // 2)]
-    found = (0, 1, -1, 2, -2, 3, Fraction(1, 2), -x, int(x), int(x) + 1, x - scalars.sign(x), *near, *halves)
+    found: tuple[Scalar, ...] = (
+        0,
+        1,
+        -1,
+        2,
+        -2,
+        3,
+        Fraction(1, 2),
+        -x,
+        int(x),
+        int(x) + 1,
+        x - scalars.sign(x),
+        *near,
+        *halves,
+    )
     simpler = {scalars.tidy(y) for y in found if _number_weight(y) < _number_weight(x) or not x}
     return sorted(simpler, key=lambda y: (_number_weight(y), y))
 

@@ -25,16 +25,17 @@ from rpsym.terms.nodes import Apply, Compare, Property, Relation, Symbol, as_ter
 
 @dataclass(frozen=True)
 class Effort:
-    """Trials stop at `plenty` valid ones, at `ENOUGH` once `usual` work is spent, and in any case at `most` work."""
+    """Trials go on while some pair in `goals` has fewer valid trials than its first and less work than its second."""
 
-    plenty: int
-    usual: float
-    most: float
+    goals: tuple[tuple[int, float], ...]
     hunting: float
 
 
-EFFORTS = {"light": Effort(12, 10_000, 500_000, 0), "full": Effort(300, 120_000, 1_500_000, 100_000)}
 ENOUGH = 10
+EFFORTS = {
+    "light": Effort(((ENOUGH, 400_000), (14, 6_000)), hunting=0),
+    "full": Effort(((ENOUGH, 1_000_000), (40, 350_000), (300, 120_000)), hunting=100_000),
+}
 MAX_ATTEMPTS = 600
 # The work allowed for one instance, and for confirming sampled differences and shrinking a counterexample.
 ONE_TRIAL = 150_000
@@ -60,6 +61,8 @@ def run_trials(
         # NumPy warns of an overflow, which the samples are checked for anyway.
         warnings.simplefilter("ignore", RuntimeWarning)
         failure = trials.run()
+    if trials.cut_short and not trials.seen:
+        return Evidence(reason="building an instance that meets the hypotheses needs more work than is allowed")
     return findings.evidence(trials.problem, trials.seen, failure)
 
 
@@ -82,6 +85,8 @@ class _Trials:
         self.effort = effort
         self.builder = Builder(problem, random)
         self.seen: list[Outcome] = []
+        # Attempts that ran out of work before they had an instance.
+        self.cut_short = 0
         self._spent = 0.0
         self._confirming = Work(CONFIRMING)
         self._valid: list[Outcome] = []
@@ -130,14 +135,15 @@ class _Trials:
         self._spent += work.spent + 50
 
     def _sample(self) -> Outcome | None:
-        effort = self.effort
-        usual = effort.usual * (3 if self.problem.sampled else 1)
         for attempt in range(MAX_ATTEMPTS):
-            valid = len(self._valid)
-            if valid >= effort.plenty or self._spent > (usual if valid >= ENOUGH else effort.most):
+            allowed = max((work for valid, work in self.effort.goals if len(self._valid) < valid), default=0)
+            # Hypotheses that nothing has met by now are probably contradictory.
+            if self._spent >= (allowed if self.seen else allowed / 3):
                 break
-            with self._allowance(ONE_TRIAL if valid < ENOUGH else min(ONE_TRIAL, usual / 2)) as work:
+            with self._allowance(min(ONE_TRIAL, allowed / 2)) as work:
+                self.cut_short += 1
                 found = self._attempt(attempt, work)
+                self.cut_short -= 1
                 if found and found.kind == "fails":
                     return found
         return None
@@ -145,6 +151,8 @@ class _Trials:
     def _attempt(self, attempt: int, work: Work) -> Outcome | None:
         sizes = self._sizes(attempt, work)
         if sizes is None:
+            return None
+        if self._only_scalars_work() and max(self._shaping(sizes)) == 1:
             return None
         special = 0 if attempt in (0, 1, 3) else self.random.choice((0, 0.3, 0.6, 1))
         if not (built := self.builder.instance(sizes, special, work)):
@@ -164,6 +172,16 @@ class _Trials:
             self._too_large.append(self._shaping(sizes))
         return found
 
+    def _only_scalars_work(self) -> bool:
+        """Whether larger sizes were out of reach. Trials of size 1 alone must then not pass for support."""
+
+        def larger(found: Outcome) -> bool:
+            return max(self._shaping(found.instance.values), default=1) > 1
+
+        if len(self._valid) < ENOUGH // 2 or any(map(larger, self._valid)):
+            return False
+        return any(found.kind == "undecided" and larger(found) for found in self.seen)
+
     def _shaping(self, sizes: Sizes) -> list[int]:
         return [sizes[dim][0][0] for dim in self.problem.dims if dim in self.problem.shaping]
 
@@ -174,7 +192,8 @@ class _Trials:
             if attempt > 6 and 2 * len(self._valid) < attempt and self._valid and self.random.random() < 0.4:
                 values = self.random.choice(self._valid).instance.values
                 return {dim: values[dim] for dim in self.problem.dims}
-            sizes = self.builder.sizes(self._wanted(attempt), work)
+            reach = [self.problem.reach.get(dim, 1) if attempt != 1 else 1 for dim in self.problem.dims]
+            sizes = self.builder.sizes(list(map(max, self._wanted(attempt), reach)), work)
             if sizes is None:
                 return None
             shaping = self._shaping(sizes)
@@ -189,10 +208,7 @@ class _Trials:
         if attempt in (1, 2):
             return [attempt] * count
         kind = random.random()
-        if kind < 0.12:
-            wanted = [random.randint(1, 4)] * count
-        else:
-            wanted = random.choices((1, 2, 2, 2, 3, 3, 3, 4), k=count)
+        wanted = [random.randint(1, 4)] * count if kind < 0.12 else random.choices((1, 2, 2, 2, 3, 3, 3, 4), k=count)
         for k, dim in enumerate(problem.dims):
             if dim not in problem.shaping and random.random() < 0.4:
                 wanted[k] = math.ceil(2 ** random.uniform(0, random.choice((4, 4, 7, 20))))
