@@ -116,12 +116,14 @@ class Body:
         # A proof may use fewer hypotheses than it has. A counterexample must meet all that are in force.
         if self._inside and self._mark(run) != MARKS["refuted"]:
             dropped = [hypothesis for hypothesis in dropped if hypothesis not in _granted(self._inside)]
-        if dropped:
+        if dropped and added:
+            flow.begin(f"Now assume only that {self._page.conditions(needed)}")
+            dropped, added = list(self._assumed), list(needed)
+        elif dropped:
             flow.begin(f"We no longer assume that {self._page.conditions(dropped)}")
-        if added:
-            also = " also" if len(self._assumed) > len(dropped) else ""
-            flow.begin(f"Assume{also} that {self._page.conditions(added)}")
-            self._setting.define(flow, added)
+        elif added:
+            flow.begin(f"Assume{' also' if self._assumed else ''} that {self._page.conditions(added)}")
+        self._setting.define(flow, added)
         self._assumed = (*(hypothesis for hypothesis in self._assumed if hypothesis not in dropped), *added)
 
     def _run(self, flow: Flow, run: Run, lead: Prose, again: bool) -> None:

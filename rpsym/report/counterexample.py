@@ -28,7 +28,7 @@ def describe(flow: Flow, page: Page, example: Counterexample) -> None:
     digits = next(k for k in count(_DIGITS) if k > 50 or len({_cells(side, k) for side in sides}) == len(set(sides)))
     if sides:
         names = [r"\text{left side}", r"\text{right side}"] if len(sides) == 2 else [r"\text{its value}"]
-        flow.begin("Then" if values else "Here")
+        flow.begin(("Then" if values else "Here") + (", by sampling," if example.method == "sampling" else ""))
         if all(map(_is_scalar, sides)):
             subjects = ["the left side is", "the right side is"] if len(sides) == 2 else ["its value is"]
             phrases = [
@@ -38,8 +38,6 @@ def describe(flow: Flow, page: Page, example: Counterexample) -> None:
             flow.carry_on(listed(phrases), after="")
         else:
             _equations(flow, page, list(zip(names, sides, strict=True)), digits)
-    if example.method == "sampling":
-        flow.say("These values are estimated by sampling.")
     for note in example.notes:
         flow.say(sentence(capitalised(page.message(note))))
 

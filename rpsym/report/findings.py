@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rpsym.report.counterexample import describe
 from rpsym.report.flow import Flow, capitalised, sentence
 from rpsym.report.page import Page
-from rpsym.results import Repair, StepResult, Verdict
+from rpsym.results import StepResult, Verdict
 from rpsym.typeset.words import escape, listed
 
 # From the best verdict to the worst, with the mark over the relation sign.
@@ -44,11 +44,9 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
         flow.say(rf"\textbf{{Statement~{number} is false.}}")
         if result.counterexample:
             describe(flow, page, result.counterexample)
-        if result.difference is not None:
-            flow.say(f"In general, the left side minus the right side is {page.math(result.difference)}.")
-        for repair in result.repairs:
-            if repair.hypothesis != result.step.relation:
-                _repair(flow, page, result, repair)
+        # In an erratum the author gives the correction.
+        if result.step.kind != "refute":
+            _advise(flow, page, result)
     elif result.step.kind == "refute":
         flow.say(rf"\textbf{{Statement~{number} is meant to be false, but no counterexample was found.}}")
         flow.say(f"Its verdict is {result.verdict}.")
@@ -64,13 +62,16 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
     flow.end_paragraph()
 
 
-def _repair(flow: Flow, page: Page, result: StepResult, repair: Repair) -> None:
-    given = "" if repair.hypothesis is None else f"if {page.conditions([repair.hypothesis])}"
-    if given and repair.relation == result.step.relation:
-        flow.say(f"It does hold {given}.")
-    else:
-        flow.say(f"What does hold{given and f' {given}'} is")
-        flow.show(page.chain([repair.relation]))
+def _advise(flow: Flow, page: Page, result: StepResult) -> None:
+    if result.difference is not None and page.fits_in_text(page.printer.inline(result.difference)):
+        flow.say(f"In general, the left side minus the right side is {page.math(result.difference)}.")
+    for repair in result.repairs:
+        given = "" if repair.hypothesis is None else f" if {page.conditions([repair.hypothesis])}"
+        if repair.relation != result.step.relation:
+            flow.say(f"What does hold{given} is")
+            flow.show(page.chain([repair.relation]))
+        elif repair.hypothesis != repair.relation:
+            flow.say(f"It does hold{given}.")
 
 
 def summary_line(page: Page, result: StepResult, number: str) -> Line:

@@ -55,7 +55,7 @@ class Display:
             note = "" if row.ends is None or not self.notes else self.notes[row.ends]
             line = "  " + f"{row.left} {'' if single else '&'}{row.right}".strip()
             line += self.punctuation if row is rows[-1] else ""
-            line += rf" && \text{{({note})}}" if note and beside else ""
+            line += rf" && \text{{{_aside(note)}}}" if note and beside else ""
             line += rf" \label{{{label}}}" if label else unnumbered
             if note and not beside:
                 line += f" \\\\*\n  {_under(note, rows, room)}{unnumbered}"
@@ -65,11 +65,16 @@ class Display:
         return f"\\begin{{{name}}}\n" + "\n".join(lines) + f"\n\\end{{{name}}}"
 
 
+def _aside(note: str) -> str:
+    """In brackets, unless they would double those of an equation number."""
+    return note if re.search(r"\\eqref\{[^{}]*\}$", note) else f"({note})"
+
+
 def _under(note: str, rows: Sequence[Row], room: float) -> str:
     """A row for a note. If it is too long for the right column, it starts further left."""
     spare = room - max(width(row.left) for row in rows) - note_width(note)
     indent = r"\qquad" if spare >= 2 else rf"\hspace{{{spare:.1f}em}}"
-    return rf"&{indent} \text{{\small({note})}}"
+    return rf"&{indent} \text{{\small{{}}{_aside(note)}}}"
 
 
 class Flow:
@@ -85,10 +90,10 @@ class Flow:
     def ends_in_display(self) -> bool:
         return bool(self._pieces) and isinstance(self._pieces[-1], Display)
 
-    def say(self, words: str, paragraph: bool = False) -> None:
+    def say(self, words: str, paragraph: bool | None = None) -> None:
         """Start a new sentence, which brings its own punctuation."""
         self._close(".")
-        if (paragraph or self._paragraph_is_over) and self._pieces:
+        if (self._paragraph_is_over if paragraph is None else paragraph) and self._pieces:
             self._pieces.append("")
         self._paragraph_is_over = False
         self._pieces.append(words)

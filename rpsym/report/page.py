@@ -77,12 +77,9 @@ class Page:
 
     def conditions(self, relations: Iterable[Relation]) -> str:
         """Relations as a phrase of running text."""
-        return listed(
-            [
-                f"{self.inline(formula)} {self.for_every(indices)}".strip()
-                for formula, indices in self.printer.conjunction(relations)
-            ]
-        )
+        clauses = sorted(self.printer.conjunction(relations), key=lambda clause: bool(clause[1]))
+        indices = list(dict.fromkeys(index for _, each in clauses for index in each))
+        return f"{listed([self.inline(formula) for formula, _ in clauses])} {self.for_every(indices)}".strip()
 
     def for_every(self, indices: Sequence[Index]) -> str:
         ranges: dict[str, list[str]] = {}

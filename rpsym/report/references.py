@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
 from pathlib import Path
@@ -39,6 +39,15 @@ class _Place:
         return _Place(Path(step.file).resolve(), step.line, step.column, step.name)
 
 
+def _as_printed(document: Document) -> Iterator[Step]:
+    """The steps in the order of their displays: a theorem's statement comes before its proof."""
+    stated = {passage.start: passage.statements for passage in document.passages}
+    for place, item in enumerate(document.items):
+        yield from (links[0] for links in stated.get(place, ()) if links[0].chain is None)
+        if isinstance(item, Step):
+            yield item
+
+
 class References:
     """The labels of one output file. `documents` holds each derivation in it, with the prefix of its labels."""
 
@@ -47,8 +56,11 @@ class References:
         self._own: dict[_Place, Step] = {}
         self._stated_in: dict[tuple[Step, ...], Passage] = {}
         self.labels: dict[Step | Passage | tuple[Step, ...], str] = {}
+        self._order: dict[Step, int] = {}
         taken: set[str] = set()
         for prefix, document in documents:
+            for step in _as_printed(document):
+                self._order.setdefault(step, len(self._order))
             stated = {links: passage for passage in document.passages for links in passage.statements}
             self._stated_in |= stated
             last = {step.chain: step for step in document.steps}
@@ -65,14 +77,17 @@ class References:
                 if passage not in self.labels:
                     self.labels[passage] = unused(f"{prefix}:{name}:{passage.kind}", taken)
 
+    def place(self, step: Step) -> int:
+        """Sorts steps by their equation numbers. Those of other files come first."""
+        return self._order.get(step, -1)
+
     def number(self, target: Step | tuple[Step, ...]) -> str:
         return rf"\eqref{{{self.labels[target]}}}"
 
     def to(self, steps: Iterable[Step], inside: Passage | None = None) -> str:
         """A phrase that refers to the steps, from the proof of `inside` or from outside any proof."""
         here = dict.fromkeys(self._own.get(_Place.of(step), step) for step in steps)
-        order = {target: place for place, target in enumerate(self.labels)}
-        ordered = sorted(here, key=lambda step: (order.get(step, -1), Path(step.file).name, step.position))
+        ordered = sorted(here, key=lambda step: (self.place(step), Path(step.file).name, step.position))
         phrases = []
         for _, run in groupby(ordered, lambda step: (step.file, step.chain or step.name)):
             links = tuple(run)

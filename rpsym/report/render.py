@@ -50,7 +50,10 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
             prefix,
             escape(Path(result.document.file).name),
             Body(result, page, setting, references).blocks(),
-            [summary_line(page, s, "" if s.step.relation is None else references.number(s.step)) for s in result.steps],
+            [
+                summary_line(page, s, "" if s.step.relation is None else references.number(s.step))
+                for s in sorted(result.steps, key=lambda s: references.place(s.step))
+            ],
         )
         for prefix, result in parts
     ]

@@ -71,7 +71,9 @@ def _follows(first: Step, second: Step) -> bool:
 
 def _is_bare(run: Run) -> bool:
     step = run[0]
-    return len(run) == 1 and step.relation is not None and step.kind in ("claim", "derive") and not step.why
+    return (
+        len(run) == 1 and step.relation is not None and step.kind in ("claim", "derive") and not (step.why or step.by)
+    )
 
 
 def _same_setting(run: Run) -> bool:

@@ -37,7 +37,10 @@ class Setting:
         new = [symbol for symbol in given if self._is_news(symbol, self._meaning(symbol))]
         # Sizes come in the order of the shapes that they make up.
         sizes = [
-            size for symbol in sorted(new, key=lambda x: x.law is not None) for size in symbol.shape if size in new
+            size
+            for symbol in sorted(new, key=lambda x: (x.law is not None, 1 in x.shape))
+            for size in symbol.shape
+            if size in new
         ]
         groups: dict[tuple[str, str, str], list[n.Symbol]] = {}
         for symbol in dict.fromkeys((*sizes, *sorted(new, key=lambda x: ("dimension" not in x.flags, x.is_scalar)))):
@@ -50,13 +53,11 @@ class Setting:
         for clause in (
             ", and let ".join(filter(None, first)),
             listed([clause for clause in rest if not clause.endswith("$")]),
-            *(self._clause([symbol]) for symbol in randoms),
+            *(self._random_clause(symbol, randoms[place:]) for place, symbol in enumerate(randoms)),
         ):
             if clause:
                 flow.begin(f"Let {clause}")
         self.define(flow, new)
-        if randoms and self._random_count() > 1:
-            flow.say("Different random quantities are independent.")
 
     def define(self, flow: Flow, formulas: Iterable[n.Node], opening: str = "where") -> None:
         """Carry on the open sentence with the definitions that the formulas use, outermost first."""
@@ -80,8 +81,14 @@ class Setting:
         self._said[name] = meaning
         return is_news
 
-    def _random_count(self) -> int:
-        return sum(isinstance(meaning, tuple) and meaning[0] == "random" for meaning in self._said.values())
+    def _random_clause(self, symbol: n.Symbol, unsaid: list[n.Symbol]) -> str:
+        later = {self._page.printer.inline(each) for each in unsaid}
+        earlier = [
+            f"${name}$"
+            for name, meaning in self._said.items()
+            if isinstance(meaning, tuple) and meaning[0] == "random" and name not in later
+        ]
+        return self._clause([symbol]) + (f", independently of {listed(earlier)}" if earlier else "")
 
     def _equation(self, name: n.Defined) -> str:
         start, [(sign, side)] = _definition(self._page.printer, name, displayed=False)
@@ -95,7 +102,7 @@ class Setting:
         first, printer = group[0], self._page.printer
         names = [unmarked(printer.inline(symbol)) for symbol in group]
         predicate = self._predicate(first, len(group))
-        if "dimension" in first.flags or (first.law and first.is_scalar):
+        if _is_counting(first) or (first.law and first.is_scalar):
             return f"{listed([f'${name}$' for name in names])} {predicate}"
         if first.is_scalar and "nonnegative" in first.flags and "integer" not in first.flags:
             return f"${', '.join(names)} " + ("> 0$" if "positive" in first.flags else r"\ge 0$")
@@ -104,7 +111,7 @@ class Setting:
     def _predicate(self, symbol: n.Symbol, count: int) -> str:
         if symbol.law:
             return self._law(symbol, symbol.law)
-        if "dimension" in symbol.flags:
+        if _is_counting(symbol):
             return "be a positive integer" if count == 1 else "be positive integers"
         being, having = [], []
         for flag in stated_flags(symbol):
@@ -145,6 +152,10 @@ class Setting:
         moments += [] if law.kurtosis is None else [f"kurtosis ${shown(law.kurtosis)}$"]
         entries = "be random with" if symbol.is_scalar else "have independent, identically distributed entries of"
         return f"{entries} {listed(moments)}"
+
+
+def _is_counting(symbol: n.Symbol) -> bool:
+    return {"positive", "integer"} <= symbol.flags
 
 
 def _definition(printer: Printer, name: n.Defined, displayed: bool) -> Chain:

@@ -81,6 +81,11 @@ def test_a_formula_is_followed_by_its_scope_and_its_new_names(fragment):
     assert text.count("where") == 1
 
 
+def test_random_symbols_are_said_to_be_independent(fragment):
+    text = fragment(claiming(E(gaussian("g") * gaussian("h")) <= 0))
+    assert r"Let $g$ have the law $\mathcal{N}(0, 1)$. Let $h$" in text and "independently of $g$." in text
+
+
 def test_statements_in_a_row_share_a_display(fragment):
     proof = claiming(x <= y)
     proof.claim(x + 1 <= y + 1, name="next")
@@ -88,7 +93,7 @@ def test_statements_in_a_row_share_a_display(fragment):
 
 
 @pytest.mark.parametrize(
-    ("words", "placed"), [(1, r"&& \text{(why"), (12, r"\text{\small(why"), (40, r"Step~\eqref{paper:c.1}: why")]
+    ("words", "placed"), [(1, r"&& \text{(why"), (12, r"\text{\small{}(why"), (40, r"Step~\eqref{paper:c.1}: why")]
 )
 def test_a_reason_goes_beside_or_below_or_after_its_line(fragment, words, placed):
     proof = Derivation()
@@ -161,7 +166,7 @@ def test_a_gap_in_a_proof_is_marked_on_its_theorem(fragment):
             refuted(Fraction(1), Fraction(2, 3)),
             "Take $x = -1/2$. Then the left side is $1$ and the right side is $2/3$.",
         ),
-        (refuted("1.23456789", "2.5", "sampling"), "left side is about $1.23$"),
+        (refuted("1.23456789", "2.5", "sampling"), "by sampling, the left side is about $1.23$"),
         (refuted("1.23456789", "1.23451"), "left side is about $1.2346$"),
         ({**refuted("1", "2"), "repairs": (Repair("", x <= y, y > 9),)}, "It does hold if $y > 9$."),
     ],
