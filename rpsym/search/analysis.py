@@ -1,16 +1,20 @@
 """Facts about the exponentials, logarithms, expectations and minima that are written in a goal."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rpsym.document import Witness
 from rpsym.kernel.meaning import variance_as_expectation
-from rpsym.kernel.rules import calculus, expectation, functions, order
-from rpsym.search.state import SOLVER, Search, calls
+from rpsym.kernel.pointwise import flatten
+from rpsym.kernel.rules import calculus, expectation, functions, order, structure
+from rpsym.kernel.scalars import ONE
+from rpsym.search import sums
+from rpsym.search.polynomials import powers_of
+from rpsym.search.state import QUICK, SOLVER, Search, calls
 from rpsym.search.words import flipped, product, written_factors
 from rpsym.terms import nodes as n
-from rpsym.terms.nodes import Expect, Relation, Term
-from rpsym.terms.traversal import unfolded
+from rpsym.terms.nodes import Compare, Expect, Relation, Term
+from rpsym.terms.traversal import map_children, unfolded
 
 _MOST_CALLS = 5
 
@@ -40,20 +44,61 @@ def written_squares(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
                 yield from search.conclude(order.quadratic_form, product(b), middle, False, effort=SOLVER)
 
 
-def transcendental(search: Search, parts: list[n.Node], rich: bool) -> Iterator[Relation]:
-    """Tangents at 0 or 1 and at each other's arguments, which also give monotonicity. If `rich`, closer bounds."""
-    for name, tangent, bounds, anchor in (
-        ("exp", functions.exp_tangent, functions.exp_bounds, 0),
-        ("log", functions.log_tangent, functions.log_bounds, 1),
-    ):
-        arguments = list(dict.fromkeys(call.arg for call in calls(parts, name)))[:_MOST_CALLS]
-        for x, at in itertools.permutations([*arguments, n.as_term(anchor)], 2):
-            yield from search.conclude(tangent, x, at)
-        for x in arguments if rich else ():
-            yield from search.conclude(bounds, x)
-    for a, b in itertools.permutations(calls(parts, "det")[:_MOST_CALLS], 2):
-        if a.arg.shape == b.arg.shape:
-            yield from search.conclude(order.determinant_order, a.arg, b.arg, effort=SOLVER)
+_TANGENTS = {"exp": functions.exp_tangent, "log": functions.log_tangent}
+
+
+def _arguments(parts: Sequence[n.Node], function: str) -> list[Term]:
+    return list(dict.fromkeys(call.arg for call in calls(parts, function)))[:_MOST_CALLS]
+
+
+def transcendental(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
+    """Tangents at 0 or 1 and at each other's arguments, which also give monotonicity."""
+    for name, anchor in (("exp", 0), ("log", 1)):
+        for x, at in itertools.permutations([*_arguments(parts, name), n.as_term(anchor)], 2):
+            yield from search.conclude(_TANGENTS[name], x, at)
+    determinants = _arguments(parts, "det")
+    for a, b in itertools.permutations(determinants, 2):
+        yield from search.conclude(order.determinant_order, a, b, effort=SOLVER) if a.shape == b.shape else []
+    for a in determinants if calls(parts, "log") else ():
+        for b in (n.Eye(a.shape[0]), *determinants):
+            yield from search.conclude(order.log_determinant_tangent, a, b, effort=SOLVER) if a != b else []
+
+
+def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterator[Relation]:
+    """Bounds of higher order, and the tangent at the point where the goal would be tight."""
+    exps, logs = _arguments(parts, "exp"), _arguments(parts, "log")
+    for x in (*exps, *(a - b for a, b in itertools.combinations(exps[:3], 2))):
+        yield from search.conclude(functions.exp_bounds, x)
+    for x in (*logs, *(a / b for a, b in itertools.combinations(logs[:3], 2))):
+        yield from search.conclude(functions.log_bounds, x)
+    excess = search.excess(goal)
+    for g in excess.generators:
+        powers = powers_of(excess, g)
+        for call in calls([search.reader.generator(g)], "log") if set(powers) == {0, 1} and len(logs) == 1 else ():
+            tight = n.Apply("exp", search.reader.scalar(-powers[0] * powers[1].inverse()))
+            yield from search.conclude(functions.log_tangent, tight, call.arg)
+            yield from search.conclude(functions.log_tangent, call.arg, tight)
+
+
+def summed_tangents(search: Search, goal: Compare, parts: list[n.Node]) -> Iterator[Relation]:
+    """Jensen's inequality for a weighted sum is a weighted sum of tangents."""
+    for index, form, _, _ in itertools.islice(sums.openings(search, search.excess(goal)), 1):
+        summand = flatten(search.algebra, form)
+        terms = {g: search.reader.generator(g) for g in summand.generators}
+        for g, call in terms.items():
+            if not (isinstance(call, n.Apply) and call.function in _TANGENTS and index in call.indices):
+                continue
+            weight = search.reader.scalar(powers_of(summand, g).get(1, ONE))
+            weight = weight if search.shows(weight >= 0, QUICK) else -weight
+            points = _arguments([*terms.values(), *parts], call.function)
+            points += [n.Sum(weight * call.arg, index) / n.Sum(weight, index)]
+            points += [n.Sum(weight, index) / n.Sum(weight / call.arg, index)] if call.function == "log" else []
+            for at in points:
+                for pair in ((call.arg, at), (at, call.arg)) if at != call.arg else ():
+                    for tangent in search.conclude(_TANGENTS[call.function], *pair, effort=SOLVER):
+                        scaled = map_children(tangent, lambda side, weight=weight: weight * side)  # type: ignore[misc]
+                        if search.shows(weight >= 0, QUICK) and search.theory.arithmetic(scaled, [tangent, weight >= 0], 200):
+                            yield from search.conclude(structure.summed, scaled, index)
 
 
 def expectations(search: Search, parts: list[n.Node]) -> Iterator[Relation]:

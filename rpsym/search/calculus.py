@@ -101,6 +101,8 @@ def _candidates(search: Search, minimum: Minimum) -> Iterator[tuple[Term, Term |
     with suppress(*DEAD_END):
         for point, curvature in _quadratic(search, body, x, limits):
             yield point, curvature
+            if "symmetric" in x.flags:
+                yield diag(diag(point)) if "diagonal" in x.flags else (point + point.T) / 2, curvature
     if x.is_scalar:
         with suppress(*DEAD_END):
             slope = _gradient(search, body, x, x, _closed_forms(search, body, x))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from rpsym.document import Symmetry, Witness
 from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.meaning import conditions
+from rpsym.kernel.pointwise import flatten
 from rpsym.search import expectations, sums
 from rpsym.search.polynomials import length, signed_sum, times
 from rpsym.search.prove import SECONDS, WORK, Lemma, begin, settle_existence
@@ -88,9 +89,9 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
     if term.is_scalar:
         value = search.value(term)
         yield search.reader.scalar(value)
-        for index, summand, rest in sums.openings(search, value):
-            parts = [search.reader.scalar(rest)] if rest else []
-            yield signed_sum([*parts, n.Sum(search.reader.scalar(summand), index)])
+        for index, summand, rest, _ in sums.openings(search, value):
+            parts = [search.reader.scalar(rest.over(value))] if rest else []
+            yield signed_sum([*parts, n.Sum(search.reader.scalar(flatten(search.algebra, summand).over(value)), index)])
     else:
         yield search.tidied(term)
         yield from _with_common_factor(search, term)

@@ -100,6 +100,23 @@ def _by_structure(search: Search, matrix: Term, strict: bool) -> Iterator[object
                 yield from _by_structure(search, factors[0], strict)
 
 
+def inverse_gaps(search: Search, inverse: n.Apply) -> Iterator[Term]:
+    """If A = B'CB + D with C definite and D semidefinite, then inv(C) - B inv(A) B' is semidefinite."""
+    monomials = search.monomials(inverse.arg)
+    for coefficient, _, factors in monomials if len(monomials) > 1 else ():
+        if (halves := search.halves(factors)) is None:
+            continue
+        b = product(halves[0], inverse.shape[0])
+        c = search.reader.scalar(coefficient) * (n.Eye(b.shape[0]) if halves[1] is None else halves[1])
+        rest = search.tidied(inverse.arg - b.T @ c @ b)
+        if search.shows(pd(c), SOLVER) and search.shows(psd(rest), SOLVER):
+            gap = inv(c) - b @ inverse @ b.T
+            squares = [(gap, c), (inverse @ b.T, rest)]
+            if all(search.apply(order.congruence, *square, False) for square in squares):
+                search.apply(order.addition, [side.T @ weight @ side for side, weight in squares], False)
+                yield from [gap] if search.theory.holds(psd(gap)) else []
+
+
 def invertibility(search: Search, matrix: Term) -> Iterator[object]:
     size = matrix.shape[0]
     if matrix.is_scalar:

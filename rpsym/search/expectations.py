@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rpsym.document import Symmetry
-from rpsym.kernel.meaning import spare_index
+from rpsym.kernel.meaning import inner, spare_index
 from rpsym.kernel.rules import expectation, laws, structure
 from rpsym.kernel.scalars import Scalar
 from rpsym.search import rewriting
@@ -126,21 +126,36 @@ def _framed(search: Search, mean: Expect, scalars: list[Term], word: Word) -> It
 
 
 def by_law(search: Search, mean: Expect) -> bool:
-    """The mean of an exponential, or of one or two inverses of a Gram matrix."""
-    if not all(x.law and x.law.kind == "gaussian" for x in mean.over):
+    """The mean over one sign, of an exponential, or of one or two inverses of a Gram matrix."""
+    if search.apply(laws.two_signs, mean, mean.over[0]):
+        return True
+    gaussian = all(x.law and x.law.kind == "gaussian" for x in mean.over)
+    return gaussian and (_exponential(search, mean) or _inverse_wishart(search, mean))
+
+
+def _exponential(search: Search, mean: Expect) -> bool:
+    form = search.theory.form(mean.body)
+    factors = factorised(next(iter(form.terms.values())))[1] if form else []
+    powers = [(call, k) for factor, k in factors for call in calls([search.reader.scalar(factor)], "exp") if call.randoms]
+    if not powers:
         return False
+    exponent = total([k * call.arg for call, k in powers])
+    if search.apply(laws.gaussian_exponential, mean, exponent, search.tidied(mean.body / n.Apply("exp", exponent))):
+        return True
+    g = mean.over[0]
+    t = search.ratio(exponent, inner(g, g))
+    return t is not None and search.apply(laws.chi_square_exponential, mean, g, search.reader.scalar(t))
+
+
+def _inverse_wishart(search: Search, mean: Expect) -> bool:
     if mean.is_scalar:
         unit, factors = factorised(search.value(mean.body))
-        powers = [(search.reader.scalar(factor), exponent) for factor, exponent in factors]
-        if unit == 1 and powers and len(calls([base for base, _ in powers], "exp")) == len(powers):
-            exponent = total([k * call.arg for base, k in powers for call in calls([base], "exp")])
-            return search.apply(laws.gaussian_exponential, mean, exponent)
-        if unit != 1 or len(powers) != 1 or powers[0][1] not in (-1, -2):
+        if unit != 1 or len(factors) != 1 or factors[0][1] not in (-1, -2):
             return False
         word = search.reader.word(factors[0][0].generators[0])
         if word is None or word.cyclic:
             return False
-        inverses: Factors = (inv(product(word.factors)),) * -powers[0][1]
+        inverses: Factors = (inv(product(word.factors)),) * -factors[0][1]
     elif (found := search.single_word(mean.body)) is not None and found[0] == n.as_term(1):
         inverses = found[1]
     else:

@@ -115,7 +115,7 @@ def _about(search: Search, generator: int, strict: bool) -> Iterator[Relation]:
     yield from signs
     if not signs and (dim := sums.busiest_range(search, generator)) is not None:
         i = new_index(dim, term.indices)
-        summand = search.reader.scalar(sums.summand_of(search, generator, i))
+        summand = search.reader.term(sums.summand_of(search, generator, i), n.SCALAR)
         yield from search.conclude(structure.summed, _positive(summand, strict), i, effort=SOLVER if strict else QUICK)
     if word and not word.cyclic and len(diagram.edges) == 1:
         yield from _diagonal_entries(search, generator, word, strict)

@@ -35,7 +35,7 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
     known = facts.connected(search, [goal], strict)
     yield _solve(search, goal, known, _SMALL)
     parts = analysis.outer_parts(goal, *map(search.reader.generator, facts.generators_of(search, [goal, *known])))
-    if extra := [*analysis.written_squares(search, parts), *analysis.transcendental(search, parts, rich=False)]:
+    if extra := [*analysis.written_squares(search, parts), *analysis.transcendental(search, parts)]:
         yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
     if strict and search.effort == SOLVER:
         yield from _under_expectation(search, goal)
@@ -77,7 +77,10 @@ def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra
         yield from search.once("expectation", _under_expectation(search, goal), _SIDE_PROOF // 3)
     yield from search.once("squared", _squared(search, goal), _SIDE_PROOF)
     yield from search.once("eigenbasis", _in_eigenbasis(search, goal), _SIDE_PROOF)
-    extra += analysis.transcendental(search, parts, rich=True)
+    if tangents := list(analysis.summed_tangents(search, goal, parts)):
+        yield _solve(search, goal, _widened(search, goal, tangents, strict=True), _LARGE)
+    extra += analysis.closer_bounds(search, goal, parts)
+    extra += sums.parts_of_sums(search, facts.generators_of(search, [goal, *extra]))
     yield _solve(search, goal, _widened(search, goal, extra, strict=True), _LARGE)
     if goal.op != "=":
         yield from search.once("termwise", _termwise(search, goal, FULL), _SIDE_PROOF // 3)
@@ -108,10 +111,11 @@ def _termwise(search: Search, goal: Compare, effort: int) -> Iterator[object]:
     atoms = [search.algebra.atoms[g].diagram for g in facts.generators_of(search, [goal])]
     if goal.op == "!=" or not any(atom.edges and len(atom.dims) > len(atom.ports) for atom in atoms):
         return
-    for index, summand, rest in sums.openings(search, search.excess(goal)):
-        size = search.value(n.as_term(index.dim))
-        for part in (summand + rest * size.inverse(), summand) if rest and effort > QUICK else (summand + rest * size.inverse(),):
-            each = _compared(goal, search.reader.scalar(part))
+    for index, form, number, divisor in sums.openings(search, search.excess(goal)):
+        summand, rest, below = search.reader.term(form, n.SCALAR), *map(search.reader.scalar, (number, divisor))
+        spread = [summand + rest / index.dim] if number else []
+        for part in [*spread, summand][: 1 if effort == QUICK else 2]:
+            each = _compared(goal, part / below)
             if found := search.conclude(structure.summed, each, index, effort=effort):
                 yield search.theory.holds(goal) or _solve(search, goal, _widened(search, goal, found), _SMALL)
 

@@ -152,7 +152,7 @@ class Prover(Search):
                     equations = self.conclude(matrices.inverse_equations, arg)
                 case n.Apply("pinv", arg):
                     equations = self.conclude(matrices.pseudoinverse_equations, arg)
-                    self.scalar_facts.extend(self.conclude(ranks.as_trace, arg))
+                    equations += self.conclude(ranks.as_trace, arg)
                 case n.Apply("eigenvalues" | "eigenvectors", arg):
                     equations = self.conclude(matrices.spectral_equations, arg)
                 case n.Apply("det", arg):

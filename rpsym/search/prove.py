@@ -63,7 +63,8 @@ def settle_existence(proof: Proof, prover: Prover) -> None:
     """Prove each existence condition or else grant it. Small ones go first, since they often imply large ones."""
     for condition in sorted(conditions(proof.claim), key=lambda condition: condition.size):
         shown = False
-        with prover.algebra.budget.at_most(prover.algebra.budget.left // 3):
+        hard = isinstance(condition, n.Property) and condition.kind == "exists"
+        with prover.algebra.budget.at_most(prover.algebra.budget.left // (2 if hard else 10)):
             shown = _by_all_means(prover, condition)
         if not shown:
             proof.grant(condition)

@@ -81,9 +81,10 @@ def _eliminate(search: Search, equation: Equation) -> None:
         return 0 if elsewhere or "dimension" in term.flags else 2, 0, g
 
     # Ranks are left to arithmetic, which needs to see them.
-    if calls(list(terms.values()), "rank"):
-        return
+    ranks = [g for g, term in terms.items() if calls([term], "rank")]
     for g in sorted(terms, key=preference, reverse=True):
+        if ranks and (g in ranks or isinstance(terms[g], n.Symbol)):
+            continue
         powers = powers_of(value, g)
         exponent = max(powers)
         if set(powers) - {0, exponent} or exponent > 2 or (preference(g)[0] == 0 < max(map(preference, terms))[0]):
@@ -105,23 +106,21 @@ def complete(search: Search, goal: Relation) -> bool:
     """Add the consequences of overlapping rewrites, shortest first, until the goal holds."""
     with search.algebra.budget.at_most(_COMPLETION_WORK):
         while True:
-            fresh = [pair for pair in _overlaps(search) if pair[0] not in search.overlaps_done]
+            fresh = [pair for pair in _overlaps(search) if pair not in search.overlaps_done]
             if not fresh:
                 return False
             count = len(search.oriented), len(search.algebra.values)
             shortest = min(len(overlap.edges) for overlap, _ in fresh)
-            for overlap, rules in fresh:
-                if len(overlap.edges) == shortest:
-                    for rule in rules:
-                        _resolve(search, overlap, rule)
-            search.overlaps_done.update(overlap for overlap, _ in fresh if len(overlap.edges) == shortest)
-            if count != (len(search.oriented), len(search.algebra.values)):
-                if search.theory.holds(goal):
-                    return True
+            for pair in fresh:
+                if len(pair[0].edges) == shortest and pair not in search.overlaps_done:
+                    search.overlaps_done.add(pair)
+                    _resolve(search, *pair)
+            if count != (len(search.oriented), len(search.algebra.values)) and search.theory.holds(goal):
+                return True
     return False
 
 
-def _overlaps(search: Search) -> Iterator[tuple[Diagram, list[Oriented]]]:
+def _overlaps(search: Search) -> Iterator[tuple[Diagram, Oriented]]:
     plain = [rule for rule in search.oriented if all(min((e, *ends)) >= 0 for e, ends in rule.pattern.edges)]
     for k, later in enumerate(plain):
         for earlier in plain[: k + 1]:
@@ -132,7 +131,7 @@ def _overlaps(search: Search) -> Iterator[tuple[Diagram, list[Oriented]]]:
                 found += [trace for rule in (earlier, later) if (trace := _trace(rule.pattern)) is not None]
                 short = (diagram for diagram in found if len(diagram.edges) <= _LONGEST_OVERLAP)
                 search.memory[key] = list(dict.fromkeys(diagrams.canonical(d, search.algebra.symmetric) for d in short))
-            yield from ((overlap, [earlier, later]) for overlap in search.memory[key])
+            yield from ((overlap, rule) for overlap in search.memory[key] for rule in (earlier, later))
 
 
 def _trace(pattern: Diagram) -> Diagram | None:

@@ -13,14 +13,14 @@ from typing import NamedTuple
 from rpsym.kernel.diagrams import Diagram
 from rpsym.kernel.forms import ROW
 from rpsym.kernel.meaning import inner
-from rpsym.kernel.rules import order, structure
+from rpsym.kernel.rules import order
 from rpsym.kernel.scalars import Scalar
 from rpsym.search import definite, sums
 from rpsym.search.polynomials import powers_of
 from rpsym.search.state import DEAD_END, QUICK, SOLVER, Search, calls
 from rpsym.search.words import product, spans, summands, transposed, written_factors
 from rpsym.terms import nodes as n
-from rpsym.terms.build import diag, inv, invertible, psd, tr
+from rpsym.terms.build import diag, inv, invertible, pinv, psd, tr
 from rpsym.terms.nodes import Relation, Term
 from rpsym.terms.traversal import walk
 
@@ -43,6 +43,7 @@ class Gram:
         self.generators = [*generators, *search.eliminated]
         self.words = [word for g in self.generators if (word := search.reader.word(g)) is not None]
         self.written = [part for part in walk(goal, *search.scalar_facts) if set(part.free) <= self._visible(goal)]
+        self.inverses = calls(list(dict.fromkeys(factor for word in self.words for factor in word.factors)), "inv")
         self.terms = self._distinct(self._candidates())
 
     def _visible(self, goal: Relation) -> set[n.Symbol | n.Index]:
@@ -68,12 +69,17 @@ class Gram:
                 yield from (product(transposed(factors[:1])), factors[-1])
         for g in self.generators:
             yield from self._weights_at_one_vertex(self.search.algebra.atoms[g].diagram)
+            yield from (call.arg @ pinv(call.arg) for call in calls([self.search.reader.generator(g)], "rank"))
         for word in self.words:
             for factors in word.rotations():
                 yield n.Eye(factors[0].shape[0]) if word.cyclic else factors[-1]
                 for k in range(not word.cyclic, len(factors)):
                     yield product(factors[k:])
                     yield product(transposed(factors[: k + word.cyclic]))
+                    # inv(B'B) is the square of B inv(B'B).
+                    for call in calls(factors[k : k + 1], "inv"):
+                        half, middle = self.search.halves(written_factors(call.arg)[1]) or ((), None)
+                        yield from [product((*half, *factors[k:]))] if half and middle is None else []
 
     def _weights_at_one_vertex(self, diagram: Diagram) -> Iterator[Term]:
         """A sum of products of entries can be cut between any two groups of them."""
@@ -86,7 +92,7 @@ class Gram:
 
     def _weights(self) -> list[Term]:
         factors = [factor for word in self.words for factor in word.factors]
-        factors += [call.arg for call in calls(factors, "inv")]
+        factors += [call.arg for call in self.inverses]
         factors += [diag(factor) for factor in self.terms if factor.shape[1] == 1 and isinstance(factor, n.Symbol)]
         square = self._distinct(factor for factor in factors if factor.is_square)
         return [weight for weight in square if self.search.shows(psd(weight), QUICK)]
@@ -122,8 +128,7 @@ class Gram:
             for weight in weights:
                 if weight.shape == matrix.shape and self._helps(search.value(tr(matrix @ weight)), known, exact):
                     yield from search.conclude(order.trace_of_product, matrix, weight, effort=SOLVER)
-        for g in self.generators:
-            yield from self._parts_of_sum(g)
+        yield from sums.parts_of_sums(search, self.generators)
 
     def _helps(self, value: Scalar, known: set[int], exact: bool) -> bool:
         shared = any(g in known and not self.search.reader.is_parameter(g) for g in value.generators)
@@ -133,6 +138,8 @@ class Gram:
         """Semidefinite matrices with several terms, and whether to use them only where they bring in nothing new."""
         search = self.search
         yield from ((matrix, False) for matrix in definite.known(search) if len(search.monomials(matrix)) > 1)
+        for inverse in self.inverses:
+            yield from ((gap, False) for gap in definite.inverse_gaps(search, inverse))
         for chunk in self._distinct(self._central_chunks()):
             one = n.Eye(chunk.shape[0])
             if search.is_projector(chunk):
@@ -147,15 +154,6 @@ class Gram:
                     chunk = product(factors[start:stop])
                     if chunk.is_square and (not word.cyclic or not start) and self.search.same(chunk, chunk.T):
                         yield chunk
-
-    def _parts_of_sum(self, generator: int) -> Iterator[Relation]:
-        search = self.search
-        dim = sums.busiest_range(search, generator)
-        for g in self.generators:
-            for i in sums.indices_of(search, Scalar.generator(g)):
-                if i.dim == dim and not search.algebra.atoms[generator].ports:
-                    summand = search.reader.scalar(sums.summand_of(search, generator, i))
-                    yield from search.conclude(structure.summand_at_most_sum, summand, i, effort=QUICK)
 
     def cauchy_schwarz(self, known: set[int]) -> Iterator[Relation]:
         seen = set()

@@ -40,7 +40,7 @@ class Search:
         self.scalar_facts: list[Relation] = []
         self.matrix_facts: list[Relation] = []
         self.oriented: list[Oriented] = []
-        self.overlaps_done: set[Diagram] = set()
+        self.overlaps_done: set[tuple[Diagram, Oriented]] = set()
         self.eliminated: list[int] = []  # generators that no longer show in any form
         self.undecided: list[Term] = []  # scalars that would be worth a case split on whether they are zero
         self.memory: dict[Any, Any] = {}  # results of strategies, forgotten when a fact is learnt

@@ -5,21 +5,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rpsym.kernel.diagrams import Diagram
-from rpsym.kernel.pointwise import flatten
+from rpsym.kernel.forms import Form
+from rpsym.kernel.pointwise import unflatten
+from rpsym.kernel.rules import structure
 from rpsym.kernel.scalars import ZERO, Scalar
 from rpsym.search.polynomials import collected
 from rpsym.search.reading import new_index
-from rpsym.search.state import Search
+from rpsym.search.state import QUICK, Search
 from rpsym.terms import nodes as n
-from rpsym.terms.nodes import Index
+from rpsym.terms.nodes import Index, Relation
 
 
 class Opened(NamedTuple):
-    """The scalar is the sum of `summand` over `index`, plus `rest`."""
+    """The scalar is the sum of `summand` over `index`, plus `rest`, all over `divisor`."""
 
     index: Index
-    summand: Scalar
+    summand: Form
     rest: Scalar
+    divisor: Scalar
 
 
 def indices_of(search: Search, value: Scalar) -> list[Index]:
@@ -49,7 +52,7 @@ def _openings(search: Search, value: Scalar) -> Iterator[Opened]:
     for dim, _ in ranges.most_common(2):
         index = new_index(search.reader.dim(dim), indices_of(search, value))
         basis = next((x for x in bases if search.algebra.letters[x].dims[0] == dim), None)
-        summand, rest = ZERO, ZERO
+        parts, rest = [], ZERO
         for monomial, number in value.terms:
             sums = [g for g, _ in monomial if any(d == dim for _, d in _summed(atoms[g].diagram))]
             term = Scalar.polynomial([(monomial, number)])
@@ -57,8 +60,9 @@ def _openings(search: Search, value: Scalar) -> Iterator[Opened]:
                 rest += term
                 continue
             g = max(sums, key=lambda g: (g not in below, len(atoms[g].diagram.edges), g))
-            summand += term * Scalar.generator(g).inverse() * summand_of(search, g, index, basis)
-        yield Opened(index, summand.over(value), rest.over(value))
+            others = unflatten(search.algebra, term * Scalar.generator(g).inverse())
+            parts.append(search.algebra.multiply(others, summand_of(search, g, index, basis)))
+        yield Opened(index, search.algebra.add(parts), rest, value.denominator)
 
 
 def _is_eigenvectors(search: Search, letter: int) -> bool:
@@ -77,7 +81,7 @@ def busiest_range(search: Search, generator: int) -> n.Dim | None:
     return search.reader.dim(max(summed, key=lambda pair: degree[pair[0]])[1]) if summed else None
 
 
-def summand_of(search: Search, generator: int, index: Index, basis: int | None = None) -> Scalar:
+def summand_of(search: Search, generator: int, index: Index, basis: int | None = None) -> Form:
     """The term at `index` of a generator that is a sum. An inner product is taken in the `basis`, if one is given."""
     algebra, atom = search.algebra, search.algebra.atoms[generator]
     dims, ports, edges = atom.diagram
@@ -94,7 +98,17 @@ def summand_of(search: Search, generator: int, index: Index, basis: int | None =
         edges = (*edges[:k], moved, *edges[k + 1 :], (basis, (vertex, middle)), (basis, (copy, middle)))
         dims, vertex = (*dims, dim, dim), middle
     labels = [*(label for label, _ in atom.ports), algebra.label(index)]
-    return flatten(algebra, algebra.place(Diagram(dims, (*ports, vertex), edges), labels))
+    return algebra.place(Diagram(dims, (*ports, vertex), edges), labels)
+
+
+def parts_of_sums(search: Search, generators: list[int]) -> Iterator[Relation]:
+    """A sum of nonnegative terms is at least its term at any index in use."""
+    indices = dict.fromkeys(i for g in generators for i in indices_of(search, Scalar.generator(g)))
+    for g in generators:
+        for i in indices:
+            if not search.algebra.atoms[g].ports and i.dim == busiest_range(search, g):
+                summand = search.reader.term(summand_of(search, g, i), n.SCALAR)
+                yield from search.conclude(structure.summand_at_most_sum, summand, i, effort=QUICK)
 
 
 def _reach(diagram: Diagram, vertex: int) -> int:

@@ -3,7 +3,7 @@
 from rpsym.kernel.inference import Inference, Premise, RuleError, Supposing, infer, need, unfold
 from rpsym.kernel.meaning import conditions, inner, spare_index
 from rpsym.kernel.syntax import degree
-from rpsym.terms.build import E, Eq, exists, exp, eye, inv, invertible, tr
+from rpsym.terms.build import E, Eq, exists, exp, eye, inv, invertible, sqrt, tr
 from rpsym.terms.nodes import Expect, Law, Symbol, Term, Variance, as_term
 from rpsym.terms.substitution import substitute
 
@@ -79,13 +79,32 @@ def gaussian_split(mean: Expect, g: Symbol, twin: Symbol, projector: Term, on_le
     return unfold(premises, mean, value, exists(mean))
 
 
-def gaussian_exponential(mean: Expect, exponent: Term) -> Inference:
-    """E exp(a) = exp(E a + Var a / 2) for a Gaussian a."""
+def two_signs(mean: Expect, x: Symbol) -> Inference:
+    """A single random sign takes two values."""
+    size = sqrt(_law(x, "rademacher").var)
+    need(mean.over == (x,) and x.is_scalar, "there is more than one sign")
+    high, low = (substitute(mean.body, {x: value}) for value in (size, -size))
+    return unfold([], mean, (high + low) / 2, exists(mean))
+
+
+def gaussian_exponential(mean: Expect, exponent: Term, rest: Term) -> Inference:
+    """For an affine exponent a, the weight exp(a) shifts each Gaussian x by Cov(x, a), and has mass E exp(a)."""
     for x in mean.over:
         _law(x, "gaussian")
     need(degree(exponent, mean.over) in (0, 1), "the exponent is not affine")
-    value = exp(Expect(exponent, mean.over) + Variance(exponent, mean.over) / 2)
-    return unfold([Eq(mean.body, exp(exponent))], mean, value, exists(mean))
+    centre = Expect(exponent, mean.over)
+    shifted = substitute(rest, {x: x + Expect((exponent - centre) * x, mean.over) for x in mean.over})
+    value = exp(centre + Variance(exponent, mean.over) / 2) * Expect(shifted, mean.over)
+    return unfold([Eq(mean.body, exp(exponent) * rest)], mean, value, exists(mean))
+
+
+def chi_square_exponential(mean: Expect, g: Symbol, t: Term) -> Inference:
+    """The moment generating function of a sum of squares of independent centred Gaussians."""
+    law = _law(g, "gaussian")
+    need(mean.over == (g,) and law.cov is None and g not in t.randoms, "the entries are not independent of all else")
+    value = (1 - 2 * t * law.var) ** (-as_term(g.shape[0]) * g.shape[1] / 2)
+    premises = [*_centred(g), 2 * t * law.var < 1, Eq(mean.body, exp(t * inner(g, g)))]
+    return unfold(premises, mean, value, exists(mean))
 
 
 def gaussian_polynomial_nonzero(x: Term) -> Inference:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rpsym.kernel.inference import Inference, Supposing, infer, need
 from rpsym.kernel.meaning import inner, spare_index
-from rpsym.terms.build import Eq, Loewner, det, diag, eye, inv, invertible, pd, psd, rank, tr
+from rpsym.terms.build import Eq, Loewner, det, diag, eye, inv, invertible, log, pd, psd, rank, tr
 from rpsym.terms.nodes import Add, Dim, Index, Relation, Sum, Symbol, Term
 
 
@@ -88,6 +88,11 @@ def at_most_trace(a: Term) -> Inference:
 
 def determinant_sign(a: Term, strict: bool) -> Inference:
     return infer([_definite(a, strict)], _positive(det(a), strict))
+
+
+def log_determinant_tangent(a: Term, at: Term) -> Inference:
+    """The logarithm of the determinant is concave on definite matrices."""
+    return infer([pd(a), pd(at)], log(det(a)) <= log(det(at)) + tr(inv(at) @ a) - a.shape[0])
 
 
 def determinant_order(a: Term, b: Term) -> Inference:
