@@ -13,6 +13,8 @@ from designs import COUNTS, Design
 from measure import Point
 
 from rpsym import InputError, evaluate
+from rpsym.check import Checker
+from rpsym.document import Step
 from rpsym.regression import risk, shrinkage
 from rpsym.terms.nodes import Term
 
@@ -22,7 +24,7 @@ THEOREMS = {1: 1, 2: 1, 4: math.inf}
 
 @dataclass(frozen=True)
 class Proved:
-    """The right sides of proved steps, in the symbols of `setting`."""
+    """The right sides of proved steps, in the symbols of `setting`, and the weights w that they name."""
 
     setting: ModuleType
     bounds: dict[int, Term]
@@ -52,21 +54,21 @@ def proved_terms(folder: Path) -> Proved:
     """Run the derivations in the folder, and refuse any step of use here that is not proved."""
     sys.path.insert(0, str(folder))
     try:
-        setting, weights, tau = map(importlib.import_module, ("setting", "weights", "tau"))
-        theorems = {number: importlib.import_module(f"theorem{number}") for number in THEOREMS}
+        setting, tau = importlib.import_module("setting"), importlib.import_module("tau")
+        theorems = [importlib.import_module(f"theorem{number}") for number in THEOREMS]
     finally:
         sys.path.remove(str(folder))
-    bounds = {number: _right_sides(module, "bound")[0] for number, module in theorems.items()}
-    return Proved(setting, bounds, weights.w, *_right_sides(tau, "lower", "upper"))
+    *bounds, lower, upper = right_sides([*(module.bound for module in theorems), tau.lower, tau.upper])
+    return Proved(setting, dict(zip(THEOREMS, bounds, strict=True)), setting.w, lower, upper)
 
 
-def _right_sides(module: ModuleType, *names: str) -> list[Term]:
-    verdicts = {result.step: result.verdict for result in module.proof.check().steps}
-    steps = [getattr(module, name) for name in names]
+def right_sides(steps: list[Step]) -> list[Term]:
+    # One checker for all, so that a lemma that they share is proved once, and one that they do not need never.
+    checker = Checker(advise=False)
     for step in steps:
-        if verdicts[step] != "proved":
+        if (verdict := checker.check(step).verdict) != "proved":
             raise InputError(
-                f"the step {step.name} is {verdicts[step]}, and the simulation plots only what is proved. "
+                f"the step {step.name} is {verdict}, and the simulation plots only what is proved. "
                 "Run `rpsym check` on this file to see why.",
                 step.file,
                 step.line,
