@@ -9,6 +9,7 @@ from collections import deque
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rpsym.terms import build
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
@@ -54,11 +55,14 @@ def _binds(piece: Piece, variable: str) -> bool:
     return big and (any(each.text == variable for each in piece.sub) or not piece.sub)
 
 
-def _body(parser: Parser, rest: Row, later: Summands, letters: set[str], variables: list[str]) -> list[Term]:
+def _body(
+    parser: Parser, rest: Row, later: Summands, variables: list[str], declared: Meaning | None = None
+) -> list[Term]:
     """The summands under a big operator."""
     terms = [parser.product(rest, later)]
     count = 0
     for at, row in enumerate(later):
+        letters = {*variables, *(() if declared is None else _depending(row, declared, parser.scope))}
         if any(_mentions(row, letters, variable, parser.scope) for variable in variables):
             count = at + 1
         elif any(_binds(piece, variable) for piece in inside(row) for variable in variables):
@@ -68,7 +72,7 @@ def _body(parser: Parser, rest: Row, later: Summands, letters: set[str], variabl
 
 def _sum(parser: Parser, sign: Piece, rest: Row, later: Summands) -> Term:
     bound = _indices(parser, sign, rest)
-    first, *others = _body(parser.inner(dict(bound)), rest, later, set(bound), list(bound))
+    first, *others = _body(parser.inner(dict(bound)), rest, later, list(bound))
     if others and later and not any(piece.is_sign(r"\sum") for piece in later[0]):
         raise ambiguous((sign, *rest), f"a sum that takes in {brief(later[0])}", "one that ends before it")
     total = shapes.add([first, *others])
@@ -78,7 +82,7 @@ def _sum(parser: Parser, sign: Piece, rest: Row, later: Summands) -> Term:
     for name, i in reversed(list(zip(bound, indices, strict=True))):
         if i is None:
             raise InputError(f"the range of {name} is not known. Write the limits, as in \\sum_{{{name}=1}}^{{n}}.")
-        total = n.Sum(total, i)
+        total = build.Sum(total, i)
     return total
 
 
@@ -125,7 +129,7 @@ def entries(parser: Parser, bracket: Piece) -> Term:
     bound = {name: i for each in ranges for name, i in _indices(parser, each, ()).items() if isinstance(i, n.Index)}
     if len(bound) != len(ranges) or bracket.text == r"\{":
         raise InputError(outside(f"a bracket with the subscript {brief(bracket.sub)}"))
-    return n.Entries(parser.inner(dict(bound)).term(bracket.parts[0]), tuple(bound.values()))
+    return build.entries(parser.inner(dict(bound)).term(bracket.parts[0]), *bound.values())
 
 
 def _extremum(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> Term:
@@ -139,8 +143,7 @@ def _extremum(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands
         objective, *clauses = split(rest[0].parts[0], lambda piece: piece.is_sign(":", r"\mid"))
         limits += [item for clause in clauses for item in listed(clause)]
         rest = (replace(rest[0], parts=(objective,)),)
-    letters = {name.text} | _depending(later, declared, parser.scope)
-    terms = _body(inner, rest, later, letters, [name.text])
+    terms = _body(inner, rest, later, [name.text], declared)
     if kind.startswith("arg"):
         terms += inner.added(later)
     body = shapes.add(terms)
@@ -157,13 +160,14 @@ def _extremum(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands
     return n.Neg(least) if kind == "max" else least
 
 
-def _depending(later: Summands, variable: Meaning | None, scope: Scope) -> set[str]:
-    """The letters in the later summands of defined names that depend on the variable."""
+def _depending(row: Row, variable: Meaning | None, scope: Scope) -> set[str]:
+    """The letters in the row of defined names that depend on the variable."""
     found = set()
-    for piece in (piece for row in later for piece in inside(row) if piece.kind == "name"):
+    for piece in (piece for piece in inside(row) if piece.kind == "name"):
         for name in (piece, replace(piece, sup=()), replace(piece, sub=()), piece.bare, scope.template(piece)[0]):
             meaning = scope.names.get(spell((name,)))
-            meaning = meaning.term if isinstance(meaning, Family) else meaning
+            meaning = meaning.member if isinstance(meaning, Family) else meaning
+            meaning = meaning.usual if isinstance(meaning, Function) else meaning
             if isinstance(meaning, n.Term) and variable in meaning.free:
                 found.add(piece.text)
     return found
@@ -239,20 +243,30 @@ def _below(parser: Parser, fraction: Piece) -> Term:
 def derivative(parser: Parser, fraction: Piece) -> Term:
     """A derivative with the function in its numerator."""
     variable = _below(parser, fraction)
-    return _differentiate(parser.term(fraction.parts[0][1:]), variable)
+    above = fraction.parts[0][1:]
+    usual = _usual(parser, above)
+    return _differentiate(parser.term(above) if usual is None else usual, variable)
+
+
+def _usual(parser: Parser, row: Row) -> Term | None:
+    """Under a derivative, the name of a function alone stands for its value at its own parameters."""
+    found = names.lookup(row[0], parser.scope) if len(row) == 1 and row[0].kind == "name" else None
+    return found[0].usual if found and isinstance(found[0], Function) and not found[1].scripted else None
 
 
 def _gradient(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
     if sign.sup or (sign.kind == "fraction" and sign.sub):
         raise InputError(outside("a higher derivative"))
     variable = _below(parser, sign) if sign.parts else _variable(parser, sign.sub) if sign.sub else None
-    if sign.text != r"\partial" and (at_point := _gradient_at(parser, variable, rest)) is not None:
-        return [Factor(scripts.apply(parser, at_point, rest[1]), form="operator")], len(rest) - 2
-    if variable is None:
-        raise InputError(f"{sign.text} does not name its variable here. Write it as in \\nabla_{{x}}.")
-    if rest and rest[0].is_sign("+", "-"):
+    if variable is not None and rest and rest[0].is_sign("+", "-"):
         return [Factor(_differentiate(parser.product(rest, later), variable), form="operator")], 0
-    factors = parser.factors(rest, later)
+    if variable is not None and (usual := _usual(parser, rest)) is not None:
+        return [Factor(_differentiate(usual, variable), form="operator")], 0
+    factors, taken_already = _of_call(parser, variable, rest, later)
+    if taken_already and sign.text != r"\partial":
+        return factors, 0
+    if variable is None or taken_already:
+        raise InputError(f"{sign.text} does not name its variable here. Write it as in \\nabla_{{x}}.")
     whole = variable.arg if isinstance(variable, n.Entry) else variable
     # It takes the whole product, unless a bracket, a dot or another operator offers an earlier end.
     readings: list[list[Factor]] = []
@@ -283,23 +297,29 @@ def _is_gradient(factor: Factor) -> bool:
     return isinstance(factor.term, n.Grad)
 
 
-def _gradient_at(parser: Parser, variable: Term | None, rest: Row) -> Term | None:
-    """The gradient of a defined function, taken first and then evaluated, where that is the only reading."""
-    found = names.lookup(rest[0], parser.scope) if names.function_at(rest, 0, parser.scope) else None
-    if not found or not isinstance(found[0], Function) or found[1].scripted or isinstance(variable, n.Entry):
-        return None
-    arguments = [parser.term(item) for item in listed(rest[1].parts[0])]
+def _of_call(parser: Parser, variable: Term | None, rest: Row, later: Summands) -> tuple[list[Factor], bool]:
+    """The factors after a gradient sign, and whether the first is already the gradient of a defined function.
+
+    It is where the call only names the point, as in \\nabla f(u), or is transposed, as in \\nabla_w f(w)^T h.
+    """
+    found = names.lookup(rest[0], parser.scope) if rest[1:] and rest[0].kind == "name" else None
+    if not (found and isinstance(found[0], Function) and not found[1].scripted and rest[1].is_group("(", "[")):
+        return parser.factors(rest, later), False
+    function, (name, bracket) = found[0], rest[:2]
+    arguments = calls.arguments(parser, function, name, bracket)
+    taken = variable is None
     if variable is not None:
-        if len(arguments) != found[0].arity:
-            return None
-        parameters = found[0].read(arguments)[0]
-        own = arguments[parameters.index(variable)] if variable in parameters else None
-        if own is not None and own != variable and (variable in own.free or len(arguments) > 1):
+        parameters = function.read(arguments)[0]
+        own = arguments[parameters.index(variable)] if variable in parameters else variable
+        if own != variable and (variable in own.free or arguments[1:]):
             raise ambiguous(rest[:2], "the gradient at that point", f"that of the composition in {variable}")
-        transposed = bool(rest[1].sup) and names.is_transpose(rest[1].sup[-1])
-        if len(arguments) > 1 or not (transposed if arguments[0] == variable else own is not None):
-            return None
-    return calls.value_of(parser, found[0], rest[0], rest[1], gradient=True)
+        transposed = bool(bracket.sup) and names.is_transpose(bracket.sup[-1])
+        taken = own != variable or (transposed and arguments == [variable])
+    if taken and bracket.sup and not names.is_transpose(bracket.sup[-1]):
+        raise ambiguous(rest[:2], "a power of the gradient", "the gradient of the power")
+    value = calls.value_of(function, name, bracket, arguments, gradient=taken)
+    first = Factor(scripts.apply(parser, value, bracket), form="operator" if taken else "bracket")
+    return parser.factors(rest[2:], later, [first]), taken
 
 
 def evaluated(parser: Parser, factor: Factor, bar: Piece) -> Factor:

@@ -26,7 +26,7 @@ _CUE = re.compile(
 )
 _CONCLUDING = re.compile(r"\b(then|we have|it holds|follows)\b", re.IGNORECASE)
 _NOT_PLAIN_EQUALITY = ("d", "D", r"\mathcalD", r"\mathcalL", "law", "dist", "p", "P", "iid", "i.i.d.")
-_OUTCOMES = (n.Defined, n.Grad, n.Expect, n.Variance, n.Minimum)
+_WORKED_OUT = (n.Grad, n.Expect, n.Variance, n.Minimum)
 
 
 def introduces_equation(prose: str) -> bool:
@@ -106,9 +106,12 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
         return introduced or (isinstance(relation, n.Property) and isinstance(relation.arg, n.Symbol))
     assumed = {x for hypothesis in hypotheses for x in _variables(hypothesis)}
     left, right = _variables(relation.lhs) - assumed, _variables(relation.rhs) - assumed
-    computed = isinstance(_core(relation.lhs), _OUTCOMES)
+    computed = isinstance(_core(relation.lhs), n.Defined) or any(
+        isinstance(part, _WORKED_OUT) for part in _occurrences(relation.lhs)
+    )
     zero = any(constant(side) == 0 or isinstance(side, n.Zeros) for side in (relation.lhs, relation.rhs))
-    if introduced and relation.op == "=" and zero:
+    averaged = isinstance(relation.lhs, n.Expect | n.Variance)
+    if introduced and relation.op == "=" and zero and not averaged:
         return True
     if not alone:
         return False
@@ -116,7 +119,7 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
         return True
     if computed:
         return False
-    if introduced and (left != right or relation.op != "="):
+    if introduced and left != right:
         return True
     # An update, such as w = w - a g.
     if isinstance(relation.lhs, n.Symbol) and isinstance(relation.rhs, n.Add) and relation.lhs in relation.rhs.terms:
@@ -125,7 +128,7 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
         return True
     # A symbol that occurs once cannot cancel, so it cannot be equal to a constant or bounded by one.
     counts = Counter(_occurrences(relation))
-    hidden = {x for part in counts if isinstance(part, _OUTCOMES) for x in part.free}
+    hidden = {x for part in counts if isinstance(part, (n.Defined, *_WORKED_OUT)) for x in part.free}
     fixed = not _variables(relation.lhs) or not _variables(relation.rhs)
     plain = {x for x in left | right if x not in hidden and not x.flags & {"orthonormal", "projector"}}
     return fixed and any(counts[x] == 1 or (relation.op == "=" and not zero) for x in plain)
@@ -144,6 +147,6 @@ def of_history(relation: n.Relation, declarations: Declarations) -> str:
             )
         if symbol in declarations.retired:
             return f"this rests on an earlier declaration of {symbol}. Repeat the definitions that use it."
-    if declarations.lost:
-        return f"the hypothesis at line {declarations.lost.line} could not be read, and this may need it."
+        if line := declarations.lost.get(symbol):
+            return f"the hypothesis at line {line} could not be read, and this may need it."
     return ""

@@ -83,7 +83,7 @@ def cells_of(row: Row, scope: Scope) -> list[Cell]:
             tabs = 0 if piece.text == _ROW_END else tabs + (piece.text == "&")
             broken |= piece.text == _ROW_END
             cell.aligned |= piece.text == "&" and last is not None and last.kind == "relation"
-            if not (level or due or (last and operators.kind_of(last, scope))):
+            if not (level or due or (last and operators.kind_of(last, scope) and not broken)):
                 if piece.text == _ROW_END and cell.words and cell.empty:
                     cells.append(Cell())
                 _note_gap(between(), piece.text)
@@ -149,12 +149,17 @@ def _with_lists_joined(cells: list[Cell]) -> list[Cell]:
         own = (
             cell.signs or starts_list[at] or (at + 1 < len(cells) and cells[at + 1].leads and not cells[at + 1].new_row)
         )
-        if at and cell.stop and listed(cell) and (starts_list[at - 1] or not own):
+        if at and cell.stop and listed(cell) and (starts_list[at - 1] or not own or _in_number(cells[at - 1], cell)):
             result[-1].add(cell.stop)
             result[-1].extend(cell)
         else:
             result.append(cell)
     return result
+
+
+def _in_number(before: Cell, after: Cell) -> bool:
+    """Whether the comma between two cells may be that of 1,000 or 0,5."""
+    return not before.empty and before.last.kind == after.first.kind == "number" and not before.last.scripted
 
 
 def _with_angles(row: Row) -> Row:

@@ -6,12 +6,14 @@ the side in doubt gets a fault.
 
 from dataclasses import dataclass, field
 
+from rpsym.terms.errors import InputError
 from rpsym.tex.brackets import INFIX
 from rpsym.tex.cells import Cell, cells_of
 from rpsym.tex.pieces import Piece, Row
 from rpsym.tex.remarks import Role, role_of
 from rpsym.tex.scope import Scope
 
+MAX_IN_ROW = 100
 _LAYOUT = "it is not clear whether this goes on with the formula before it. Part the two by a comma, or "
 _TWO_ABOVE = "it is not clear which formula of the row above goes on here. Give each its own row."
 _WORDS = "words stand inside this formula. Name the quantity with a symbol, and declare it."
@@ -84,6 +86,9 @@ class _Builder:
     def finish(self) -> list[Chain]:
         for cell in self._leading:
             self._new(cell).caveat = _RESTRICTED
+        for chain in self._chains:
+            # After words such as "unless" or "or", a formula is no hypothesis.
+            chain.conditions = [] if chain.caveat == _RESTRICTED else chain.conditions
         conditioned = max((at for at, chain in enumerate(self._chains) if chain.conditions), default=0)
         _doubt([chain for chain in self._chains[:conditioned] if not chain.conditions], _RESTRICTED)
         if self._existential:
@@ -123,6 +128,8 @@ class _Builder:
         if role in ("", "and") or (row.role == "reason" and role in ("other", "sequel")):
             return
         in_condition = row.role in ("condition", "restriction", "where")
+        if in_condition and cell.words.strip() == "or":
+            role = "restriction"
         if role == "other" and not in_condition:
             related = bool(cell.signs) or following.leads
             if row.chains and (cell.words.strip().startswith(("(", "[")) or (cell.spaced and not related)):
@@ -185,6 +192,8 @@ class _Builder:
         others = self._columns.get(cell.column // 2, [])[-1:]
         self._columns[cell.column // 2] = [*(other for other in others if other in row.chains), chain]
         self._chains.append(chain)
+        if len(row.chains) >= MAX_IN_ROW:
+            raise InputError(f"a row of this display has more than {MAX_IN_ROW} formulas. Split it.")
         row.chains[chain] = None
         return chain
 
@@ -227,7 +236,9 @@ class _Builder:
             self._new(cell)
         elif cell.words and row.role == "other" and row.chains and not (related and before.signs):
             self._split(before, cell, _WORDS)
-        elif row.chains and before.signs and not cell.words and _is_bound(cell) and not following.leads:
+        elif (
+            row.chains and before.signs and not (cell.words or following.leads or _is_bound(before)) and _is_bound(cell)
+        ):
             row.role = "condition"
             self._condition(cell, following)
         elif cell.words or cell.stop or (related and before.signs) or _is_label(before):
@@ -277,7 +288,7 @@ def _is_label(chain: Chain) -> bool:
     )
 
 
-def _is_bound(cell: Cell) -> bool:
+def _is_bound(cell: Cell | Chain) -> bool:
     """Whether a cell only gives the range of some letters, as a condition does: x > 0, t \\in [0, 1], i = 1, 2."""
     if not cell.signs:
         return False
@@ -288,4 +299,6 @@ def _is_bound(cell: Cell) -> bool:
     if any(each.text == "=" for each in cell.signs):
         return letters and len(cell.signs) == 1 and any(piece.is_sign(",", r"\dots") for piece in cell.sides[1])
     marks = [[piece for piece in side if not piece.is_sign("-", "|", r"\|")] for side in cell.sides]
+    if any(piece.kind == "name" and piece.sup for side in marks for piece in side):
+        return False
     return all(piece.is_sign(",") == bool(at % 2) for side in marks for at, piece in enumerate(side))

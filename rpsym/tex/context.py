@@ -7,169 +7,195 @@ only, so it is offered as a comment, for the author to switch on.
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.tex import names, operators, spaces
+from rpsym.tex import operators, spaces
 from rpsym.tex.brackets import grouped
-from rpsym.tex.cells import Cell
-from rpsym.tex.clauses import Chain, chains_of
-from rpsym.tex.displays import Formula, scan
+from rpsym.tex.clauses import chains_of
+from rpsym.tex.displays import Directive, Formula, scan
 from rpsym.tex.markup import pieces_of
 from rpsym.tex.parser import Parser
 from rpsym.tex.pieces import Piece, Row, inside, listed, refuse_faults, spell
 from rpsym.tex.read import Reader
 from rpsym.tex.scope import Undeclared
-from rpsym.tex.tokens import tokenize
-from rpsym.tex.vocabulary import DEFINING
+from rpsym.tex.tokens import Token, tokenize
+from rpsym.tex.vocabulary import CLAIMS
 
-_SIGNS = {">": "positive", r"\ge": "nonnegative", r"\succ": "pd", r"\succeq": "psd"}
-_SIZED = re.compile(r"\b(is|be) an? $")
+_BOUNDS = {">": "positive", r"\ge": "nonnegative", r"\succ": "pd", r"\succeq": "psd"}
+_ADJECTIVES = {
+    "symmetric": "symmetric",
+    "diagonal": "diagonal",
+    "invertible": "invertible",
+    "positive definite": "pd",
+    "positive semidefinite": "psd",
+    "positive semi-definite": "psd",
+}
+_DESCRIBED = re.compile(rf"\b(?:an?|the|any|every) ((?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)+)matri(?:x|ces) ?$")
+_SIZED = re.compile(r"\$ (is|be|denotes?) (an?|the) ?$")
+_MOST_OFFERS = 200
 
 
 def draft_context(path: Path) -> str:
     """The text of a context file for the paper, which ends by listing the symbols that it could not place."""
-    draft = _Draft(str(path))
     events = scan(path).events
+    draft = _Draft(str(path))
     for event in events:
         draft.take(event)
-    return draft.text(path.name, [event for event in events if isinstance(event, Formula) and event.displayed])
+    missing: dict[object, str] = {}
+    for event in events:
+        if isinstance(event, Formula) and event.displayed:
+            with suppress(InputError):
+                for name, place in _undeclared(event, draft.reader):
+                    missing.setdefault(name, f"%   {name}  (first at {_where(place)})")
+    parts: list[tuple[str, dict[object, str]]] = [
+        (f"A draft context for {_printable(path.name)}. Check each line, and add any flag that it lacks.", draft.lines),
+        ("The paper also says this. To use a line, delete `maybe:` and move it to where it applies.", draft.offers),
+        ("These symbols could not be placed. Each needs a `let`, a `define` or an `index`.", missing),
+    ]
+    kept = [parts[0], *(part for part in parts[1:] if part[1])]
+    return "\n".join("\n".join([f"% {heading}", *lines.values(), ""]) for heading, lines in kept)
 
 
-@dataclass
+def _printable(text: str) -> str:
+    return "".join(filter(str.isprintable, text))
+
+
+def _where(place: Token) -> str:
+    return f"{_printable(Path(place.file).name)}:{place.line}"
+
+
 class _Draft:
-    file: str
-    reader: Reader = field(default_factory=Reader)
-    lines: list[str] = field(default_factory=list)
-    offers: dict[str, str] = field(default_factory=dict)
-    stated: dict[str, str] = field(default_factory=dict)
-    line: int = 0
-    previous: Row = ()
+    """Each line is tried on the declarations so far, so the draft is always a valid context file."""
 
-    def take(self, event: object) -> None:
-        with suppress(InputError):
-            if isinstance(event, Formula):
+    def __init__(self, file: str) -> None:
+        self.reader = Reader()
+        self.lines: dict[object, str] = {}
+        self.offers: dict[object, str] = {}
+        self._declarations = self.reader.declarations
+        self._file = file
+        self._stated: dict[str, str] = {}
+        # Scalars known only by their sign, which may yet turn out to be sizes.
+        self._supposed: set[str] = set()
+        self._commented = False
+        self._line = 0
+        self._place = Token("")
+        self._previous: Row = ()
+
+    def take(self, event: Directive | Formula | Token) -> None:
+        self._commented |= isinstance(event, Directive)
+        if isinstance(event, Formula):
+            with suppress(InputError):
                 self._formula(event)
-            self.reader.take(event)  # type: ignore[arg-type]
+        if not isinstance(event, Token):
+            with suppress(InputError):
+                self.reader.take(event)
 
     def _formula(self, formula: Formula) -> None:
-        self.line = formula.opening.line if formula.opening.file == self.file else self.line
-        row, previous = pieces_of(formula.tokens, formula.opening.text), self.previous
-        self.previous = row
-        place = formula.opening
-        where = f"{Path(place.file).name}:{place.line}"
+        self._place = formula.opening
+        self._line = formula.opening.line if formula.opening.file == self._file else self._line
+        row, previous = pieces_of(formula.tokens, formula.opening.text), self._previous
+        self._previous, prose = row, " ".join(formula.before.split()) + " "
         # "Let $X$ be an $n \times p$ matrix."
-        if _SIZED.search(formula.before) and formula.before[:-8].rstrip(" isbe").endswith("$") and len(previous) == 1:
-            if len(row) == 3 and row[1].is_sign(r"\times"):
-                self._place(previous[0], rf"\in \mathbb{{R}}^{{{spell(row)}}}", row, where)
-        for chain in chains_of(row, self.reader.declarations.scope):
-            for statement in (chain, *chain.conditions):
+        if _SIZED.search(prose) and len(previous) == 1 and len(row) == 3 and row[1].is_sign(r"\times"):
+            self._let(previous[0], rf"\in \mathbb{{R}}^{{{spell(row)}}}", row)
+        described = _DESCRIBED.search(prose)
+        flags = "".join(f" {flag}" for words, flag in _ADJECTIVES.items() if described and words in described[1])
+        for chain in chains_of(row, self._declarations.scope):
+            for sides, signs in ((chain.sides, chain.signs), *((cell.sides, cell.signs) for cell in chain.conditions)):
                 with suppress(InputError):
-                    self._statement(statement, where, formula.displayed)
+                    if signs:
+                        refuse_faults([*sides[0], *sides[1]])
+                        self._statement(grouped(sides[0]), signs[0], grouped(sides[1]), flags)
 
-    def _statement(self, chain: Chain | Cell, where: str, displayed: bool) -> None:
-        if not chain.signs:
-            return
-        refuse_faults([*chain.sides[0], *chain.sides[1]])
-        left, sign, right = grouped(chain.sides[0]), chain.signs[0].text, grouped(chain.sides[1])
-        declarations = self.reader.declarations
-        subjects = [item[0] for item in listed(left) if len(item) == 1 and item[0].kind == "name"]
-        subjects = subjects if len(subjects) == len(listed(left)) else []
-        for name in subjects:
-            if sign == r"\in" and spaces.is_space(right) and right[0].text not in (r"\mathbb{N}", r"\mathbb{Z}"):
-                self._place(name, rf"\in {spell(right)}", right[0].sup, where)
-            elif sign == r"\sim" and len(right) == 2 and right[0].note == "N":
-                self._law(name, right, where)
-            elif sign in _SIGNS and spell(right) == "0" and len(chain.signs) == 1:
-                old = declarations.meaning(name)
-                if old is None and sign in (">", r"\ge"):
-                    self._place(name, rf"\in \mathbb{{R}} {_SIGNS[sign]}", (), where)
-                elif isinstance(old, n.Symbol) and _SIGNS[sign] not in old.flags:
-                    self.offers.setdefault(f"assume {spell((name, chain.signs[0], *right))}", where)
-        head = declarations.head(left)
-        if (
-            sign == "="
-            and head
-            and (displayed or len(right) > 1)
-            and not isinstance(declarations.meaning(head[0]), n.Defined)
-        ):
-            if not any(key.startswith(f"define {spell(left)} =") for key in self.offers):
-                self.offers[f"define {spell(left)} = {spell(right)}"] = where
+    def _statement(self, left: Row, sign: Piece, right: Row, flags: str) -> None:
+        items = listed(left)
+        names = [item[0] for item in items] if all(len(item) == 1 and item[0].kind == "name" for item in items) else []
+        for name in names:
+            old = self._declarations.meaning(name)
+            if sign.text == r"\in" and spaces.is_space(right) and right[0].note not in ("N", "Z"):
+                self._let(name, rf"\in {spell(right)}{flags}", right[0].sup)
+            elif sign.text == r"\sim" and len(right) == 2 and right[0].note == "N" and right[1].is_group("("):
+                self._normal(name, right, old)
+            elif sign.text in (">", r"\ge") and spell(right) == "0" and old is None:
+                self._let(name, rf"\in \mathbb{{R}} {_BOUNDS[sign.text]}", (), supposed=True)
+            elif sign.text in _BOUNDS and spell(right) == "0" and isinstance(old, n.Symbol):
+                self._offer(f"assume {spell((name,))} {sign.text} 0", needed=_BOUNDS[sign.text] not in old.flags)
+        head = self._declarations.head(left)
+        if sign.text == "=" and head and len(right) > 1:
+            old = self._declarations.meaning(head[0])
+            needed = old is None or (isinstance(old, n.Symbol) and "dimension" not in old.flags)
+            self._offer(f"define {spell(left)} = {spell(right)}", needed, key=spell(left))
 
-    def _law(self, name: Piece, law: Row, where: str) -> None:
-        old = self.reader.declarations.meaning(name)
-        if not isinstance(old, n.Symbol):
-            sizes = tuple(each for piece in inside(law) if piece.note == "I" for each in piece.sub)
-            placed = self._place(name, rf"\sim {spell(law)}", sizes, where)
+    def _normal(self, name: Piece, law: Row, old: object) -> None:
+        mean, spread, *_ = *listed(law[1].parts[0]), ()
+        if spread and spell(spread[0].sup) == "2" and self._declarations.meaning(spread[0]) is None:
+            self._let(replace(spread[0], sup=()), r"\in \mathbb{R} positive", (), supposed=True)
+        if isinstance(old, n.Symbol):
+            size = "" if old.is_scalar else f"^{{{old.shape[0]}}}"
+            words = f"{'var' if old.is_scalar else 'cov'} {spell(spread)}"
+            words += f" mean {spell(mean)}" if len(mean) != 1 or "0" not in (mean[0].text, mean[0].note) else ""
+            placed = self._let(name, rf"\in \mathbb{{R}}{size} gaussian {words}", ())
         else:
-            shape, found = spaces.normal(Parser(self.reader.declarations.scope), law, old.shape)
-            mean, spread = map(spell, listed(law[1].parts[0]))
-            size = "" if old.is_scalar else f"^{{{shape[0]}}}"
-            words = f"gaussian {'var' if old.is_scalar else 'cov'} {spread}" + f" mean {mean}" * (
-                found.mean is not None
-            )
-            self.stated[spell((name,))] = ""
-            placed = self._place(name, rf"\in \mathbb{{R}}{size} {words}", (), where)
-        if not placed:
-            self.offers.setdefault(rf"let {spell((name,))} \sim {spell(law)}", where)
+            sizes = tuple(size for piece in inside(spread) if piece.note == "I" for size in piece.sub)
+            placed = self._let(name, rf"\sim {spell(law)}", sizes)
+        self._offer(rf"let {spell((name,))} \sim {spell(law)}", needed=not placed)
 
-    def _place(self, name: Piece, statement: str, sizes: Row, where: str) -> bool:
-        """Declare a symbol, unless the paper's own comments do. One that is stated anew changes from that line on."""
-        key, declarations = spell((name,)), self.reader.declarations
-        old = declarations.scope.names.get(key)
-        if old is not None and (key not in self.stated or self.stated[key].split(" positive")[0] == statement):
+    def _offer(self, text: str, needed: bool, key: str = "") -> None:
+        if needed and len(self.offers) < _MOST_OFFERS and len(text) < 300:
+            self.offers.setdefault(key or text, f"% maybe: rpsym {text}  % {_where(self._place)}")
+
+    def _let(self, name: Piece, statement: str, sizes: Row, supposed: bool = False) -> bool:
+        """Declare a symbol, unless a comment in the paper does. One that is stated anew changes from that line on."""
+        key, scope = spell((name,)), self._declarations.scope
+        before = self._stated.get(key)
+        if name.kind != "name" or (key in scope.names and (before is None or _covers(before, statement))):
             return True
-        if self.stated.get(key) == statement:
-            return True
-        letters = [spell((piece,)) for piece in sizes if piece.kind == "name"]
-        new = [letter for letter in dict.fromkeys(letters) if letter not in declarations.scope.names]
         if any(piece.kind not in ("name", "number") and not piece.is_sign(r"\times") for piece in sizes):
             return False
-        if new:
-            declarations.dims(list(tokenize(", ".join(new))))
-            self.lines.append(f"% rpsym dims {', '.join(new)}")
+        letters = [spell((piece,)) for piece in sizes if piece.kind == "name"]
+        new = [each for each in dict.fromkeys(letters) if each not in scope.names or each in self._supposed]
+        if self._commented or (before is not None and not _covers(statement, before)):
+            self._write(f"from line {self._line}")
         try:
-            declarations.let(list(tokenize(f"{key} {statement}")))
+            if new:
+                self._declarations.dims(list(tokenize(", ".join(new))))
+                self._write(f"dims {', '.join(new)}")
+                self._stated = {each: said for each, said in self._stated.items() if each not in new}
+            self._declarations.let(list(tokenize(f"{key} {statement}")))
         except InputError:
             return False
-        if old is not None and self.stated[key]:
-            self.lines.append(f"% rpsym from line {self.line}")
-        self.stated[key] = statement
-        self.lines.append(f"% rpsym let {key} {statement}  % {where}")
+        self._stated[key] = statement
+        self._supposed = self._supposed - {key, *new} | ({key} if supposed else set())
+        self._write(f"let {key} {statement}  % {_where(self._place)}")
         return True
 
-    def text(self, name: str, displays: list[Formula]) -> str:
-        lines = [f"% A draft context for {name}. Check each line, and add flags such as symmetric or psd.", *self.lines]
-        if self.offers:
-            lines += ["", "% The paper also says this. To use a line, remove `maybe:` and move it to where it applies."]
-            lines += [f"% maybe: rpsym {offer}  % {where}" for offer, where in self.offers.items()]
-        missing: dict[str, str] = {}
-        for formula in displays:
-            with suppress(InputError):
-                for piece, symbol in self._undeclared(formula):
-                    missing.setdefault(symbol, f"{Path(piece.token.file).name}:{piece.token.line}")
-        if missing:
-            lines += ["", "% These symbols of the displays could not be placed. Each needs `let`, `define` or `index`."]
-            lines += [f"%   {symbol}  (first at {where})" for symbol, where in missing.items()]
-        return "\n".join(lines) + "\n"
+    def _write(self, text: str) -> None:
+        self.lines[len(self.lines)] = f"% rpsym {text}"
 
-    def _undeclared(self, formula: Formula) -> Iterator[tuple[Piece, str]]:
-        scope = self.reader.declarations.scope
-        for chain in chains_of(pieces_of(formula.tokens, formula.opening.text), scope):
-            if any(sign.text not in DEFINING for sign in chain.signs):
-                pieces = [piece for side in chain.sides for piece in side]
-                summed = [each for p in inside(pieces) if p.is_sign(r"\sum") for each in p.sub if each.kind == "name"]
-                inner = scope.within({piece.text: n.Index(piece.text, 2) for piece in summed})
-                for piece in _operands(tuple(pieces)):
-                    with suppress(InputError):
-                        if operators.kind_of(piece, inner) or names.lookup(piece, inner):
-                            continue
-                        try:
-                            Parser(inner).term((piece,))
-                        except Undeclared as error:
-                            yield piece, error.name
+
+def _covers(statement: str, other: str) -> bool:
+    """Whether a statement says all that the other does."""
+    return f"{statement} ".startswith(f"{other} ")
+
+
+def _undeclared(formula: Formula, reader: Reader) -> Iterator[tuple[str, Token]]:
+    """The names without a meaning in the links of a display."""
+    scope = reader.declarations.scope
+    for chain in chains_of(pieces_of(formula.tokens, formula.opening.text), scope):
+        pieces = [piece for side in chain.sides for piece in side] if any(s.text in CLAIMS for s in chain.signs) else []
+        summed = [each for piece in inside(pieces) if piece.is_sign(r"\sum") for each in piece.sub[:1]]
+        parser = Parser(scope.within({piece.text: n.Index(piece.text, 2) for piece in summed}))
+        for piece in _operands(scope.with_words(tuple(pieces))):
+            try:
+                if not operators.kind_of(piece, scope):
+                    parser.term((piece,))
+            except Undeclared as error:
+                yield error.name, piece.token
+            except InputError:
+                continue
 
 
 def _operands(row: Row) -> Iterator[Piece]:

@@ -13,7 +13,7 @@ from rpsym.tex import names, operators, shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.markup import pieces_of
 from rpsym.tex.parser import Parser, read_term
-from rpsym.tex.pieces import Piece, Row, brief, listed, refuse_faults, spell, split, unpunctuated
+from rpsym.tex.pieces import Piece, Row, brief, inside, listed, refuse_faults, spell, split, unpunctuated
 from rpsym.tex.scope import Broken, Family, Function, Meaning, Scope, Undeclared
 from rpsym.tex.tokens import Token
 
@@ -35,9 +35,9 @@ class Declarations:
         self.restricting: tuple[n.Symbol, ...] = ()
         # Symbols that were declared again, and so took hypotheses with them.
         self.retired: set[n.Symbol] = set()
-        # The lines that give a symbol a value which is not assumed, and the first hypothesis that could not be read.
+        # The lines that give a symbol a value which is not assumed, or state a hypothesis on it that was not read.
         self.assigned: dict[n.Symbol, int] = {}
-        self.lost: Token | None = None
+        self.lost: dict[n.Symbol, int] = {}
 
     def dims(self, tokens: list[Token]) -> None:
         for name in _names(pieces_of(tokens), "dims n, p", spaced=_is_spaced(tokens)):
@@ -70,8 +70,9 @@ class Declarations:
             raise InputError("`let` takes names and a set. Write `% rpsym let x, y \\in \\mathbb{R}^{p}`.")
         left, right = split(row, lambda piece: piece.kind == "relation")
         right, parser, chosen = grouped(right), Parser(self.scope), None
+        flags: list[str] = []
         if signs == [r"\sim"]:
-            (shape, chosen), flags = spaces.normal(parser, right, None), []
+            shape, chosen = spaces.normal(parser, right, None)
         else:
             if len(right) > 1 and spaces.is_space(right[:1]):
                 raise InputError(
@@ -205,13 +206,25 @@ class Declarations:
             return Broken(error.message)
         return found[0] if found else None
 
+    def symbols_in(self, row: Row) -> list[n.Symbol]:
+        """The symbols that a formula is about, even one that cannot be read. Sizes count only if it names them."""
+        found = []
+        for piece in (piece for piece in inside(row) if piece.kind == "name"):
+            meaning = self.meaning(piece)
+            meaning = self.meaning(piece.bare) if meaning is None else meaning
+            meaning = meaning.usual if isinstance(meaning, Function) else meaning
+            parts = meaning.free if isinstance(meaning, Term) else ()
+            found += [x for x in parts if isinstance(x, n.Symbol) and (x == meaning or not shapes.is_dimension(x))]
+        return found
+
     def define(self, name: Piece, parameters: list[Piece] | None, body: Row) -> None:
         refuse_faults(body)
+        template, indices = self._template(name)
         if parameters is not None:
-            return self._declare(name, self._function(parameters, body))
+            function = self._function(parameters, body)
+            return self._declare(template, Family(indices, function) if indices else function)
         term = read_term(body, self.scope)
         shapes.require_sizes(term)
-        template, indices = self._template(name)
         if loose := [i for i in term.indices if i not in indices]:
             raise InputError(f"{brief((name,))} depends on the index {loose[0]}. Give the name that subscript.")
         if indices and term.is_scalar and len(indices) <= 2:
@@ -227,7 +240,10 @@ class Declarations:
     def spoil(self, name: Piece, error: InputError) -> None:
         """Make a name whose definition cannot be read fail wherever it is used."""
         cause = f"the definition of {brief((name,))} at line {name.token.line} cannot be read: {error.message}"
-        self._declare(self.scope.template(name)[0], Broken(cause[:600]))
+        self._declare(
+            self.scope.template(name)[0],
+            Broken(error.message if error.message.startswith("the definition of") else cause),
+        )
 
     def _function(self, parameters: list[Piece], body: Row) -> Function:
         """A parameter that is not declared takes the shape of its argument."""
@@ -245,11 +261,11 @@ class Declarations:
             return [read_term((parameter,), inner) for parameter in parameters], term
 
         known = [isinstance(scope.names.get(key), Term) and not shapes.is_dimension(scope.names[key]) for key in keys]
-        if all(known):
-            read((None,) * len(keys))
+        usual = read((None,) * len(keys))[1] if all(known) else None
         return Function(
             len(keys),
             lambda arguments: read(tuple(None if k else a.shape for k, a in zip(known, arguments, strict=True))),
+            usual,
         )
 
 

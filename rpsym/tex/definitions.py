@@ -32,7 +32,9 @@ def define(declarations: Declarations, chain: Chain, at: int, displayed: bool) -
         if head is None or declarations.meaning(head[0]) is not None:
             return False
     name, old = head[0], declarations.meaning(head[0])
-    if _replaces(declarations, name, old, displayed) and not _mentions(right, name):
+    if _mentions(right, name):
+        return True
+    if _replaces(declarations, name, old, displayed):
         _define(declarations, chain, *head, right, old)
     elif isinstance(old, n.Symbol):
         declarations.assigned[old] = name.token.line

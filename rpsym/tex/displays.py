@@ -4,19 +4,20 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from rpsym.tex import vocabulary
 from rpsym.tex.conditionals import UNSETTLED
-from rpsym.tex.expand import DISPLAYS, Definitions, Expander
-from rpsym.tex.sources import STYLES
+from rpsym.tex.expand import Expander
+from rpsym.tex.table import Table
 from rpsym.tex.tokens import Token, tokens_at
 
-MAX_FORMULA_TOKENS = 200_000
+MAX_FORMULA_TOKENS = 500_000
 _REMEMBERED = 300
 _FROM_LINE = re.compile(r"%from\s+line\s+(\d{1,9})\s*(%.*)?")
 _CLOSERS = {r"\[": r"\]", r"\(": r"\)", "$": "$", "$$": "$$", r"\begin{math}": r"\end{math}"}
-_CLOSERS |= {rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in DISPLAYS}
+_CLOSERS |= {rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in vocabulary.DISPLAYS}
 _INLINE = ("$", r"\(", r"\begin{math}")
 
 
@@ -58,7 +59,7 @@ def scan(path: Path, context: Path | None = None) -> Paper:
 
 class _Scanner:
     def __init__(self, path: Path, context: Path | None) -> None:
-        self._shared = Definitions()
+        self._shared = Table()
         self._expander = Expander(self._shared.sources.tokens(path), self._shared, path)
         self._tokens = iter(self._expander)
         self._ahead: list[Token] = []
@@ -76,8 +77,6 @@ class _Scanner:
             if self._sections and self._sections[0][0] <= stream.line:
                 self._waiting += self._enter_context(stream.line)
             text = token.text
-            if token.file.endswith(STYLES) and not token.is_directive:
-                continue
             if text in _CLOSERS:
                 events.append(self._formula(token, "".join(prose)))
                 if isinstance(events[-1], Formula) and events[-1].displayed:
@@ -87,7 +86,7 @@ class _Scanner:
             elif token.is_directive:
                 self._waiting.append(token)
             elif token.fault:
-                if not token.fault.endswith(("outside the conditional.", UNSETTLED)):
+                if token.fault != UNSETTLED:
                     events.append(token)
             elif text == r"\title":
                 self._title()
@@ -106,7 +105,9 @@ class _Scanner:
         stream.optional()
         tokens = stream.argument()
         stream.push(tokens)
-        words = "".join(token.text if len(token.text) == 1 else " " for token in tokens if token.text not in "{}$")
+        shown = takewhile(lambda token: token.text not in (r"\thanks", r"\footnote"), tokens)
+        texts = (token.text[-1] if token.text in (r"\&", r"\%") else token.text for token in shown)
+        words = "".join(text if len(text) == 1 else " " for text in texts if text not in "{}$")
         self._paper.title = " ".join(words.replace("~", " ").split()) or self._paper.title
 
     def _enter_context(self, line: int) -> list[Token]:

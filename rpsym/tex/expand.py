@@ -3,7 +3,7 @@
 A macro that cannot be expanded becomes a fault token where it is used, and the reading goes on.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from rpsym.tex.conditionals import Conditionals
 from rpsym.tex.macros import DEFINERS, MAX_RUN, Macro, texts, unreadable
 from rpsym.tex.packages import PACKAGES
 from rpsym.tex.stream import Stream, braced
+from rpsym.tex.table import Groups, Table
 from rpsym.tex.tokens import Token, joined, tokenize
 
 MAX_MACRO_DEPTH = 250
@@ -19,52 +20,31 @@ MAX_WORK = 5_000_000
 MAX_OPEN_FILES = 30
 _MAX_INNER = 20
 
-DISPLAYS = frozenset(
-    name + star
-    for name in (
-        *("equation", "align", "gather", "multline", "flalign", "alignat", "xalignat", "eqnarray", "displaymath"),
-        *("IEEEeqnarray", "dmath", "empheq", "numcases"),
-    )
-    for star in ("", "*")
-)
 _INPUTS = (r"\input", r"\include", r"\subfile", r"\InputIfFileExists")
+_VERBATIM = (r"\excludecomment", r"\excludeversion", r"\lstnewenvironment", r"\DefineVerbatimEnvironment")
 _IMPORTS = (r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom")
 _PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
-# Styles redefine these for the sake of layout, in ways that only TeX can follow. Their meaning stays.
-_FIXED = frozenset(
-    (
-        *(r"\[", r"\]", r"\(", r"\)", "\\\\", r"\begin", r"\end", r"\par", r"\label", r"\tag", r"\left", r"\right"),
-        *(r"\frac", r"\sqrt", r"\text", r"\mbox", r"\let", r"\else", r"\fi", r"\title", r"\relax", r"\,", r"\quad"),
-        *(r"\footnote", r"\nonumber", r"\small", r"\normalsize", r"\footnotesize", r"\scriptsize", r"\tiny"),
-        *DEFINERS,
-        *_INPUTS,
-        *vocabulary.REFERENCES,
-        *vocabulary.FONT_SWITCHES,
-        *(rf"\{end}{{{name}}}" for name in (*DISPLAYS, "document", "array", "split") for end in ("begin", "end")),
-    )
-)
-
-
-class Definitions:
-    """What the files of one paper have defined so far."""
-
-    def __init__(self) -> None:
-        self.macros: dict[str, Macro] = {}
-        self.sources = sources.Sources()
-        self.loaded: set[str] = set()
-        self.work = 0
 
 
 class Expander:
     """Yields the tokens that TeX would typeset. `\\begin{name}` and `\\end{name}` come as single tokens."""
 
-    def __init__(self, tokens: Iterable[Token], shared: Definitions, path: Path | None = None, level: int = 0) -> None:
+    def __init__(
+        self,
+        tokens: Iterable[Token],
+        shared: Table,
+        path: Path | None = None,
+        level: int = 0,
+        outer: Sequence[Path] = (),
+    ) -> None:
+        """`level` counts the expansions under way around this one. A style is read apart, within the `outer` files."""
         self.stream = Stream(tokens, path)
         self.conditionals = Conditionals(self.stream, shared.macros)
         self._shared = shared
         self._macros = shared.macros
         self._level = level
-        self._shadowed: list[dict[str, Macro]] = []
+        self._outer = outer
+        self._groups = Groups(shared.macros, in_style=bool(outer))
         self._origin = Token("?")
         self._global = False
         self._preamble = False
@@ -84,11 +64,10 @@ class Expander:
         self._account(self._origin)
 
     def _track_group(self, opens: bool, closes: bool) -> None:
-        """A redefinition ends with its group. A first definition is kept: the group may be some hook's argument."""
         if opens:
-            self._shadowed.append({})
-        elif closes and self._shadowed:
-            self._macros.update(self._shadowed.pop())
+            self._groups.enter()
+        elif closes:
+            self._groups.leave()
 
     def _account(self, place: Token) -> None:
         self._shared.work += self.stream.work
@@ -104,7 +83,10 @@ class Expander:
         stream = self.stream
         self._account(token)
         if token.text in (r"\begin", r"\end"):
-            token = token.saying(f"{token.text}{{{stream.word()}}}")
+            name = stream.word()
+            if token.text == r"\begin" and name in self._shared.verbatim:
+                return self._pass_over(name, token)
+            token = token.saying(f"{token.text}{{{name}}}")
             self._track_group(token.text[1] == "b", token.text[1] == "e")
         if self._expand(token):
             return []
@@ -119,6 +101,8 @@ class Expander:
             return self._input(token)
         elif text in _PACKAGES:
             self._load(token)
+        elif text in _VERBATIM:
+            self._shared.verbatim.add(stream.word())
         elif text == r"\global":
             self._global = True
         elif text == r"\AtBeginDocument":
@@ -135,10 +119,18 @@ class Expander:
             return [token]
         return []
 
+    def _pass_over(self, name: str, start: Token) -> list[Token]:
+        while token := self.stream.next():
+            if token.text == r"\end" and self.stream.word() == name:
+                return []
+        return [start.failing(f"the {name} environment is not closed, so nothing after it is read. Close it.")]
+
     def _expand(self, token: Token) -> bool:
         """Expand the token once, if it expands."""
         stream, text = self.stream, token.text
         if macro := self._macros.get(text):
+            if macro.of_style and macro.is_internal and not (self.conditionals.in_math or self._outer or self._level):
+                return text.startswith(r"\if") and self.conditionals.handle(token.saying(r"\if@unknown"))
             if not token.depth:
                 self._origin = token
             stream.push(macro.expansion(token, stream))
@@ -170,9 +162,11 @@ class Expander:
             f"{name} does not finish expanding within {MAX_MACRO_DEPTH} levels and {MAX_RUN:,} tokens, "
             "so it is probably recursive. Correct its definition."
         )
-        self._macros[name] = unreadable(cause)
+        styled = name in self._macros and self._macros[name].of_style
+        self._macros[name] = replace(unreadable(cause), of_style=styled)
         self.stream.abandon_expansion()
-        self.stream.push([self._origin.failing(cause)])
+        if self.conditionals.in_math or not styled:
+            self.stream.push([self._origin.failing(cause)])
 
     def _inner(self, tokens: list[Token]) -> list[Token]:
         if self._level >= _MAX_INNER:
@@ -219,24 +213,14 @@ class Expander:
         self._global = False
 
     def _define(self, name: str, macro: Macro) -> None:
-        if name in _FIXED or not name.startswith("\\"):
-            return
-        before = self._macros.get(name, macro)
-        if before != macro and self.conditionals.unsettled:
-            macro = (
-                Macro((r"\if@unknown",))
-                if name.startswith(r"\if") and name != r"\iff"
-                else unreadable(
-                    f"the meaning of {name} depends on a TeX conditional that rpsym cannot settle. "
-                    "Define it once, outside the conditional."
-                )
-            )
-        if before != macro and self._shadowed and not self._global:
-            self._shadowed[-1].setdefault(name, before)
-        self._macros[name] = macro
+        self._groups.define(name, macro, self._global, self.conditionals.unsettled > 0)
+
+    def _paths(self) -> list[Path]:
+        """The open files, outermost first."""
+        return [*self._outer, *self.stream.paths]
 
     def _folders(self) -> list[Path]:
-        return [path.parent for path in self.stream.paths]
+        return [path.parent for path in self._paths()]
 
     def _input(self, token: Token) -> list[Token]:
         stream, name = self.stream, ""
@@ -266,12 +250,12 @@ class Expander:
             return
         self._shared.loaded.add(first)
         if first in PACKAGES:
-            self.stream.open(tokenize(PACKAGES[first], first + ".sty"))
+            self.stream.open(tokenize(PACKAGES[first], token.file))
         elif path := sources.find(first, _PACKAGES[token.text], self._folders()):
             self._open(path, token)
 
     def _open(self, path: Path, token: Token) -> None:
-        paths = self.stream.paths
+        paths = self._paths()
         if any(path.samefile(other) for other in paths):
             # A file may guard against being read twice, in a way that is not settled here.
             if self.conditionals.unsettled:
@@ -279,4 +263,11 @@ class Expander:
             raise token.error(f"{path.name} includes itself, through this line. Remove one \\input of the cycle.")
         if len(paths) >= MAX_OPEN_FILES:
             raise token.error(f"files are included more than {MAX_OPEN_FILES} deep. Include them from the main file.")
-        self.stream.open(self._shared.sources.tokens(path), path)
+        tokens = self._shared.sources.tokens(path)
+        if path.suffix in sources.STYLES:
+            # A style typesets nothing, and whatever it leaves open must not swallow the paper.
+            self.stream.passed += [
+                each for each in Expander(tokens, self._shared, path, outer=paths) if each.is_directive
+            ]
+        else:
+            self.stream.open(tokens, path)

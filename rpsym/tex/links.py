@@ -1,7 +1,7 @@
 """Read the links of one display, each with the hypotheses that the display itself puts on it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
@@ -10,7 +10,7 @@ from rpsym.tex import caveats, conditions, definitions, shapes
 from rpsym.tex.clauses import Chain
 from rpsym.tex.declarations import Declarations
 from rpsym.tex.parser import read_term
-from rpsym.tex.pieces import Piece, brief, inside, outside
+from rpsym.tex.pieces import Piece, brief, inside, listed, outside
 from rpsym.tex.tokens import Token
 from rpsym.tex.vocabulary import CLAIMS, DEFINING
 
@@ -56,6 +56,7 @@ class DisplayReader:
         if not chain.signs:
             hiding = (p for p in inside(chain.sides[0]) if p.kind == "fault" and p.note == "relation")
             return [Link(fault.token, unread=fault.text) for fault in hiding][:1]
+        _open_interval(chain)
         links = []
         left: n.Term | str | None = None
         for at, sign in enumerate(chain.signs):
@@ -182,3 +183,14 @@ class DisplayReader:
             self._solving |= link.equation and name is None
             if name is not None and sign.text == "=" and not (self._given or chain.is_premise):
                 declarations.assigned[name] = link.place.line
+
+
+def _open_interval(chain: Chain) -> None:
+    """Write x \\in [a, b) as the two links that it claims."""
+    sign, ends = chain.signs[0], chain.sides[1]
+    if sign.text != r"\in" or chain.signs[1:] or not ends or ends[-1].scripted:
+        return
+    pair = listed(ends[1:-1])
+    if ends[0].is_sign("[", "(") and ends[-1].is_sign("]", ")") and len(pair) == 2:
+        chain.signs = [replace(sign, text=r"\le" if end.is_sign("[", "]") else "<") for end in (ends[0], ends[-1])]
+        chain.sides = [list(pair[0]), chain.sides[0], list(pair[1])]

@@ -1,7 +1,8 @@
 """The ways to define a macro, and what a call of one expands to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from rpsym.tex.stream import Stream
@@ -24,6 +25,12 @@ class Parameter:
 class Macro:
     body: tuple[str, ...]
     parameters: tuple[Parameter, ...] = ()
+    of_style: bool = field(default=False, compare=False)
+
+    @cached_property
+    def is_internal(self) -> bool:
+        """Whether it is written in TeX's own machinery, which is followed only where a formula needs it."""
+        return any(text[0] == "?" or "@" in text or text in _MACHINERY for text in self.body)
 
     def expansion(self, call: Token, stream: Stream) -> list[Token]:
         """Take the arguments from the stream. They keep their own places, and the body takes that of the call."""
@@ -46,6 +53,7 @@ class Macro:
 
 
 MAX_RUN = 300_000
+_MACHINERY = (r"\futurelet", r"\csname", r"\expandafter", r"\mathchoice", r"\mathchar", r"\setbox", r"\protect")
 _NUMBERS = tuple("123456789")
 
 

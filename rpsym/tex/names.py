@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.terms.substitution import substitute
 from rpsym.tex.pieces import Piece, Row, brief, inside, spell
-from rpsym.tex.scope import Broken, Family, Function, Meaning, OpenIndex, Scope, Undeclared
+from rpsym.tex.scope import Broken, Family, Meaning, OpenIndex, Scope, Undeclared
 from rpsym.tex.shapes import multiply
 
 _TRANSPOSES = (r"\top", "T", r"\mathrm{T}", r"\mathsf{T}", r"\mathbf{T}", r"\mathrm{t}", r"\mathsf{t}", r"\prime")
+_BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _LABELS = ("*", r"\star", ")", r"\prime")
 
 
@@ -58,14 +58,14 @@ def _declared(name: Piece, scope: Scope) -> Meaning | None:
         template, positions = scope.template(name, numbers)
         family = scope.names.get(spell((template,))) if positions else None
         if isinstance(family, Family):
-            found = (position(piece, i.dim, scope) for piece, i in zip(positions, family.indices, strict=True))
-            return substitute(family.term, dict(zip(family.indices, found, strict=True)))
+            return family.at([position(p, i.dim, scope) for p, i in zip(positions, family.indices, strict=True)])
         if family is not None or key in scope.names:
             break
     if family is None and key in scope.names:
         scripts = [piece for piece in inside(name.sub + name.sup) if piece.kind == "name"]
-        summed = [p.text for p in scripts if scope.is_index(p) and p.text in getattr(scope.names, "maps", [{}])[0]]
-        if summed and len(scripts) < 3:
+        summed = [piece.text for piece in scripts if scope.is_bound(piece)]
+        word = len(scripts) > max(2, len(summed)) and all(piece.kind == "name" for piece in name.sub)
+        if summed and not word:
             raise InputError(
                 f"{key} is declared as one quantity, but here {summed[0]} runs over a range. "
                 f"Put `% rpsym index {summed[0]} over n`, with its range, before that declaration."
@@ -106,6 +106,12 @@ def undeclared(name: Piece, scope: Scope) -> Undeclared:
     fits = isinstance(base, n.Term) and not base.is_scalar and len(letters) == (1 if 1 in base.shape else 2)
     if fits and missing and all(letter in ("i", "j", "k", "l") and letter not in scope.names for letter in missing):
         return Undeclared(missing[0], index=True)
+    bold = next((font for font in _BOLD if isinstance(scope.names.get(f"{font}{{{name.text}}}"), n.Term)), "")
+    if base is None and bold and letters and not missing:
+        marks = "ij"[: len(letters)]
+        entries = f"{name.text}_{{{marks}}} = {bold}{{{name.text}}}_{{{marks}}}"
+        line = f"`% rpsym define {entries}` if it stands for those entries, after a `% rpsym index` line"
+        return Undeclared(name.text, line=line)
     sup = name.sup
     if base is None or (name.sub and spell((replace(name, sup=()),)) not in scope.names):
         labelled = sup and (sup[0].is_sign("*", r"\star", "(") or len(sup[0].note) > 1)
@@ -149,11 +155,3 @@ def entry(term: n.Term, sub: Row, scope: Scope) -> n.Term:
     if marks[1].is_sign(":"):
         return multiply([n.Transpose(n.Unit(position(marks[0], rows, scope), rows)), term])
     return n.Entry(term, (position(marks[0], rows, scope), position(marks[1], columns, scope)))
-
-
-def function_at(row: Row, at: int, scope: Scope) -> bool:
-    """Whether a call of a defined function starts here."""
-    if at + 1 >= len(row) or row[at].kind != "name" or not row[at + 1].is_group("(", "["):
-        return False
-    found = lookup(row[at], scope)
-    return found is not None and isinstance(found[0], Function)

@@ -13,7 +13,7 @@ from rpsym.terms.nodes import Term
 from rpsym.tex import binders, names, scripts, shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.pieces import Piece, Row, ambiguous, brief, listed, outside, spell, split
-from rpsym.tex.scope import Scope
+from rpsym.tex.scope import Scope, Undeclared
 from rpsym.tex.shapes import Factor
 from rpsym.tex.vocabulary import EXPECTATIONS, OPERATORS, VARIANCES, WORDS
 
@@ -40,6 +40,8 @@ def kind_of(piece: Piece, scope: Scope) -> str:
 
 def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
     """The factors from this operator on, and how many pieces of `rest` are left."""
+    if word.text == "E" and (not rest or (word.sup and spell(word.sup) != "2")):
+        raise Undeclared("E")
     if (word.sub and kind not in _AVERAGES) or (word.sup and spell(word.sup) != "2"):
         raise InputError(outside(brief((word,))))
 
@@ -101,11 +103,10 @@ def _bracketed(
     factors = [Factor(scripts.apply(parser, value, bracket), form="operator")]
     if not (kind == "E" and compound and bracket.text != "[" and rest[1:]):
         return factors, len(rest) - 1
-    joint = rest[1].text if rest[1].is_sign("/", r"\cdot", r"\times", "*") else ""
-    following = parser.factors(rest[1 + bool(joint) :], later)
-    if not following or (not joint and any(factor.term.randoms for factor in following)):
+    factors = parser.factors(rest[1:], later, factors)
+    if factors[1:] and not factors[1].joint and any(factor.term.randoms for factor in factors[1:]):
         raise ambiguous(row, f"a factor {value}", "the expectation of the whole product")
-    return [*factors, replace(following[0], joint=joint), *following[1:]], 0
+    return factors, 0
 
 
 def _is_product(term: Term) -> bool:

@@ -1,6 +1,8 @@
 """What the macros of well-known packages print, in terms of what the reader knows."""
 
 PACKAGES = {
+    # The reader knows these itself, so a copy that comes with a paper is not read.
+    **dict.fromkeys(("amsmath", "amsopn", "amssymb", "amsfonts", "bm", "mathtools", "xcolor"), ""),
     "physics": r"""
 \NewDocumentCommand\qty{g}{\IfValueT{#1}{\left\{#1\right\}}}\let\quantity\qty
 \NewDocumentCommand\pqty{sm}{\left(#2\right)}

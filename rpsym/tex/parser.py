@@ -29,7 +29,10 @@ _UNITS = ("e", *(rf"\{font}{{e}}" for font in ("mathbf", "boldsymbol", "vec", "m
 
 def read_term(row: Sequence[Piece], scope: Scope) -> Term:
     refuse_faults(row)
-    return Parser(scope).term(tuple(row))
+    try:
+        return Parser(scope).term(tuple(row))
+    except RecursionError:  # Functions defined from functions nest without a bracket to count.
+        raise InputError(TOO_DEEP) from None
 
 
 def read_relations(row: Sequence[Piece], scope: Scope) -> list[n.Relation]:
@@ -99,8 +102,8 @@ class Parser:
             return n.Neg(term) if row[0].text == "-" else term
         return shapes.product(self.factors(row, later), row)
 
-    def factors(self, row: Row, later: Summands) -> list[Factor]:
-        found: list[Factor] = []
+    def factors(self, row: Row, later: Summands, before: Sequence[Factor] = ()) -> list[Factor]:
+        found = list(before)
         at = 0
         while at < len(row):
             joint = ""
@@ -131,9 +134,7 @@ class Parser:
         if piece.kind != "name":
             return [Factor(self._enclosed(piece), form="bracket" * piece.is_group("(", "[", r"\{"))], at + 1
         found = names.lookup(piece, self.scope)
-        if found is None:
-            return [Factor(self._built_in(piece))], at + 1
-        meaning, left_over = found
+        meaning, left_over = found or (self._built_in(piece), piece.bare)
         following = row[at + 1] if at + 1 < len(row) and row[at + 1].is_group("(", "[") else None
         if isinstance(meaning, Function):
             value = calls.apply(self, meaning, piece, left_over, following)
@@ -141,7 +142,12 @@ class Parser:
         if not isinstance(meaning, Term):
             what = "index" if isinstance(meaning, n.Index | OpenIndex) else "name"
             raise InputError(outside(f"the {what} {piece.text}, used as a number,"))
-        if following and not left_over.scripted and calls.restates(self, meaning, piece, following):
+        if (
+            following
+            and not left_over.scripted
+            and not (found is None and piece.sup)
+            and calls.restates(self, meaning, piece, following)
+        ):
             return [Factor(scripts.apply(self, meaning, following), form="bracket")], at + 2
         return [Factor(scripts.apply(self, meaning, left_over))], at + 1
 
@@ -274,9 +280,13 @@ def _interval(row: Row) -> list[Row]:
 
 
 def _refuse_adjacent_numbers(left: Piece, right: Piece, row: Row) -> None:
-    if left.kind != "number" or left.scripted:
+    if left.kind != "number":
         return
     if right.kind == "number":
         raise ambiguous(row, "one number", "a product")
-    if right.kind == "fraction" and all(len(part) == 1 and part[0].kind == "number" for part in right.parts):
+    if (
+        right.kind == "fraction"
+        and not left.scripted
+        and all(len(part) == 1 and part[0].kind == "number" for part in right.parts)
+    ):
         raise ambiguous((left, right), "a mixed number", "a product")

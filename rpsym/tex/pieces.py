@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from string import ascii_letters
 from typing import Literal
 
 from rpsym.terms.errors import InputError
@@ -53,15 +54,13 @@ Row = tuple[Piece, ...]
 
 def spell(row: Sequence[Piece]) -> str:
     """The pieces as LaTeX. Two ways to type one name are spelled alike."""
-    spelled = ""
-    for piece in row:
-        text = _spell(piece)
-        after_command = spelled[-1:].isalpha() and spelled.rstrip(_ALPHABET).endswith("\\")
-        spelled += " " + text if after_command and text[:1].isalpha() else text
-    return spelled
+    texts = [""]
+    for text in map(_spell, row):
+        after_command = texts[-1][-1:].isalpha() and texts[-1].rstrip(ascii_letters).endswith("\\")
+        texts.append(" " + text if after_command and text[:1].isalpha() else text)
+    return "".join(texts)
 
 
-_ALPHABET = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _CLOSING = BRACKETS | {"{": "}"}
 
 

@@ -18,7 +18,7 @@ from rpsym.tex.tokens import Token
 from rpsym.tex.vocabulary import DEFINING, RELATIONS, STACKS
 
 _KEYWORDS = "dims, index, let, define, assume, given or skip; a context file may also have `from line N`"
-_MAY_DEFINE = frozenset((":", "≔", "≜", *DEFINING, *STACKS))
+_MAY_DEFINE = frozenset((":", r"\colon", r"\vcentcolon", r"\ordinarycolon", "≔", "≜", *DEFINING, *STACKS))
 
 
 def read_paper(path: Path, context: Path | None = None) -> Document:
@@ -85,13 +85,15 @@ class Reader:
         try:
             relations = conditions.read_all(row, self.declarations.scope)
         except InputError as error:
-            self._lose(place, error.message)
+            self._lose(place, error.message, row)
         else:
             self.declarations.assume(relations)
 
-    def _lose(self, place: Token, cause: str) -> None:
+    def _lose(self, place: Token, cause: str, row: Row) -> None:
+        """A hypothesis cannot be read. No later link about its symbols may be refuted, since it may need it."""
         self._step(Link(place, unread=cause))
-        self.declarations.lost = self.declarations.lost or place
+        for symbol in self.declarations.symbols_in(row):
+            self.declarations.lost.setdefault(symbol, place.line)
 
     def _inline(self, formula: Formula) -> None:
         """In running text, only a definition counts."""
@@ -115,32 +117,36 @@ class Reader:
         last, self._last_side = self._last_side, []
         if mode != "skip":
             reader = DisplayReader(self.declarations, reach, mode == "given", formula.before)
-            for links in self._links(formula, reader, last):
-                (self._give if mode else self._record)(links)
+            row, chains = self._links(formula, reader, last)
+            for links in chains:
+                if mode:
+                    self._give(links, row)
+                else:
+                    self._record(links)
         reach(float("inf"))
 
-    def _links(self, formula: Formula, reader: DisplayReader, last: list[Piece]) -> list[list[Link]]:
+    def _links(self, formula: Formula, reader: DisplayReader, last: list[Piece]) -> tuple[Row, list[list[Link]]]:
         opening = formula.opening
         try:
             row = pieces_of(formula.tokens, opening.text)
             chains = chains_of(row, self.declarations.scope, one_formula="multline" in opening.text)
         except InputError as error:
-            return [[Link(opening, unread=error.message)]]
+            return (), [[Link(opening, unread=error.message)]]
         if chains:
             # A display that starts with a relation sign, with no word before it, goes on from the one above.
             if not chains[0].sides[0] and not any(map(str.isalnum, formula.before)):
                 chains[0].sides[0] = last
             self._last_side = chains[-1].sides[-1]
-        return reader.read(chains)
+        return row, reader.read(chains)
 
-    def _give(self, links: list[Link]) -> None:
+    def _give(self, links: list[Link], row: Row) -> None:
         for link in links:
             try:
                 if link.relation is None or link.conditional:
                     raise InputError(link.unread or "a hypothesis cannot have a condition. Use `% rpsym assume`.")
                 self.declarations.assume([link.relation])
             except InputError as error:
-                self._lose(link.place, error.message)
+                self._lose(link.place, error.message, row)
 
     def _record(self, links: list[Link]) -> None:
         for run in _runs(links):
@@ -162,13 +168,18 @@ class Reader:
             line=link.place.line,
             column=max(link.place.column, 1),
             chain=chain,
-            unread=link.unread,
+            unread=_shortened(link.unread),
             caveat=link.caveat,
             declared=self.declarations.restricting,
             siblings=self.steps,
             position=len(self.steps),
         )
         self.steps.append(step)
+
+
+def _shortened(cause: str) -> str:
+    """A cause may quote a long formula. Its start and its remedy are what matter."""
+    return cause if len(cause) <= 500 else f"{cause[:300]} ... {cause[-150:]}"
 
 
 def _runs(links: list[Link]) -> Iterator[list[Link]]:

@@ -7,7 +7,7 @@ Role = Literal["", "and", "exists", "constraint", "reason", "condition", "where"
 
 # The first pattern that matches decides. A restriction is a condition that no formula states in full.
 _ROLES: tuple[tuple[Role, str], ...] = (
-    ("", r"(a ?s|almost surely|resp(ectively)?|ref|q ?e ?d)?$"),
+    ("", r"(a s|almost surely|resp(ectively)?|ref|q ?e ?d)?$"),
     ("and", r"(and|also|and also|while|whereas|similarly)$"),
     ("exists", r".*\b(there (exists?|is|are)|for some)\b"),
     ("constraint", r"(s ?t|subject to|subj|such that)\b"),

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from rpsym.terms.errors import InputError
-from rpsym.terms.nodes import Dim, Index, Term
+from rpsym.terms.nodes import Dim, Index, Position, Term
+from rpsym.terms.substitution import substitute
 from rpsym.tex.pieces import Piece, Row, spell
 from rpsym.tex.vocabulary import OPERATORS
 
@@ -20,15 +21,28 @@ class Family:
     """A name with indices in its scripts, such as u_i or x^{(i)}."""
 
     indices: tuple[Index, ...]
-    term: Term
+    member: Term | Function
+
+    def at(self, positions: Sequence[Position]) -> Term | Function:
+        changes, member = dict(zip(self.indices, positions, strict=True)), self.member
+        if isinstance(member, Term):
+            return substitute(member, changes)
+
+        def read(arguments: Sequence[Term]) -> tuple[Sequence[Term], Term]:
+            parameters, body = member.read(arguments)
+            return parameters, substitute(body, changes)
+
+        return Function(member.arity, read, None if member.usual is None else substitute(member.usual, changes))
 
 
 @dataclass(frozen=True)
 class Function:
-    """`read` gives the parameters and the body, for arguments like those given."""
+    """`read` gives the parameters and the body, for arguments like those given. `usual` is the body, if all its
+    parameters are declared symbols."""
 
     arity: int
     read: Callable[[Sequence[Term]], tuple[Sequence[Term], Term]]
+    usual: Term | None
 
 
 @dataclass(frozen=True)
@@ -60,8 +74,8 @@ Meaning = Term | Index | OpenIndex | Family | Function | Broken
 
 
 class Undeclared(InputError):
-    def __init__(self, name: str, index: bool = False) -> None:
-        remedy = (
+    def __init__(self, name: str, index: bool = False, line: str = "") -> None:
+        remedy = line or (
             f"`% rpsym index {name} over n` with its range"
             if index
             else f"`% rpsym let {name} \\in \\mathbb{{R}}` with its shape, or `% rpsym define {name} = ...`"
@@ -73,7 +87,7 @@ class Undeclared(InputError):
 @dataclass
 class Scope:
     names: MutableMapping[str, Meaning] = field(default_factory=dict)
-    # One declared name for each base letter and kind of script, to tell a missing declaration from an entry or a power.
+    # The kinds of script that each letter is declared with, to tell a missing name from an entry or a power.
     marked: set[tuple[str, str]] = field(default_factory=set)
     # Names typed as several plain letters, such as RSS.
     words: set[str] = field(default_factory=set)
@@ -91,6 +105,11 @@ class Scope:
     def within(self, bound: dict[str, Meaning]) -> Scope:
         maps = self.names.maps if isinstance(self.names, ChainMap) else [self.names]
         return Scope(ChainMap(bound, *maps), self.marked, self.words)
+
+    def is_bound(self, piece: Piece) -> bool:
+        """Whether the piece is the index of a sum that is being read."""
+        inner = self.names.maps[:-1] if isinstance(self.names, ChainMap) else []
+        return self.is_index(piece) and any(piece.text in bound for bound in inner)
 
     def is_index(self, piece: Piece) -> bool:
         return piece.kind == "name" and isinstance(self.names.get(spell((piece,))), Index | OpenIndex)

@@ -48,7 +48,7 @@ _TOKEN = re.compile(
     | (?P<space>\s+)
     | %+[ \t]*rpsym(?![\w.,'-]):?(?P<directive>[^\n]*)
     | (?P<comment>%[^\n]*(?:\n[ \t]*(?=\S))?)
-    | (?P<verbatim>\\begin[ ]*\{{(?P<name>{_VERBATIM})\}}(?s:.*?)(?:\\end[ ]*\{{(?P=name)\}}|\Z)
+    | (?P<verbatim>\\begin[ ]*\{{(?P<name>{_VERBATIM})\}}(?s:.*?)(?:\\end[ ]*\{{(?P=name)\}}|(?P<open>\Z))
         | \\(?:verb\*?|lstinline(?:\[[^]\n]{{0,200}}\])?)(?P<mark>[^a-zA-Z\s{{@])[^\n]*?(?:(?P=mark)|(?=\n)|\Z)
         | \\(?:url|href|lstinline|mintinline\{{\w+\}})\{{[^{{}}\n\#]{{0,2000}}\}})
     | (?P<word>\\[a-zA-Z@]+)[ \t]*(?:\n[ \t]*(?=\S))?
@@ -74,6 +74,9 @@ def tokenize(source: str, file: str = "") -> Iterator[Token]:
             yield Token("%" + match["directive"].strip(), file, line, column)
         elif kind == "blank":
             yield Token(r"\;", file, line, column)
+        elif match["open"] is not None:
+            cause = f"the {match['name']} environment is not closed, so nothing after it is read. Close it."
+            yield Token("", file, line, column).failing(cause)
         if breaks:
             line += breaks
             start = match.start() + matched.rindex("\n") + 1

@@ -13,6 +13,14 @@ def _spellings(table: dict[str, str]) -> dict[str, str]:
     return {typed: meant for meant, others in table.items() for typed in (meant, *others.split())}
 
 
+DISPLAYS = frozenset(
+    name + star
+    for name in (
+        *("equation", "align", "gather", "multline", "flalign", "alignat", "xalignat", "eqnarray", "displaymath"),
+        *("IEEEeqnarray", "dmath", "empheq", "numcases"),
+    )
+    for star in ("", "*")
+)
 LETTERS = _commands(
     """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi
     rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi
@@ -91,7 +99,7 @@ SIGNS = _spellings(
         r"\|": r"\Vert \parallel",
         "*": r"\ast",
         "/": r"\slash \div",
-        ":": r"\colon",
+        ":": r"\colon \vcentcolon \ordinarycolon",
         r"\top": r"\intercal",
         r"\dagger": r"\dag \textdagger",
         r"\cdot": r"\cdotp \centerdot \textperiodcentered",
@@ -142,7 +150,7 @@ ARGUMENTS = {
 WITH_OPTIONS = (
     _commands("sqrt smash tag color textcolor hspace vspace operatorname cfrac underbracket overbracket") | REFERENCES
 )
-KNOWN = LETTERS | WORDS | {*ARGUMENTS, *SIGNS, *RELATIONS}
+KNOWN = LETTERS | WORDS | {*ARGUMENTS, *SIGNS, *RELATIONS, *SILENT, *SIZES, *SIDED_BARS, *GAPS}
 
 # An operator is known by the word that it prints, in any case.
 OPERATORS = _spellings(
