@@ -11,6 +11,7 @@ with proof.theorem("Ridge regression"):
     mu = scalars("mu", positive=True)
     ridge = define("beta_ridge", inv(Sigma + mu * eye(p)) @ X.T @ Y, latex=r"\hat{\beta}^{\mathrm{ridge}}")
     shrunk = lam[i] / (lam[i] + mu)
+    proof.text("Ridge regression shrinks each coordinate by the factor ", shrunk, ", so")
     proof.claim(
         Eq(
             E(norm(X @ beta - X @ ridge) ** 2, eps),
@@ -20,7 +21,10 @@ with proof.theorem("Ridge regression"):
     )
 
 keep = vector("k", p)
-with proof.theorem("Principal component regression"), proof.assuming(lam[i] > 0, Eq(keep[i] ** 2, keep[i]), Eq(Sum(keep[i], i), d)):
+with (
+    proof.theorem("Principal component regression"),
+    proof.assuming(lam[i] > 0, Eq(keep[i] ** 2, keep[i]), Eq(Sum(keep[i], i), d)),
+):
     proof.text("The entries of ", keep, " are 1 for the ", d, " components that are kept, and 0 for the others.")
     components = define("beta_pcr", diag(keep) @ inv(Sigma) @ X.T @ Y, latex=r"\hat{\beta}^{\mathrm{pcr}}")
     proof.claim(
@@ -33,14 +37,18 @@ with proof.theorem("Averaging independent projections") as state, proof.assuming
     second = define("beta_tilde", psi @ inv(psi.T @ Sigma @ psi) @ psi.T @ X.T @ Y)
     single, limit = define("R_1", risk), define("R_inf", averaged_risk, latex=r"R_{\infty}")
     proof.text("The errors of two independent projections have the same mean given the noise, so")
-    cross = proof.claim(Eq(E((X @ beta - X @ beta_hat).T @ (X @ beta - X @ second), eps, phi, psi), limit), name="cross")
+    cross = proof.claim(
+        Eq(E((X @ beta - X @ beta_hat).T @ (X @ beta - X @ second), eps, phi, psi), limit), name="cross"
+    )
     proof.text("Expanding the square gives")
     pair = proof.claim(
         Eq(E(norm(X @ beta - X @ (beta_hat + second) / 2) ** 2, eps, phi, psi), limit + (single - limit) / 2),
         name="pair",
     )
     K = scalars("K", positive=True, integer=True)
-    proof.text("For ", K, " projections the square has ", K, " terms like ", single, " and the rest like ", limit, ", and")
+    proof.text(
+        "For ", K, " projections the square has ", K, " terms like ", single, " and the rest like ", limit, ", and"
+    )
     proof.claim(Eq((K * single + K * (K - 1) * limit) / K**2, limit + (single - limit) / K), name="many")
     state(cross, pair)
 

@@ -25,7 +25,7 @@ with proof.assuming(s > 0):
         proof.text("Like every sum over eigenvalues in the appendix, it needs ", Sigma, " to be diagonal:")
         proof.claim(entry, name="entrywise-diagonal")
 
-proof.text("Equation (22) is for Gaussian entries only. It fails for random signs.")
+proof.text("The paper's (22) is for Gaussian entries only. It fails for random signs.")
 proof.refute(Eq(sign_error, gaussian_part), name="signs")
 proof.text("They have kurtosis 1, and")
 proof.claim(Eq(sign_error, gaussian_part - 2 / d * extra), name="signs-corrected")
@@ -43,7 +43,10 @@ proof.text(
     "Third, symmetry alone does not put the minimum of the sum of squares at a constant vector. "
     "The Cauchy-Schwarz inequality does, so the bound holds."
 )
-proof.text("Fourth, (28) and (30) also need each shrinkage factor to lie between 0 and 1, which is true but not shown.")
+proof.text(
+    "Fourth, the paper's (28) and (30) also need each shrinkage factor to lie between 0 and 1. "
+    "That is true, but the paper does not show it."
+)
 
 if __name__ == "__main__":
     proof.main()

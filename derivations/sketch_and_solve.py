@@ -16,6 +16,7 @@ with proof.theorem("Bias and residual") as state:
     proof.derive(E(inv(X.T @ S.T @ S @ X)), name="inverse")
     proof.text("The residual is orthogonal to the columns of ", X, ", so its sketch is independent of theirs, and")
     unbiased = proof.claim(Eq(E(sketched), exact), name="unbiased")
+    proof.text("By Pythagoras the residual splits into that of the exact solution and an inverse Wishart mean:")
     residual = proof.claim(
         Eq(E(norm(y - X @ sketched) ** 2), (1 + p / (m - p - 1)) * norm(y - X @ exact) ** 2), name="residual"
     )

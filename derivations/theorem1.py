@@ -5,14 +5,14 @@ from setting import F, Sigma, X, beta, d, enough_rank, phi, risk, s, sigma
 
 from rpsym import Derivation, E, invertible, norm
 
-proof = Derivation("Theorem 1")
+proof = Derivation("A first bound on the risk")
 proof.assume(enough_rank)
 
 with proof.theorem("The estimator exists", kind="lemma"):
     proof.text("Some minor of ", X @ phi, " is a nonzero polynomial in a Gaussian matrix, so almost surely")
     proof.claim(invertible(phi.T @ Sigma @ phi), name="exists")
 
-with proof.theorem("A first bound"):
+with proof.theorem("Theorem 1 of the paper"):
     steps = (
         proof.calc(risk, name="risk")
         .eq(E(norm(X @ beta - X @ F @ Sigma @ beta) ** 2, phi) + sigma**2 * d, "bias and variance")

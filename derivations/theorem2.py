@@ -8,7 +8,7 @@ from rpsym import Derivation, E, Eq, Min, Sum, define, eigh, norm, vector
 gamma = vector("gamma", d)
 bias = E(Min(norm(X @ beta - X @ phi @ gamma) ** 2, gamma), phi)
 
-proof = Derivation("Theorem 2")
+proof = Derivation("A sharper bound on the risk")
 proof.assume(enough_rank)
 
 with proof.theorem("Exchange of minimum and mean", kind="lemma"):
@@ -20,10 +20,8 @@ with proof.theorem("Exchange of minimum and mean", kind="lemma"):
         .le(sigma**2 * d + Min(error, v), "take the best $v$")
     )
 
-with proof.theorem("A sharper bound"), proof.assuming(diagonal):
-    bound = proof.claim(
-        risk <= sigma**2 * d + Sum(beta[i] ** 2 * lam[i] * w[i], i), name="bound", by=[exchange, least]
-    )
+with proof.theorem("Theorem 2 of the paper"), proof.assuming(diagonal):
+    bound = proof.claim(risk <= sigma**2 * d + Sum(beta[i] ** 2 * lam[i] * w[i], i), name="bound", by=[exchange, least])
 
 with proof.theorem("Any design", kind="corollary"):
     values, vectors = eigh(Sigma)

@@ -5,7 +5,7 @@ from setting import F, Sigma, T, X, Y, beta, d, diagonal, eps, eta, full_rank, i
 
 from rpsym import Derivation, E, Eq, Sum, diag, entries, eye, integrable, norm, tr, unit
 
-proof = Derivation("Theorem 3")
+proof = Derivation("The exact risk")
 proof.assume(diagonal, *full_rank)
 
 with proof.theorem("The mean of the sketched inverse", kind="lemma") as state:
@@ -13,15 +13,19 @@ with proof.theorem("The mean of the sketched inverse", kind="lemma") as state:
     exists = proof.claim(integrable(F, phi), name="exists")
     proof.text("Flipping the sign of one row of ", phi, " keeps its law, so")
     is_diagonal = proof.claim(Eq(T, diag(entries(1 / eta[i], i))), name="diagonal")
-    state(exists, is_diagonal, positive := proof.claim(eta[i] > 0, name="positive"))
+    proof.text("Each diagonal entry of ", F, " is almost surely positive, so")
+    positive = proof.claim(eta[i] > 0, name="positive")
+    state(exists, is_diagonal, positive)
 
-with proof.theorem("The exact risk") as state:
+with proof.theorem("Theorem 3 of the paper") as state:
     noise = E(E(eps.T @ X @ F @ X.T @ eps, eps), phi)
     fitted = E(E(Y.T @ X @ F @ X.T @ Y, eps), phi)
     proof.claim(Eq(risk, beta.T @ Sigma @ beta - 2 * beta.T @ Sigma @ T @ Sigma @ beta + fitted), name="expansion")
     proof.text("Its terms are")
     proof.claim(Eq(beta.T @ Sigma @ beta, Sum(beta[i] ** 2 * lam[i], i)), name="first-term")
-    proof.claim(Eq(beta.T @ Sigma @ T @ Sigma @ beta, Sum(beta[i] ** 2 * (lam[i] ** 2 / eta[i]), i)), name="second-term")
+    proof.claim(
+        Eq(beta.T @ Sigma @ T @ Sigma @ beta, Sum(beta[i] ** 2 * (lam[i] ** 2 / eta[i]), i)), name="second-term"
+    )
     proof.claim(Eq(fitted, beta.T @ Sigma @ E(F, phi) @ Sigma @ beta + noise), name="third-term")
     proof.text("The noise can be averaged after the projection,")
     (

@@ -8,10 +8,10 @@ from rpsym import Derivation, Eq, Sum, define
 t = lam[i] / eta[i]
 tau = define("tau", Sum(t**2, i))
 
-proof = Derivation("Theorem 4")
+proof = Derivation("The averaged estimator")
 proof.assume(diagonal, *full_rank)
 
-with proof.theorem("The averaged estimator") as state:
+with proof.theorem("Theorem 4 of the paper") as state:
     proof.text("The averaged fit is linear in the noise, so")
     exact = proof.claim(
         Eq(averaged_risk, sigma**2 * Sum(t**2, i) + Sum(beta[i] ** 2 * lam[i] * (1 - t) ** 2, i)), name="exact"

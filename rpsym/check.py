@@ -72,9 +72,8 @@ class Checker:
         evidence = self._first_trials(step, relation)
         if evidence.counterexample:
             return self._refuted(step, relation, evidence)
-        if step.kind == "derive" and isinstance(relation, Compare) and relation.lhs == relation.rhs:
-            if not is_closed(relation):
-                return StepResult(step, "unknown", "no closed form was found", evidence=evidence)
+        if step.kind == "derive" and step.lhs == step.rhs and not is_closed(relation):
+            return StepResult(step, "unknown", "no closed form was found", evidence=evidence)
         outcome = self._library.outcome(step)
         if outcome.attempt.theorem is not None:
             result = self._proved(step, outcome.attempt.theorem, evidence)
@@ -126,7 +125,9 @@ class Checker:
             reasons.append(f"it is undefined at {evidence.undefined_at}")
         difference = None
         if self._advise and not failure.exhausted:
-            difference = diagnose(relation, step.hypotheses, self._named(step), self._library.budget(_ADVICE)).difference
+            difference = diagnose(
+                relation, step.hypotheses, self._named(step), self._library.budget(_ADVICE)
+            ).difference
         return StepResult(
             step,
             "supported" if supported else "unknown",
@@ -152,23 +153,32 @@ class Checker:
             (Edit(slip.description, slip.relation) for slip in slips(relation)[:_MOST_EDITS_TRIED]),
             found.additions,
         )
-        return replace(result, difference=found.difference, repairs=tuple(itertools.islice(self._repairs(step, edits), 1)))
+        return replace(
+            result, difference=found.difference, repairs=tuple(itertools.islice(self._repairs(step, edits), 1))
+        )
 
     def _repairs(self, step: Step, edits: Iterator[Edit]) -> Iterator[Repair]:
         """The edits that survive the trials and are then proved."""
         tried = 0
         for description, relation, hypothesis in edits:
             edited = replace(step, hypotheses=(*step.hypotheses, *([] if hypothesis is None else [hypothesis])))
-            if isinstance(relation, Compare) and relation.lhs == relation.rhs:
+            if hypothesis == relation or _is_empty(relation):
                 continue
             evidence = self._trials(edited, relation, "light")
             if evidence.counterexample or not evidence.valid:
                 continue
             theorem = attempt(relation, edited.hypotheses, self._library.budget(_ADVICE), self._named(step)).theorem
             if theorem is not None and not theorem.sources:
-                yield Repair(description + (", where its terms exist" if theorem.conditions else ""), relation, hypothesis)
+                yield Repair(
+                    description + (", where its terms exist" if theorem.conditions else ""), relation, hypothesis
+                )
             if (tried := tried + 1) == _MOST_EDITS_PROVED:
                 return
+
+
+def _is_empty(relation: Relation) -> bool:
+    """Whether an edit has left nothing to say, as in x = x or 1 = 2 / 2."""
+    return not relation.free or (isinstance(relation, Compare) and relation.lhs == relation.rhs)
 
 
 def check_document(document: Document, seed: int = 0) -> DerivationResult:

@@ -127,7 +127,7 @@ def _related(step: Step) -> list[Step]:
     """The earlier steps that are most likely to help, in their order."""
     claim = _claim(step)
     landmarks = {part for part in walk(claim) if isinstance(part, Expect | Minimum | Defined)}
-    symbols = {x for x in claim.free if isinstance(x, Symbol) and "dimension" not in x.flags} or set(claim.free)
+    symbols = set([x for x in claim.free if isinstance(x, Symbol) and "dimension" not in x.flags] or claim.free)
     ranked = []
     for other in step.siblings[max(0, step.position - _LOOK_BACK) : step.position]:
         if other.relation is not None and other.kind != "refute" and symbols & set(other.relation.free):

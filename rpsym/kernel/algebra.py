@@ -150,14 +150,18 @@ class Algebra:
             for diagram, scalar in terms.items():
                 kept = [diagram.ports[k] for k in live]
                 vertices = [v for v in range(len(diagram.dims)) if v in kept or v not in diagram.ports]
-                accumulate(trimmed, self.reduce(diagrams.restricted(diagram.dims, vertices, kept, diagram.edges)), scalar)
+                accumulate(
+                    trimmed, self.reduce(diagrams.restricted(diagram.dims, vertices, kept, diagram.edges)), scalar
+                )
             terms = trimmed
         return Form(tuple(ports[k] for k in live), terms)
 
     def _tidy(self, scalar: Scalar) -> Scalar:
         def power(generator: int, exponent: int) -> Scalar:
             if generator in self.squares:
-                return self.refreshed(self.squares[generator]) ** (exponent // 2) * Scalar.generator(generator) ** (exponent % 2)
+                return self.refreshed(self.squares[generator]) ** (exponent // 2) * Scalar.generator(generator) ** (
+                    exponent % 2
+                )
             return Scalar.generator(generator) ** exponent
 
         while any(e > 1 and g in self.squares for monomial, _ in scalar.terms for g, e in monomial):
@@ -211,7 +215,9 @@ class Algebra:
             if dim in self.sizes and vertex not in pinned:
                 total: Terms = {}
                 for position in range(1, self.sizes[dim] + 1):
-                    accumulate(total, self.reduce(diagram._replace(edges=(*diagram.edges, (-position, (vertex,))))), ONE)
+                    accumulate(
+                        total, self.reduce(diagram._replace(edges=(*diagram.edges, (-position, (vertex,))))), ONE
+                    )
                 return total
         return None
 
@@ -227,7 +233,11 @@ class Algebra:
                     continue
                 # x'Ax = -x'Ax can be solved for x'Ax.
                 own = sum((scalar for other, _, scalar in shuffled if other == current), ZERO).constant
-                if own is None or own == 1 or any(other and other != current and other >= diagram for other, *_ in shuffled):
+                if (
+                    own is None
+                    or own == 1
+                    or any(other and other != current and other >= diagram for other, *_ in shuffled)
+                ):
                     continue
                 total: Terms = {}
                 for other, piece, scalar in shuffled:
@@ -253,7 +263,9 @@ class Algebra:
     def _shuffled(self, piece: Diagram, diagram: Diagram) -> Diagram | None:
         """The piece in canonical form, if it has just the letters and vertices of the diagram."""
         same_letters = sorted(letter for letter, _ in piece.edges) == [letter for letter, _ in diagram.edges]
-        alike = same_letters and len(piece.dims) == len(diagram.dims) and len(diagrams.split(piece)[1]) == (not piece.ports)
+        alike = (
+            same_letters and len(piece.dims) == len(diagram.dims) and len(diagrams.split(piece)[1]) == (not piece.ports)
+        )
         return diagrams.canonical(piece, self.symmetric) if alike else None
 
     def _closed(self, diagram: Diagram) -> Scalar:

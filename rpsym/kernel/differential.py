@@ -38,7 +38,7 @@ def differential(term: Term, variable: Symbol, direction: Term, closed_forms: Ma
         case n.Div(top, bottom):
             return d(top) / bottom - top * d(bottom) / bottom / bottom
         case n.Neg(arg) | n.Transpose(arg) | n.Entry(arg) | n.Sum(arg) | n.Entries(arg):
-            return type(term)(d(arg), *term.fields[1:])  # type: ignore[call-arg]
+            return type(term)(d(arg), *term.fields[1:])
         case n.Apply("tr" | "diag" | "diagonal" as function, arg):
             return n.Apply(function, d(arg))
         case n.Apply("inv", arg):

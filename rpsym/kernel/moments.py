@@ -156,7 +156,9 @@ class _Moments:
             raise _NoFormula
         same, other = (scalar(top / (rows * (rows - 1) * (rows + 2))) for top in (rows + 1, as_term(-1)))
         pairs = itertools.product(pairings, repeat=2)
-        return algebra.add([algebra.multiply(same if a == b else other, *deltas(a, 0), *deltas(b, 1)) for a, b in pairs])
+        return algebra.add(
+            [algebra.multiply(same if a == b else other, *deltas(a, 0), *deltas(b, 1)) for a, b in pairs]
+        )
 
 
 def _sign_cumulant(order: int) -> int:

@@ -235,11 +235,12 @@ class Normaliser:
         """
         algebra = self.algebra
         labels = [algebra.label(index) for index in term.indices if index.dim != 1]
-        key = mirrored = term, "as written"
+        key: Any = term, "as written"
+        mirrored = key
         mirrored_labels = labels
         if arg is not None:
             standard, labels = self.standardised(arg)
-            key, mirrored = (function, shape, standard.key), None  # type: ignore[assignment]
+            key, mirrored = (function, shape, standard.key), None
             if shape is not None:
                 standard, mirrored_labels = self.standardised(algebra.relabel(arg, _SWAP))
                 mirrored = function, shape[::-1], standard.key

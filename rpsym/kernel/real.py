@@ -123,7 +123,9 @@ def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constr
     algebra.budget.spend(30 + 3 * len(lines))
     # A context of its own makes the answer independent of earlier calls.
     solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
-    solver.set(rlimit=work * _RESOURCES_PER_WORK, timeout=max(1, int(min(work * 3, algebra.budget.seconds_left * 1000))))
+    solver.set(
+        rlimit=work * _RESOURCES_PER_WORK, timeout=max(1, int(min(work * 3, algebra.budget.seconds_left * 1000)))
+    )
     solver.from_string("\n".join(lines))
     answer = solver.check()
     if answer == z3.unknown:

@@ -193,7 +193,9 @@ class Theory:
         if inference.unfolds:
             return self._unfold(*inference.unfolds, inference.settles)
         for conclusion in inference.conclusions:
-            if not self._exists(conclusion.term if isinstance(conclusion, Dominated) else conclusion, inference.settles):
+            if not self._exists(
+                conclusion.term if isinstance(conclusion, Dominated) else conclusion, inference.settles
+            ):
                 return False
             if isinstance(conclusion, Dominated):
                 self.bounds[conclusion.term, conclusion.over] = conclusion.degrees
@@ -239,7 +241,9 @@ class Theory:
         if not (isinstance(relation, Compare) and relation.lhs.is_scalar and relation.op in real.SIGNS):
             raise Unsupported(f"{relation} is not a relation between scalars")
         value = flatten(self.algebra, self.difference(relation))
-        return self._constraints.put(relation, real.Constraint(value, real.SIGNS[relation.op]), len(self.algebra.letters))
+        return self._constraints.put(
+            relation, real.Constraint(value, real.SIGNS[relation.op]), len(self.algebra.letters)
+        )
 
     def arithmetic(self, goal: Relation, facts: Sequence[Relation], work: int = 0) -> bool:
         """Prove a scalar relation from scalar facts: by signs, or if some `work` is allowed, by z3."""
@@ -297,8 +301,11 @@ class Theory:
         rest = {diagram: scalar * scale for diagram, scalar in form.terms.items() if diagram != pattern}
         (letter, ends), *others = pattern.edges
         mirrored = pattern._replace(edges=((letter, ends[::-1]),))
-        if not others and ends in ((0, 1), (1, 0)) and {d: c.constant for d, c in rest.items()} == {mirrored: 1} and (
-            pattern.ports == (0, 1)
+        if (
+            not others
+            and ends in ((0, 1), (1, 0))
+            and {d: c.constant for d, c in rest.items()} == {mirrored: 1}
+            and (pattern.ports == (0, 1))
         ):
             self.algebra.symmetric.add(letter)
         else:

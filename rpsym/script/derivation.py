@@ -308,4 +308,5 @@ def derive(x: object, assuming: Iterable[Relation] = ()) -> Term:
     """The closed form of x: expectations, gradients and minima worked out, collected and factored."""
     scratch = Derivation()
     scratch.assume(*as_relations(assuming))
-    return scratch.derive(x).rhs
+    result: Term = scratch.derive(x).rhs
+    return result

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from rpsym.document import Witness
 from rpsym.kernel.meaning import variance_as_expectation
 from rpsym.kernel.pointwise import flatten
-from rpsym.kernel.rules import calculus, expectation, functions, order, structure
+from rpsym.kernel.rules import calculus, expectation, functions, laws, order, structure
 from rpsym.kernel.scalars import ONE
 from rpsym.search import sums
-from rpsym.search.polynomials import powers_of
+from rpsym.search.polynomials import factorised, powers_of
 from rpsym.search.state import QUICK, SOLVER, Search, calls
 from rpsym.search.words import flipped, product, written_factors
 from rpsym.terms import nodes as n
@@ -30,6 +30,12 @@ def outer_parts(*nodes: n.Node) -> list[n.Node]:
             if not isinstance(node, n.Symbol | n.Sum | n.Entries | Expect | n.Variance | n.Grad | n.Minimum):
                 stack.extend(reversed(node.children))
     return list(found)
+
+
+def almost_never_zero(search: Search, goal: Compare) -> Iterator[Relation]:
+    for factor, exponent in factorised(search.excess(goal))[1] if goal.randoms else ():
+        if exponent > 0 and (term := search.reader.scalar(factor)).randoms:
+            yield from search.conclude(laws.gaussian_polynomial_nonzero, term, effort=SOLVER)
 
 
 def written_squares(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
@@ -97,7 +103,9 @@ def summed_tangents(search: Search, goal: Compare, parts: list[n.Node]) -> Itera
                 for pair in ((call.arg, at), (at, call.arg)) if at != call.arg else ():
                     for tangent in search.conclude(_TANGENTS[call.function], *pair, effort=SOLVER):
                         scaled = map_children(tangent, lambda side, weight=weight: weight * side)  # type: ignore[misc]
-                        if search.shows(weight >= 0, QUICK) and search.theory.arithmetic(scaled, [tangent, weight >= 0], 200):
+                        if search.shows(weight >= 0, QUICK) and search.theory.arithmetic(
+                            scaled, [tangent, weight >= 0], 200
+                        ):
                             yield from search.conclude(structure.summed, scaled, index)
 
 
@@ -132,7 +140,9 @@ def minima(search: Search, goal: Relation, parts: list[n.Node]) -> Iterator[Rela
         if isinstance(minimum, n.Minimum) and not minimum.arg:
             shape = minimum.variable.shape
             points: list[Term] = [*witnesses(search, minimum), n.as_term(0, shape)]
-            points += [x for x in goal.free if isinstance(x, n.Symbol) and x.shape == shape and "dimension" not in x.flags]
+            points += [
+                x for x in goal.free if isinstance(x, n.Symbol) and x.shape == shape and "dimension" not in x.flags
+            ]
             for point in points[:_MOST_CALLS]:
                 yield from search.conclude(calculus.minimum_at_most, minimum, point, effort=SOLVER)
 

@@ -38,7 +38,9 @@ def coefficient(search: Search, form: Form, symbol: Symbol, labels: Sequence[int
                 raise Unsupported(f"it is not linear in {symbol}")
             ends, dims = whole.edges[places[0]][1], algebra.letters[letter].dims
             kept = list(range(len(whole.dims)))
-            others = diagrams.restricted(whole.dims, kept, kept, (e for k, e in enumerate(whole.edges) if k != places[0]))
+            others = diagrams.restricted(
+                whole.dims, kept, kept, (e for k, e in enumerate(whole.edges) if k != places[0])
+            )
             names = [end if end >= 0 else ("pin", k) for k, end in enumerate(ends)]
             pins = [(diagrams.single(end, [dims[k]]), [names[k]]) for k, end in enumerate(ends) if end < 0]
             outputs = [*((v, whole.dims[v]) for v in whole.ports), *zip(names, dims, strict=True)]
@@ -56,10 +58,13 @@ def _closed_forms(search: Search, body: Term, x: Symbol) -> dict[Term, Term]:
     found: dict[Term, Term] = {}
     anywhere = Symbol(x.name, x.shape, x.flags & {"symmetric", "diagonal", "positive", "pd", "invertible"})
     for part in walk(body):
-        if isinstance(part, n.Expect | n.Variance | Grad | Minimum) and x in part.free:
-            if set(part.free) <= set(body.free) or part.indices:
-                with suppress(*DEAD_END):
-                    found[part] = substitute(search.tidied(substitute(part, {x: anywhere})), {anywhere: x})
+        if (
+            isinstance(part, n.Expect | n.Variance | Grad | Minimum)
+            and x in part.free
+            and (set(part.free) <= set(body.free) or part.indices)
+        ):
+            with suppress(*DEAD_END):
+                found[part] = substitute(search.tidied(substitute(part, {x: anywhere})), {anywhere: x})
     return found
 
 
@@ -93,7 +98,9 @@ def simplify_minimum(search: Search, minimum: Minimum) -> bool:
 def _candidates(search: Search, minimum: Minimum) -> Iterator[tuple[Term, Term | None]]:
     x = fresh(minimum.variable)
     body = substitute(minimum.body, {minimum.variable: x})
-    limits = [c for c in (substitute_closed(c, {minimum.variable: x}) for c in minimum.constraints) if isinstance(c, Compare)]
+    limits = [
+        c for c in (substitute_closed(c, {minimum.variable: x}) for c in minimum.constraints) if isinstance(c, Compare)
+    ]
     yield from ((point, None) for point in witnesses(search, minimum))
     if isinstance(root := unfolded(body), n.Apply) and root.function in ("norm", "abs"):
         with suppress(*DEAD_END):
@@ -189,7 +196,9 @@ def _zeros(search: Search, term: Term, x: Symbol) -> Iterator[Term]:
             continue
         powers, unknown = powers_of(factor, varying[0]), search.reader.generator(varying[0])
         c, b, a = (search.reader.scalar(powers.get(k, Scalar.number(0))) for k in range(3))
-        roots = {1: [-c / b], 2: [(sign * sqrt(b * b - 4 * a * c) - b) / (2 * a) for sign in (1, -1)]}.get(max(powers), [])
+        roots = {1: [-c / b], 2: [(sign * sqrt(b * b - 4 * a * c) - b) / (2 * a) for sign in (1, -1)]}.get(
+            max(powers), []
+        )
         undo = {x: lambda y: y, n.Apply("exp", x): log, log(x): lambda y: n.Apply("exp", y)}.get(unknown)
         for root in roots if undo else ():
             with suppress(*DEAD_END):

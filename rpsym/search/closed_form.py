@@ -99,7 +99,11 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
             i = new_index(term.shape[0], term.indices)
             yield n.Entries(search.reader.scalar(search.value(term[i])), (i,))
     # The normal form would multiply out inv(A) @ b.
-    if isinstance(point := unfolded(term), n.Minimum) and point.arg and (found := search.theory.unfolding(point)) is not None:
+    if (
+        isinstance(point := unfolded(term), n.Minimum)
+        and point.arg
+        and (found := search.theory.unfolding(point)) is not None
+    ):
         yield found
 
 

@@ -63,7 +63,9 @@ def attempts(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
         if other.shape == matrix.shape and len(search.monomials(matrix - other)) < len(search.monomials(matrix)):
             yield search.apply(order.addition, [other, matrix - other], strict, effort=SOLVER)
     if strict and search.shows(psd(matrix), SOLVER):
-        yield search.apply(ranks.invertible_by_rank, matrix, effort=SOLVER) and search.apply(order.invertible_is_definite, matrix)
+        yield search.apply(ranks.invertible_by_rank, matrix, effort=SOLVER) and search.apply(
+            order.invertible_is_definite, matrix
+        )
     if search.effort == FULL:
         yield search.apply(order.by_quadratic_form, matrix, strict)
 
@@ -95,7 +97,9 @@ def _by_structure(search: Search, matrix: Term, strict: bool) -> Iterator[object
                 yield search.apply(order.scaling, product(scalars), product(factors), strict, effort=effort)
             elif len(factors) > 1 and (halves := search.halves(factors)) is not None:
                 b, weight = product(halves[0]), halves[1]
-                yield search.apply(order.congruence, b, n.Eye(b.shape[0]) if weight is None else weight, strict, effort=effort)
+                yield search.apply(
+                    order.congruence, b, n.Eye(b.shape[0]) if weight is None else weight, strict, effort=effort
+                )
             elif len(factors) == 1 and factors[0] != matrix:
                 yield from _by_structure(search, factors[0], strict)
 
@@ -130,9 +134,12 @@ def invertibility(search: Search, matrix: Term) -> Iterator[object]:
     if search.same(matrix @ matrix.T, n.Eye(size)):
         yield search.apply(matrices.has_inverse, matrix, matrix.T)
     scalars, factors = written_factors(matrix)
-    if len(scalars + factors) > 1 and all(factor.is_square for factor in factors):
-        if all(search.shows(invertible(factor), SOLVER) for factor in (*scalars, *factors)):
-            yield search.apply(matrices.has_inverse, matrix, inverse_of_product(scalars, factors), effort=SOLVER)
+    if (
+        len(scalars + factors) > 1
+        and all(factor.is_square for factor in factors)
+        and all(search.shows(invertible(factor), SOLVER) for factor in (*scalars, *factors))
+    ):
+        yield search.apply(matrices.has_inverse, matrix, inverse_of_product(scalars, factors), effort=SOLVER)
     if search.same(matrix, matrix.T):
         yield search.apply(order.definite_is_invertible, matrix, effort=SOLVER)
     if search.effort == QUICK:

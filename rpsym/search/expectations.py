@@ -29,15 +29,20 @@ def simplify(search: Search, mean: Expect) -> bool:
     if first:
         return search.apply(expectation.fubini, mean, first)
     letters = [search.algebra.letters[letter] for letter in search.letters_in(mean.body)]
-    if len(mean.over) > 1 and all(len(letter.randoms & set(mean.over)) < 2 for letter in letters):
-        if search.apply(expectation.fubini, mean, mean.over[:1]):
-            return True
+    if (
+        len(mean.over) > 1
+        and all(len(letter.randoms & set(mean.over)) < 2 for letter in letters)
+        and search.apply(expectation.fubini, mean, mean.over[:1])
+    ):
+        return True
     return any(way(search, mean) for way in (by_law, split, pull_out, _isotropic, _renamed))
 
 
 def _renamed(search: Search, mean: Expect) -> bool:
     """Of several symbols with one law, use the one that was integrated first."""
-    first = next((term.over for term in search.terms_of() if isinstance(term, Expect) and len(term.over) == 1), mean.over)
+    first = next(
+        (term.over for term in search.terms_of() if isinstance(term, Expect) and len(term.over) == 1), mean.over
+    )
     return len(mean.over) == 1 and first != mean.over and search.apply(laws.renamed, mean, *mean.over, *first)
 
 
@@ -106,7 +111,9 @@ def _framed(search: Search, mean: Expect, scalars: list[Term], word: Word) -> It
         return None if search.same(body, mean.body) or not search.shows(exists(core)) else core
 
     size = word.factors[0].shape[0] if word.factors else mean.shape[0]
-    factors = min(word.rotations(), key=lambda f: (not varies(f[0]), [k for k, x in enumerate(f) if varies(x)][-1:]) if f else ())
+    factors = min(
+        word.rotations(), key=lambda f: (not varies(f[0]), [k for k, x in enumerate(f) if varies(x)][-1:]) if f else ()
+    )
     places = [k for k, factor in enumerate(factors) if varies(factor)]
     weight = times(n.as_term(1), scalars)
     if not places:
@@ -136,7 +143,9 @@ def by_law(search: Search, mean: Expect) -> bool:
 def _exponential(search: Search, mean: Expect) -> bool:
     form = search.theory.form(mean.body)
     factors = factorised(next(iter(form.terms.values())))[1] if form else []
-    powers = [(call, k) for factor, k in factors for call in calls([search.reader.scalar(factor)], "exp") if call.randoms]
+    powers = [
+        (call, k) for factor, k in factors for call in calls([search.reader.scalar(factor)], "exp") if call.randoms
+    ]
     if not powers:
         return False
     exponent = total([k * call.arg for call, k in powers])
@@ -227,12 +236,18 @@ def explain(search: Search, mean: Expect) -> None:
 
 def _symmetries(search: Search, mean: Expect, x: Symbol) -> Iterator[tuple[Term, Term]]:
     rows, columns = (n.Eye(size) for size in x.shape)
-    inside = [part.arg for part in calls(list(walk(mean.body)), "inv", "pinv", "sqrt", "exp", "log", "det") if x in part.randoms]
-    inside += [part.denominator for part in walk(mean.body) if isinstance(part, n.Div) and x in part.denominator.randoms]
+    inside = [
+        part.arg
+        for part in calls(list(walk(mean.body)), "inv", "pinv", "sqrt", "exp", "log", "det")
+        if x in part.randoms
+    ]
+    inside += [
+        part.denominator for part in walk(mean.body) if isinstance(part, n.Div) and x in part.denominator.randoms
+    ]
     maps: list[tuple[Term, Term]] = [(-rows, columns)]
     if mean.is_square and not mean.is_scalar:
-        k = n.Unit(spare_index(mean.shape[0], mean), mean.shape[0])
-        reflection = n.Eye(mean.shape[0]) - 2 * k @ k.T
+        axis = n.Unit(spare_index(mean.shape[0], mean), mean.shape[0])
+        reflection = n.Eye(mean.shape[0]) - 2 * axis @ axis.T
         maps += [(reflection, columns)] if x.shape[0] == mean.shape[0] else []
         maps += [(rows, reflection)] if x.shape[1] == mean.shape[0] else []
     for left, right in maps:

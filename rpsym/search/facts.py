@@ -80,14 +80,20 @@ def _hypotheses(search: Search, wanted: list[int]) -> list[Relation]:
         if not fact.indices:
             found.append(fact)
             continue
-        choices = [[p for p in dict.fromkeys(places) if isinstance(p, int) or p.dim == i.dim] or [i] for i in fact.indices]
+        choices = [
+            [p for p in dict.fromkeys(places) if isinstance(p, int) or p.dim == i.dim] or [i] for i in fact.indices
+        ]
         for choice in itertools.islice(itertools.product(*choices), _MOST_INSTANCES):
             key = "instance", fact, choice
             if key not in search.memory:
                 positions = dict(zip(fact.indices, choice, strict=True))
                 search.memory[key] = search.conclude(structure.instance, fact, positions, effort=QUICK)
             found += search.memory[key]
-        if isinstance(fact, Compare) and len(fact.indices) == 1 and letters & set(search.letters_in(fact.lhs - fact.rhs)):
+        if (
+            isinstance(fact, Compare)
+            and len(fact.indices) == 1
+            and letters & set(search.letters_in(fact.lhs - fact.rhs))
+        ):
             if ("summed", fact) not in search.memory:
                 search.memory["summed", fact] = search.conclude(structure.summed, fact, fact.indices[0])
             found += search.memory["summed", fact]
@@ -135,7 +141,9 @@ def _sign_of_word(search: Search, word: Word, strict: bool) -> Iterator[Relation
             if strict and weight is None:
                 found = ranks.nonzero(search, b)
             else:
-                found = search.conclude(order.quadratic_form, b, n.Eye(b.shape[0]) if weight is None else weight, strict)
+                found = search.conclude(
+                    order.quadratic_form, b, n.Eye(b.shape[0]) if weight is None else weight, strict
+                )
             if found:
                 yield from found
                 return

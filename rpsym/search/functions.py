@@ -55,7 +55,9 @@ def simplify_root(search: Search, root: n.Apply) -> bool:
             rest.append(search.reader.scalar(factor) ** exponent)
     if rest:
         bases.append((sign * product(rest), 1))
-    value = product([as_term(1), *(base ** (k // 2) * sqrt(base) ** (k % 2) if k % 2 else base ** (k // 2) for base, k in bases)])
+    value = product(
+        [as_term(1), *(base ** (k // 2) * sqrt(base) ** (k % 2) if k % 2 else base ** (k // 2) for base, k in bases)]
+    )
     inner = [radicand(call) for base, k in bases for call in calls([sqrt(base) if k % 2 else base], "sqrt", "abs")]
     return not any(search.same(part, radicand(root)) for part in inner) and search.apply(functions.root_is, root, value)
 
@@ -144,7 +146,9 @@ def simplify_power(search: Search, power: n.Pow) -> bool:
     value = search.value(exponent)
     if len(value) > 1 or value.constant is not None or value.terms[0][1] > 1:
         monomial, number = value.terms[-1] if value else ((), Fraction(0))
-        first = search.reader.scalar(Scalar.polynomial([(monomial, 1 if monomial and number > 1 else number)] if number else []))
+        first = search.reader.scalar(
+            Scalar.polynomial([(monomial, 1 if monomial and number > 1 else number)] if number else [])
+        )
         second = search.tidied(exponent - first)
         if any(search.apply(functions.power_of_sum, power, first, second, natural) for natural in (True, False)):
             return True
@@ -160,4 +164,6 @@ def simplify_power(search: Search, power: n.Pow) -> bool:
 
 def explain_power(search: Search, power: n.Pow) -> None:
     if (value := constant(power.exponent)) is not None and max(abs(value.numerator), value.denominator) <= 6:
-        search.scalar_facts.extend(search.conclude(functions.root_of_degree, power.base, value.numerator, value.denominator))
+        search.scalar_facts.extend(
+            search.conclude(functions.root_of_degree, power.base, value.numerator, value.denominator)
+        )

@@ -1,6 +1,7 @@
 """Relations between scalars. Arithmetic decides; the work here is to find the facts that it needs."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from rpsym.kernel.rules import calculus, expectation, matrices, structure
 from rpsym.search import analysis, definite, facts, rewriting, sums
@@ -29,6 +30,8 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
         return
     if strict:
         yield theory.arithmetic(goal, facts.nearby(search, goal, strict=True))
+    if strict and (nonzero := list(analysis.almost_never_zero(search, goal))):
+        yield _solve(search, goal, _widened(search, goal, nonzero), _SMALL)
     if goal.op == "=":
         yield from _termwise(search, goal, QUICK)
     yield _solve(search, goal, facts.connected(search, [goal], strict, deep=False), _SMALL)
@@ -129,7 +132,9 @@ def _under_expectation(search: Search, goal: Compare) -> Iterator[object]:
         return
     for relation in (goal, _compared(goal, search.reader.scalar(search.excess(goal)))):
         ranges = [mean.over for mean in _means(relation)]
-        for over in dict.fromkeys([*ranges[:2], tuple(dict.fromkeys(x for over in ranges for x in over))] if ranges else []):
+        for over in dict.fromkeys(
+            [*ranges[:2], tuple(dict.fromkeys(x for each in ranges for x in each))] if ranges else []
+        ):
             yield search.apply(expectation.pointwise, relation, over)
 
 
@@ -170,13 +175,22 @@ def _in_eigenbasis(search: Search, goal: Compare) -> Iterator[object]:
     tried: list[Term] = []
     for candidate in candidates:
         matrix = search.reader.product(written_factors(candidate)[1])
-        usable = matrix.is_square and not matrix.is_scalar and not (calls([matrix], "inv", "pinv") or matrix.indices or matrix.randoms)
-        if usable and len(tried) < 2 and not search.is_diagonal(matrix) and search.same(matrix, matrix.T):
-            if not any(search.same(matrix, other) for other in tried):
-                tried.append(matrix)
-                search.preparation = lambda child, matrix=matrix: _diagonalise(child, matrix)  # type: ignore[misc]
-                yield search.apply(structure.aside, goal)
-                search.preparation = None
+        usable = (
+            matrix.is_square
+            and not matrix.is_scalar
+            and not (calls([matrix], "inv", "pinv") or matrix.indices or matrix.randoms)
+        )
+        if (
+            usable
+            and len(tried) < 2
+            and not search.is_diagonal(matrix)
+            and search.same(matrix, matrix.T)
+            and not any(search.same(matrix, other) for other in tried)
+        ):
+            tried.append(matrix)
+            search.preparation = partial(_diagonalise, matrix=matrix)
+            yield search.apply(structure.aside, goal)
+            search.preparation = None
 
 
 def _diagonalise(search: Search, matrix: Term) -> None:

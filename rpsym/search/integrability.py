@@ -10,7 +10,7 @@ from rpsym.kernel.growth import Degrees, growth
 from rpsym.kernel.rules import calculus, integrability
 from rpsym.search import expectations
 from rpsym.search.state import DEAD_END, SOLVER, Search, calls
-from rpsym.search.words import Factors, product, spans, summands, total, written_factors
+from rpsym.search.words import Factors, flipped, product, spans, summands, total, written_factors
 from rpsym.terms import nodes as n
 from rpsym.terms.build import pd, tr
 from rpsym.terms.nodes import Expect, Symbol, Term
@@ -21,7 +21,7 @@ _LONGEST_BOUNDED_WORD = 7
 
 
 def attempts(search: Search, mean: Expect) -> Iterator[object]:
-    if (degrees := _Bounds(search, mean.over).of(mean.body)) is not None:
+    if (degrees := Bounds(search, mean.over).of(mean.body)) is not None:
         yield search.apply(integrability.by_moments, mean, degrees)
     first = expectations.polynomial_in(search, mean)
     if first and len(first) < len(mean.over):
@@ -31,7 +31,7 @@ def attempts(search: Search, mean: Expect) -> Iterator[object]:
         yield search.apply(integrability.by_square, mean)
 
 
-class _Bounds:
+class Bounds:
     def __init__(self, search: Search, over: tuple[Symbol, ...]) -> None:
         self.search = search
         self.over = over
@@ -61,7 +61,9 @@ class _Bounds:
             case n.MatMul() | n.Mul() | n.Transpose():
                 yield self._like(term, self._regrouped(term))
         if not isinstance(term, n.Expect | n.Minimum | n.Grad):
-            yield [self.of(part) for part in term.children if isinstance(part, Term) and not calls([term], "inv", "pinv")]
+            yield [
+                self.of(part) for part in term.children if isinstance(part, Term) and not calls([term], "inv", "pinv")
+            ]
         if (tidy := search.tidied(term)) != term and ("bounded", tidy, self.over) not in search.memory:
             yield self.of(tidy) is not None and self._like(term, tidy)
         yield self._by_square(term)
@@ -73,7 +75,9 @@ class _Bounds:
 
     def _between(self, term: Term, low: Term, high: Term) -> bool:
         degrees = self.of(high)
-        return degrees is not None and self.search.apply(integrability.dominated_between, term, low, high, self.over, degrees)
+        return degrees is not None and self.search.apply(
+            integrability.dominated_between, term, low, high, self.over, degrees
+        )
 
     def _between_constants(self, term: Term) -> Iterator[bool]:
         """As for 1 / (c + x^2), exp(-x^2) or inv(X'X + c I)."""
@@ -104,8 +108,9 @@ class _Bounds:
     def _word(self, factors: Factors) -> Term:
         wild = [k for k, factor in enumerate(factors) if self.known(factor) is None]
         for k in wild:
-            if isinstance(inside := unfolded(factors[k].arg if isinstance(factors[k], n.Transpose) else factors[k]), n.Add):  # type: ignore[attr-defined]
-                parts = [part.T if isinstance(factors[k], n.Transpose) else part for part in inside.terms]
+            turned = isinstance(factors[k], n.Transpose)
+            if isinstance(inside := unfolded(flipped(factors[k]) if turned else factors[k]), n.Add):
+                parts = [part.T if turned else part for part in inside.terms]
                 return total([self._regrouped(product([*factors[:k], part, *factors[k + 1 :]])) for part in parts])
         for start, stop in spans(len(factors)) if wild else ():
             if start <= wild[0] < stop <= start + _LONGEST_BOUNDED_WORD:

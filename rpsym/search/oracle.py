@@ -183,8 +183,15 @@ class Prover(Search):
         with self.trying(SOLVER), suppress(*DEAD_END):
             match relation:
                 case Compare("=", lhs, rhs):
-                    for dim, size in ((lhs, constant(rhs) if scalar else None), (rhs, constant(lhs) if scalar else None)):
-                        if isinstance(dim, n.Symbol) and "dimension" in dim.flags and size in range(1, _LARGEST_WRITTEN_OUT + 1):
+                    for dim, size in (
+                        (lhs, constant(rhs) if scalar else None),
+                        (rhs, constant(lhs) if scalar else None),
+                    ):
+                        if (
+                            isinstance(dim, n.Symbol)
+                            and "dimension" in dim.flags
+                            and size in range(1, _LARGEST_WRITTEN_OUT + 1)
+                        ):
                             self.theory.write_out(dim, int(size or 0))
                     rewriting.adopt(self, relation)
                 case Compare("loewner", lhs, rhs):

@@ -98,7 +98,9 @@ def _spread(value: Scalar, name: Namer, is_parameter: Callable[[int], bool]) -> 
 def _factored(value: Scalar, name: Namer, is_parameter: Callable[[int], bool]) -> Term:
     unit, factors = factorised(value)
     above, below = [as_term(abs(unit.numerator))], [as_term(unit.denominator)]
-    for factor, exponent in sorted(factors, key=lambda pair: (len(pair[0]) > 1, not all(map(is_parameter, pair[0].generators)))):
+    for factor, exponent in sorted(
+        factors, key=lambda pair: (len(pair[0]) > 1, not all(map(is_parameter, pair[0].generators)))
+    ):
         if unit < 0 and exponent % 2 and any(c < 0 for _, c in factor.terms):
             factor, unit = -factor, -unit
         shortest = min([*_spread(factor, name, is_parameter), _expanded(factor.terms, name)], key=length)

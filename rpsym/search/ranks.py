@@ -18,7 +18,9 @@ def _stated(search: Search) -> list[Term]:
 
 def ranked(search: Search) -> list[Term]:
     """The matrices whose rank the hypotheses speak of."""
-    full = [fact.arg for fact in search.matrix_facts if isinstance(fact, Property) and fact.kind in ("invertible", "pd")]
+    full = [
+        fact.arg for fact in search.matrix_facts if isinstance(fact, Property) and fact.kind in ("invertible", "pd")
+    ]
     return list(dict.fromkeys([*_stated(search), *full]))
 
 

@@ -79,7 +79,9 @@ class Reader:
 
     def word(self, generator: int) -> Word | None:
         atom = self.algebra.atoms[generator]
-        fixed = {v: self.algebra.indices[label - 2] for v, (label, _) in zip(atom.diagram.ports, atom.ports, strict=True)}
+        fixed = {
+            v: self.algebra.indices[label - 2] for v, (label, _) in zip(atom.diagram.ports, atom.ports, strict=True)
+        }
         return self._word(atom.diagram, list(atom.diagram.edges), fixed) if atom.diagram.edges else None
 
     def product(self, factors: Factors, size: Dim = 1) -> Term:
@@ -115,13 +117,16 @@ class Reader:
     def _matrix(
         self, diagram: Diagram, edges: list[Edge], fixed: Fixed, row: int | None, column: int | None, shape: Shape
     ) -> tuple[Factors, Factors]:
-        entries, attached = [], {}
+        entries = []
+        attached: dict[int | None, list[Edge]] = {}
         for group in diagrams.groups(diagram._replace(edges=tuple(edges)), fixed):
             ends = [v for v in (row, column) if v not in fixed and v in diagrams.vertices_of(group)]
             attached.update(dict.fromkeys(ends, group))
             if not ends:
                 entries.append(self._closed(diagram, group, fixed))
-        joined = row is not None and row not in fixed and (row == column or attached.get(row, 0) is attached.get(column))
+        joined = (
+            row is not None and row not in fixed and (row == column or attached.get(row, 0) is attached.get(column))
+        )
         if joined and row is not None:
             group = attached.get(row, [])
             factors = self._path(diagram, group, fixed, row, column)
@@ -185,8 +190,8 @@ class Reader:
             matrix = self._plain(letter)
             if matrix is None or not ends:
                 return None
-            first, *rest = (n.Unit(fixed.get(v, -v), self.dim(d)) for v, d in zip(ends, self._dims(letter), strict=True))
-            return Word((first.T, matrix, *(rest or [first][: matrix.is_square])), False)
+            head, *tail = (n.Unit(fixed.get(v, -v), self.dim(d)) for v, d in zip(ends, self._dims(letter), strict=True))
+            return Word((head.T, matrix, *(tail or [head][: matrix.is_square])), False)
         degree = Counter(v for ends in free if len(ends) == 2 for v in ends)
         vertices = sorted({v for ends in free for v in ends})
         tip = next((v for v in vertices if degree[v] < 2), None)
@@ -220,7 +225,13 @@ class Reader:
         return sorted(weights, key=rank)
 
     def _path(
-        self, diagram: Diagram, edges: list[Edge], fixed: Fixed, start: int, stop: int | None, prefer: Edge | None = None
+        self,
+        diagram: Diagram,
+        edges: list[Edge],
+        fixed: Fixed,
+        start: int,
+        stop: int | None,
+        prefer: Edge | None = None,
     ) -> Factors | None:
         """The product along a path from `start` to `stop`, or to its far end, which is then summed."""
         left = {k: {v for v in ends if v >= 0 and v not in fixed} for k, (_, ends) in enumerate(edges)}
@@ -266,7 +277,11 @@ class Reader:
             own: list[Position] = []
             for _, dim in divisor.ports:
                 own.append(new_index(self.dim(dim), own))
-            labels = {label: self.algebra.label(i) for label, i in zip(divisor.labels, own, strict=True) if isinstance(i, Index)}
+            labels = {
+                label: self.algebra.label(i)
+                for label, i in zip(divisor.labels, own, strict=True)
+                if isinstance(i, Index)
+            }
             below = self.term(self.algebra.relabel(divisor, labels), n.SCALAR)
             return 1 / substitute(below, dict(zip(own, positions, strict=True)))
         term = substitute(n.as_term(known.term), dict(zip(known.indices, positions, strict=False)))
@@ -319,4 +334,6 @@ class Reader:
 
 def _is_diag(factor: Term) -> bool:
     factor = factor.arg if isinstance(factor, n.Transpose) else factor
-    return isinstance(factor, n.Entries | n.Ones) or (isinstance(factor, n.Apply) and factor.function in ("diag", "diagonal"))
+    return isinstance(factor, n.Entries | n.Ones) or (
+        isinstance(factor, n.Apply) and factor.function in ("diag", "diagonal")
+    )

@@ -54,8 +54,7 @@ def diagnose(claim: Relation, hypotheses: Sequence[Relation], lemmas: Sequence[L
 
 def _rescalings(search: Search, claim: Compare) -> Iterator[Edit]:
     """A side, or one of its summands, may be off by a factor."""
-    for name, sign in (("rhs", 1), ("lhs", -1)):
-        side: Term = getattr(claim, name)
+    for side, sign in ((claim.rhs, 1), (claim.lhs, -1)):
         parts = side.terms if isinstance(side, n.Add) else ()
         where = "the right side" if sign > 0 else "the left side"
         for k, part in [*enumerate(parts), (-1, side)]:
@@ -66,11 +65,16 @@ def _rescalings(search: Search, claim: Compare) -> Iterator[Edit]:
             scaled = times(search.reader.scalar(-(ratio + ONE)) if negated else factor, [plain])
             what = where if k < 0 else f"{plain} on {where}"
             if not ratio + ONE:
-                description, changed = f"drop {what}", total([*parts[:k], *parts[k + 1 :]] if k >= 0 else [], side.shape)
+                description, changed = (
+                    f"drop {what}",
+                    total([*parts[:k], *parts[k + 1 :]] if k >= 0 else [], side.shape),
+                )
             else:
-                description = f"flip the sign of {what}" if (ratio + ONE).constant == -1 else f"multiply {what} by {factor}"
+                description = (
+                    f"flip the sign of {what}" if (ratio + ONE).constant == -1 else f"multiply {what} by {factor}"
+                )
                 changed = scaled if k < 0 else n.Add((*parts[:k], scaled, *parts[k + 1 :]))
-            yield Edit(description, replace(claim, **{name: changed}))
+            yield Edit(description, replace(claim, rhs=changed) if sign > 0 else replace(claim, lhs=changed))
 
 
 def _ratio(search: Search, a: Term, b: Term) -> Scalar | None:
@@ -99,4 +103,6 @@ def missing_hypotheses(claim: Relation) -> Iterator[Edit]:
     for a, b in itertools.combinations(square, 2):
         if a.shape == b.shape:
             yield Edit(f"assume that {a} and {b} commute", claim, Eq(a @ b, b @ a))
-    yield from (Edit(f"assume that {x} is diagonal", claim, Eq(x, diag(diag(x)))) for x in square if "diagonal" not in x.flags)
+    yield from (
+        Edit(f"assume that {x} is diagonal", claim, Eq(x, diag(diag(x)))) for x in square if "diagonal" not in x.flags
+    )

@@ -50,7 +50,7 @@ class Gram:
         return {*goal.free, *(x for fact in self.search.scalar_facts for x in fact.free if isinstance(x, n.Symbol))}
 
     def _distinct(self, terms: Iterator[Term]) -> list[Term]:
-        found = {}
+        found: dict[object, Term] = {}
         for term in terms:
             with suppress(*DEAD_END):
                 if not term.is_scalar and (form := self.search.theory.form(term)):
@@ -113,7 +113,9 @@ class Gram:
                     with suppress(*DEAD_END):
                         if self._is_known(square := self._product(vector, weight, vector), known):
                             found.append(Vector(vector, weight, square))
-        return list({(v.weight, v.term.shape, self.search.theory.form(v.term).key): v for v in found[::-1]}.values())[::-1]
+        return list({(v.weight, v.term.shape, self.search.theory.form(v.term).key): v for v in found[::-1]}.values())[
+            ::-1
+        ]
 
     # Facts for arithmetic
 
@@ -144,7 +146,9 @@ class Gram:
             one = n.Eye(chunk.shape[0])
             if search.is_projector(chunk):
                 yield one - chunk, False
-            elif self._is_known(search.value(tr(chunk)), known) and search.apply(order.at_most_trace, chunk, effort=QUICK):
+            elif self._is_known(search.value(tr(chunk)), known) and search.apply(
+                order.at_most_trace, chunk, effort=QUICK
+            ):
                 yield tr(chunk) * one - chunk, True
 
     def _central_chunks(self) -> Iterator[Term]:
@@ -156,7 +160,7 @@ class Gram:
                         yield chunk
 
     def cauchy_schwarz(self, known: set[int]) -> Iterator[Relation]:
-        seen = set()
+        seen: set[object] = set()
         for a, b in itertools.combinations(self.vectors(known), 2):
             if a.weight != b.weight or a.term.shape != b.term.shape or len(seen) >= _MOST_PAIRS:
                 continue
@@ -171,9 +175,12 @@ class Gram:
     def completed_squares(self, excess: Scalar) -> Iterator[list[Relation]]:
         """Ways to take squares out of the excess, so that what is left has fewer inner products."""
         vectors = [v for v in self.vectors(set(excess.generators)) if self._lead(v.square) is not None]
-        vectors.sort(key=lambda v: (len(v.square) > 1, -len(self.search.algebra.atoms[self._lead(v.square) or 0].diagram.edges)))
+        vectors.sort(
+            key=lambda v: (len(v.square) > 1, -len(self.search.algebra.atoms[self._lead(v.square) or 0].diagram.edges))
+        )
         for first in range(min(len(vectors), 4)):
-            rest, facts = excess, []
+            rest = excess
+            facts: list[Relation] = []
             for pivot in [vectors[first], *vectors[:first], *vectors[first + 1 :]] * 2:
                 if len(facts) < _MOST_SQUARES and (square := self._square(rest, pivot, vectors)) is not None:
                     term, scale = square
@@ -202,7 +209,11 @@ class Gram:
             return None
         parts, used = [pivot.term], {self._lead(v.square) for v in vectors if v.weight == pivot.weight}
         for other in vectors:
-            if other.weight == pivot.weight and other.term.shape == pivot.term.shape and len(other.square) <= len(pivot.square) + 1:
+            if (
+                other.weight == pivot.weight
+                and other.term.shape == pivot.term.shape
+                and len(other.square) <= len(pivot.square) + 1
+            ):
                 mixed = self._product(pivot.term, pivot.weight, other.term)
                 if self._lead(mixed) not in used and (share := self._share(excess, mixed)) is not None:
                     used.add(self._lead(mixed))

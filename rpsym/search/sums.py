@@ -17,9 +17,9 @@ from rpsym.terms.nodes import Index, Relation
 
 
 class Opened(NamedTuple):
-    """The scalar is the sum of `summand` over `index`, plus `rest`, all over `divisor`."""
+    """The scalar is the sum of `summand` over an index, plus `rest`, all divided by `divisor`."""
 
-    index: Index
+    over: Index
     summand: Form
     rest: Scalar
     divisor: Scalar
@@ -40,7 +40,9 @@ def openings(search: Search, value: Scalar) -> Iterator[Opened]:
             monomial, number = known.terms[0]
             share = collected(value, lambda h, known=known: h in known.generators or not search.reader.is_parameter(h))  # type: ignore[misc]
             if monomial in share:
-                yield from _openings(search, value + share[monomial] * Scalar.number(1 / number) * (Scalar.generator(g) - known))
+                yield from _openings(
+                    search, value + share[monomial] * Scalar.number(1 / number) * (Scalar.generator(g) - known)
+                )
 
 
 def _openings(search: Search, value: Scalar) -> Iterator[Opened]:

@@ -140,7 +140,12 @@ def law(
     """A law for a symbol of the given shape, with its parameters checked."""
     side = shape[0] if shape[1] == 1 else shape[1]
     given = {"var": var, "mean": mean, "cov": cov, "kurtosis": kurtosis}
-    allowed = {"var": [SCALAR], "mean": [SCALAR, shape], "cov": [(side, side)], "kurtosis": [SCALAR]}
+    allowed: dict[str, list[Shape]] = {
+        "var": [SCALAR],
+        "mean": [SCALAR, shape],
+        "cov": [(side, side)],
+        "kurtosis": [SCALAR],
+    }
     terms = {name: as_term(value) for name, value in given.items() if value is not None}
     for name, term in terms.items():
         if term.randoms:

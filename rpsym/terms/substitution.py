@@ -80,7 +80,7 @@ class _Substitution:
                 return Sum(inner.apply(body), index)
             case Entries(body, over) | Expect(body, over) | Variance(body, over):
                 bound, inner = self._under(node, over)
-                return replace(node, body=inner.apply(body), over=bound)
+                return type(node)(inner.apply(body), bound, *node.fields[2:])
             case Grad(body, variable, at):
                 (variable,), inner = self._under(node, (variable,))
                 return Grad(inner.apply(body), variable, self.apply(at))

@@ -18,9 +18,10 @@ def linearity(mean: Expect, value: Term) -> Inference:
 def pointwise(relation: Relation, over: Over) -> Inference:
     """Equations and orders, also strict ones, that hold almost surely pass to expectations."""
     need(not set(relation.randoms) & set(over), "a free symbol is not the one that is integrated")
-    if isinstance(relation, Compare) and relation.op != "!=":
+    if isinstance(relation, Compare):
+        need(relation.op != "!=", "unequal values can have equal means")
         return infer([Compare(relation.op, integrand(relation.lhs, over), integrand(relation.rhs, over))], relation)
-    need(isinstance(relation, Property) and relation.kind in ("psd", "pd"), "the property does not survive averaging")
+    need(relation.fields[0] in ("psd", "pd"), "the property does not survive averaging")
     kind, arg = relation.fields
     return infer([Property(kind, integrand(arg, over))], relation)
 

@@ -94,7 +94,9 @@ def power_of_nonnegative(power: Pow) -> Inference:
 
 def _integer_power_exists(base: Term, exponents: Sequence[Term], natural: bool) -> list[Premise]:
     need(all(map(is_integer, exponents)), "an exponent may not be an integer")
-    return [exponent >= 0 for exponent in exponents] if natural else [Ne(base, 0) if base.is_scalar else invertible(base)]
+    return (
+        [exponent >= 0 for exponent in exponents] if natural else [Ne(base, 0) if base.is_scalar else invertible(base)]
+    )
 
 
 def integer_power(power: Pow, natural: bool) -> Inference:
@@ -109,7 +111,7 @@ def power_of_sum(power: Pow, first: Term, second: Term, natural: bool) -> Infere
 
 
 def power_of_product(power: Pow, a: Term, b: Term) -> Inference:
-    need(is_integer(power.exponent) and a.is_scalar, "the exponent may not be an integer, or the factors not commute")
+    """Wherever all three powers exist. One factor is a scalar, or the product could not be written."""
     return unfold([Eq(power.base, a * b)], power, a**power.exponent * b**power.exponent)
 
 

@@ -25,19 +25,8 @@ def by_square(mean: Expect) -> Inference:
     return _integrable(mean, [exists(Expect(inner(mean.body, mean.body), mean.over))])
 
 
-def by_comparison(mean: Expect, bound: Term) -> Inference:
-    return _integrable(mean, [mean.body <= bound, mean.body >= -bound, exists(Expect(bound, mean.over))])
-
-
-def by_product(mean: Expect, a: Term, b: Term) -> Inference:
-    """A product of two square integrable factors is integrable."""
-    squares = [exists(Expect(inner(part, part), mean.over)) for part in (a, b)]
-    return _integrable(mean, [Eq(mean.body, a @ b), *squares])
-
-
 def tonelli(mean: Expect, first: Over) -> Inference:
     """A nonnegative body may be integrated one group of symbols at a time. With both signs, parts could cancel."""
-    need(set(first) <= set(mean.over), "the symbols are not among those integrated")
     rest = tuple(x for x in mean.over if x not in first)
     return _integrable(mean, [mean.body >= 0, exists(Expect(Expect(mean.body, first), rest))])
 
@@ -55,4 +44,6 @@ def dominated_by_square(term: Term, left: Term, right: Term, over: Over, degrees
 
 def dominated_between(term: Term, low: Term, high: Term, over: Over, degrees: Degrees) -> Inference:
     order = [low <= term, term <= high] if term.is_scalar else [psd(term - low), Loewner(term, high)]
-    return infer([*order, Dominated(low, over, degrees), Dominated(high, over, degrees)], Dominated(term, over, degrees))
+    return infer(
+        [*order, Dominated(low, over, degrees), Dominated(high, over, degrees)], Dominated(term, over, degrees)
+    )

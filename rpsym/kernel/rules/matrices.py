@@ -40,7 +40,9 @@ def spectral_equations(a: Term) -> Inference:
     """Symmetry of the matrix is among the existence conditions of the conclusions."""
     values, vectors = eigh(a)
     one = eye(a.shape[0])
-    return infer([], Eq(vectors.T @ vectors, one), Eq(vectors @ vectors.T, one), Eq(a, vectors @ diag(values) @ vectors.T))
+    return infer(
+        [], Eq(vectors.T @ vectors, one), Eq(vectors @ vectors.T, one), Eq(a, vectors @ diag(values) @ vectors.T)
+    )
 
 
 def determinant_of_multiple(a: Term, c: Term, b: Term | None) -> Inference:

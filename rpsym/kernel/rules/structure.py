@@ -6,7 +6,7 @@ from dataclasses import replace
 from rpsym.kernel.inference import Inference, Supposing, infer, need
 from rpsym.kernel.meaning import conditions, in_range, inner, spare_index
 from rpsym.terms.build import Eq, Ne, exists, invertible
-from rpsym.terms.nodes import Compare, Index, Position, Property, Relation, Sum, Term
+from rpsym.terms.nodes import Compare, Index, Position, Relation, Sum, Term
 from rpsym.terms.substitution import substitute
 
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -15,8 +15,7 @@ _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 def instance(fact: Relation, positions: Mapping[Index, Position]) -> Inference:
     """What holds for all indices holds at any position within their range."""
     need(all(isinstance(old, Index) for old in positions), "only indices stand for all their values")
-    need(all(isinstance(new, int) or new.dim == old.dim for old, new in positions.items()), "the ranges differ")
-    ranges = [condition for old, new in positions.items() for condition in in_range(new, old.dim)]
+    ranges = [condition for old, new in positions.items() if isinstance(new, int) for condition in in_range(new, old.dim)]
     special = substitute(fact, positions)
     return Inference((fact, *ranges), (special,), conditions(special))
 
@@ -24,7 +23,7 @@ def instance(fact: Relation, positions: Mapping[Index, Position]) -> Inference:
 def cases(goal: Relation, case: Compare) -> Inference:
     """The goal holds if it does both when the case holds and when it fails."""
     # "x[i] = 0 for all i" and "x[i] != 0 for all i" do not exhaust the possibilities.
-    need(not case.indices and case.op in _OPPOSITE, "the case is not one statement with a negation")
+    need(not case.indices, "the case is not one statement")
     opposite = replace(case, op=_OPPOSITE[case.op])
     sides = [Eq(case.lhs, case.lhs), Eq(case.rhs, case.rhs)]
     return infer([*sides, Supposing((case,), goal), Supposing((opposite,), goal)], goal)
@@ -41,20 +40,10 @@ def parts_exist(term: Term) -> Inference:
     return infer([], exists(term))
 
 
-def transport(fact: Property, other: Term) -> Inference:
-    """Equal matrices have the same properties."""
-    need(fact.kind != "exists", "existence is a matter of how a term is written")
-    return infer([fact, Eq(fact.arg, other)], Property(fact.kind, other))
-
-
 def equal_entrywise(a: Term, b: Term) -> Inference:
     i = spare_index(a.shape[0], a, b)
     j = spare_index(a.shape[1], a, b, i)
     return infer([Eq(a[i, j], b[i, j])], Eq(a, b))
-
-
-def equal_entries(a: Term, b: Term, row: Position, column: Position) -> Inference:
-    return infer([Eq(a, b)], Eq(a[row, column], b[row, column]))
 
 
 def equal_by_norm(a: Term, b: Term) -> Inference:
