@@ -28,7 +28,7 @@ SECONDS_PER_BUDGET = 50.0
 BYTES_PER_BUDGET = 2 * 10**9
 
 MAX_DEFAULT_JOBS = 8
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.25
 STEPS_PER_WORKER = 8  # Fewer steps than this do not repay the start of another interpreter.
 
 

@@ -95,4 +95,5 @@ def _passed(steps: list[StepResult], given: str) -> Iterator[Line]:
         if step.kind == "derive":
             yield from field("result", formula(step.rhs))
         if step.kind != "refute":
+            yield from field("reason", result.reason)
             yield from remarks(result)
