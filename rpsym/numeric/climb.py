@@ -28,7 +28,7 @@ def height(found: Outcome, relative: bool = True) -> float:
     return slack / size if relative and 0 < size < math.inf else slack
 
 
-def climb(builder: Builder, start: Outcome, work: Work) -> Outcome | None:
+def climb(builder: Builder, start: Outcome, work: Work, confirming: Work) -> Outcome | None:
     """A pattern search, which ends with a failure, in a hollow, or when the work is spent."""
     problem, best = builder.problem, start
     # Where one side is 0, the relative height is 1 everywhere.
@@ -39,13 +39,17 @@ def climb(builder: Builder, start: Outcome, work: Work) -> Outcome | None:
         if not problem.declares(instance) or builder.misfits(instance.values, work) is not None:
             return None
         built = builder.mended(instance, 0, work, keep, tries=0 if keep is None else 2)
-        return settled(problem, *built, work) if built else None
+        if built:
+            built[1].run.probing = False
+        return settled(problem, *built, confirming) if built else None
 
     movable = [x for x in (*problem.symbols, *problem.dims) if x not in problem.shaping]
     values = start.instance.values
     moves = [(x, move) for x in movable if matrices.is_rational(values[x]) for move in _moves(x, values[x])]
     builder.random.shuffle(moves)
-    steps = [Fraction(1, 2)] * len(moves)
+    # The work may end before each move has had a turn, and the scale of a whole symbol matters most.
+    moves.sort(key=lambda pair: pair[1] is not _scaled)
+    steps = [Fraction(3) if move is _scaled else Fraction(1, 2) for _, move in moves]
     for k in itertools.cycle(range(len(moves))):
         if work.spent > 0.85 * work.limit or not any(steps):
             break
@@ -75,7 +79,10 @@ def _rounded(below: int, x: scalars.Scalar) -> scalars.Scalar:
 
 def _moderate(found: Outcome, symbol: Symbol) -> bool:
     a = found.instance.values[symbol]
-    return matrices.is_rational(a) and all(scalars.bits(x) < 200 and abs(x) < 10**12 for x in matrices.flat(a))
+    if not matrices.is_rational(a) or any(scalars.bits(x) > 200 for x in matrices.flat(a)):
+        return False
+    largest = max(map(abs, matrices.flat(a)))
+    return bool(1e-3 < largest < 1e3 if found.run.sampled else largest < 1e12)
 
 
 def _moves(symbol: Symbol, a: Matrix) -> Iterator[Move]:
@@ -87,12 +94,21 @@ def _moves(symbol: Symbol, a: Matrix) -> Iterator[Move]:
     if "integer" in flags:
         yield lambda a, step: [[a[0][0] + round(step * 2)]]
         return
-    if rows * columns > 1 or flags:
-        yield lambda a, step: matrices.scaled(1 + step if step > 0 else 1 / (1 - step), a)
+    yield _scaled
+    if columns > 1 and "symmetric" not in flags:
+        yield from (partial(_stretched, j) for j in range(columns))
     if "psd" in flags and "diagonal" not in flags:
         yield from (partial(_sheared, i, j) for i in range(rows) for j in range(rows))
     else:
         yield from (partial(_shifted, group) for group in spaces.coordinates(symbol, rows, columns))
+
+
+def _scaled(a: Matrix, step: Fraction) -> Matrix:
+    return matrices.scaled(1 + step if step > 0 else 1 / (1 - step), a)
+
+
+def _stretched(j: int, a: Matrix, step: Fraction) -> Matrix:
+    return [[*row[:j], *_scaled([[row[j]]], 4 * step)[0], *row[j + 1 :]] for row in a]
 
 
 def _shifted(group: spaces.Group, a: Matrix, step: Fraction) -> Matrix:

@@ -57,9 +57,11 @@ class Cloud(Extended):
         x = self.values
         if function in ("abs", "exp"):
             return self.like(np.abs(x) if function == "abs" else np.exp(x))
-        if x.ndim == 1 and (function != "sqrt" or x.min() < 0):
+        if function == "sqrt" and x.min() >= (0 if self.noisy else -1e-10):
+            return self.like(np.sqrt(np.abs(x)))
+        if x.ndim == 1:
             scalars.check_domain(function, self.sign())
-        elif (np.abs(x) if function == "reciprocal" else x).min() <= 0 and (function != "sqrt" or x.min() < 0):
+        elif (np.abs(x) if function == "reciprocal" else x).min() <= 0:
             if function == "reciprocal" or self.noisy or x.min() > -1e-6:
                 raise Undecided("a draw lies at the edge of a function's domain")
             scalars.check_domain(function, -1)
@@ -108,7 +110,7 @@ def linear_algebra(function: str, matrix: Matrix) -> Matrix:
                 if (_size(a) * _size(result) > 1e14).mean() > 2e-4:
                     raise Undecided("the matrix is singular, or nearly so, in some draws")
             case "pinv":
-                result = np.linalg.pinv(a, RANK_CUTOFF)
+                result = _pseudoinverse(a)
             case "rank":
                 singular = np.linalg.svd(a, compute_uv=False)
                 result = (singular > RANK_CUTOFF * singular[..., :1]).sum(-1, dtype=float)[..., None, None]
@@ -121,6 +123,20 @@ def linear_algebra(function: str, matrix: Matrix) -> Matrix:
     except np.linalg.LinAlgError:
         raise Undecided("the matrix is singular in some draws") from None
     return unstacked(result, model)
+
+
+def _pseudoinverse(a: Array) -> Array:
+    """By the normal equations where they are well conditioned, since singular values are many times slower."""
+    if a.shape[-2] < a.shape[-1]:
+        return _pseudoinverse(a.swapaxes(-1, -2)).swapaxes(-1, -2)
+    gram = a.swapaxes(-1, -2) @ a
+    try:
+        inverse = np.linalg.inv(gram)
+    except np.linalg.LinAlgError:
+        return np.linalg.pinv(a, RANK_CUTOFF)
+    result, doubtful = inverse @ a.swapaxes(-1, -2), ~(_size(gram) * _size(inverse) < 1e5)
+    result[doubtful] = np.linalg.pinv(a[doubtful], RANK_CUTOFF)
+    return result
 
 
 def _size(a: Array) -> Array:

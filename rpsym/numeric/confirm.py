@@ -11,9 +11,11 @@ from rpsym.numeric.scope import Scope
 DECISIVE = 10
 # A bias shrinks with the sample, to a quarter or less over two such steps. A true difference does not.
 STEADY = 0.7
-# The largest part of the variance that one draw may carry, in a sample that supports and in one that refutes.
+# The largest part of the variance that one draw may carry, in a sample that supports, is enlarged, or refutes.
 SUPPORTING_DOMINANCE = 0.3
+ESCALATING_DOMINANCE = 0.12
 REFUTING_DOMINANCE = 0.05
+_HEAVY = "a few draws dominate a sample, so an expectation may not exist"
 
 
 def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, alert: float = SUSPICIOUS) -> Outcome:
@@ -25,7 +27,9 @@ def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, ale
         return replace(found, kind="unmet")
     if found.run.sampled:
         if found.run.dominance > SUPPORTING_DOMINANCE:
-            return _doubted(found, "a few draws dominate a sample, so an expectation may not exist")
+            return _doubted(found, _HEAVY)
+        if found.run.dominance > ESCALATING_DOMINANCE:
+            return _doubted(found, _HEAVY) if found.kind == "fails" else found
         if found.kind == "fails" or found.judgement.score > alert:
             found = _replicated(problem, found, spare)
     if found.kind == "fails" and found.run.local:
@@ -44,7 +48,7 @@ def _replicated(problem: Problem, first: Outcome, work: Work) -> Outcome:
     ladder = [first]
     for step in (1, 2, 3):
         found = problem.outcome(first.instance, problem.scope(first.instance, work, SAMPLES * 4**step, step))
-        if found.judgement is None or found.run.dominance > SUPPORTING_DOMINANCE:
+        if found.judgement is None or found.run.dominance > ESCALATING_DOMINANCE:
             break
         if found.kind != "fails" and found.judgement.score < SUSPICIOUS - 1:
             return found

@@ -11,7 +11,7 @@ from rpsym.numeric.scalars import Rational, Scalar, ratio, tidy
 SPECIAL = (
     *("low rank", "low rank", "low rank", "sparse", "sparse", "zero", "constant", "identity", "identity", "diagonal"),
     *("fractions", "uneven", "uneven", "small", "large", "like", "like", "like", "positive", "signs"),
-    *("orthogonal columns", "orthonormal", "spectral", "skew", "triangular", "spike"),
+    *("orthogonal columns", "orthonormal", "spectral", "skew", "triangular", "spike", "bits"),
 )
 _GENERIC_ENTRIES = (-4, -3, -2, -2, -1, -1, 1, 1, 2, 2, 3, 3, 4, 5)
 
@@ -29,7 +29,7 @@ class Drawer:
         """`others` are values already drawn, which the style "like" copies."""
         if flags & {"orthonormal", "projector"}:
             return self._isometry(flags, rows, columns, style)
-        if rows == columns == 1 and style not in ("orthonormal", "idempotent"):
+        if rows == columns == 1 and style not in ("orthonormal", "idempotent", "bits", "signs"):
             x = self._number(style, [a[0][0] for a in others if len(a) == len(a[0]) == 1])
             a = [[round(x) if "integer" in flags else x]]
         elif style == "like" and (alike := [a for a in others if (len(a), len(a[0])) == (rows, columns)]):
@@ -98,6 +98,8 @@ class Drawer:
                 return matrices.scaled(self._tiny() ** (1 if style == "small" else -1), self._entries(rows, columns))
             case "positive" | "signs":
                 return self._entries(rows, columns, (1, 2, 3, 4) if style == "positive" else (1, -1))
+            case "bits":
+                return self._entries(rows, columns, (0, 1))
             case "spike":
                 a = self._entries(rows, columns, [random.choice((0, 1))])
                 a[random.randrange(rows)][random.randrange(columns)] = random.choice((1, -1, 3, 10))
@@ -108,6 +110,8 @@ class Drawer:
                 )
             case "orthogonal columns" | "some orthogonal columns":
                 lengths = random.choices((1, 2, 3, 1, 2, 3, Fraction(1, 2), 5), k=short)
+                if random.random() < 0.3:
+                    lengths = [x * random.choice((1, 1, 8, Fraction(1, 8))) for x in lengths]
                 if style == "some orthogonal columns":
                     lengths = [x * (random.random() < 0.65) for x in lengths]
                 basis = [row + [0] * (columns - short) for row in self.orthonormal(rows, short)]

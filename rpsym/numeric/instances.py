@@ -24,6 +24,7 @@ from rpsym.terms.traversal import unfolded, walk
 
 Sizes = dict[n.Symbol, Matrix]
 MAX_MENDS = 14
+_RIGID = frozenset({"integer", "orthonormal", "projector"})
 _FACTORS = (Fraction(1, 2), Fraction(1, 5), Fraction(1, 30), Fraction(1, 1000), 2, 5, 30, 1000, -1)
 
 
@@ -53,9 +54,13 @@ class Builder:
             self._verdicts[key] = None if found is None else [x for x in found if isinstance(x, n.Symbol)]
         return self._verdicts[key]
 
-    def sizes(self, wanted: list[int], work: Work) -> Sizes | None:
-        """Sizes near those wanted that the hypotheses allow."""
+    def sizes(self, wanted: list[int], apart: bool, work: Work) -> Sizes | None:
+        """Sizes near those wanted that the hypotheses allow. With `apart`, ordered ones differ, as few would by chance."""
         sizes: Sizes = {dim: [[size]] for dim, size in zip(self.problem.dims, wanted, strict=True)}
+        for small, large in self.problem.ordered if apart else ():
+            if isinstance(small, n.Symbol) and isinstance(large, n.Symbol) and small != large:
+                sizes[small] = [[min(sizes[small][0][0], max(1, sizes[large][0][0] - self.random.randint(0, 1)))]]
+                sizes[large] = [[max(sizes[large][0][0], sizes[small][0][0] + 1)]]
         for attempt in range(80):
             dims = self.misfits(sizes, work)
             if not dims:
@@ -87,7 +92,11 @@ class Builder:
             work.spend(10 * rows * columns)
         recent = islice(reversed(instance.values.items()), 8 if style == "like" else 0)
         others = [a for x, a in recent if x != symbol and matrices.is_rational(a)]
-        return self.drawer.value(symbol.flags, rows, columns, style, others)
+        value = self.drawer.value(symbol.flags, rows, columns, style, others)
+        # An inequality that is not homogeneous fails only at some scales.
+        if special and symbol not in self._suggested and not symbol.flags & _RIGID and self.random.random() < 0.25:
+            return matrices.scaled(self.random.choice((Fraction(1, 20), Fraction(1, 4), 6)), value)
+        return value
 
     def mended(
         self, instance: Instance, special: float, work: Work, keep: n.Symbol | None = None, tries: int = MAX_MENDS
@@ -241,6 +250,10 @@ def _suggested_styles(hypotheses: list[n.Relation]) -> dict[n.Symbol, list[str]]
                     more = ["idempotent", "idempotent", "idempotent", "triangular"]
                 case n.Pow(n.Symbol() as x) if not x.is_scalar:
                     more = ["idempotent", "idempotent", "idempotent", "triangular"]
+                case n.Pow(n.Entry(n.Symbol() as x)) | n.Mul(n.Entry(n.Symbol() as x), n.Add() | n.Entry()):
+                    more = ["bits", "bits", "signs", "generic"]
+                case n.Apply("abs", n.Entry(n.Symbol() as x)):
+                    more = ["signs", "generic"]
                 case n.Apply("norm", n.Symbol() as x) if x.shape[1] == 1:
                     more = ["orthonormal"]
                 case _:

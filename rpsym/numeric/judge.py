@@ -58,7 +58,7 @@ def judge(scope: Scope, relation: n.Relation) -> Judgement:
         except Undefined as error:
             missing = error
             continue
-        found.append(replace(judgement, where=tuple((i, inner.scalar(i)) for i in relation.indices)))
+        found.append(replace(judgement, where=tuple((i, inner.size(i)) for i in relation.indices)))
         if judgement.status == Status.FAILS and not judgement.errors:
             return found[-1]
     if missing and not any(each.status == Status.FAILS for each in found):

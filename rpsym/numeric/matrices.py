@@ -68,7 +68,7 @@ def dot(u: Sequence[Scalar], v: Sequence[Scalar]) -> Scalar:
     return tidy(sum(map(mul, u, v)))
 
 
-def _cleared(a: Matrix) -> tuple[Matrix, int]:
+def cleared(a: Matrix) -> tuple[Matrix, int]:
     """Integers and their common denominator."""
     common = math.lcm(*(x.denominator for x in flat(a)))
     return [[x.numerator * (common // x.denominator) for x in row] for row in a], common
@@ -77,7 +77,7 @@ def _cleared(a: Matrix) -> tuple[Matrix, int]:
 def product(a: Matrix, b: Matrix) -> Matrix:
     kinds = set(map(type, chain(*a, *b)))
     if len(b) > 1 and Fraction in kinds and kinds <= _RATIONAL:
-        (a, below_a), (b, below_b) = _cleared(a), _cleared(b)
+        (a, below_a), (b, below_b) = cleared(a), cleared(b)
         common, columns = below_a * below_b, list(zip(*b, strict=True))
         return [[ratio(sum(map(mul, row, other)), common) for other in columns] for row in a]
     columns = list(zip(*b, strict=True))
@@ -130,7 +130,7 @@ def _reduced_integers(a: Matrix, width: int) -> tuple[Matrix, list[int], int]:
 def reduced(a: Matrix, width: int) -> tuple[Matrix, list[int]]:
     """The reduced row echelon form in the first `width` columns, and the pivot columns."""
     if is_rational(a):
-        a, pivots, last = _reduced_integers(_cleared(a)[0], width)
+        a, pivots, last = _reduced_integers(cleared(a)[0], width)
         return [[ratio(x, last) for x in row] for row in a], pivots
     a, pivots = list(a), []
     for j in range(width):
@@ -186,7 +186,7 @@ def inverse(a: Matrix) -> Matrix:
 def rank(a: Matrix) -> Scalar:
     match level(a):
         case 0:
-            return len(_reduced_integers(_cleared(a)[0], len(a[0]))[1])
+            return len(_reduced_integers(cleared(a)[0], len(a[0]))[1])
         case scalars.CLOUD:
             return _batched("rank", a)[0][0]
     return len(reduced(a, len(a[0]))[1])
@@ -206,7 +206,7 @@ def pseudoinverse(a: Matrix) -> Matrix:
 def determinant(a: Matrix) -> Scalar:
     size = len(a)
     if is_rational(a):
-        whole, common = _cleared(a)
+        whole, common = cleared(a)
         _, pivots, last = _reduced_integers(whole, size)
         return ratio(last, common**size) if len(pivots) == size else 0
     # Bird's recurrence never divides, so it also serves polynomials, and derivatives at singular matrices.

@@ -7,6 +7,7 @@ descent, which bounds the least value on both sides only if the problem is seen 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from rpsym.numeric.polynomials import Dual, NotPolynomial, Polynomial
 from rpsym.numeric.quadratic import Quadratic, Vector
 from rpsym.numeric.scalars import Scalar
 from rpsym.terms import nodes as n
-from rpsym.terms.traversal import unfolded
+from rpsym.terms.traversal import constant, unfolded
 
 if TYPE_CHECKING:
     from rpsym.numeric.scope import Scope
@@ -53,6 +54,12 @@ def sign_residuals(symbol: n.Symbol, value: Matrix) -> list[Limit]:
 
 
 def solve(scope: Scope, problem: n.Minimum) -> Matrix:
+    body = unfolded(problem.body)
+    inner, exponent = (unfolded(body.base), constant(body.exponent)) if isinstance(body, n.Pow) else (body, Fraction(1))
+    if isinstance(inner, n.Apply) and inner.function in ("norm", "abs") and exponent and 0 < exponent != 2:
+        # A power of a norm is least where its square is.
+        found = solve(scope, replace(problem, body=inner**2))
+        return found if problem.arg else [[scalars.power(scalars.apply("sqrt", found[0][0]), exponent)]]
     solver = _Solver(scope, problem)
     try:
         return solver.of_quadratic()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rpsym.numeric import scalars
 from rpsym.numeric.limits import Exhausted, Undecided, Work
+from rpsym.numeric.matrices import cleared, is_rational
 from rpsym.numeric.scalars import Extended, Scalar, is_zero
 
 # A monomial is an integer with one byte for each variable's exponent, so that multiplying is adding.
@@ -34,6 +35,34 @@ def _merged(first: dict[int, Scalar], second: dict[int, Scalar]) -> dict[int, Sc
     for key, value in second.items():
         merged[key] = merged[key] + value if key in merged else value
     return merged
+
+
+def _cleared(terms: dict[int, Scalar]) -> tuple[dict[int, Scalar], int]:
+    (whole,), below = cleared([list(terms.values())])
+    return dict(zip(terms, whole, strict=True)), below
+
+
+def _accumulate(terms: dict[int, Scalar], left: int, a: Scalar, others: Iterable[tuple[int, Scalar]]) -> None:
+    for right, b in others:
+        key = left + right
+        terms[key] = terms[key] + a * b if key in terms else a * b
+    if len(terms) > MAX_TERMS:
+        raise Exhausted("the expansion has too many terms")
+
+
+def _product(first: dict[int, Scalar], second: dict[int, Scalar]) -> dict[int, Scalar]:
+    terms: dict[int, Scalar] = {}
+    for left, a in first.items():
+        _accumulate(terms, left, a, second.items())
+    return terms
+
+
+def _square(of: dict[int, Scalar]) -> dict[int, Scalar]:
+    terms = {2 * key: scalars.square(value) for key, value in of.items()}
+    items = list(of.items())
+    for k in range(1, len(items)):
+        _accumulate(terms, items[k][0], items[k][1] + items[k][1], items[:k])
+    return terms
 
 
 class Polynomial(Extended):
@@ -69,14 +98,18 @@ class Polynomial(Extended):
             return self.mapped(lambda value: value * other)
         if self.degree + other.degree > MAX_DEGREE:
             raise Exhausted("the degree is too high")
-        self._charge(len(self.terms) * len(other.terms), next(iter(other.terms.values()), 0))
-        terms: dict[int, Scalar] = {}
-        for left, a in self.terms.items():
-            for right, b in other.terms.items():
-                key = left + right
-                terms[key] = terms[key] + a * b if key in terms else a * b
-            if len(terms) > MAX_TERMS:
-                raise Exhausted("the expansion has too many terms")
+        self._charge(
+            len(self.terms) * len(other.terms) / (1.5 if other is self else 1), next(iter(other.terms.values()), 0)
+        )
+        # Fractions are slow, so they are cleared first if that is possible.
+        first, second = self.terms, other.terms
+        below = 1
+        if len(first) > 1 < len(second) and is_rational([list(first.values()), list(second.values())]):
+            (first, below_first), (second, below_second) = _cleared(first), _cleared(second)
+            below = below_first * below_second
+        terms = _square(first) if other is self else _product(first, second)
+        if below > 1:
+            terms = {key: scalars.ratio(value, below) for key, value in terms.items()}
         return Polynomial(terms, self.degree + other.degree, self.level, self.work)
 
     def mapped(self, change: Callable[[Scalar], Scalar]) -> Polynomial:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -63,7 +64,7 @@ class Problem:
         free = dict.fromkeys(x for root in (relation, *given) for x in root.free if isinstance(x, n.Symbol))
         tall = [x for x in (*parts, *declared) if isinstance(x, n.Symbol) and _is_tall(x)]
         # Pairs of sizes of which the first is at most the second.
-        self.ordered = list(dict.fromkeys([*((x.shape[1], x.shape[0]) for x in tall), *_rank_bounds(self.hypotheses)]))
+        self.ordered = list(dict.fromkeys([*((x.shape[1], x.shape[0]) for x in tall), *_size_bounds(self.hypotheses)]))
         sides = [side for part in parts if isinstance(part, n.Term) for side in part.shape]
         sides += [part.dim for part in parts if isinstance(part, n.Index)]
         self.shaping = frozenset(side for side in sides if isinstance(side, n.Symbol))
@@ -155,17 +156,23 @@ def _is_tall(symbol: n.Symbol) -> bool:
     return "orthonormal" in symbol.flags or (symbol.law is not None and symbol.law.kind == "haar")
 
 
-def _rank_bounds(hypotheses: Sequence[n.Relation]) -> list[tuple[n.Dim, n.Dim]]:
-    """A rank of at least k needs k rows and k columns. Knowing it spares draws that cannot succeed."""
+def _size_bounds(hypotheses: Sequence[n.Relation]) -> list[tuple[n.Dim, n.Dim]]:
+    """What the hypotheses plainly say of the order of sizes. A rank of k, for one, needs k rows and k columns."""
     bounds: list[tuple[n.Dim, n.Dim]] = []
     for h in hypotheses:
         if not isinstance(h, n.Compare):
             continue
         for ops, small, large in ((("=", "<=", "<"), h.lhs, h.rhs), (("=", ">=", ">"), h.rhs, h.lhs)):
             small, large = unfolded(small), unfolded(large)
-            if h.op in ops and isinstance(large, n.Apply) and large.function == "rank":
-                if isinstance(small, n.Symbol) and "dimension" in small.flags:
-                    bounds += [(small, side) for side in large.arg.shape]
-                elif number := constant(small):
-                    bounds += [(int(number), side) for side in large.arg.shape]
+            lower = _as_size(small) if h.op in ops else None
+            if lower is not None and isinstance(large, n.Apply) and large.function == "rank":
+                bounds += [(lower, side) for side in large.arg.shape]
+            elif lower is not None and h.op != "=" and isinstance(upper := _as_size(large), n.Symbol):
+                bounds.append((lower, upper))
     return bounds
+
+
+def _as_size(term: n.Term) -> n.Dim | None:
+    if isinstance(term, n.Symbol):
+        return term if "dimension" in term.flags else None
+    return None if (number := constant(term)) is None else math.floor(number)

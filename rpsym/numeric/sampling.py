@@ -38,7 +38,7 @@ class Sampler:
         depth = _nesting(body)
         outer = scope.batch or (REPEATS,)
         draws = scope.inner_draws or max(4, round((self._run.samples / REPEATS) ** (1 / depth)))
-        if depth == 1 and not scope.batch:
+        if self._run.probing and depth == 1 and not scope.batch:
             self._probe(scope, laws, integrand)
         self._run.sampled = True
         rows = min(draws, max(1, round((CHUNK / math.prod(outer)) ** (1 / depth))))
@@ -71,9 +71,9 @@ class Sampler:
 
     def _probe(self, scope: Scope, laws: Laws, integrand: Integrand) -> None:
         """At one draw, the integrand must exist in exact arithmetic, and floats must agree with it."""
-        points = {symbol: law.point(int(self._random.integers(2**30)), nudge=1) for symbol, law in laws.items()}
+        points = {symbol: law.point(self._run.seed + 10 * k, nudge=1) for k, (symbol, law) in enumerate(laws.items())}
         exact = dict(_leaves(integrand(scope.within(points))))
-        model = Cloud(np.ones((1, REPEATS)), self._jitter)
+        model = Cloud(np.ones((1, REPEATS)), itertools.repeat(np.ones(REPEATS)))
         floats = {symbol: matrices.mapped(lambda x: model * x, a) for symbol, a in points.items()}
         size = max(abs(scalars.rounded(x)) for x in exact.values())
         for place, x in _leaves(integrand(scope.within(floats))):

@@ -155,7 +155,10 @@ def cost(x: Scalar) -> float:
     """The work of one operation on x."""
     if type(x) is int:
         return 0.15 + (x.bit_length() / 1500) ** 2
-    return x.cost if isinstance(x, Extended) else 1 + bits(x) / 150 + (bits(x) / 1000) ** 2
+    if isinstance(x, Extended):
+        return x.cost
+    length = bits(x)
+    return 1 + length / 150 + (length / 1000) ** 2
 
 
 def apply(function: str, x: Scalar) -> Scalar:

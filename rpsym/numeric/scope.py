@@ -38,6 +38,8 @@ class Run:
     samples: int = 0
     seed: int = 0
     shuffled: bool = True
+    # Whether to check each sampled integrand in exact arithmetic too.
+    probing: bool = True
     # The relative error put into floating point on purpose, to see what depends on rounding.
     jitter: float = 2e-15
     # Whether a minimum is known to a few digits only, whether it may be only local, and whether to allow for that.

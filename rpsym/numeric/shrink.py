@@ -52,6 +52,7 @@ class _Shrinker:
     def _takes(self, built: tuple[Instance, Scope] | None, work: Work) -> bool:
         if not built or self._weight(built[0]) >= self._weight(self.best.instance):
             return False
+        built[1].run.probing = False
         found = self.problem.outcome(*built)
         if found.kind != "fails" or not found.judgement or not self.problem.declares(built[0]):
             return False

@@ -14,7 +14,7 @@ from typing import Literal
 from rpsym.evidence import Evidence
 from rpsym.numeric import findings
 from rpsym.numeric.climb import climb, height
-from rpsym.numeric.confirm import settled
+from rpsym.numeric.confirm import ESCALATING_DOMINANCE, settled
 from rpsym.numeric.instances import Builder, Sizes
 from rpsym.numeric.judge import SUSPICIOUS
 from rpsym.numeric.limits import Exhausted, Work
@@ -33,8 +33,8 @@ class Effort:
 
 ENOUGH = 10
 EFFORTS = {
-    "light": Effort(((ENOUGH, 400_000), (14, 6_000)), hunting=0),
-    "full": Effort(((ENOUGH, 1_000_000), (40, 350_000), (300, 120_000)), hunting=100_000),
+    "light": Effort(((3, 400_000), (8, 200_000), (14, 6_000)), hunting=0),
+    "full": Effort(((ENOUGH, 1_000_000), (60, 350_000), (300, 100_000)), hunting=150_000),
 }
 MAX_ATTEMPTS = 600
 # The work allowed for one instance, and for confirming sampled differences and shrinking a counterexample.
@@ -115,15 +115,16 @@ class _Trials:
         return None
 
     def _climb(self) -> Outcome | None:
-        starts = sorted((x for x in self._valid if height(x) < math.inf and not x.run.sampled), key=height)
+        starts = sorted((found for found in self._valid if height(found) < math.inf), key=height)
         # A tight instance is often a degenerate one from which no way leads down, so loose ones get their turn.
-        loose = [x for x in starts if height(x) > 1e-9]
+        loose = [found for found in starts if height(found) > 1e-6]
         chosen = [*loose[:2], *starts[:1], *self.random.sample(loose, min(len(loose), 12))]
-        limit = self._spent + self.effort.hunting
+        allowed = self.effort.hunting * (2 if self.problem.sampled else 1)
+        limit = self._spent + allowed
         for start in chosen:
             if self._spent < limit:
-                with self._allowance(self.effort.hunting / 5) as work:
-                    if found := climb(self.builder, start, work):
+                with self._allowance(allowed / 6) as work:
+                    if found := climb(self.builder, start, work, self._confirming):
                         return found
         return None
 
@@ -163,6 +164,8 @@ class _Trials:
         # With nothing to vary but sizes, laws and draws, a second look is as much of a trial as there can be.
         if self._repeats[key] > 1 and (self.problem.symbols or len(self._valid) >= ENOUGH) and not self.problem.randoms:
             return None
+        # A failure is probed in any case, when it is replicated.
+        scope.run.probing = len(self._valid) < 2
         alert = 3 if self.effort.hunting else SUSPICIOUS
         found = settled(self.problem, instance, scope, self._confirming, alert)
         self.seen.append(found)
@@ -193,7 +196,9 @@ class _Trials:
                 values = self.random.choice(self._valid).instance.values
                 return {dim: values[dim] for dim in self.problem.dims}
             reach = [self.problem.reach.get(dim, 1) if attempt != 1 else 1 for dim in self.problem.dims]
-            sizes = self.builder.sizes(list(map(max, self._wanted(attempt), reach)), work)
+            sizes = self.builder.sizes(
+                list(map(max, self._wanted(attempt), reach)), attempt % 2 == 0 and attempt != 2, work
+            )
             if sizes is None:
                 return None
             shaping = self._shaping(sizes)
@@ -212,9 +217,10 @@ class _Trials:
         for k, dim in enumerate(problem.dims):
             if dim not in problem.shaping and random.random() < 0.4:
                 wanted[k] = math.ceil(2 ** random.uniform(0, random.choice((4, 4, 7, 20))))
-        if count and kind > (0.5 if problem.sampled else 0.8 if self.effort.hunting else 0.9):
+        # Sampled inverses have light tails only well above the size at which they exist.
+        heavy = any(found.run.dominance > ESCALATING_DOMINANCE for found in self.seen[-6:])
+        if count and kind > (0.3 if heavy else 0.8 if self.effort.hunting else 0.93):
             beyond = [int(x) + 1 for x in problem.constants if 4 < x < 20]
-            # Sampled inverses have light tails only well above the size at which they exist.
-            larger = (5, 6, 8, 10, 12, 14) if problem.sampled else (4, 5, 5, 5, 6, 6, 7, 8, 9, *beyond[:3])
+            larger = (8, 10, 12, 14) if heavy else (4, 5, 5, 5, 6, 6, 7, 8, 9, *beyond[:3])
             wanted[random.randrange(count)] = random.choice(larger)
         return wanted
