@@ -13,6 +13,7 @@ from rpsym.mutate import slips
 from rpsym.numeric.trial import run_trials
 from rpsym.results import DerivationResult, Repair, StepResult, Verdict
 from rpsym.search.closed_form import is_closed
+from rpsym.search.polynomials import length
 from rpsym.search.prove import Attempt, Lemma, attempt
 from rpsym.search.repair import Edit, diagnose, missing_hypotheses
 from rpsym.terms.nodes import Compare, Relation
@@ -22,6 +23,7 @@ _SECOND_OPINION = 4_000  # work spent on trying to prove what the trials have re
 _ADVICE = 25_000
 _MOST_EDITS_TRIED = 30
 _MOST_EDITS_PROVED = 4
+_SMALL_EDIT = 4  # signs added
 _CONFLICT = "internal error: the proof and the numeric trials disagree, so rpsym has a bug. Please report this step."
 
 
@@ -147,17 +149,15 @@ class Checker:
         if not self._advise:
             return result
         found = diagnose(relation, step.hypotheses, self._named(step), self._library.budget(_ADVICE))
-        edits = itertools.chain(
-            found.rescalings,
-            missing_hypotheses(relation),
-            (Edit(slip.description, slip.relation) for slip in slips(relation)[:_MOST_EDITS_TRIED]),
-            found.additions,
-        )
-        return replace(
-            result, difference=found.difference, repairs=tuple(itertools.islice(self._repairs(step, edits), 1))
-        )
+        small = [*found.edits, *(Edit(s.description, s.relation) for s in slips(relation)[:_MOST_EDITS_TRIED])]
+        edits = [*sorted(small, key=lambda edit: length(edit.relation)), *found.replacements]
+        # A missing hypothesis is likelier than a slip that needs a much longer formula.
+        short = sum(length(edit.relation) <= length(relation) + _SMALL_EDIT for edit in small)
+        edits[short:short] = missing_hypotheses(relation)
+        repairs = tuple(itertools.islice(self._repairs(step, edits), 1))
+        return replace(result, difference=found.difference, repairs=repairs)
 
-    def _repairs(self, step: Step, edits: Iterator[Edit]) -> Iterator[Repair]:
+    def _repairs(self, step: Step, edits: Sequence[Edit]) -> Iterator[Repair]:
         """The edits that survive the trials and are then proved."""
         tried = 0
         for description, relation, hypothesis in edits:

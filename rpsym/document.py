@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Index, Node, Relation, Symbol, Term, as_term
+from rpsym.terms.substitution import substitute
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,10 @@ class Step:
         """This step with symbols or indices replaced, as a hint for `by=`."""
         if not isinstance(values, dict):
             raise InputError("at() takes a dictionary, as in step.at({beta: unit(i)}).")
-        return Use(self, tuple((old, _replacement(old, new)) for old, new in values.items()))
+        checked = {old: _replacement(old, new) for old, new in values.items()}
+        if self.relation is not None:
+            substitute(self.relation, checked)  # It refuses a value of the wrong shape.
+        return Use(self, tuple(checked.items()))
 
 
 def _replacement(old: object, new: object) -> object:

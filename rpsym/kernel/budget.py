@@ -1,4 +1,4 @@
-"""Bounds on work. Counting work makes verdicts repeatable; the clock is only a backstop."""
+"""Bounds on work. Counting work makes verdicts repeatable; processor time is only a backstop."""
 
 import time
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ class Budget:
     def __init__(self, work: int, seconds: float) -> None:
         self.left = work
         self._floor = 0
-        self._deadline = time.monotonic() + seconds
+        self._deadline = time.thread_time() + seconds
 
     def spend(self, work: int) -> None:
         self.left -= work
@@ -26,7 +26,7 @@ class Budget:
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return self._deadline - time.thread_time()
 
     @contextmanager
     def at_most(self, work: int) -> Iterator[None]:

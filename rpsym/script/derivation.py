@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
 from rpsym.document import Document, Hint, Passage, Prose, Step, Symmetry, Use, Witness
@@ -38,6 +38,7 @@ class Derivation:
         self._names: dict[str, Symbol | Defined] = {}
         self._taken: set[str] = set()
         self._declared: tuple[Symbol, ...] = ()
+        self._unentered: tuple[str, int] | None = None  # the place of an `assuming` that no `with` has entered
 
     def assume(self, *relations: Relation) -> None:
         """Add hypotheses to every later step."""
@@ -50,10 +51,14 @@ class Derivation:
             self._register(relation)
             self._hypotheses += (relation,)
 
-    @contextmanager
-    def assuming(self, *relations: Relation) -> Iterator[None]:
+    def assuming(self, *relations: Relation) -> AbstractContextManager[None]:
         """Add hypotheses to the steps of a `with` block. An `assume` inside the block ends with it."""
-        before = self._hypotheses
+        self._unentered = _caller()
+        return self._block(relations)
+
+    @contextmanager
+    def _block(self, relations: tuple[Relation, ...]) -> Iterator[None]:
+        before, self._unentered = self._hypotheses, None
         self.assume(*relations)
         try:
             yield
@@ -62,11 +67,11 @@ class Derivation:
 
     def claim(self, relation: Relation, name: str | None = None, by: Iterable[object] = (), why: str = "") -> Step:
         """State one step."""
-        return self._add("claim", relation, name, by=_hints(by), why=str(why))
+        return self._add("claim", relation, name, by=_hints(by), why=why)
 
     def refute(self, relation: Relation, name: str | None = None, why: str = "") -> Step:
         """State a step that is meant to be false. It passes only with a counterexample."""
-        return self._add("refute", relation, name, why=str(why))
+        return self._add("refute", relation, name, why=why)
 
     def cite(self, relation: Relation, source: str, name: str | None = None) -> Step:
         """Take a result from elsewhere."""
@@ -91,7 +96,7 @@ class Derivation:
         others = [hint for hint in hints if not isinstance(hint, Use)]
         found = worked_lines(x, self._hypotheses, names, others, lemmas, lines)
         if not lines or found == [x]:
-            return self._add("derive", Eq(x, found[-1]), name, by=hints, why=str(why))
+            return self._add("derive", Eq(x, found[-1]), name, by=hints, why=why)
         chain = self.calc(x, name)
         for line in found:
             chain.eq(line, why if line is found[0] else "", hints)
@@ -175,6 +180,13 @@ class Derivation:
         relations = as_relations(given)
         if len(relations) != 1:
             raise InputError(f"a step states one relation, not {len(relations)}. Make one step for each.")
+        if not isinstance(details.get("why", ""), str):
+            raise InputError(f"a reason is text, not {details['why']!r:.60}. Pass hints as by=[...].")
+        if self._unentered:
+            raise InputError(
+                "assuming() holds only in a block: write `with proof.assuming(...):`, or use assume().",
+                *self._unentered,
+            )
         self._register(relations[0])
         file, line = _caller()
         step = Step(
@@ -259,9 +271,7 @@ class Chain:
         x = as_term(x, self._last.shape)
         name = f"{self._name}.{len(self._links) + 1}"
         relation = compare(op, self._last, x)
-        self._links.append(
-            self._derivation._add("claim", relation, name, by=_hints(by), why=str(why), chain=self._name)
-        )
+        self._links.append(self._derivation._add("claim", relation, name, by=_hints(by), why=why, chain=self._name))
         self._last = x
         return self
 

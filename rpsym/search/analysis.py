@@ -11,7 +11,7 @@ from rpsym.kernel.scalars import ONE
 from rpsym.search import sums
 from rpsym.search.polynomials import factorised, powers_of
 from rpsym.search.state import QUICK, SOLVER, Search, calls
-from rpsym.search.words import flipped, product, written_factors
+from rpsym.search.words import flipped, product, summands, written_factors
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Compare, Expect, Relation, Term
 from rpsym.terms.traversal import map_children, unfolded
@@ -19,7 +19,7 @@ from rpsym.terms.traversal import map_children, unfolded
 _MOST_CALLS = 5
 
 
-def outer_parts(*nodes: n.Node) -> list[n.Node]:
+def outer_parts(search: Search, *nodes: n.Node) -> list[n.Node]:
     """The subterms that do not lie under a binder."""
     found: dict[n.Node, None] = {}
     stack = list(reversed(nodes))
@@ -29,6 +29,8 @@ def outer_parts(*nodes: n.Node) -> list[n.Node]:
             found[node] = None
             if not isinstance(node, n.Symbol | n.Sum | n.Entries | Expect | n.Variance | n.Grad | n.Minimum):
                 stack.extend(reversed(node.children))
+            if isinstance(node, n.Pow) and (exponential := search.theory.unfolding(node)) is not None:
+                stack.append(exponential)
     return list(found)
 
 
@@ -65,9 +67,21 @@ def transcendental(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
     determinants = _arguments(parts, "det")
     for a, b in itertools.permutations(determinants, 2):
         yield from search.conclude(order.determinant_order, a, b, effort=SOLVER) if a.shape == b.shape else []
+    for a in determinants:
+        for _, part in summands(a) if isinstance(unfolded(a), n.Add) else ():
+            yield from search.conclude(order.determinant_order, part, a, effort=SOLVER)
     for a in determinants if calls(parts, "log") else ():
         for b in (n.Eye(a.shape[0]), *determinants):
             yield from search.conclude(order.log_determinant_tangent, a, b, effort=SOLVER) if a != b else []
+
+
+def monotone(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
+    """exp(a) <= exp(b), wherever a <= b can be shown."""
+    for a, b in itertools.permutations(_arguments(parts, "exp")[:3], 2):
+        ordered = n.Apply("exp", a) <= n.Apply("exp", b)
+        if search.shows(a <= b, SOLVER):
+            known = [*search.conclude(functions.exp_tangent, b, a), *search.conclude(functions.exp_positive, a), a <= b]
+            yield from [ordered] if search.theory.arithmetic(ordered, known, 600) else []
 
 
 def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterator[Relation]:

@@ -11,11 +11,12 @@ from rpsym.kernel.meaning import inner, substitute_closed
 from rpsym.kernel.rules import calculus
 from rpsym.kernel.scalars import Scalar
 from rpsym.search.analysis import witnesses
-from rpsym.search.polynomials import collected, factorised, powers_of
-from rpsym.search.state import DEAD_END, FULL, SOLVER, Search
+from rpsym.search.polynomials import collected, factorised, length, powers_of
+from rpsym.search.rewriting import ROOTS
+from rpsym.search.state import DEAD_END, FULL, SOLVER, Search, calls
 from rpsym.search.words import product, total
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Ne, diag, inv, invertible, log, norm, pinv, sqrt
+from rpsym.terms.build import Ne, diag, inv, invertible, log, pinv, sqrt
 from rpsym.terms.nodes import Compare, Grad, Minimum, Symbol, Term
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import unfolded, walk
@@ -90,7 +91,15 @@ def simplify_minimum(search: Search, minimum: Minimum) -> bool:
                 key = search.theory.form(point).key, curvature is None
                 if key not in tried:
                     tried.append(key)
-                    if search.apply(calculus.minimum_at, minimum, point, curvature):
+                    rows, columns = point.shape
+                    sides = (
+                        [False]
+                        if curvature is None
+                        else [
+                            by_rows for by_rows, size in ((False, rows), (True, columns)) if size == curvature.shape[0]
+                        ]
+                    )
+                    if any(search.apply(calculus.minimum_at, minimum, point, curvature, by_rows) for by_rows in sides):
                         return True
     return False
 
@@ -113,8 +122,10 @@ def _candidates(search: Search, minimum: Minimum) -> Iterator[tuple[Term, Term |
     if x.is_scalar:
         with suppress(*DEAD_END):
             slope = _gradient(search, body, x, x, _closed_forms(search, body, x))
-            for equation in (slope, *(limit.lhs - limit.rhs for limit in limits)):
-                yield from ((point, None) for point in _zeros(search, equation, x))
+            yield from ((point, None) for point in _zeros(search, slope, x))
+        kinks = [call.arg for call in calls(list(walk(body)), "abs")]
+        for equation in (*(limit.lhs - limit.rhs for limit in limits), *kinks):
+            yield from ((point, None) for point in _zeros(search, equation, x))
     yield n.as_term(0, x.shape), None
 
 
@@ -143,7 +154,7 @@ def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> 
         # The variable is multiplied from the right, as in |X W - Y| for X.
         turned = Symbol(x.name, x.shape[::-1])
         a, offset = _linear(search, substitute(half, {plain: turned.T}).T, turned)
-        yield (_solved(search, a, -offset)).T, None
+        yield _solved(search, a, -offset).T, a
         return
     b = search.tidied(-offset)
     if plain in a.free:
@@ -157,35 +168,41 @@ def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> 
             with suppress(*DEAD_END):
                 yield _along(search, a, free, [_linear(search, limit.lhs - limit.rhs, plain) for limit in active]), a
     for limit in limits:
-        for radius in _radii(search, limit, plain):
-            if not search.shows(Ne(inner(b, b), 0), SOLVER):
-                search.split_on(inner(b, b))
-            yield radius * b / norm(b), None
+        with suppress(*DEAD_END):
+            yield _on_boundary(search, b, limit, plain)
+
+
+def _on_boundary(search: Search, b: Term, limit: Compare, x: Symbol) -> tuple[Term, Term]:
+    """The point of the ellipsoid x'Bx = r^2 that lies farthest along b, and the curvature of the Lagrangian there."""
+    gap = limit.lhs - limit.rhs
+    if calls([search.reader.generator(g) for g in search.value(gap).generators], *ROOTS):
+        gap = limit.lhs**2 - limit.rhs**2
+    gap = search.tidied(gap if limit.op[0] != ">" else -gap)
+    shape = _linear(search, _gradient(search, gap, x, x, {}) / 2, x)[0]
+    reach, radius = inner(b, inv(shape) @ b), sqrt(search.tidied(-substitute(gap, {x: n.as_term(0, x.shape)})))
+    if not search.shows(Ne(reach, 0), SOLVER):
+        search.split_on(inner(b, b))
+    return radius / sqrt(reach) * inv(shape) @ b, sqrt(reach) / radius * shape
 
 
 def _solved(search: Search, a: Term, b: Term) -> Term:
     if a.is_scalar and not search.shows(Ne(a, 0), SOLVER):
         search.split_on(a)
-    return (inv(a) if search.shows(invertible(a), SOLVER) else pinv(a)) @ b
+    a, b = min(((search.tidied(k * a), search.tidied(k * b)) for k in (1, 2)), key=lambda pair: sum(map(length, pair)))
+    return _inverse(search, a) @ b
+
+
+def _inverse(search: Search, a: Term) -> Term:
+    return inv(a) if search.shows(invertible(a), SOLVER) else pinv(a)
 
 
 def _along(search: Search, a: Term, point: Term, constraints: list[tuple[Term, Term]]) -> Term:
     """Move the point on to each plane C x + c = 0 in turn, in the metric of A and within the earlier planes."""
     metric: Term = inv(a)
     for c, offset in constraints:
-        step = metric @ c.T @ inv(search.tidied(c @ metric @ c.T))
+        step = metric @ c.T @ _inverse(search, search.tidied(c @ metric @ c.T))
         point, metric = search.tidied(point - step @ (c @ point + offset)), metric - step @ c @ metric
     return point
-
-
-def _radii(search: Search, limit: Compare, x: Symbol) -> Iterator[Term]:
-    """r, if the constraint is tight on the sphere |x| = r."""
-    gap = search.value(limit.lhs - limit.rhs)
-    for size, root in ((inner(x, x), sqrt), (norm(x), lambda r: r)):
-        (generator,) = search.value(size).generators
-        powers = powers_of(gap, generator)
-        if set(powers) == {0, 1} and x not in (radius := search.reader.scalar(-powers[0] * powers[1].inverse())).free:
-            yield root(radius)
 
 
 def _zeros(search: Search, term: Term, x: Symbol) -> Iterator[Term]:

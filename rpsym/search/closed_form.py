@@ -7,15 +7,16 @@ from rpsym.document import Symmetry, Witness
 from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.meaning import conditions
 from rpsym.kernel.pointwise import flatten
+from rpsym.kernel.scalars import Scalar
 from rpsym.search import expectations, sums
 from rpsym.search.polynomials import length, signed_sum, times
 from rpsym.search.prove import SECONDS, WORK, Lemma, begin, settle_existence
 from rpsym.search.reading import new_index
-from rpsym.search.state import DEAD_END, Search
+from rpsym.search.state import DEAD_END, Search, calls
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Eq
+from rpsym.terms.build import Eq, Ne
 from rpsym.terms.nodes import Defined, Node, Relation, Term
-from rpsym.terms.traversal import map_children, unfolded, walk
+from rpsym.terms.traversal import constant, map_children, unfolded, walk
 
 _OPERATORS = (n.Expect, n.Variance, n.Grad, n.Minimum)
 
@@ -44,6 +45,13 @@ def worked_lines(
         settle_existence(proof, search)
         adopt_names(search, [name for name in names if all(map(proof.theory.knows, conditions(name)))])
         result = shortest(search, x)
+        if not is_closed(result) and (
+            general := [Ne(scalar, 0) for scalar in search.undecided if Ne(scalar, 0) not in hypotheses]
+        ):
+            # The formula for the general case usually holds in the special ones too.
+            return worked_lines(x, [*hypotheses, *general], names, hints, lemmas, lines)
+        if not is_closed(result) and length(result) >= length(x):
+            return [x]
         if not lines:
             return [result]
         spread = _replaced(x, lambda mean: expectations.spread(search, mean) if isinstance(mean, n.Expect) else None)
@@ -68,7 +76,7 @@ def adopt_names(search: Search, names: Sequence[Defined]) -> None:
         renames_symbol = len(factors) == 1 and isinstance(factors[0], n.Symbol)
         if factors and not renames_symbol and is_closed(name) == all(map(is_closed, factors)):
             found[factors] = name
-    reader.names = found | kept
+    reader.names, reader.definitions = found | kept, [name for name in names if is_closed(name)]
     reader.forget()
 
 
@@ -82,7 +90,38 @@ def _replaced(term: Term, change: Callable[[Term], Term | None]) -> Term:
 
 
 def shortest(search: Search, term: Term) -> Term:
-    return min(_ways(search, term), key=lambda way: (not is_closed(way), length(way)))
+    ways = (_finished(search, way) for way in _ways(search, term))
+    return min(ways, key=lambda way: (not is_closed(way), length(way)))
+
+
+def _finished(search: Search, term: Term) -> Term:
+    """With the arguments of functions tidied, names put back, and powers restored that had become exponentials."""
+    if isinstance(term, n.Symbol | Defined | n.Number) or not is_closed(term):
+        return term
+    for name in search.reader.definitions:
+        if name.shape == term.shape and length(term) > 1 and search.same(name, term):
+            return name
+    if isinstance(term, n.Apply) and term.function not in ("tr", "norm", "diag", "diagonal"):
+        term = n.Apply(term.function, min((term.arg, search.tidied(term.arg)), key=length))
+    term = map_children(term, lambda part: _finished(search, part) if isinstance(part, Term) else part)
+    match term:
+        case n.Pow(n.Apply("exp", arg), exponent):
+            return _exponential(search, exponent * arg)
+        case n.Div(top, n.Apply("exp", arg)) if top == n.as_term(1):
+            return _exponential(search, -arg)
+        case n.Div(top, n.Pow(base, exponent)) if top == n.as_term(1) and constant(exponent) is None:
+            return base ** search.tidied(-exponent)
+        case n.Apply("exp", arg):
+            return _exponential(search, arg)
+    return term
+
+
+def _exponential(search: Search, exponent: Term) -> Term:
+    value = search.value(exponent)
+    for g in value.generators if len(value) == 1 else ():
+        for call in calls([search.reader.generator(g)], "log"):
+            return _finished(search, call.arg) ** search.reader.scalar(value * Scalar.generator(g).inverse())
+    return n.Apply("exp", search.tidied(exponent))
 
 
 def _ways(search: Search, term: Term) -> Iterator[Term]:

@@ -33,6 +33,13 @@ def known(search: Search) -> list[Term]:
     return matrices_known
 
 
+def diagonal_bounds(search: Search) -> Iterator[Term]:
+    """An inequality for every index, such as lam[i] <= L, as a semidefinite diagonal matrix."""
+    for fact in list(search.scalar_facts):
+        if isinstance(fact, Compare) and fact.op[0] in "<>" and len(fact.indices) == 1 and len(search.excess(fact)) > 1:
+            yield diag(entries(fact.rhs - fact.lhs if fact.op[0] == "<" else fact.lhs - fact.rhs, *fact.indices))
+
+
 def _is_gram(search: Search, matrix: Term) -> bool:
     factors = written_factors(matrix)[1]
     with suppress(*DEAD_END):
@@ -60,14 +67,20 @@ def attempts(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
     if not strict and search.is_projector(matrix):
         yield search.apply(order.congruence, matrix, n.Eye(matrix.shape[0]), False)
     for other in known(search):
-        if other.shape == matrix.shape and len(search.monomials(matrix - other)) < len(search.monomials(matrix)):
-            yield search.apply(order.addition, [other, matrix - other], strict, effort=SOLVER)
+        if other.shape == matrix.shape and _simpler(search, rest := search.tidied(matrix - other), matrix):
+            for parts in ([other, rest], [rest, other])[: 1 + strict]:
+                yield search.apply(order.addition, parts, strict, effort=SOLVER)
     if strict and search.shows(psd(matrix), SOLVER):
         yield search.apply(ranks.invertible_by_rank, matrix, effort=SOLVER) and search.apply(
             order.invertible_is_definite, matrix
         )
     if search.effort == FULL:
         yield search.apply(order.by_quadratic_form, matrix, strict)
+
+
+def _simpler(search: Search, a: Term, b: Term) -> bool:
+    counts = [sum(1 + len(diagram.edges) for diagram in search.theory.form(term).terms) for term in (a, b)]
+    return counts[0] < counts[1]
 
 
 def _by_structure(search: Search, matrix: Term, strict: bool) -> Iterator[object]:

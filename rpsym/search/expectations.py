@@ -6,7 +6,7 @@ from contextlib import suppress
 from rpsym.document import Symmetry
 from rpsym.kernel.meaning import inner, spare_index
 from rpsym.kernel.rules import expectation, laws, structure
-from rpsym.kernel.scalars import Scalar
+from rpsym.kernel.scalars import Monomial, Scalar
 from rpsym.search import rewriting
 from rpsym.search.polynomials import collected, factorised, signed_sum, times
 from rpsym.search.state import DEAD_END, QUICK, Search, calls
@@ -86,16 +86,29 @@ def spread(search: Search, mean: Expect) -> Term | None:
         for factor, exponent in below:
             divisor *= factor**exponent
         for monomial, fixed in collected(coefficient * divisor, varies).items():
-            random = Scalar.polynomial([(monomial, 1)]) * divisor.inverse()
-            lone = scalar_body and not below and len(monomial) == 1 and monomial[0][1] == 1
-            word = reader.word(monomial[0][0]) if lone else None
-            inside = [reader.scalar(random), *entries] if word is None else []
+            word, rest = _open_word(search, monomial, mean) if scalar_body else (None, monomial)
+            inside = [reader.scalar(Scalar.polynomial([(rest, 1)]) * divisor.inverse()), *entries]
             ways = _framed(search, mean, inside, word or Word(factors, False))
             part = next((way for way in ways if way is not None), None)
             if part is None:
                 return None
             parts.append(times(reader.scalar(fixed), [part]))
     return signed_sum(parts, mean.shape)
+
+
+def _open_word(search: Search, monomial: Monomial, mean: Expect) -> tuple[Word | None, Monomial]:
+    """The factors of a random monomial that have constants in them, as one word if they make one, and the rest."""
+    words = {g: word for g, _ in monomial if (word := search.reader.word(g)) is not None}
+    framed = {g: word for g, word in words.items() if not all(set(f.randoms) & set(mean.over) for f in word.factors)}
+    chosen = [framed[g] for g, exponent in monomial if g in framed for _ in range(exponent)]
+    rest = tuple(power for power in monomial if power[0] not in framed)
+    if len(chosen) == 1:
+        return chosen[0], rest
+    if len(chosen) == 2 and not any(word.cyclic for word in chosen):
+        # (a'g)(b'g) is a'gg'b.
+        a, b = (word.factors if word.factors[-1].randoms else transposed(word.factors) for word in chosen)
+        return Word((*a, *transposed(b)), False), rest
+    return (words[monomial[0][0]], ()) if len(monomial) == 1 == monomial[0][1] and words else (None, monomial)
 
 
 def _framed(search: Search, mean: Expect, scalars: list[Term], word: Word) -> Iterator[Term | None]:

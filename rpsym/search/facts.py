@@ -70,12 +70,23 @@ def _touches(search: Search, fact: Relation, wanted: list[int]) -> bool:
     return not own or any(g in wanted for g in own)
 
 
+def _traces(search: Search) -> list[Relation]:
+    """From m I <= H <= L I it follows that m <= L."""
+    orders = [fact.rhs - fact.lhs for fact in search.matrix_facts if isinstance(fact, Compare) and fact.op == "loewner"]
+    key = "traces", len(orders)
+    if key not in search.memory:
+        search.memory[key] = []
+        found = (search.conclude(order.quadratic_form, n.Eye(gap.shape[0]), gap, False, effort=QUICK) for gap in orders)
+        search.memory[key] = [fact for facts in found for fact in facts] if len(orders) > 1 else []
+    return list(search.memory[key])
+
+
 def _hypotheses(search: Search, wanted: list[int]) -> list[Relation]:
     atoms = [search.algebra.atoms[g] for g in wanted]
     places: list[Position] = [search.algebra.indices[label - 2] for atom in atoms for label, _ in atom.ports]
     places += [-end for atom in atoms for _, ends in atom.diagram.edges for end in ends if end < 0]
     letters = {letter for atom in atoms for letter, _ in atom.diagram.edges}
-    found = ranks.of_hypotheses(search)
+    found = [*ranks.of_hypotheses(search), *_traces(search)]
     for fact in list(search.scalar_facts):
         if not fact.indices:
             found.append(fact)
@@ -178,10 +189,11 @@ def _of_function(search: Search, term: Term, strict: bool) -> Iterator[Relation]
         case n.Apply("rank", arg) if not strict:
             yield from ranks.facts(search, arg)
         case n.Apply("det", arg):
-            if search.shows(psd(arg), QUICK):
+            if search.shows(psd(arg)):
                 yield from search.conclude(order.determinant_sign, arg, strict)
             if strict:
-                yield from search.conclude(matrices.determinant_nonzero, arg)
+                nonzero = search.conclude(matrices.determinant_nonzero, arg)
+                yield from nonzero or search.conclude(matrices.determinant_and_rank, arg)
         case n.Pow(base, exponent):
             if not strict:
                 yield from search.conclude(functions.power_of_nonnegative, term)[1:]

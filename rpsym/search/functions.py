@@ -65,12 +65,13 @@ def simplify_root(search: Search, root: n.Apply) -> bool:
 def explain_root(search: Search, root: n.Apply) -> None:
     for square in search.conclude(functions.root_equations, root)[:1]:
         equation = search.theory.equation(square)
-        if equation.form.ports:
+        value = search.value(root)
+        if equation.form.ports or len(value) != 1 or len(value.generators) != 1:
             rewriting.orient(search, equation)
-        else:
-            (generator,) = search.value(root).generators
-            scale = search.reader.scalar(equation.form.scalar.denominator)
-            search.theory.eliminate(equation, generator, 2, scale)
+        elif equation.form:
+            search.theory.eliminate(
+                equation, value.generators[0], 2, search.reader.scalar(equation.form.scalar.denominator)
+            )
 
 
 def _pieces(search: Search, value: Scalar) -> list[tuple[Term, int]]:
@@ -153,7 +154,11 @@ def simplify_power(search: Search, power: n.Pow) -> bool:
         if any(search.apply(functions.power_of_sum, power, first, second, natural) for natural in (True, False)):
             return True
     if base.is_scalar and not search.value(base):
+        search.split_on(exponent)
         return search.apply(functions.power_of_zero, power)
+    if base.is_scalar and search.shows(base >= 0):
+        search.split_on(base)
+        return False
     unit, factors = factorised(search.value(base)) if base.is_scalar else (Fraction(1), [])
     if factors and (unit != 1 or len(factors) > 1 or factors[0][1] > 1) and factors[0][1] > 0:
         first = search.reader.scalar(factors[0][0])

@@ -37,7 +37,9 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
     yield _solve(search, goal, facts.connected(search, [goal], strict, deep=False), _SMALL)
     known = facts.connected(search, [goal], strict)
     yield _solve(search, goal, known, _SMALL)
-    parts = analysis.outer_parts(goal, *map(search.reader.generator, facts.generators_of(search, [goal, *known])))
+    parts = analysis.outer_parts(
+        search, goal, *map(search.reader.generator, facts.generators_of(search, [goal, *known]))
+    )
     if extra := [*analysis.written_squares(search, parts), *analysis.transcendental(search, parts)]:
         yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
     if strict and search.effort == SOLVER:
@@ -80,7 +82,7 @@ def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra
         yield from search.once("expectation", _under_expectation(search, goal), _SIDE_PROOF // 3)
     yield from search.once("squared", _squared(search, goal), _SIDE_PROOF)
     yield from search.once("eigenbasis", _in_eigenbasis(search, goal), _SIDE_PROOF)
-    if tangents := list(analysis.summed_tangents(search, goal, parts)):
+    if tangents := [*analysis.monotone(search, parts), *analysis.summed_tangents(search, goal, parts)]:
         yield _solve(search, goal, _widened(search, goal, tangents, strict=True), _LARGE)
     extra += analysis.closer_bounds(search, goal, parts)
     extra += sums.parts_of_sums(search, facts.generators_of(search, [goal, *extra]))
@@ -167,7 +169,7 @@ def _squared(search: Search, goal: Compare) -> Iterator[object]:
 def _in_eigenbasis(search: Search, goal: Compare) -> Iterator[object]:
     """Functions of one symmetric matrix become functions of its eigenvalues."""
     letters = search.terms_of(search.letters_in(goal.lhs - goal.rhs))
-    if search.splits > 1 or goal.op == "!=" or calls(letters, "eigenvectors", "eigenvalues"):
+    if goal.op == "!=" or calls(letters, "eigenvectors", "eigenvalues"):
         return
     inside = [call.arg for call in calls(letters, "inv", "det", "pinv")]
     candidates = [part for matrix in inside for _, part in summands(matrix)]
@@ -188,12 +190,12 @@ def _in_eigenbasis(search: Search, goal: Compare) -> Iterator[object]:
             and not any(search.same(matrix, other) for other in tried)
         ):
             tried.append(matrix)
-            search.preparation = partial(_diagonalise, matrix=matrix)
-            yield search.apply(structure.aside, goal)
-            search.preparation = None
+            with search.preparing(partial(_diagonalise, matrix=matrix)):
+                done = search.apply(structure.aside, goal)
+            yield done
 
 
 def _diagonalise(search: Search, matrix: Term) -> None:
-    search.splits += 1
+    search.undecided.clear()
     search.apply(matrices.spectral_equations, matrix)
     search.theory.reconsider()

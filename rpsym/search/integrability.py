@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rpsym.kernel.growth import Degrees, growth
-from rpsym.kernel.rules import calculus, integrability
+from rpsym.kernel.rules import calculus, integrability, laws
 from rpsym.search import expectations
 from rpsym.search.state import DEAD_END, SOLVER, Search, calls
 from rpsym.search.words import Factors, flipped, product, spans, summands, total, written_factors
@@ -23,6 +23,8 @@ _LONGEST_BOUNDED_WORD = 7
 def attempts(search: Search, mean: Expect) -> Iterator[object]:
     if (degrees := Bounds(search, mean.over).of(mean.body)) is not None:
         yield search.apply(integrability.by_moments, mean, degrees)
+    if mean.is_scalar and len(mean.over) == 1 and search.value(mean.body).bottom:
+        yield search.apply(laws.inverse_norm_moment, *mean.over, effort=SOLVER)
     first = expectations.polynomial_in(search, mean)
     if first and len(first) < len(mean.over):
         yield mean.is_scalar and search.apply(integrability.tonelli, mean, first)

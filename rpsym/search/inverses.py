@@ -3,14 +3,24 @@
 from collections.abc import Iterator
 
 from rpsym.kernel.rules import matrices
-from rpsym.search import definite
+from rpsym.search import definite, rewriting
 from rpsym.search.state import Search, calls
-from rpsym.search.words import Factors, flipped, product, total
+from rpsym.search.words import Factors, flipped, product, total, written_factors
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, inv, invertible, pinv, rank
 from rpsym.terms.nodes import Dim, Term
 
 _ONE = n.as_term(1)
+
+
+def learn_inverse(search: Search, lhs: Term, rhs: Term) -> None:
+    """If A B = I for square matrices, then B A = I too."""
+    for side, other in ((lhs, rhs), (rhs, lhs)):
+        scalars, factors = written_factors(side)
+        pair = isinstance(other, n.Eye) and not scalars and len(factors) == 2 and factors[0].is_square
+        if pair and search.apply(matrices.inverse_is, *factors):
+            for equation in search.conclude(matrices.inverse_equations, factors[0]):
+                rewriting.adopt(search, equation)
 
 
 def simplify_inverse(search: Search, matrix: Term) -> bool:

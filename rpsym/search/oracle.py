@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain
 
 from rpsym.document import Symmetry, Witness
 from rpsym.kernel.algebra import forked
@@ -23,12 +25,18 @@ from rpsym.search import (
 )
 from rpsym.search.state import DEAD_END, FULL, SOLVER, Search
 from rpsym.terms import nodes as n
-from rpsym.terms.build import psd
+from rpsym.terms.build import Eq, Ne, psd
 from rpsym.terms.nodes import Compare, Property, Relation, Term
 from rpsym.terms.traversal import constant
 
 _DEEPEST = 14
+_MOST_CASES = 3
 _LARGEST_WRITTEN_OUT = 4
+
+
+def _in_case(search: Search, scalar: Term) -> None:
+    search.splits += 1
+    search.undecided.remove(scalar)
 
 
 class Prover(Search):
@@ -37,13 +45,14 @@ class Prover(Search):
         self._open: list[Relation] = []
         self._simplifying: list[Term] = []
         self._depth = 0
-        self._inherited = None
+        self._inherited: Callable[[Search], None] | None = None
+        self._main_goal: Relation | None = None
 
     def fork(self, theory: Theory) -> Prover:
         child = forked(self)
         child.theory, child.algebra, child.reader = theory, theory.algebra, self.reader.copy_for(theory.algebra)
         child._open, child._depth = [], self._depth + len(self._open)
-        child._inherited, child.preparation = self.preparation, None  # type: ignore[assignment]
+        child._inherited, child.preparation = self.preparation, None
         child.memory = {key: value for key, value in self.memory.items() if key[0] not in ("failed", "solved")}
         return child
 
@@ -64,7 +73,8 @@ class Prover(Search):
         self._open.append(relation)
         try:
             with suppress(*DEAD_END):
-                if any(done and self.theory.holds(relation) for done in self._attempts(relation)):
+                resorts = self._last_resorts(relation) if relation == self._main_goal and self.effort == FULL else ()
+                if any(done and self.theory.holds(relation) for done in chain(self._attempts(relation), resorts)):
                     if isinstance(relation, Compare) and relation.op == "!=" and relation.lhs.is_scalar:
                         self._remember_divisor(relation)
                     return
@@ -72,9 +82,21 @@ class Prover(Search):
             self._open.pop()
         self.memory["failed", relation] = self.effort
 
-    def retry(self, relation: Relation) -> bool:
-        self._forget()
-        return self.shows(relation)
+    def by_all_means(self, goal: Relation) -> bool:
+        """Prove a goal, if need be with small sizes written out, or by cases."""
+        self._main_goal = goal
+        return self.shows(goal)
+
+    def _last_resorts(self, goal: Relation) -> Iterator[object]:
+        if equalities.write_out_small_sizes(self, goal):
+            self._forget()
+            yield True
+            yield from self._attempts(goal)
+        for scalar in self.undecided[: _MOST_CASES - self.splits]:
+            if not self.shows(Ne(scalar, 0), SOLVER) and not self.theory.holds(Eq(scalar, 0)):
+                with self.preparing(partial(_in_case, scalar=scalar)):
+                    done = self.apply(structure.cases, goal, Eq(scalar, 0))
+                yield done
 
     def _remember_divisor(self, relation: Compare) -> None:
         """Its factors will turn up as denominators of their own."""
@@ -193,6 +215,7 @@ class Prover(Search):
                             and size in range(1, _LARGEST_WRITTEN_OUT + 1)
                         ):
                             self.theory.write_out(dim, int(size or 0))
+                    inverses.learn_inverse(self, lhs, rhs)
                     rewriting.adopt(self, relation)
                 case Compare("loewner", lhs, rhs):
                     self._learn_symmetry(rhs - lhs)

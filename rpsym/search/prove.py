@@ -9,19 +9,16 @@ from rpsym.document import Symmetry, Witness
 from rpsym.kernel.budget import Budget, Exhausted, Unsupported
 from rpsym.kernel.meaning import conditions
 from rpsym.kernel.proof import Proof, Theorem
-from rpsym.kernel.rules import structure
-from rpsym.search import equalities, facts
+from rpsym.search import facts
 from rpsym.search.oracle import Prover
 from rpsym.search.state import DEAD_END, SOLVER, calls
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Eq
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Relation
 from rpsym.terms.traversal import walk
 
 WORK = 150_000
 SECONDS = 20.0
-_MOST_CASES = 3
 
 
 class Lemma(NamedTuple):
@@ -65,23 +62,9 @@ def settle_existence(proof: Proof, prover: Prover) -> None:
         shown = False
         hard = isinstance(condition, n.Property) and condition.kind == "exists"
         with prover.algebra.budget.at_most(prover.algebra.budget.left // (2 if hard else 10)):
-            shown = _by_all_means(prover, condition)
+            shown = prover.by_all_means(condition)
         if not shown:
             proof.grant(condition)
-
-
-def _by_all_means(prover: Prover, goal: Relation) -> bool:
-    if prover.shows(goal):
-        return True
-    if equalities.write_out_small_sizes(prover, goal) and prover.retry(goal):
-        return True
-    for scalar in list(prover.undecided[:_MOST_CASES]):
-        prover.splits += 1
-        shown = prover.apply(structure.cases, goal, Eq(scalar, 0))
-        prover.splits -= 1
-        if shown:
-            return True
-    return False
 
 
 def _is_contradictory(prover: Prover) -> bool:
@@ -112,7 +95,7 @@ def attempt(
         if doubt_hypotheses:
             return Attempt(contradictory=_is_contradictory(prover))
         trivial = isinstance(claim, Compare) and not proof.theory.difference(claim)
-        theorem = proof.theorem() if _by_all_means(prover, claim) else None
+        theorem = proof.theorem() if prover.by_all_means(claim) else None
         return Attempt(theorem, used=tuple(used), work=start - budget.left, trivial=trivial)
     except Exhausted:
         return Attempt(exhausted=True)

@@ -46,6 +46,7 @@ class Reader:
         self.algebra = algebra
         self.polished = False  # whether to factor coefficients, as for a result that people will read
         self.names: dict[Factors, Term] = {}
+        self.definitions: list[n.Defined] = []  # all the names that a result may use
         self._generators: dict[int, Term] = {}
 
     def dim(self, code: int) -> Dim:

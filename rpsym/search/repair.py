@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.scalars import ONE, Scalar
-from rpsym.search.closed_form import adopt_names, shortest
+from rpsym.search.closed_form import adopt_names, is_closed, shortest
 from rpsym.search.polynomials import length, signed_sum, times
 from rpsym.search.prove import Lemma, begin, settle_existence
 from rpsym.search.state import DEAD_END, SOLVER, Search
@@ -31,8 +31,8 @@ class Edit(NamedTuple):
 
 class Diagnosis(NamedTuple):
     difference: Term | None = None
-    rescalings: tuple[Edit, ...] = ()
-    additions: tuple[Edit, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    replacements: tuple[Edit, ...] = ()  # of a whole side, as a last resort
 
 
 def diagnose(claim: Relation, hypotheses: Sequence[Relation], lemmas: Sequence[Lemma], budget: Budget) -> Diagnosis:
@@ -47,14 +47,17 @@ def diagnose(claim: Relation, hypotheses: Sequence[Relation], lemmas: Sequence[L
                 adopt_names(search, [part for part in walk(claim) if isinstance(part, n.Defined)])
                 if search.theory.difference(claim):
                     difference = shortest(search, claim.lhs - claim.rhs)
-                    edits = tuple(_rescalings(search, claim)), tuple(_additions(claim, difference))
+                    edits = (
+                        (*_rescalings(search, claim), *_additions(claim, difference)),
+                        tuple(_replacements(search, claim)),
+                    )
                     return Diagnosis(difference if length(difference) <= _LONGEST_DIFFERENCE else None, *edits)
     return Diagnosis()
 
 
 def _rescalings(search: Search, claim: Compare) -> Iterator[Edit]:
     """A side, or one of its summands, may be off by a factor."""
-    for side, sign in ((claim.rhs, 1), (claim.lhs, -1)):
+    for side, sign in ((claim.rhs, 1), (claim.lhs, -1)) if claim.op == "=" else ():
         parts = side.terms if isinstance(side, n.Add) else ()
         where = "the right side" if sign > 0 else "the left side"
         for k, part in [*enumerate(parts), (-1, side)]:
@@ -84,10 +87,15 @@ def _ratio(search: Search, a: Term, b: Term) -> Scalar | None:
 
 
 def _additions(claim: Compare, difference: Term) -> Iterator[Edit]:
-    if not isinstance(difference, n.Add) and length(difference) <= _LONGEST_TERM:
+    if claim.op == "=" and not isinstance(difference, n.Add) and length(difference) <= _LONGEST_TERM:
         start = claim.rhs.terms if isinstance(claim.rhs, n.Add) else (claim.rhs,)
         verb = f"subtract {difference.arg} from" if isinstance(difference, n.Neg) else f"add {difference} to"
         yield Edit(f"{verb} the right side", replace(claim, rhs=signed_sum([*start, difference])))
+
+
+def _replacements(search: Search, claim: Compare) -> Iterator[Edit]:
+    if claim.op == "=" and not is_closed(claim.lhs) and is_closed(value := shortest(search, claim.lhs)):
+        yield Edit("replace the right side by the closed form of the left", replace(claim, rhs=value))
 
 
 def missing_hypotheses(claim: Relation) -> Iterator[Edit]:

@@ -18,7 +18,7 @@ from rpsym.kernel.scalars import Scalar
 from rpsym.search import definite, sums
 from rpsym.search.polynomials import powers_of
 from rpsym.search.state import DEAD_END, QUICK, SOLVER, Search, calls
-from rpsym.search.words import product, spans, summands, transposed, written_factors
+from rpsym.search.words import flipped, product, spans, summands, transposed, written_factors
 from rpsym.terms import nodes as n
 from rpsym.terms.build import diag, inv, invertible, pinv, psd, tr
 from rpsym.terms.nodes import Relation, Term
@@ -71,6 +71,10 @@ class Gram:
             yield from self._weights_at_one_vertex(self.search.algebra.atoms[g].diagram)
             yield from (call.arg @ pinv(call.arg) for call in calls([self.search.reader.generator(g)], "rank"))
         for word in self.words:
+            # x'Ay is the inner product of A and xy'.
+            yield from (
+                [flipped(word.factors[0]) @ word.factors[-1].T] if len(word.factors) == 3 and not word.cyclic else []
+            )
             for factors in word.rotations():
                 yield n.Eye(factors[0].shape[0]) if word.cyclic else factors[-1]
                 for k in range(not word.cyclic, len(factors)):
@@ -140,6 +144,7 @@ class Gram:
         """Semidefinite matrices with several terms, and whether to use them only where they bring in nothing new."""
         search = self.search
         yield from ((matrix, False) for matrix in definite.known(search) if len(search.monomials(matrix)) > 1)
+        yield from ((matrix, False) for matrix in definite.diagonal_bounds(search))
         for inverse in self.inverses:
             yield from ((gap, False) for gap in definite.inverse_gaps(search, inverse))
         for chunk in self._distinct(self._central_chunks()):

@@ -56,6 +56,15 @@ class Search:
         finally:
             self.effort = before
 
+    @contextmanager
+    def preparing(self, preparation: Callable[[Search], None]) -> Iterator[None]:
+        """Have the side proofs that are started in this block do something first."""
+        self.preparation = preparation
+        try:
+            yield
+        finally:
+            self.preparation = None
+
     def shows(self, relation: Relation, effort: int = FULL) -> bool:
         with self.trying(min(effort, self.effort)), suppress(*DEAD_END):
             return self.theory.require(relation)

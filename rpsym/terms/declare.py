@@ -157,7 +157,8 @@ def law(
             raise InputError(f"{name}={term} depends on the index {term.indices[0]}. Give a vector or matrix instead.")
         if term.shape not in allowed[name]:
             rows, columns = allowed[name][-1]
-            raise InputError(f"{name} must be {rows} x {columns} here, not {described(term)}.")
+            remedy = " A covariance matrix goes in cov=." if name == "var" else ""
+            raise InputError(f"{name} must be {rows} x {columns} here, not {described(term)}.{remedy}")
     return Law(kind, terms.pop("var", as_term(1)), **terms)
 
 

@@ -209,6 +209,12 @@ class Term(Node):
 
     __rxor__ = __xor__
 
+    def __call__(self, *arguments: object) -> NoReturn:
+        raise InputError(f"{self} is a formula, not a function. Write * or @ to multiply, and .T without brackets.")
+
+    def __float__(self) -> NoReturn:
+        raise InputError(f"{self} is a formula, not a number. Use rpsym's own functions on it, or evaluate().")
+
     def __abs__(self) -> Term:
         return Apply("abs", self)
 
@@ -246,6 +252,8 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
         from rpsym.terms.bridge import from_sympy
 
         return from_sympy(value)
+    if hasattr(type(value), "rhs"):
+        raise InputError("a step cannot be part of a formula. Its right side can: write step.rhs.")
     raise InputError(
         f"{value!r:.60} ({type(value).__name__}) cannot be part of a formula. "
         "Use a number, or a symbol declared with scalars(), vector() or matrix()."
@@ -401,7 +409,11 @@ class Mul(Term):
         if not (self.left.is_scalar or self.right.is_scalar):
             raise InputError(
                 f"* multiplies by a scalar, but here it joins {described(self.left)} and {described(self.right)}. "
-                "Write @ for the matrix product."
+                + (
+                    "Write x.T @ y or diag(x) @ y."
+                    if self.left.shape[1] == 1 == self.right.shape[1]
+                    else "Write @ for the matrix product."
+                )
             )
         return self.right.shape if self.left.is_scalar else self.left.shape
 

@@ -45,5 +45,5 @@ def _typed(value: float) -> Fraction:
         return Fraction(decimal)
     raise InputError(
         f"the float {value!r} is not a short fraction or decimal, so what was meant is lost. "
-        "Write it exactly, as in Fraction(1, 7) or sqrt(2)."
+        'Write it exactly, as in Fraction(1, 7) or sqrt(2), or declare it, as in pi = scalars("pi", positive=True).'
     )

@@ -63,7 +63,10 @@ class _Substitution:
             case Symbol(dims=(rows, columns), law=law):
                 shape = self._dim(rows), self._dim(columns)
                 if node not in self.changes:
-                    return replace(node, dims=shape, law=law and self.apply(law))
+                    law = law and self.apply(law)
+                    if law and (law.indices or law.randoms):
+                        raise InputError(f"the law of {node} cannot depend on an index or on a random symbol.")
+                    return replace(node, dims=shape, law=law)
                 if self.changes[node].shape != shape:
                     raise InputError(f"cannot replace {described(node)} by {described(self.changes[node])}.")
                 return self.changes[node]
@@ -90,6 +93,10 @@ class _Substitution:
         return map_children(node, self.apply)
 
     def _closed(self, constraint: Relation) -> Any:
+        if any(isinstance(x, Symbol) and x in self.changes and self.changes[x].indices for x in constraint.free):
+            raise InputError(
+                f"{constraint} holds for all its indices, so a term with a free index cannot be put in it."
+            )
         return self._under(constraint, constraint.indices)[1].apply(constraint)
 
     def _dim(self, dim: Any) -> Any:

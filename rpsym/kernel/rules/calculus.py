@@ -55,16 +55,18 @@ def _everywhere_at_least(minimum: Minimum, rival: Symbol, bound: Term) -> Premis
     return Supposing(_constraints(minimum, rival), _value(minimum, rival) >= bound)
 
 
-def minimum_at(minimum: Minimum, point: Term, curvature: Term | None) -> Inference:
+def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: bool = False) -> Inference:
     """A feasible point that beats every other attains the minimum.
 
     It is the only such point if the objective grows at least like a definite `curvature`, or if any tie equals it.
+    The curvature acts on the columns of a matrix variable, or else `by_rows`.
     """
     rival, least = fresh(minimum.variable), _value(minimum, point)
     premises = _feasible(minimum, point)
     if curvature is not None:
         premises.append(pd(curvature) if minimum.arg else psd(curvature))
-        premises.append(_everywhere_at_least(minimum, rival, least + inner(rival - point, curvature @ (rival - point))))
+        step = (rival - point).T if by_rows else rival - point
+        premises.append(_everywhere_at_least(minimum, rival, least + inner(step, curvature @ step)))
     else:
         premises.append(_everywhere_at_least(minimum, rival, least))
         if minimum.arg:

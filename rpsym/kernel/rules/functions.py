@@ -76,8 +76,9 @@ def exp_tangent(x: Term, at: Term) -> Inference:
 
 
 def log_bounds(x: Term) -> Inference:
-    """The midpoint and trapezium rules enclose the integral of 1/t from 1 to x."""
-    return infer([], (x - 1) * log(x) * (x + 1) >= 2 * (x - 1) ** 2, 2 * x * (x - 1) * log(x) <= (x - 1) ** 2 * (x + 1))
+    """The two-point Gauss rule and Simpson's rule enclose the integral of 1/t from 1 to x."""
+    below = (x - 1) * log(x) * (x**2 + 4 * x + 1) >= 3 * (x - 1) ** 2 * (x + 1)
+    return infer([], below, 6 * x * (x + 1) * (x - 1) * log(x) <= (x - 1) ** 2 * (x**2 + 10 * x + 1))
 
 
 def log_tangent(x: Term, at: Term) -> Inference:

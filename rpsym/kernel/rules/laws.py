@@ -3,7 +3,7 @@
 from rpsym.kernel.inference import Inference, Premise, RuleError, Supposing, infer, need, unfold
 from rpsym.kernel.meaning import conditions, inner, spare_index
 from rpsym.kernel.syntax import degree
-from rpsym.terms.build import E, Eq, exists, exp, eye, inv, invertible, sqrt, tr
+from rpsym.terms.build import E, Eq, exists, exp, eye, inv, invertible, pd, sqrt, tr
 from rpsym.terms.nodes import Expect, Law, Symbol, Term, Variance, as_term
 from rpsym.terms.substitution import substitute
 
@@ -105,6 +105,13 @@ def chi_square_exponential(mean: Expect, g: Symbol, t: Term) -> Inference:
     value = (1 - 2 * t * law.var) ** (-as_term(g.shape[0]) * g.shape[1] / 2)
     premises = [*_centred(g), 2 * t * law.var < 1, Eq(mean.body, exp(t * inner(g, g)))]
     return unfold(premises, mean, value, exists(mean))
+
+
+def inverse_norm_moment(g: Symbol) -> Inference:
+    """A bounded density makes 1 / |g|^2 integrable from three dimensions on."""
+    law, mean = _law(g, "gaussian"), Expect(1 / inner(g, g), (g,))
+    covariance = law.var * (eye(1) if law.cov is None else law.cov)
+    return Inference((as_term(g.shape[0]) * g.shape[1] >= 3, pd(covariance)), (exists(mean),), (exists(mean),))
 
 
 def gaussian_polynomial_nonzero(x: Term) -> Inference:

@@ -5,7 +5,7 @@ import math
 
 from rpsym.kernel.inference import Inference, infer, need, unfold
 from rpsym.kernel.meaning import spare_index
-from rpsym.terms.build import Eq, Ne, Sum, det, diag, eigh, exp, eye, inv, invertible, log, pinv
+from rpsym.terms.build import Eq, Ne, Sum, det, diag, eigh, exp, eye, inv, invertible, log, pinv, rank
 from rpsym.terms.nodes import Add, Relation, Term, as_term
 
 
@@ -91,6 +91,12 @@ def determinant_of_positive_diagonal(a: Term) -> Inference:
 
 def determinant_nonzero(a: Term) -> Inference:
     return infer([invertible(a)], Ne(det(a), 0))
+
+
+def determinant_and_rank(a: Term) -> Inference:
+    """Exactly one of the determinant and the rank deficiency is zero."""
+    deficiency = a.shape[0] - rank(a)
+    return infer([], Eq(det(a) * deficiency, 0), det(a) ** 2 + deficiency > 0)
 
 
 def invertible_by_determinant(a: Term) -> Inference:

@@ -15,7 +15,9 @@ _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 def instance(fact: Relation, positions: Mapping[Index, Position]) -> Inference:
     """What holds for all indices holds at any position within their range."""
     need(all(isinstance(old, Index) for old in positions), "only indices stand for all their values")
-    ranges = [condition for old, new in positions.items() if isinstance(new, int) for condition in in_range(new, old.dim)]
+    ranges = [
+        condition for old, new in positions.items() if isinstance(new, int) for condition in in_range(new, old.dim)
+    ]
     special = substitute(fact, positions)
     return Inference((fact, *ranges), (special,), conditions(special))
 
