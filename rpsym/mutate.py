@@ -83,14 +83,9 @@ def _edits(node: n.Node, path: Path) -> Iterator[_Edit]:
             if isinstance(part, n.Term):
                 here = (*path, (name, place))
                 for kind, new in _changes(part, node, name):
-                    if new is None or (new.shape == part.shape and not _frees(node, part, new)):
+                    if new is None or new.shape == part.shape:
                         yield _Edit(kind, here, part, new)
                 yield from _edits(part, here)
-
-
-def _frees(parent: n.Node, old: n.Term, new: n.Term) -> bool:
-    """Whether the objective of a minimum would lose its variable, which the vocabulary refuses."""
-    return isinstance(parent, n.Minimum) and parent.variable in old.free and parent.variable not in new.free
 
 
 def _changes(term: n.Term, parent: n.Node, role: str) -> Iterator[tuple[str, n.Term | None]]:
@@ -131,7 +126,10 @@ def _applied(node: Any, path: Path, new: n.Term | None) -> Any:
     (name, place), rest = path[0], path[1:]
     old = getattr(node, name)
     if place is None:
-        return replace(node, **{name: _applied(old, rest, new)})
+        node = replace(node, **{name: _applied(old, rest, new)})
+        if isinstance(node, n.Minimum) and node.variable not in node.body.free:
+            raise InputError("the objective has lost its variable.")
+        return node
     changed = _applied(old[place], rest, new)
     terms = (*old[:place], *([] if changed is None else [changed]), *old[place + 1 :])
     return n.Add(terms) if len(terms) > 1 else terms[0]

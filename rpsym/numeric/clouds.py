@@ -113,6 +113,9 @@ def linear_algebra(function: str, matrix: Matrix) -> Matrix:
                 result = _pseudoinverse(a)
             case "rank":
                 singular = np.linalg.svd(a, compute_uv=False)
+                # Rounding turns a zero matrix into a tiny one of full rank.
+                if ((singular > RANK_CUTOFF * singular[..., :1]) & (singular < 1e-7)).any(-1).mean() > 0.01:
+                    raise Undecided("a sampled matrix is too small to tell its rank")
                 result = (singular > RANK_CUTOFF * singular[..., :1]).sum(-1, dtype=float)[..., None, None]
             case _:
                 if (_size(a - a.swapaxes(-1, -2)) > 1e-6 * _size(a)).any():

@@ -45,6 +45,8 @@ def _doubted(found: Outcome, why: str) -> Outcome:
 
 
 def _replicated(problem: Problem, first: Outcome, work: Work) -> Outcome:
+    if _rests_on_rounding(problem, first, work):
+        return _doubted(first, "a sampled difference depends on rounding")
     ladder = [first]
     for step in (1, 2, 3):
         found = problem.outcome(first.instance, problem.scope(first.instance, work, SAMPLES * 4**step, step))
@@ -52,10 +54,10 @@ def _replicated(problem: Problem, first: Outcome, work: Work) -> Outcome:
             break
         if found.kind != "fails" and found.judgement.score < SUSPICIOUS - 1:
             return found
+        if ladder[-1].judgement and ladder[-1].judgement.score > DECISIVE and _fading(ladder[-1], found):
+            break
         ladder.append(found)
         if step >= 2 and found.kind == "fails" and found.run.dominance <= REFUTING_DOMINANCE and _steady(ladder[-3:]):
-            if _rests_on_rounding(problem, first, work):
-                break
             return found
     return _doubted(first, "sampling showed a difference, but could not confirm it")
 
@@ -64,11 +66,19 @@ def _rests_on_rounding(problem: Problem, first: Outcome, work: Work) -> bool:
     """Whether the same draws give another difference in coarser arithmetic, as the norm of a rounded 0 does."""
     scope = problem.scope(first.instance, work)
     scope.run.jitter *= 200
+    scope.run.probing = False
     fine, coarse = first.judgement, problem.outcome(first.instance, scope).judgement
     if not fine or not coarse or len(fine.errors) != len(coarse.errors):
         return True
     pairs = zip(fine.errors, coarse.errors, strict=True)
     return any(abs(gap - other) > abs(gap) / 100 + error / 10 for (gap, error), (other, _) in pairs)
+
+
+def _fading(before: Outcome, after: Outcome) -> bool:
+    first, second = (
+        max((abs(gap) for gap, _ in x.judgement.errors), default=0) if x.judgement else 0 for x in (before, after)
+    )
+    return second < STEADY * first
 
 
 def _steady(outcomes: list[Outcome]) -> bool:

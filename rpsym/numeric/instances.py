@@ -55,7 +55,7 @@ class Builder:
         return self._verdicts[key]
 
     def sizes(self, wanted: list[int], apart: bool, work: Work) -> Sizes | None:
-        """Sizes near those wanted that the hypotheses allow. With `apart`, ordered ones differ, as few would by chance."""
+        """Sizes near those wanted that the hypotheses allow. With `apart`, ordered ones are made to differ."""
         sizes: Sizes = {dim: [[size]] for dim, size in zip(self.problem.dims, wanted, strict=True)}
         for small, large in self.problem.ordered if apart else ():
             if isinstance(small, n.Symbol) and isinstance(large, n.Symbol) and small != large:

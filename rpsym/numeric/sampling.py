@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from rpsym.numeric.scope import Run, Scope
 
 CHUNK = 4096
+MAX_TAIL_WEIGHT = 0.7
 Place = tuple[int, ...]
 
 
@@ -32,7 +33,8 @@ class Sampler:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._random = np.random.default_rng(run.seed)
-        self._jitter = itertools.cycle(1 + run.jitter * self._random.standard_normal((37, REPEATS)))
+        self._jitters = 1 + run.jitter * self._random.standard_normal((37, REPEATS))
+        self._jitter = itertools.cycle(self._jitters)
 
     def mean(self, scope: Scope, body: n.Term, laws: Laws, integrand: Integrand) -> Matrix:
         depth = _nesting(body)
@@ -73,7 +75,7 @@ class Sampler:
         """At one draw, the integrand must exist in exact arithmetic, and floats must agree with it."""
         points = {symbol: law.point(self._run.seed + 10 * k, nudge=1) for k, (symbol, law) in enumerate(laws.items())}
         exact = dict(_leaves(integrand(scope.within(points))))
-        model = Cloud(np.ones((1, REPEATS)), itertools.repeat(np.ones(REPEATS)))
+        model = Cloud(np.ones((1, REPEATS)), itertools.cycle(self._jitters))
         floats = {symbol: matrices.mapped(lambda x: model * x, a) for symbol, a in points.items()}
         size = max(abs(scalars.rounded(x)) for x in exact.values())
         for place, x in _leaves(integrand(scope.within(floats))):
@@ -106,6 +108,7 @@ class _Tails:
 
     def __init__(self) -> None:
         self._centres: dict[Place, Array] = {}
+        self._first: dict[Place, Array] = {}
         self._sums: dict[Place, float] = defaultdict(float)
         self._peaks: dict[Place, float] = defaultdict(float)
 
@@ -116,6 +119,7 @@ class _Tails:
             if isinstance(x, Cloud) and x.values.ndim == axes:
                 if place not in self._centres:
                     self._centres[place] = x.values.mean()
+                    self._first[place] = x.values
                 squares = np.square(x.values - self._centres[place])
                 self._sums[place] += float(squares.sum())
                 self._peaks[place] = max(self._peaks[place], float(squares.max()))
@@ -130,4 +134,14 @@ class _Tails:
         varying = [place for place, peak in self._peaks.items() if peak**0.5 > 1e-6 * size + 1e-9]
         if kinked and len(varying) < len(self._peaks):
             return 1.0
-        return max((self._peaks[place] / self._sums[place] for place in varying), default=0.0)
+        shares = {place: self._peaks[place] / self._sums[place] for place in varying}
+        if any(share > 0.02 and _tail_weight(self._first[place]) > MAX_TAIL_WEIGHT for place, share in shares.items()):
+            return 1.0
+        return max(shares.values(), default=0.0)
+
+
+def _tail_weight(values: Array) -> float:
+    """Hill's estimate of 1 / a, for a tail that falls like the power a. The mean exists only below 1."""
+    distances = np.sort(np.abs(values - np.median(values)), axis=None)
+    tail = distances[-max(2, distances.size // 32) :]
+    return float(np.log(tail[1:] / tail[0]).mean()) if tail[0] else math.inf

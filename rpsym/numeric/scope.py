@@ -260,8 +260,9 @@ class Scope:
         level, groups = self.level + 1, coordinates(variable, len(at), len(at[0]))
         point = [list(row) for row in at]
         for k, group in enumerate(groups):
+            entry = Dual(at[group[0][0]][group[0][1]], {k: 1}, level)
             for i, j in group:
-                point[i][j] = Dual(at[i][j], {k: 1}, level)
+                point[i][j] = entry
         result = self.within({variable: point}).scalar(body)
         slopes = result.slopes if scalars.level(result) == level else {}
         gradient = matrices.zeros(len(at), len(at[0]))

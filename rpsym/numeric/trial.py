@@ -29,17 +29,17 @@ class Effort:
 
     goals: tuple[tuple[int, float], ...]
     hunting: float
+    confirming: float
 
 
 ENOUGH = 10
 EFFORTS = {
-    "light": Effort(((3, 400_000), (8, 200_000), (14, 6_000)), hunting=0),
-    "full": Effort(((ENOUGH, 1_000_000), (60, 350_000), (300, 100_000)), hunting=150_000),
+    "light": Effort(((3, 400_000), (8, 200_000), (14, 6_000)), hunting=0, confirming=800_000),
+    "full": Effort(((ENOUGH, 1_000_000), (60, 350_000), (300, 100_000)), hunting=150_000, confirming=4_000_000),
 }
 MAX_ATTEMPTS = 600
-# The work allowed for one instance, and for confirming sampled differences and shrinking a counterexample.
+# The work allowed for one instance, and for shrinking a counterexample.
 ONE_TRIAL = 150_000
-CONFIRMING = 4_000_000
 SHRINKING = 250_000
 
 
@@ -88,7 +88,7 @@ class _Trials:
         # Attempts that ran out of work before they had an instance.
         self.cut_short = 0
         self._spent = 0.0
-        self._confirming = Work(CONFIRMING)
+        self._confirming = Work(effort.confirming)
         self._valid: list[Outcome] = []
         self._repeats: Counter[str] = Counter()
         self._too_large: list[list[int]] = []
