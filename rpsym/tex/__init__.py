@@ -1,14 +1,15 @@
 """Read a paper's LaTeX into a document. Nothing here is public; docs/latex.md describes what is read.
 
-sources, tokens                  files become tokens that know their place
-stream, macros, conditionals,    TeX's expansion, bounded, with nothing executed
-  packages, expand
-displays                         formulas and `% rpsym` comments, in order
-vocabulary, markup, brackets     what is printed, with spacing, sizes and labels gone
-clauses                          rows become chains, conditions and reasons
-scope, declarations              what each name means
-shapes, scripts, operators,      one side of a link becomes a term, or is refused with the cause
-  binders, parser
-caveats, read                    links become steps
-context                          drafts the declarations
+The stages, in order:
+
+- sources, tokens: files become tokens that know their place
+- stream, macros, table, conditionals, packages, expand: TeX's expansion, bounded, with nothing executed
+- displays: the formulas and `% rpsym` comments of the paper
+- vocabulary, pieces, markup, brackets: what is printed, with spacing, sizes and labels gone
+- cells, remarks, clauses: rows become chains, conditions and reasons
+- scope, spaces, declarations, definitions: what each name means
+- parser, with names, scripts, calls, operators, binders and shapes: one side becomes a term, or is refused
+- conditions, caveats, links, read: links become steps
+
+`context` drafts the declarations from the paper's text.
 """

@@ -74,6 +74,8 @@ def restates(parser: Parser, quantity: Term, name: Piece, bracket: Piece) -> boo
         names.lookup(item[0], parser.scope) if len(item) == 1 and item[0].kind == "name" else None for item in items
     ]
     symbols = [each[0] for each in found if each and not each[1].scripted and isinstance(each[0], Term)]
+    if len(items[0]) == 1 and items[0][0].kind == "number" and not (items[0][0].scripted or bracket.scripted):
+        symbols.append(shapes.ZERO)
     if len(symbols) != len(items) or shapes.is_dimension(quantity):
         return False
     multiplies = len(symbols) == 1 and not isinstance(quantity, n.Eye) and quantity.shape[1] == symbols[0].shape[0] != 1

@@ -131,7 +131,7 @@ class _Builder:
         if in_condition and cell.words.strip() == "or":
             role = "restriction"
         if role == "other" and not in_condition:
-            related = bool(cell.signs) or following.leads
+            related = bool(cell.signs) or (following.leads and not following.new_row)
             if row.chains and (cell.words.strip().startswith(("(", "[")) or (cell.spaced and not related)):
                 role = "reason"
             elif row.chains:

@@ -14,6 +14,7 @@ from rpsym.tex.pieces import Piece, brief, inside, listed, outside
 from rpsym.tex.tokens import Token
 from rpsym.tex.vocabulary import CLAIMS, DEFINING
 
+_CONSTRAINT = "the condition beside this formula may be a constraint of its minimum. Put it under the \\min."
 _FOLLOWS = "this follows from a formula that could not be assumed. State that with `% rpsym assume`."
 
 
@@ -163,6 +164,9 @@ class DisplayReader:
             relation, first = link.relation, sign is chain.signs[0]
             if relation is None:
                 continue
+            if stated and _constrains(stated, relation):
+                link.relation, link.unread = None, _CONSTRAINT
+                continue
             if premises or stated:
                 link.hypotheses = tuple(dict.fromkeys((*link.hypotheses, *premises, *stated)))
             link.conditional = bool(stated or unsure or chain.caveat or chain.arrow)
@@ -183,6 +187,11 @@ class DisplayReader:
             self._solving |= link.equation and name is None
             if name is not None and sign.text == "=" and not (self._given or chain.is_premise):
                 declarations.assigned[name] = link.place.line
+
+
+def _constrains(stated: list[n.Relation], relation: n.Relation) -> bool:
+    variables = {part.variable for part in walk(relation) if isinstance(part, n.Minimum)}
+    return any(variable in condition.free for condition in stated for variable in variables)
 
 
 def _open_interval(chain: Chain) -> None:

@@ -169,6 +169,9 @@ class _Reader:
         arguments = [self.stream.argument() for _ in range(v.SILENT[token.text])]
         if token.text.endswith("intertext"):
             self.out.append(Piece("gap", "\\\\", token))
+        elif token.text == r"\tag" and re.match(r"(if|when|unless|provided)\b", joined(arguments[0]).lower()):
+            self.out.append(Piece("gap", r"\quad", token))
+            self._text(token, arguments[0])
         elif _width(token.text, arguments):
             # Spaces that add up to about a quad part two formulas as a quad does.
             width = _width(token.text, arguments)

@@ -48,7 +48,7 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     def operate(argument: Term, given: tuple[Term, ...] = ()) -> Term:
         return scripts.apply(parser, _apply(parser, kind, word, argument, given), replace(word, sub=()))
 
-    if rest and rest[0].is_group("(", "[", r"\{", "{") and not any(p.kind == "relation" for p in rest[0].sub):
+    if rest and _is_argument(kind, rest[0]):
         return _bracketed(parser, kind, word, rest, later, operate)
     if rest and rest[0].is_sign("+", "-"):
         if kind not in ("E", "tr"):
@@ -58,6 +58,12 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     if kind == "E":
         return [Factor(operate(shapes.product(factors, rest)), form="operator")], 0
     return _reach(kind, operate, factors, (word, *rest)), 0
+
+
+def _is_argument(kind: str, piece: Piece) -> bool:
+    """Whether a bracket is the operator's own. One with a transpose is not the trace's, which is a scalar."""
+    transposed = kind == "tr" and bool(piece.sup) and names.is_transpose(piece.sup[-1])
+    return piece.is_group("(", "[", r"\{", "{") and not transposed and all(p.kind != "relation" for p in piece.sub)
 
 
 def _reach(kind: str, operate: Callable[[Term], Term], factors: list[Factor], row: Row) -> list[Factor]:
@@ -101,7 +107,7 @@ def _bracketed(
     if raised and (compound or bracket.text == "{") and kind not in ("det", "exp", "diag"):
         raise ambiguous(row[:2], f"({value})^{{{brief(bracket.sup)}}}", "the operator applied to the power")
     factors = [Factor(scripts.apply(parser, value, bracket), form="operator")]
-    if not (kind == "E" and compound and bracket.text != "[" and rest[1:]):
+    if not (kind == "E" and compound and rest[1:] and (bracket.text != "[" or rest[1].is_group("["))):
         return factors, len(rest) - 1
     factors = parser.factors(rest[1:], later, factors)
     if factors[1:] and not factors[1].joint and any(factor.term.randoms for factor in factors[1:]):

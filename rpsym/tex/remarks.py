@@ -13,7 +13,7 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("constraint", r"(s ?t|subject to|subj|such that)\b"),
     ("where", r"(where|with)$"),
     ("condition", r"(and )?(if|when(ever)?|provided( that)?|as long as|assuming|for( all| any| every| each)?)$"),
-    ("restriction", r".*\b(if|iff|when(ever)?|provided|unless|otherwise|else|assum\w+|suppose|as long as|up to)\b"),
+    ("restriction", r".*\b(if|iff|when(ever)?|provided|unless|otherwise|else|assum(e|ing)|suppose|as long as|up to)\b"),
     ("restriction", r"(for|where|with|w ?p|w ?h ?p|given|on|at|under|in (distribution|probability|law)|remark)\b"),
     ("reason", r"(since|because|by|using|use|from|as|see|cf|recall|note|noting|ref|due|via)\b"),
     ("sequel", r"(and )?(so|hence|thus|therefore|then|that is|i ?e|which|or|implies|giving|gives)\b"),
@@ -21,5 +21,5 @@ _ROLES: tuple[tuple[Role, str], ...] = (
 
 
 def role_of(words: str) -> Role:
-    plain = " ".join(re.sub("[^a-z]", " ", words[:300].lower()).split())
+    plain = " ".join(re.sub(r"[\W\d_]", " ", words[:300].lower()).split())
     return next((role for role, pattern in _ROLES if re.match(pattern, plain)), "other")

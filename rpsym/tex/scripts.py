@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.traversal import constant, walk
+from rpsym.terms.traversal import constant
 from rpsym.tex import names, shapes
 from rpsym.tex.pieces import Piece, Row, ambiguous, brief, outside, spell
 from rpsym.tex.scope import Undeclared
@@ -58,7 +58,7 @@ def _raised(parser: Parser, term: Term, sup: Row) -> Term:
 
 def _transposes(parser: Parser, term: Term, mark: Piece) -> bool:
     """Whether the mark is a transpose. On a scalar that takes a product of matrices, as in (u'v)^T."""
-    of_matrices = not term.is_scalar or any(isinstance(part, n.MatMul) for part in _written(term))
+    of_matrices = not term.is_scalar or _is_product_of_matrices(term)
     if mark.text == "T":
         declared = parser.scope.names.get("T")
         if isinstance(declared, Term) and declared.is_scalar and term.is_square:
@@ -72,8 +72,15 @@ def _transposes(parser: Parser, term: Term, mark: Piece) -> bool:
     return True
 
 
-def _written(term: Term) -> list[n.Node]:
-    return [] if isinstance(term, n.Defined) else list(walk(term))
+def _is_product_of_matrices(term: Term) -> bool:
+    match term:
+        case n.Add(terms):
+            return all(map(_is_product_of_matrices, terms))
+        case n.Mul(left, right):
+            return _is_product_of_matrices(left) or _is_product_of_matrices(right)
+        case n.Neg(arg) | n.Transpose(arg):
+            return _is_product_of_matrices(arg)
+    return isinstance(term, n.MatMul)
 
 
 def norm(parser: Parser, term: Term, bars: Piece) -> Term:

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from rpsym.tex.parser import Parser
 
 _SIGNS = {"": [], "+": ["nonnegative"], r"\ge0": ["nonnegative"], "++": ["positive"], ">0": ["positive"]}
-_CONES = {"": ["symmetric"], "+": ["psd"], "++": ["pd"]}
+_REALS = (r"\mathbb{R}", r"\mathbf{R}", r"\mathrm{R}", r"\boldsymbol{R}")
+_CONES = {"+": ["psd"], "++": ["pd"]}
 
 
 def is_space(row: Row) -> bool:
@@ -23,8 +24,9 @@ def is_space(row: Row) -> bool:
         return False
     piece, limit = row[0], spell(row[0].sub)
     if piece.text == r"\mathbb{S}":
-        return limit in _CONES and len(piece.sup) == 1 and (bool(limit) or piece.sup[0].kind == "name")
-    return limit in _SIGNS and (piece.note == "R" or (piece.text in (r"\mathbb{Z}", r"\mathbb{N}") and not piece.sup))
+        return limit in _CONES and len(piece.sup) == 1
+    real = piece.text in _REALS or (piece.text == "R" and bool(piece.sup))
+    return limit in _SIGNS and (real or (piece.text in (r"\mathbb{Z}", r"\mathbb{N}") and not piece.sup))
 
 
 def space(parser: Parser, row: Row) -> tuple[n.Shape, list[str]]:

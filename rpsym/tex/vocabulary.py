@@ -206,5 +206,7 @@ def from_unicode(character: str) -> str:
         return f"{COMBINING[parts[0]]}{{{chr(int(kind, 16))}}}"
     if unicodedata.category(character) == "Cf":
         return ""
+    if character.isalpha() and "GREEK" not in name and character != "ℓ":
+        return character
     typed: str = get_builtin_uni2latex_dict().get(ord(character), character)
     return typed.removeprefix(r"\ensuremath{")[:-1] if typed.startswith(r"\ensuremath{") else typed
