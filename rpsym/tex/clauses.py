@@ -20,6 +20,7 @@ _WORDS = "words stand inside this formula. Name the quantity with a symbol, and 
 _CONSTRAINED = "a constraint in words is not read. Put it under the \\min, or state it with `% rpsym assume`."
 _EXISTS = "a claim that something exists is outside rpsym's vocabulary."
 _RESTRICTED = "words beside this formula may restrict it. State that with `% rpsym assume`, or skip the display."
+_MARGIN = "this stands where a reason does, so it may be a fact that is taken from elsewhere."
 _SEQUEL = "this may follow only from the formula before it. State that with `% rpsym assume`."
 
 
@@ -241,6 +242,10 @@ class _Builder:
         ):
             row.role = "condition"
             self._condition(cell, following)
+        elif row.chains and cell.tabs and not related and following.words and not following.new_row:
+            row.role = "reason"
+        elif row.chains and cell.tabs > 1 and cell.signs and before.aligned and not cell.aligned:
+            self._new(cell).caveat = _MARGIN
         elif cell.words or cell.stop or (related and before.signs) or _is_label(before):
             self._new(cell)
         elif self._one_formula:

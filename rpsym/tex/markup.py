@@ -252,6 +252,8 @@ class _Reader:
         row = (Piece("sign", r"\prime", token),) if token.text == "'" else self._script_row()
         if not row:
             return
+        if token.text == "'" and all(piece.is_sign(r"\prime") for piece in self.out[-1:]):  # as in x^{'}
+            return self.out.extend(row)
         if not self.out or self.out[-1].kind == "gap":
             return self._fault(token, "a script has nothing to stand on. Put it after its base.")
         base = self.out.pop()
@@ -308,7 +310,7 @@ class _Reader:
             self.out.append(Piece("name", f"{accent}{{{spell(row)}}}", token))
 
     def _relation(self, token: Token) -> None:
-        text = token.text
+        text, note = token.text, ""
         if text == r"\not":
             following = self.stream.word()
             text = r"\ne" if following == "=" else text + following
@@ -316,10 +318,10 @@ class _Reader:
             text = _PAIRS[text, self.stream.word()]
         elif text == "=" and self.out and self.out[-1].is_sign(":"):
             text, token = ":=", self.out.pop().token
-        elif text == r"\xrightarrow":
+        elif text in (r"\xrightarrow", r"\xlongequal"):
             self.stream.optional()
-            self.stream.argument()
-        self.out.append(Piece("relation", v.RELATIONS.get(text, text), token))
+            note = self.stream.word()
+        self.out.append(Piece("relation", v.RELATIONS.get(text, text), token, note=note))
 
     def _in_angle(self) -> bool:
         """Whether a > here may close <a, b>."""

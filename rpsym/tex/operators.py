@@ -15,12 +15,11 @@ from rpsym.tex.brackets import grouped
 from rpsym.tex.pieces import Piece, Row, ambiguous, brief, listed, outside, spell, split
 from rpsym.tex.scope import Scope, Undeclared
 from rpsym.tex.shapes import Factor
-from rpsym.tex.vocabulary import EXPECTATIONS, OPERATORS, VARIANCES, WORDS
+from rpsym.tex.vocabulary import EXPECTATIONS, OPERATORS, VARIANCES
 
 if TYPE_CHECKING:
     from rpsym.tex.parser import Parser, Summands
 
-FOREIGN = WORDS
 _AVERAGES = ("E", "var", "cov")
 _FUNCTIONS = {"eigvals": "eigenvalues", "eigvecs": "eigenvectors"}
 

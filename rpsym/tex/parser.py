@@ -16,7 +16,7 @@ from rpsym.tex.brackets import INFIX, grouped
 from rpsym.tex.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, ambiguous, brief, listed, outside, refuse_faults, split
 from rpsym.tex.scope import Function, Meaning, OpenIndex, Scope
 from rpsym.tex.shapes import Factor
-from rpsym.tex.vocabulary import CLAIMS
+from rpsym.tex.vocabulary import CLAIMS, WORDS
 
 Summands = deque[Row]
 _IDENTITIES = (
@@ -179,7 +179,7 @@ class Parser:
             term = n.Unit(i, i.dim)
         elif name.text in ("e", r"\mathrm{e}") and name.sup and not name.sub and not names.is_transpose(name.sup[-1]):
             return n.Apply("exp", self.term(name.sup))
-        elif len(name.note) > 1 and f"\\{name.note}" in operators.FOREIGN:
+        elif len(name.note) > 1 and f"\\{name.note}" in WORDS:
             raise InputError(outside(f"\\{name.note}"))
         else:
             raise names.undeclared(name, self.scope)
@@ -262,6 +262,8 @@ class Parser:
             term = shapes.inner(*map(self.term, pair))
         elif group.text == "{":
             content = self.scope.with_words(grouped(content))
+            if len(content) == 1 and content[0].kind == "group" and not content[0].scripted:
+                return self.inner()._group(replace(content[0], sub=group.sub, sup=group.sup))
             if len(self._summands(content)) > 1 or len(factors := self.inner().factors(content, deque())) > 1:
                 printed = (*content[:-1], replace(content[-1], sub=content[-1].sub or group.sub, sup=group.sup))
                 raise ambiguous((group,), brief((replace(group, text="("),)), f"{brief(printed)}, as it is printed")

@@ -90,7 +90,8 @@ BARS = ("|", r"\|")
 SIGNS = _spellings(
     {
         **dict.fromkeys((*"+-(),;.:!", *_commands("rangle langle top star prime circ partial nabla sum perp")), ""),
-        **dict.fromkeys(_commands("forall exists because mid infty bullet sharp"), ""),
+        **dict.fromkeys(_commands("forall exists mid infty bullet sharp"), ""),
+        r"\because": r"\triangleright \rhd",
         "[": r"\lbrack",
         "]": r"\rbrack",
         r"\{": r"\lbrace",
@@ -110,7 +111,7 @@ SIGNS = _spellings(
 GAPS = _spellings({"&": "", r"\quad": r"\qquad \hfill", "\\\\": r"\cr \newline"})
 CLAIMS = _spellings(
     {
-        "=": "",
+        "=": r"\xlongequal",
         "<": r"\lt",
         ">": r"\gt",
         r"\le": r"\leq \leqslant \leqq",
