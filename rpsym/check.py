@@ -65,7 +65,8 @@ class Checker:
 
     def _first_trials(self, step: Step, relation: Relation) -> Evidence:
         """Nothing else will test a step that is cited or meant to be false, so it gets the full search at once."""
-        return self._trials(step, relation, "full" if step.kind in ("cite", "refute") else "light")
+        evidence = self._trials(step, relation, "full" if step.kind in ("cite", "refute") else "light")
+        return self._trials(step, relation, "full") if _never_defined(evidence) else evidence
 
     def _is_refuted(self, step: Step) -> bool:
         return step.relation is not None and self._first_trials(step, step.relation).counterexample is not None
@@ -76,6 +77,9 @@ class Checker:
             return self._refuted(step, relation, evidence)
         if step.kind == "derive" and step.lhs == step.rhs and not is_closed(relation):
             return StepResult(step, "unknown", "no closed form was found", evidence=evidence)
+        if _never_defined(evidence):
+            reason = f"it was never found defined: {evidence.undefined_at}"
+            return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
         outcome = self._library.outcome(step)
         if outcome.attempt.theorem is not None:
             result = self._proved(step, outcome.attempt.theorem, evidence)
@@ -123,8 +127,8 @@ class Checker:
         supported = evidence.valid >= MIN_VALID_TRIALS
         if not supported:
             reasons.append(evidence.reason or f"only {evidence.valid} numeric trials were valid")
-        if evidence.undefined_at:
-            reasons.append(f"it is undefined at {evidence.undefined_at}")
+        if evidence.undefined_at and evidence.undefined_at not in reasons[-1]:
+            reasons.append(evidence.undefined_at)
         difference = None
         if self._advise and not failure.exhausted:
             difference = diagnose(
@@ -149,7 +153,8 @@ class Checker:
         if not self._advise:
             return result
         found = diagnose(relation, step.hypotheses, self._named(step), self._library.budget(_ADVICE))
-        small = [*found.edits, *(Edit(s.description, s.relation) for s in slips(relation)[:_MOST_EDITS_TRIED])]
+        tried = slips(relation)[: _MOST_EDITS_TRIED if is_closed(relation) else _MOST_EDITS_TRIED // 3]
+        small = [*found.edits, *(Edit(slip.description, slip.relation) for slip in tried)]
         edits = [*sorted(small, key=lambda edit: length(edit.relation)), *found.replacements]
         # A missing hypothesis is likelier than a slip that needs a much longer formula.
         short = sum(length(edit.relation) <= length(relation) + _SMALL_EDIT for edit in small)
@@ -174,6 +179,10 @@ class Checker:
                 )
             if (tried := tried + 1) == _MOST_EDITS_PROVED:
                 return
+
+
+def _never_defined(evidence: Evidence) -> bool:
+    return bool(evidence.undefined_at) and evidence.undefined == evidence.satisfying
 
 
 def _is_empty(relation: Relation) -> bool:

@@ -7,6 +7,7 @@ from rpsym.command.terminal import Line, Styled
 from rpsym.document import Step
 from rpsym.evidence import Counterexample, Value
 from rpsym.results import StepResult
+from rpsym.terms.declare import stated_flags
 from rpsym.terms.nodes import Symbol
 from rpsym.terms.traversal import walk
 
@@ -86,7 +87,7 @@ def _counterexample(found: Counterexample) -> Iterator[Line]:
 def _in_force(step: Step, found: Counterexample) -> Iterator[Line]:
     """The hypotheses that a counterexample meets, since the author may have one more in mind."""
     symbols = [symbol for symbol, _ in found.values if isinstance(symbol, Symbol)]
-    declared = [f"{symbol.name} is {', '.join(sorted(symbol.flags))}" for symbol in symbols if _is_flagged(symbol)]
+    declared = [f"{symbol.name} is {', '.join(stated_flags(symbol))}" for symbol in symbols if _is_flagged(symbol)]
     laws = [f"{symbol.name} ~ {symbol.law}" for symbol in _all_symbols(step) if symbol.law]
     yield from field("hypotheses", *([*map(formula, step.hypotheses), *declared, *laws] or ["none"]))
 

@@ -10,7 +10,7 @@ from rpsym.numeric.scalars import Rational, Scalar, ratio, tidy
 
 SPECIAL = (
     *("low rank", "low rank", "low rank", "sparse", "sparse", "zero", "constant", "identity", "identity", "diagonal"),
-    *("fractions", "uneven", "uneven", "small", "large", "like", "like", "like", "positive", "signs"),
+    *("fractions", "uneven", "uneven", "uneven", "small", "large", "like", "like", "like", "positive", "signs"),
     *("orthogonal columns", "orthonormal", "spectral", "skew", "triangular", "spike", "bits"),
 )
 _GENERIC_ENTRIES = (-4, -3, -2, -2, -1, -1, 1, 1, 2, 2, 3, 3, 4, 5)

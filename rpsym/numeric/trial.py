@@ -136,8 +136,9 @@ class _Trials:
         self._spent += work.spent + 50
 
     def _sample(self) -> Outcome | None:
+        patience = 3 if self._is_elusive() else 1
         for attempt in range(MAX_ATTEMPTS):
-            allowed = max((work for valid, work in self.effort.goals if len(self._valid) < valid), default=0)
+            allowed = patience * max((work for valid, work in self.effort.goals if len(self._valid) < valid), default=0)
             # Hypotheses that nothing has met by now are probably contradictory.
             if self._spent >= (allowed if self.seen else allowed / 3):
                 break
@@ -171,9 +172,14 @@ class _Trials:
         self.seen.append(found)
         if found.kind == "holds":
             self._valid.append(found)
-        if isinstance(found.error, Exhausted) or work.spent > ONE_TRIAL / 5:
+        if isinstance(found.error, Exhausted) or work.spent > ONE_TRIAL / (2 if self._is_elusive() else 5):
             self._too_large.append(self._shaping(sizes))
         return found
+
+    def _is_elusive(self) -> bool:
+        """A false equation fails almost everywhere, but a false bound only in places, and sampling visits few."""
+        equation = isinstance(self.problem.relation, Compare) and self.problem.relation.op == "="
+        return self.problem.sampled and self.effort.hunting > 0 and not equation
 
     def _only_scalars_work(self) -> bool:
         """Whether larger sizes were out of reach. Trials of size 1 alone must then not pass for support."""
@@ -214,6 +220,8 @@ class _Trials:
             return [attempt] * count
         kind = random.random()
         wanted = [random.randint(1, 4)] * count if kind < 0.12 else random.choices((1, 2, 2, 2, 3, 3, 3, 4), k=count)
+        if attempt > ENOUGH and self._is_elusive() and random.random() < 0.6:
+            wanted = random.choices((2, 3, 3, 4, 4, 5), k=count)
         for k, dim in enumerate(problem.dims):
             if dim not in problem.shaping and random.random() < 0.4:
                 wanted[k] = math.ceil(2 ** random.uniform(0, random.choice((4, 4, 7, 20))))

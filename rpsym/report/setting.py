@@ -7,8 +7,9 @@ from functools import partial
 from rpsym.report.flow import Flow
 from rpsym.report.page import Chain, Page
 from rpsym.terms import nodes as n
+from rpsym.terms.declare import stated_flags
 from rpsym.terms.traversal import constant, walk
-from rpsym.typeset.printer import Printer, stated_flags, unmarked
+from rpsym.typeset.printer import Printer, unmarked
 from rpsym.typeset.words import listed
 
 _ADJECTIVES = {"psd": "positive semidefinite", "pd": "positive definite", "projector": "an orthogonal projector"}

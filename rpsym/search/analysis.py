@@ -84,25 +84,31 @@ def monotone(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
             yield from [ordered] if search.theory.arithmetic(ordered, known, 600) else []
 
 
-def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterator[Relation]:
+def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterator[list[Relation]]:
     """Bounds of higher order, and the tangent at the point where the goal would be tight."""
     exps, logs = _arguments(parts, "exp"), _arguments(parts, "log")
     for x in (*exps, *(a - b for a, b in itertools.combinations(exps[:3], 2))):
-        yield from search.conclude(functions.exp_bounds, x)
+        yield search.conclude(functions.exp_bounds, x)
     for x in (*logs, *(a / b for a, b in itertools.combinations(logs[:3], 2))):
-        yield from search.conclude(functions.log_bounds, x)
+        yield search.conclude(functions.log_bounds, x)
     excess = search.excess(goal)
     for g in excess.generators:
         powers = powers_of(excess, g)
         for call in calls([search.reader.generator(g)], "log") if set(powers) == {0, 1} and len(logs) == 1 else ():
             tight = n.Apply("exp", search.reader.scalar(-powers[0] * powers[1].inverse()))
-            yield from search.conclude(functions.log_tangent, tight, call.arg)
-            yield from search.conclude(functions.log_tangent, call.arg, tight)
+            yield [
+                fact
+                for pair in ((tight, call.arg), (call.arg, tight))
+                for fact in search.conclude(functions.log_tangent, *pair)
+            ]
 
 
 def summed_tangents(search: Search, goal: Compare, parts: list[n.Node]) -> Iterator[Relation]:
     """Jensen's inequality for a weighted sum is a weighted sum of tangents."""
-    for index, form, _, _ in itertools.islice(sums.openings(search, search.excess(goal)), 1):
+    values = [search.excess(goal), *map(search.value, _arguments(parts, "log"))]
+    for index, form, _, _ in (
+        opened for value in values for opened in itertools.islice(sums.openings(search, value), 1)
+    ):
         summand = flatten(search.algebra, form)
         terms = {g: search.reader.generator(g) for g in summand.generators}
         for g, call in terms.items():

@@ -13,6 +13,7 @@ from rpsym.search.polynomials import length, signed_sum, times
 from rpsym.search.prove import SECONDS, WORK, Lemma, begin, settle_existence
 from rpsym.search.reading import new_index
 from rpsym.search.state import DEAD_END, Search, calls
+from rpsym.search.words import product, total
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, Ne
 from rpsym.terms.nodes import Defined, Node, Relation, Term
@@ -111,6 +112,10 @@ def _finished(search: Search, term: Term) -> Term:
             return _exponential(search, -arg)
         case n.Div(top, n.Pow(base, exponent)) if top == n.as_term(1) and constant(exponent) is None:
             return base ** search.tidied(-exponent)
+        case n.Mul(n.Apply("exp", a), n.Apply("exp", b)):
+            return _exponential(search, a + b)
+        case n.Mul(n.Apply("sqrt", a), n.Apply("sqrt", b)):
+            return n.Apply("sqrt", a * b)
         case n.Apply("exp", arg):
             return _exponential(search, arg)
     return term
@@ -137,6 +142,7 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
         if any(search.algebra.letters[letter].reciprocal for letter in search.letters_in(term)) and term.shape[1] == 1:
             i = new_index(term.shape[0], term.indices)
             yield n.Entries(search.reader.scalar(search.value(term[i])), (i,))
+        yield from _with_common_start(search, term)
     # The normal form would multiply out inv(A) @ b.
     if (
         isinstance(point := unfolded(term), n.Minimum)
@@ -144,6 +150,16 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
         and (found := search.theory.unfolding(point)) is not None
     ):
         yield found
+
+
+def _with_common_start(search: Search, term: Term) -> Iterator[Term]:
+    """A @ x - A @ y as A @ (x - y)."""
+    monomials = search.monomials(term)
+    if len(monomials) > 1 and all(len(m.factors) > 1 and not m.entries for m in monomials):
+        first, *others = {monomial.factors[0] for monomial in monomials}
+        if not others and first.shape[1] != 1:
+            rest = total([search.reader.scalar(m.coefficient) * product(m.factors[1:]) for m in monomials])
+            yield first @ shortest(search, rest)
 
 
 def _with_common_factor(search: Search, term: Term) -> Iterator[Term]:

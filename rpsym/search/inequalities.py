@@ -84,7 +84,9 @@ def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra
     yield from search.once("eigenbasis", _in_eigenbasis(search, goal), _SIDE_PROOF)
     if tangents := [*analysis.monotone(search, parts), *analysis.summed_tangents(search, goal, parts)]:
         yield _solve(search, goal, _widened(search, goal, tangents, strict=True), _LARGE)
-    extra += analysis.closer_bounds(search, goal, parts)
+    for bounds in analysis.closer_bounds(search, goal, parts):
+        yield _solve(search, goal, _widened(search, goal, [*bounds, *tangents], strict=True), _SMALL)
+        extra += bounds
     extra += sums.parts_of_sums(search, facts.generators_of(search, [goal, *extra]))
     yield _solve(search, goal, _widened(search, goal, extra, strict=True), _LARGE)
     if goal.op != "=":
@@ -120,7 +122,7 @@ def _termwise(search: Search, goal: Compare, effort: int) -> Iterator[object]:
         summand, rest, below = search.reader.term(form, n.SCALAR), *map(search.reader.scalar, (number, divisor))
         spread = [summand + rest / index.dim] if number else []
         for part in [*spread, summand][: 1 if effort == QUICK else 2]:
-            each = _compared(goal, part / below)
+            each = _compared(goal, part if divisor.constant == 1 else part / below)
             if found := search.conclude(structure.summed, each, index, effort=effort):
                 yield search.theory.holds(goal) or _solve(search, goal, _widened(search, goal, found), _SMALL)
 

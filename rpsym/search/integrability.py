@@ -86,7 +86,7 @@ class Bounds:
         if not term.is_square:
             return
         one = n.Eye(term.shape[0])
-        if term.is_scalar:
+        if term.is_scalar and not isinstance(term, n.Add | n.Neg | n.Mul | n.MatMul | n.Pow | n.Transpose):
             with self.search.trying(SOLVER):
                 yield self._between(term, -one, one)
         divisor = term.arg if calls([term], "inv") and isinstance(term, n.Apply) else None
@@ -114,18 +114,30 @@ class Bounds:
             if isinstance(inside := unfolded(flipped(factors[k]) if turned else factors[k]), n.Add):
                 parts = [part.T if turned else part for part in inside.terms]
                 return total([self._regrouped(product([*factors[:k], part, *factors[k + 1 :]])) for part in parts])
-        for start, stop in spans(len(factors)) if wild else ():
-            if start <= wild[0] < stop <= start + _LONGEST_BOUNDED_WORD:
-                chunk = product(factors[start:stop])
-                if self._by_square(chunk) or (stop - start == 1 and self.of(chunk) is not None):
-                    return self._word((*factors[:start], chunk, *factors[stop:]))
+        around = [
+            span
+            for span in spans(len(factors))
+            if wild and span[0] <= wild[0] < span[1] <= span[0] + _LONGEST_BOUNDED_WORD
+        ]
+        # A projector has the inverse in its middle.
+        for start, stop in sorted(around, key=lambda span: sum(span) != 2 * wild[0] + 1):
+            chunk = product(factors[start:stop])
+            if self._by_square(chunk):
+                return self._word((*factors[:start], chunk, *factors[stop:]))
+        if wild and self.of(factors[wild[0]]) is not None:
+            return self._word(factors)
         return product(factors)
 
     def _by_square(self, term: Term) -> bool:
-        search = self.search
+        search, key = self.search, ("squared", term, self.over)
+        if key in search.memory:
+            return self.known(term) is not None
+        search.memory[key] = True
         for left in self._weights(term, term.shape[0]):
             for right in self._weights(term, term.shape[1]):
                 square = tr(term.T @ left @ term @ right)
+                if any(self.known(letter) is None for letter in search.terms_of(search.letters_in(square))):
+                    continue
                 degrees = self.known(tidy := search.tidied(square))
                 if degrees is not None and search.shows(pd(left), SOLVER) and search.shows(pd(right), SOLVER):
                     halves = tuple(degree / 2 for degree in degrees)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from rpsym.kernel import diagrams
@@ -86,7 +87,11 @@ class Reader:
         return self._word(atom.diagram, list(atom.diagram.edges), fixed) if atom.diagram.edges else None
 
     def product(self, factors: Factors, size: Dim = 1) -> Term:
-        return product(self._named(factors), size)
+        factors = self._named(factors)
+        if self.polished:
+            runs = [(factor, len(list(run))) for factor, run in groupby(factors)]
+            factors = tuple(factor if count == 1 else factor**count for factor, count in runs)
+        return product(factors, size)
 
     def _named(self, factors: Factors) -> Factors:
         for word, name in sorted(self.names.items(), key=lambda item: -len(item[0])):
@@ -173,6 +178,8 @@ class Reader:
     def _written(self, word: Word) -> Term:
         factors = min(map(self._named, word.rotations()), key=lambda f: (len(f), not isinstance(f[0], n.Transpose)))
         half = factors[len(factors) // 2 :]
+        if word.cyclic and len(set(factors)) == 1:
+            return tr(self.product(factors))
         if factors == transposed(half) + half and not any(isinstance(f, n.Unit) for f in half):
             return norm(product(half)) ** 2
         if word.cyclic:

@@ -66,6 +66,7 @@ def _rescalings(search: Search, claim: Compare) -> Iterator[Edit]:
                 continue
             plain, negated = (part.arg, True) if isinstance(part, n.Neg) else (part, False)
             scaled = times(search.reader.scalar(-(ratio + ONE)) if negated else factor, [plain])
+            scaled = min((scaled, shortest(search, scaled)), key=length) if is_closed(scaled) else scaled
             what = where if k < 0 else f"{plain} on {where}"
             if not ratio + ONE:
                 description, changed = (
@@ -111,6 +112,12 @@ def missing_hypotheses(claim: Relation) -> Iterator[Edit]:
     for a, b in itertools.combinations(square, 2):
         if a.shape == b.shape:
             yield Edit(f"assume that {a} and {b} commute", claim, Eq(a @ b, b @ a))
-    yield from (
-        Edit(f"assume that {x} is diagonal", claim, Eq(x, diag(diag(x)))) for x in square if "diagonal" not in x.flags
-    )
+    for x in walk(claim):
+        if (x in square and "diagonal" not in getattr(x, "flags", ())) or (
+            isinstance(x, n.Defined) and _is_plain_square(x)
+        ):
+            yield Edit(f"assume that {x} is diagonal", claim, Eq(x, diag(diag(x))))
+
+
+def _is_plain_square(term: Term) -> bool:
+    return term.is_square and not term.is_scalar and not term.randoms and is_closed(term)

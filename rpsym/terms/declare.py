@@ -57,6 +57,11 @@ def symbol(
     return Symbol(_name(name), shape, frozenset(flags), law, latex)
 
 
+def stated_flags(symbol: Symbol) -> list[str]:
+    """The flags of a symbol, without those that others imply."""
+    return sorted(symbol.flags - {implied for flag in symbol.flags for implied in _IMPLIED.get(flag, ())})
+
+
 def _wider(rows: Dim, columns: Dim) -> bool:
     return isinstance(rows, int) and isinstance(columns, int) and columns > rows
 

@@ -9,12 +9,11 @@ Binders keep the variable as written, and an inner binder hides an outer one. `s
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 from operator import attrgetter
-from typing import Any, NoReturn, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, Generic, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
 from rpsym.terms.errors import InputError
 from rpsym.terms.numbers import exact
@@ -31,6 +30,18 @@ def new_identity() -> int:
     return uuid.uuid4().int
 
 
+class cached_property(Generic[_N]):
+    """As in functools, which before Python 3.12 takes a lock on every first use."""
+
+    def __init__(self, compute: Callable[[Any], _N]) -> None:
+        self._compute = compute
+        self._name = compute.__name__
+
+    def __get__(self, instance: Any, owner: object = None) -> _N:
+        value = instance.__dict__[self._name] = self._compute(instance)
+        return value
+
+
 class Node:
     """Structural equality, hashing and free variables, all read off the fields."""
 
@@ -38,9 +49,14 @@ class Node:
     size: int
 
     def __post_init__(self) -> None:
-        parts = self.children
-        object.__setattr__(self, "depth", 1 + max(map(attrgetter("depth"), parts), default=0))
-        object.__setattr__(self, "size", 1 + sum(map(attrgetter("size"), parts)))
+        depth, size = 0, 1
+        for part in self.children:
+            size += part.size
+            depth = max(depth, part.depth)
+        self._measure(depth + 1, size)
+
+    def _measure(self, depth: int, size: int) -> None:
+        vars(self).update(depth=depth, size=size)
         if self.depth > MAX_DEPTH:
             raise InputError(f"this formula is nested more than {MAX_DEPTH} deep. Split it into several steps.")
         if self.size > MAX_SIZE:
@@ -48,14 +64,18 @@ class Node:
 
     @cached_property
     def fields(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, name) for name in vars(type(self))["__match_args__"])
+        values = vars(self)
+        return tuple([values[name] for name in vars(type(self))["__match_args__"]])
 
-    @property
+    @cached_property
     def children(self) -> tuple[Node, ...]:
         """The nodes directly inside, including those in a symbol's shape and law and in a definition."""
         found: list[Node] = []
         for value in self.fields:
-            found.extend(part for part in (value if isinstance(value, tuple) else (value,)) if isinstance(part, Node))
+            if type(value) is tuple:
+                found += [part for part in value if isinstance(part, Node)]
+            elif isinstance(value, Node):
+                found.append(value)
         return tuple(found)
 
     @cached_property
@@ -163,7 +183,7 @@ class Term(Node):
         return Transpose(self)
 
     def __add__(self, other: object) -> Term:
-        return Add((*(self.terms if isinstance(self, Add) else (self,)), as_term(other, self.shape)))
+        return Add((self, as_term(other, self.shape)))
 
     def __radd__(self, other: object) -> Term:
         return as_term(other, self.shape) + self
@@ -374,9 +394,13 @@ class Add(Term):
 
     terms: tuple[Term, ...]
 
-    @property
-    def children(self) -> tuple[Node, ...]:
-        return self.terms
+    def __add__(self, other: object) -> Term:
+        # Only the new summand is looked at, so that Python's sum() takes linear time.
+        pair = Add((self.terms[0], as_term(other, self.shape)))
+        longer, last = object.__new__(Add), pair.terms[1]
+        vars(longer).update(terms=(*self.terms, last), shape=self.shape)
+        longer._measure(max(self.depth, pair.depth), self.size + last.size)
+        return longer
 
     def _shape(self) -> Shape:
         first = self.terms[0]
@@ -518,7 +542,12 @@ def _check_position(position: object, dim: Dim, owner: object) -> None:
                 f"Use an index declared over {dim}."
             )
     elif type(position) is not int:
-        raise InputError(f"{position} cannot index {owner}. Use an integer or an index declared with index().")
+        remedy = (
+            "For a row or column, multiply by unit(i)."
+            if isinstance(position, slice)
+            else "Use an integer or an index()."
+        )
+        raise InputError(f"{':' if isinstance(position, slice) else position} cannot index {owner}. {remedy}")
     elif position < 1 or (isinstance(dim, int) and position > dim):
         raise InputError(f"{owner} has no entry {position}. Indices run from 1 to {dim}.")
 

@@ -16,6 +16,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from rpsym.terms import nodes as n
+from rpsym.terms.declare import stated_flags
 from rpsym.terms.traversal import walk
 from rpsym.typeset.metrics import atoms, width
 from rpsym.typeset.names import name_to_latex, verbatim
@@ -382,17 +383,6 @@ class Printer:
 
 
 _SIGN_FLAGS = ("positive", "nonnegative", "pd", "psd", "integer")
-_STRONGER = {
-    "nonnegative": {"positive"},
-    "psd": {"pd", "projector"},
-    "invertible": {"pd"},
-    "symmetric": {"psd", "diagonal"},
-}
-
-
-def stated_flags(symbol: n.Symbol) -> list[str]:
-    """The flags of a symbol that no other one implies."""
-    return sorted(flag for flag in symbol.flags if not _STRONGER.get(flag, set()) & symbol.flags)
 
 
 def _key(text: str) -> str:
