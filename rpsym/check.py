@@ -147,6 +147,8 @@ class Checker:
         return self.lemmas([hint for hint in step.by if isinstance(hint, Use)])
 
     def _refuted(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
+        if step.caveat:
+            return StepResult(step, "unknown", step.caveat, evidence=evidence, satisfiable=True)
         if attempt(relation, step.hypotheses, self._library.budget(_SECOND_OPINION)).theorem:
             return StepResult(step, "unknown", _CONFLICT, evidence=evidence)
         result = StepResult(step, "refuted", evidence=evidence, satisfiable=True)

@@ -86,7 +86,7 @@ def test_a_paper_shows_the_refuted_then_the_undecided_by_cause_then_the_rest():
         "    right side      [0  -1/2]",
         "                    [5     0]",
         "    hypotheses      invertible(A)",
-        "                    x is nonnegative, positive",
+        "                    x is positive",
         "    left - right    x * (A - A.T)",
         "    proved instead  assume that A is symmetric",
         "                    x * A = x * A.T",
