@@ -10,6 +10,7 @@ from rpsym.document import Document
 from rpsym.terms.errors import InputError
 
 SUFFIXES = (".py", ".tex")
+_NAMED_ONLY = (".ltx", ".txt")  # Read as LaTeX when named, but not looked for in a folder.
 _NO_DERIVATION = 'this script binds no Derivation to a name. Write `proof = Derivation("Title")` at its top level.'
 _NO_STEP = "this script states no step. Add one with claim(), calc() or derive()."
 _NO_LINK = "this file has no displayed equation or inequality to check."
@@ -82,12 +83,12 @@ def _files(path: Path) -> list[Path]:
     try:
         if path.is_dir():
             return sorted(file for file in path.iterdir() if is_source(file) and not file.name.startswith("."))
-        if is_source(path):
+        if is_source(path) or (path.suffix.lower() in _NAMED_ONLY and path.is_file()):
             return [path]
         path.stat()
     except OSError as error:
         raise InputError(f"cannot read this path: {error.strerror}.", str(path)) from None
-    raise InputError("this is not a derivation script (.py), a LaTeX file (.tex) or a folder.", str(path))
+    raise InputError("this is not a derivation script (.py), a LaTeX file (.tex, .ltx, .txt) or a folder.", str(path))
 
 
 def is_source(path: Path) -> bool:
