@@ -1,0 +1,20 @@
+"""The model-labelled claims of claims.toml get their labels as verdicts, with no hints."""
+
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from rpsym.check import Checker
+
+CLAIMS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text(encoding="utf-8"))["claim"]
+VERDICTS = {"true": "proved", "false": "refuted", "conditional": "conditional"}
+
+
+@pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim["id"])
+def test_claim(claim):
+    scope = {}
+    exec(f"from rpsym import *\n{claim['setup']}\nproof = Derivation()", scope)
+    scope["proof"].assume(*(eval(hypothesis, scope) for hypothesis in claim.get("assume", [])))
+    step = scope["proof"].claim(eval(claim["claim"], scope))
+    assert Checker(advise=False).check(step).verdict == VERDICTS[claim["truth"]]
