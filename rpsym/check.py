@@ -25,6 +25,7 @@ _MOST_EDITS_TRIED = 30
 _MOST_EDITS_PROVED = 4
 _SMALL_EDIT = 4  # signs added
 _CONFLICT = "internal error: the proof and the numeric trials disagree, so rpsym has a bug. Please report this step."
+_UNASSUMED = "it fails in general, but the paper also states {}. To use that, add it with `% rpsym assume`."
 
 
 class Checker:
@@ -149,6 +150,12 @@ class Checker:
     def _refuted(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
         if step.caveat:
             return StepResult(step, "unknown", step.caveat, evidence=evidence, satisfiable=True)
+        if step.unassumed:
+            narrowed = self._trials(replace(step, hypotheses=(*step.hypotheses, *step.unassumed)), relation, "full")
+            if not narrowed.counterexample:
+                reason = _UNASSUMED.format(" and ".join(map(str, step.unassumed)))
+                return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
+            evidence = narrowed
         if attempt(relation, step.hypotheses, self._library.budget(_SECOND_OPINION)).theorem:
             return StepResult(step, "unknown", _CONFLICT, evidence=evidence)
         result = StepResult(step, "refuted", evidence=evidence, satisfiable=True)

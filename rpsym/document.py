@@ -61,6 +61,8 @@ class Step:
     # Why a link of a LaTeX file may not be meant for all values, as in an equation being solved. A proof stands, but a
     # counterexample refutes nothing: the verdict is then `unknown`, with this reason.
     caveat: str = ""
+    # What a paper states nearby without making it a hypothesis. A proof does not use it, but a counterexample meets it.
+    unassumed: tuple[Relation, ...] = ()
     # Declarations in force that the step may not mention. One such as `orthonormal` restricts the dimensions, and
     # a counterexample respects that. A proof does not rely on it.
     declared: tuple[Symbol, ...] = field(default=(), repr=False)
