@@ -5,10 +5,10 @@ The stages, in order:
 - sources, tokens: files become tokens that know their place
 - stream, macros, table, conditionals, packages, expand: TeX's expansion, bounded, with nothing executed
 - displays: the formulas and `% rpsym` comments of the paper
-- vocabulary, pieces, markup, brackets: what is printed, with spacing, sizes and labels gone
+- vocabulary, characters, spacing, braces, pieces, markup, brackets: what is printed, without sizes and labels
 - cells, remarks, clauses: rows become chains, conditions and reasons
-- scope, spaces, declarations, definitions: what each name means
-- parser, with names, scripts, calls, operators, binders and shapes: one side becomes a term, or is refused
+- scope, spaces, comments, declarations, definitions: what each name means
+- parser, with names, scripts, calls, operators, binders, derivatives and shapes: one side becomes a term, or is refused
 - conditions, caveats, links, read: links become steps
 
 `context` drafts the declarations from the paper's text.

@@ -9,11 +9,11 @@ from rpsym.terms import nodes as n
 from rpsym.terms.declare import ENTRY_FLAGS, MATRIX_FLAGS, law, symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.tex import names, operators, shapes, spaces
+from rpsym.tex import comments, names, operators, shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.markup import pieces_of
 from rpsym.tex.parser import Parser, read_term
-from rpsym.tex.pieces import Piece, Row, brief, inside, listed, refuse_faults, spell, split, unpunctuated
+from rpsym.tex.pieces import Piece, Row, brief, inside, refuse_faults, spell, split, unpunctuated
 from rpsym.tex.scope import Broken, Family, Function, Meaning, Scope, Undeclared
 from rpsym.tex.tokens import Token
 
@@ -40,16 +40,16 @@ class Declarations:
         self.lost: dict[n.Symbol, int] = {}
 
     def dims(self, tokens: list[Token]) -> None:
-        for name in _names(pieces_of(tokens), "dims n, p", spaced=_is_spaced(tokens)):
+        for name in comments.names(pieces_of(tokens), "dims n, p", spaced=comments.is_spaced(tokens)):
             key = spell((name,))
             self._declare(name, symbol(key, n.SCALAR, ["dimension"], latex=key))
 
     def index(self, tokens: list[Token]) -> None:
-        (_, letters), *rest = _keywords(tokens, ("over",))
+        (_, letters), *rest = comments.keywords(tokens, ("over",))
         if len(rest) != 1:
             raise InputError("an index needs its range. Write `% rpsym index i, j over p`.")
         size = self._sizes(pieces_of(rest[0][1]))
-        for name in _names(pieces_of(letters), "index i, j over p", spaced=_is_spaced(letters)):
+        for name in comments.names(pieces_of(letters), "index i, j over p", spaced=comments.is_spaced(letters)):
             key = spell((name,))
             self._declare(name, n.Index(key, size, key))
 
@@ -62,7 +62,7 @@ class Declarations:
         return sizes[0]
 
     def let(self, tokens: list[Token]) -> None:
-        (_, head), *words = _keywords(tokens, (*_FLAGS, *_LAWS, *_PARAMETERS))
+        (_, head), *words = comments.keywords(tokens, (*_FLAGS, *_LAWS, *_PARAMETERS))
         row = unpunctuated(pieces_of(head))
         refuse_faults(row)
         signs = [piece.text for piece in row if piece.kind == "relation"]
@@ -82,7 +82,7 @@ class Declarations:
                 shape, flags = spaces.space(parser, right)
         flags = flags + [word for word, _ in words if word in _FLAGS]
         chosen = self._law(words, shape) or chosen
-        for name in _names(left, "let x, y \\in \\mathbb{R}^{p}"):
+        for name in comments.names(left, "let x, y \\in \\mathbb{R}^{p}"):
             self._let(name, shape, flags, chosen)
 
     def _law(self, words: list[tuple[str, list[Token]]], shape: n.Shape) -> n.Law | None:
@@ -191,7 +191,7 @@ class Declarations:
             if any(len(item) != 1 or item[0].kind != "name" for item in items):
                 return None
             row, parameters = row[:-1], [item[0] for item in items]
-        name = _one_name(row) if commented or len(row) == 1 else None
+        name = comments.one_name(row) if commented or len(row) == 1 else None
         if name is None or (name.sup and (names.is_transpose(name.sup[-1]) or spell(name.sup) == "-1")):
             return None
         if not commented and operators.kind_of(name, self.scope):
@@ -275,55 +275,3 @@ def _expecting_sizes() -> Iterator[None]:
         yield
     except Undeclared as error:
         raise InputError(f"the size {error.name} is not declared. Add `% rpsym dims {error.name}` above.") from None
-
-
-def _keywords(tokens: list[Token], words: Sequence[str]) -> list[tuple[str, list[Token]]]:
-    """The tokens cut at each of the words that stands free, outside braces."""
-    parts: list[tuple[str, list[Token]]] = [("", [])]
-    depth = 0
-    for run in _runs(tokens):
-        word = "".join(token.text for token in run)
-        depth += (word == "{") - (word == "}")
-        if not depth and word in words:
-            parts.append((word, []))
-        else:
-            parts[-1][1].extend(run)
-    return parts
-
-
-def _runs(tokens: list[Token]) -> Iterator[list[Token]]:
-    run: list[Token] = []
-    for token in tokens:
-        if token.text.isascii() and token.text.isalpha():
-            run.append(token)
-            continue
-        yield from filter(None, (run, [token]))
-        run = []
-    if run:
-        yield run
-
-
-def _is_spaced(tokens: list[Token]) -> bool:
-    return any(token.text == " " for token in tokens) and all(token.text != "," for token in tokens)
-
-
-def _names(row: Row, example: str, spaced: bool = False) -> list[Piece]:
-    refuse_faults(row)
-    row = tuple(piece for piece in row if piece.kind != "gap")
-    items = [(piece,) for piece in row] if spaced else listed(grouped(row))
-    found = [name for item in items if (name := _one_name(item))]
-    if not items or len(found) != len(items):
-        raise InputError(f"`{brief(row)}` is not a list of names. Write `% rpsym {example}`.")
-    return found
-
-
-def _one_name(row: Row) -> Piece | None:
-    """A letter with its scripts, or plain letters such as RSS."""
-    if not row or any(piece.kind != "name" for piece in row):
-        return None
-    if len(row) == 1:
-        return row[0]
-    if any(piece.scripted for piece in row[:-1]) or not all(piece.text.isalpha() for piece in row):
-        return None
-    word = "".join(piece.text for piece in row)
-    return replace(row[-1], text=word, note=word)

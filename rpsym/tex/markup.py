@@ -8,20 +8,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rpsym.terms.errors import InputError
+from rpsym.tex import braces, spacing
 from rpsym.tex import vocabulary as v
+from rpsym.tex.characters import in_latex
 from rpsym.tex.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, inside, outside, spell
 from rpsym.tex.stream import Stream
-from rpsym.tex.tokens import Token, joined, tokens_at
+from rpsym.tex.tokens import Token, joined
 
 _DIGITS = tuple("0123456789")
 _ROWS = ("split", "aligned", "alignedat", "gathered", "multlined", "array", "IEEEeqnarraybox", "subarray")
-_WITH_COLUMNS = re.compile(r"\\begin\{(x?alignat|alignedat|(sub)?array|IEEEeqnarray(box)?|empheq)\*?\}")
-_LENGTH = re.compile(r"[-+]?[\d. ]*(pt|em|ex|mm|cm|in|mu|bp|\\\w+)|[1-4]")
 _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "bigtriangleup")
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
-_SPACES = {r"\,": 0.17, r"\:": 0.22, r"\;": 0.3, "~": 0.3, r"\enspace": 0.5}
-_EMS = {"pt": 0.1, "em": 1, "ex": 0.43, "mm": 0.28, "cm": 2.8, "in": 7.2}
-_PARTING = 0.5
 _WORD_FONTS = (r"\mathrm", r"\mathsf", r"\mathtt", r"\mathit")
 _OPERATOR_WORDS = re.compile("(arg)?(min|max|inf|sup)")
 _TEXT_FONTS = {r"\textbf": r"\mathbf", r"\textsf": r"\mathsf", r"\texttt": r"\mathtt", r"\textit": r"\mathit"}
@@ -29,36 +26,9 @@ _TEXT_FONTS = {r"\textbf": r"\mathbf", r"\textsf": r"\mathsf", r"\texttt": r"\ma
 
 def pieces_of(tokens: Sequence[Token], opening: str = "") -> Row:
     """The pieces of a formula, which was opened by `opening`."""
-    stream = Stream(_in_latex(tokens))
-    _skip_columns(opening, stream)
+    stream = Stream(in_latex(tokens))
+    spacing.skip_columns(opening, stream)
     return _Reader(stream, "", 0).row()
-
-
-def _skip_columns(opening: str, stream: Stream) -> None:
-    if _WITH_COLUMNS.fullmatch(opening):
-        stream.optional()
-        stream.argument()
-
-
-def _in_latex(tokens: Sequence[Token]) -> list[Token]:
-    result: list[Token] = []
-    raised = ""
-    for token in tokens:
-        if token.text.isascii() or len(token.text) > 1:
-            result.append(token)
-            raised = ""
-        elif token.text in v.COMBINING and result:
-            result[-1:] = [token.saying(v.COMBINING[token.text]), result[-1]]
-        else:
-            typed = tokens_at(v.from_unicode(token.text), token)
-            mark = typed[0].text if typed and typed[0].text in ("^", "_") else ""
-            # Raised characters in a run, as in A⁻¹, are one script.
-            if mark and mark == raised:
-                result[-1:] = typed[2:]
-            else:
-                result += typed
-            raised = mark
-    return result
 
 
 class _Reader:
@@ -113,7 +83,8 @@ class _Reader:
             self.out.append(Piece("sign", v.SIGNS.get(text, text), token))
         elif text in v.GAPS:
             self.out.append(Piece("gap", v.GAPS[text], token))
-            self._skip_length(text == "\\\\")
+            if text == "\\\\":
+                spacing.skip_length(stream)
         elif token.fault:
             self.out.append(Piece("fault", token.fault, token, note="relation" * ("recursive" in token.fault)))
         else:
@@ -151,7 +122,7 @@ class _Reader:
                 stream.argument()
             self._place(self._of([t for t in stream.argument() if t.text != "$"]), token, loose=text == r"\mathop")
         elif text in v.KERNS:
-            self._kern()
+            spacing.skip_kern(stream)
         elif text in (r"\eqno", r"\leqno"):
             while stream.next():
                 pass
@@ -172,30 +143,10 @@ class _Reader:
         elif token.text == r"\tag" and re.match(r"(if|when|unless|provided)\b", joined(arguments[0]).lower()):
             self.out.append(Piece("gap", r"\quad", token))
             self._text(token, arguments[0])
-        elif _width(token.text, arguments):
-            # Spaces that add up to about a quad part two formulas as a quad does.
-            width = _width(token.text, arguments)
-            while self.stream.peek() in _SPACES:
-                width += _SPACES[self.stream.word()]
-            if width >= _PARTING:
-                self.out.append(Piece("gap", r"\quad", token))
-        self._skip_length(token.text in (r"\displaybreak", r"\MoveEqLeft"))
-
-    def _skip_length(self, expected: bool) -> None:
-        if expected:
-            self.stream.take("*")
-        if expected and self.stream.peek() == "[":
-            ahead = [token for _ in range(16) if (token := self.stream.next())]
-            length, closed, _ = "".join(token.text for token in ahead[1:]).partition("]")
-            if closed and _LENGTH.fullmatch(length.strip()):
-                ahead = ahead[[token.text for token in ahead].index("]") + 1 :]
-            self.stream.push(ahead)
-
-    def _kern(self) -> None:
-        while self.stream.peek() in (*_DIGITS, "-", "+", "."):
-            self.stream.next()
-        if not self.stream.word().startswith("\\"):
-            self.stream.next()
+        elif spacing.parts_formulas(token.text, arguments, self.stream):
+            self.out.append(Piece("gap", r"\quad", token))
+        elif token.text in (r"\displaybreak", r"\MoveEqLeft"):
+            spacing.skip_length(self.stream)
 
     def _with_font(self, font: str) -> str:
         if r"\boldsymbol" in (font, self.font) and self.font and font != self.font:
@@ -277,21 +228,8 @@ class _Reader:
         self._place(self._of(tokens), token)
 
     def _place(self, row: Row, token: Token, loose: bool = False) -> None:
-        """Braces print nothing, so they go, except where their author may have taken them for brackets."""
         scripted = not self.in_script and self.stream.peek() in ("^", "_", "'")
-        level = _top_level(row)
-        if not row or any(piece.kind == "relation" or piece.text == "\\\\" for piece in level):
-            kept = False
-        elif len(row) == 1:
-            kept = scripted and bool(row[0].sup)
-        elif scripted and not loose:
-            kept = _is_balanced(row)
-        elif self.out and self.out[-1].note.lower() in (*v.OPERATORS, "e") and self.out[-1].text != "e" and not loose:
-            kept = _is_balanced(row) and not row[0].is_sign(*v.BRACKETS)
-        else:
-            kept = not row[0].is_sign("+", "-") and any(piece.is_sign("+", "-") for piece in level[:-1])
-            kept = kept and _is_balanced(row) and not level[-1].is_sign(",", ".")
-        if kept:
+        if braces.may_group(row, self.out[-1] if self.out else None, scripted, loose):
             self.out.append(Piece("group", "{", token, (row,)))
         elif self.out and row and self.out[-1].note == "arg" and _OPERATOR_WORDS.fullmatch(row[0].note):
             self._word(row[0].note, r"\mathrm", token)
@@ -396,7 +334,7 @@ class _Reader:
         stream = Stream(tokens)
         if joined(tokens[:3]) in ("[t]", "[b]", "[c]"):
             stream.optional()
-        _skip_columns(token.text, stream)
+        spacing.skip_columns(token.text, stream)
         row = _Reader(stream, self.font, self.depth + 1).row()
         related = any(piece.kind == "relation" for piece in row)
         last = next((piece for piece in reversed(self.out) if piece.text not in ("&", r"\quad")), None)
@@ -413,38 +351,9 @@ class _Reader:
             self.out.append(Piece("fault", outside(what), token, note="relation" * related))
 
 
-def _width(command: str, arguments: list[list[Token]]) -> float:
-    if command != r"\hspace":
-        return _SPACES.get(command, 0)
-    length = re.fullmatch(r"(-?\d{0,9}\.?\d{1,9}) ?(pt|em|ex|mm|cm|in)", joined(arguments[0]))
-    return float(length[1]) * _EMS[length[2]] if length else 1
-
-
 def _is_printed(token: Token) -> bool:
     return (len(token.text) == 1 and token.text not in "{}") or token.text in (r"\,", r"\;", r"\quad")
 
 
 def _wrappings(piece: Piece) -> int:
     return 1 + _wrappings(piece.parts[0][0]) if piece.is_group("{") else 0
-
-
-def _step(piece: Piece) -> int:
-    return (
-        piece.is_sign(*v.BRACKETS) - piece.is_sign(*v.BRACKETS.values()) + _BAR_STEPS.get((piece.text, piece.note), 0)
-    )
-
-
-_BAR_STEPS = {(bar, side): 1 if side == "l" else -1 for bar in v.BARS for side in "lr"}
-
-
-def _is_balanced(row: Row) -> bool:
-    return sum(map(_step, row)) == 0
-
-
-def _top_level(row: Row) -> list[Piece]:
-    level, depth = [], 0
-    for piece in row:
-        depth += _step(piece)
-        if depth <= 0:
-            level.append(piece)
-    return level

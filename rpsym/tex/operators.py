@@ -10,7 +10,7 @@ from rpsym.terms import build
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.tex import binders, names, scripts, shapes, spaces
+from rpsym.tex import derivatives, names, scripts, shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.pieces import Piece, Row, ambiguous, brief, listed, outside, spell, split
 from rpsym.tex.scope import Scope, Undeclared
@@ -29,7 +29,7 @@ def kind_of(piece: Piece, scope: Scope) -> str:
     if piece.kind == "sign":
         return {r"\sum": "sum", r"\nabla": "grad", r"\partial": "grad"}.get(piece.text, "")
     if piece.kind == "fraction":
-        return "grad" if len(piece.parts[0]) == 1 and binders.is_derivative(piece, scope) else ""
+        return "grad" if len(piece.parts[0]) == 1 and derivatives.is_derivative(piece, scope) else ""
     if piece.kind != "name" or piece.text in scope.names:
         return ""
     kind = "E" if piece.text in EXPECTATIONS else "var" if piece.text in VARIANCES else ""

@@ -11,7 +11,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.numbers import MAX_DIGITS
-from rpsym.tex import binders, calls, names, operators, scripts, shapes
+from rpsym.tex import binders, calls, derivatives, names, operators, scripts, shapes
 from rpsym.tex.brackets import INFIX, grouped
 from rpsym.tex.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, ambiguous, brief, listed, outside, refuse_faults, split
 from rpsym.tex.scope import Function, Meaning, OpenIndex, Scope
@@ -110,7 +110,7 @@ class Parser:
             if found and row[at].is_sign(*INFIX[2:]) and not row[at].scripted and at + 1 < len(row):
                 joint, at = row[at].text, at + 1
             if found and row[at].is_sign(r"\mid") and row[at].sub:
-                found[-1] = binders.evaluated(self, found[-1], row[at])
+                found[-1] = derivatives.evaluated(self, found[-1], row[at])
                 at += 1
                 continue
             if not joint and at:
@@ -128,8 +128,11 @@ class Parser:
         """The factors that start here, and the place after them."""
         piece = row[at]
         if kind := operators.kind_of(piece, self.scope):
-            read = binders.read if kind in binders.KINDS else operators.read
-            factors, left = read(self.inner(), kind, piece, row[at + 1 :], later)
+            if kind == "grad":
+                factors, left = derivatives.read(self.inner(), piece, row[at + 1 :], later)
+            else:
+                read = binders.read if kind in binders.KINDS else operators.read
+                factors, left = read(self.inner(), kind, piece, row[at + 1 :], later)
             return factors, len(row) - left
         if piece.kind != "name":
             return [Factor(self._enclosed(piece), form="bracket" * piece.is_group("(", "[", r"\{"))], at + 1
@@ -224,8 +227,8 @@ class Parser:
                 return self._built_in(replace(piece, kind="name", note="1"))
             case "number":
                 term = n.Number(Fraction(piece.text))
-            case "fraction" if binders.is_derivative(piece, self.scope):
-                term = binders.derivative(self.inner(), piece)
+            case "fraction" if derivatives.is_derivative(piece, self.scope):
+                term = derivatives.derivative(self.inner(), piece)
             case "fraction":
                 term = n.Div(*map(self.term, piece.parts))
                 if piece.sup and not names.is_transpose(piece.sup[0]):

@@ -1,8 +1,5 @@
 """The commands of LaTeX's mathematics that the reader knows, by what they do."""
 
-import unicodedata
-from functools import cache
-
 
 def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
@@ -174,40 +171,3 @@ OPERATORS = _spellings(
 )
 EXPECTATIONS = ("E", *(rf"\math{font}{{E}}" for font in ("bb", "rm", "bf", "sf")), r"\boldsymbol{E}")
 VARIANCES = (r"\mathbb{V}", r"\mathrm{V}")
-
-_STYLES = {
-    "BOLD ITALIC": r"\boldsymbol",
-    "BOLD": r"\mathbf",
-    "DOUBLE-STRUCK": r"\mathbb",
-    "SCRIPT": r"\mathcal",
-    "SANS-SERIF": r"\mathsf",
-    "ITALIC": "",
-}
-COMBINING = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar", "\u20d7": r"\vec"}
-
-
-@cache
-def from_unicode(character: str) -> str:
-    """The LaTeX for a character outside ASCII, or the character itself if there is none."""
-    from pylatexenc.latexencode import get_builtin_uni2latex_dict
-
-    kind, *codes = unicodedata.decomposition(character).split() or [""]
-    parts = [chr(int(code, 16)) for code in codes]
-    plain = "".join(part if part.isascii() else from_unicode(part) + " " for part in parts)
-    name = unicodedata.name(character, "")
-    if kind in ("<super>", "<sub>"):
-        return ("^" if kind == "<super>" else "_") + f"{{{plain}}}"
-    if kind == "<fraction>":
-        return r"\frac{{{}}}{{{}}}".format(*"".join(parts).split("\u2044"))
-    if kind == "<font>" and character != "ℓ":
-        return next((f"{font}{{{plain}}}" for style, font in _STYLES.items() if style in name), character)
-    if character in "µ√":
-        return r"\mu" if character == "µ" else r"\surd"
-    if len(parts) == 1 and parts[0] in COMBINING and not kind.startswith("<"):
-        return f"{COMBINING[parts[0]]}{{{chr(int(kind, 16))}}}"
-    if unicodedata.category(character) == "Cf":
-        return ""
-    if character.isalpha() and "GREEK" not in name and character != "ℓ":
-        return character
-    typed: str = get_builtin_uni2latex_dict().get(ord(character), character)
-    return typed.removeprefix(r"\ensuremath{")[:-1] if typed.startswith(r"\ensuremath{") else typed

@@ -1,0 +1,153 @@
+"""Derivatives: their variable, the point at which they are taken, and how far each one reaches."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.substitution import substitute
+from rpsym.tex import calls, names, scripts, shapes
+from rpsym.tex.brackets import grouped
+from rpsym.tex.pieces import Piece, Row, ambiguous, brief, outside, split
+from rpsym.tex.scope import Function, Scope
+from rpsym.tex.shapes import Factor
+
+if TYPE_CHECKING:
+    from rpsym.tex.parser import Parser, Summands
+
+_DIFFERENTIALS = (r"\partial", r"\mathrm{d}", "d")
+
+
+def is_derivative(fraction: Piece, scope: Scope) -> bool:
+    top, bottom = fraction.parts
+    if not (top and len(bottom) > 1 and top[0].text == bottom[0].text and top[0].text in _DIFFERENTIALS):
+        return False
+    if top[0].text not in scope.names:
+        return True
+    if len(bottom) != 2 or bottom[1].kind != "name" or top[0].scripted or bottom[0].scripted or bottom[1].sup:
+        return False
+    if len(top) > 1 and not any(piece.is_sign("+", "-") for piece in grouped(top)):
+        raise InputError(f"d is declared, so {brief((fraction,))} may be a derivative or a quotient. Write \\partial.")
+    return len(top) == 1
+
+
+def _variable(parser: Parser, row: Row) -> Term:
+    """A symbol, or an entry of one."""
+    variable = parser.term(row)
+    if not isinstance(variable.arg if isinstance(variable, n.Entry) else variable, n.Symbol):
+        raise InputError(outside(f"a derivative in {brief(row)}, which is not a declared variable,"))
+    return variable
+
+
+def _differentiate(body: Term, variable: Term) -> Term:
+    whole = variable.arg if isinstance(variable, n.Entry) else variable
+    assert isinstance(whole, n.Symbol)
+    if not body.is_scalar:
+        raise InputError(outside("the derivative of a vector or a matrix"))
+    if isinstance(body, n.Symbol) and body != whole:
+        raise InputError(f"{body} is not declared as a function of {whole}. Add `% rpsym define {body} = ...`.")
+    gradient = n.Grad(body, whole, whole)
+    return n.Entry(gradient, variable.positions) if isinstance(variable, n.Entry) else gradient
+
+
+def _below(parser: Parser, fraction: Piece) -> Term:
+    top, bottom = fraction.parts
+    if top[0].scripted or any(piece.text in _DIFFERENTIALS[:2] for piece in bottom[1:]) or bottom[0].scripted:
+        raise InputError(outside("a higher derivative"))
+    return _variable(parser, bottom[1:])
+
+
+def derivative(parser: Parser, fraction: Piece) -> Term:
+    """A derivative with the function in its numerator."""
+    variable = _below(parser, fraction)
+    above = fraction.parts[0][1:]
+    usual = _usual(parser, above)
+    return _differentiate(parser.term(above) if usual is None else usual, variable)
+
+
+def _usual(parser: Parser, row: Row) -> Term | None:
+    """Under a derivative, the name of a function alone stands for its value at its own parameters."""
+    found = names.lookup(row[0], parser.scope) if len(row) == 1 and row[0].kind == "name" else None
+    return found[0].usual if found and isinstance(found[0], Function) and not found[1].scripted else None
+
+
+def read(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
+    """The factors from a derivative's sign on, and how many pieces of `rest` are left."""
+    if sign.sup or (sign.kind == "fraction" and sign.sub):
+        raise InputError(outside("a higher derivative"))
+    variable = _below(parser, sign) if sign.parts else _variable(parser, sign.sub) if sign.sub else None
+    if variable is not None and rest and rest[0].is_sign("+", "-"):
+        return [Factor(_differentiate(parser.product(rest, later), variable), form="operator")], 0
+    if variable is not None and (usual := _usual(parser, rest)) is not None:
+        return [Factor(_differentiate(usual, variable), form="operator")], 0
+    factors, taken_already = _of_call(parser, variable, rest, later)
+    if taken_already and sign.text != r"\partial":
+        return factors, 0
+    if variable is None or taken_already:
+        raise InputError(f"{sign.text} does not name its variable here. Write it as in \\nabla_{{x}}.")
+    whole = variable.arg if isinstance(variable, n.Entry) else variable
+    # It takes the whole product, unless a bracket, a dot or another operator offers an earlier end.
+    readings: list[list[Factor]] = []
+    failure = None
+    for count in range(len(factors), 0, -1):
+        taken, left = factors[:count], factors[count:]
+        if left and readings:
+            ends = (count == 1 and taken[0].form == "bracket") or left[0].joint == r"\cdot" or _is_gradient(left[0])
+            if not (ends and all(any(whole in f.term.free for f in part) for part in (taken, left))):
+                continue
+        try:
+            gradient = _differentiate(shapes.product(taken, rest), variable)
+        except InputError as error:
+            failure = failure or error
+            continue
+        if not left or (whole in gradient.children[0].free and not any(whole in f.term.free for f in left)):
+            readings.append([Factor(gradient, form="operator"), *left])
+        elif readings:
+            raise ambiguous((sign, *rest), readings[0][0].term, f"a factor {gradient}")
+        elif count == 1 and taken[0].form == "bracket" and whole in taken[0].term.free:
+            readings.append([Factor(gradient, form="operator"), *left])
+    if not readings or (failure and factors[0].form != "bracket"):
+        raise failure or InputError("a derivative has nothing to act on. Complete the formula.")
+    return readings[0], 0
+
+
+def _is_gradient(factor: Factor) -> bool:
+    return isinstance(factor.term, n.Grad)
+
+
+def _of_call(parser: Parser, variable: Term | None, rest: Row, later: Summands) -> tuple[list[Factor], bool]:
+    """The factors after a gradient sign, and whether the first is already the gradient of a defined function.
+
+    It is where the call only names the point, as in \\nabla f(u), or is transposed, as in \\nabla_w f(w)^T h.
+    """
+    found = names.lookup(rest[0], parser.scope) if rest[1:] and rest[0].kind == "name" else None
+    if not (found and isinstance(found[0], Function) and not found[1].scripted and rest[1].is_group("(", "[")):
+        return parser.factors(rest, later), False
+    function, (name, bracket) = found[0], rest[:2]
+    arguments = calls.arguments(parser, function, name, bracket)
+    taken = variable is None
+    if variable is not None:
+        parameters = function.read(arguments)[0]
+        own = arguments[parameters.index(variable)] if variable in parameters else variable
+        if own != variable and (variable in own.free or arguments[1:]):
+            raise ambiguous(rest[:2], "the gradient at that point", f"that of the composition in {variable}")
+        transposed = bool(bracket.sup) and names.is_transpose(bracket.sup[-1])
+        taken = own != variable or (transposed and arguments == [variable])
+    if taken and bracket.sup and not names.is_transpose(bracket.sup[-1]):
+        raise ambiguous(rest[:2], "a power of the gradient", "the gradient of the power")
+    value = calls.value_of(function, name, bracket, arguments, gradient=taken)
+    first = Factor(scripts.apply(parser, value, bracket), form="operator" if taken else "bracket")
+    return parser.factors(rest[2:], later, [first]), taken
+
+
+def evaluated(parser: Parser, factor: Factor, bar: Piece) -> Factor:
+    """A gradient followed by a bar that says where it is taken."""
+    variable, *point = split(bar.sub, lambda piece: piece.text == "=")
+    gradient = factor.term
+    if not isinstance(gradient, n.Grad) or len(point) != 1 or bar.sup or parser.term(variable) != gradient.at:
+        raise InputError(outside("a bar that evaluates anything but a gradient"))
+    at = shapes.alike(gradient.variable, parser.term(point[0]))[1]
+    return replace(factor, term=substitute(gradient, {gradient.variable: at}))
