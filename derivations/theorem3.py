@@ -55,7 +55,8 @@ with proof.theorem("Bounds on the shrinkage", kind="corollary") as state:
     bias = proof.claim(Eq(residual, lam[i] * (1 - lam[i] / eta[i])), name="bias")
     proof.text("It is not negative, so")
     at_most_one = proof.claim(lam[i] / eta[i] <= 1, name="at-most-one", by=[bias])
-    corollary = proof.claim(1 - lam[i] / eta[i] <= w[i], name="corollary", by=[theorem2.bound.at({beta: unit(i)})])
+    both = [theorem2.bound.at({beta: unit(i)}), exact.at({beta: unit(i)})]
+    corollary = proof.claim(1 - lam[i] / eta[i] <= w[i], name="corollary", by=both)
     state(corollary, at_most_one)
 
 if __name__ == "__main__":

@@ -164,10 +164,11 @@ class Checker:
         found = diagnose(relation, step.hypotheses, self._named(step), self._library.budget(_ADVICE))
         tried = slips(relation)[: _MOST_EDITS_TRIED if is_closed(relation) else _MOST_EDITS_TRIED // 3]
         small = [*found.edits, *(Edit(slip.description, slip.relation) for slip in tried)]
-        edits = [*sorted(small, key=lambda edit: length(edit.relation)), *found.replacements]
-        # A missing hypothesis is likelier than a slip that needs a much longer formula.
-        short = sum(length(edit.relation) <= length(relation) + _SMALL_EDIT for edit in small)
-        edits[short:short] = missing_hypotheses(relation)
+        # A chain goes wrong in its new line. A missing hypothesis is likelier than a slip that needs a long formula.
+        small.sort(key=lambda edit: (not _keeps_left(relation, edit.relation), length(edit.relation)))
+        short = [edit for edit in small if length(edit.relation) <= length(relation) + _SMALL_EDIT]
+        long = [edit for edit in small if edit not in short]
+        edits = [*short, *missing_hypotheses(relation), *long, *found.replacements]
         repairs = tuple(itertools.islice(self._repairs(step, edits), 1))
         return replace(result, difference=found.difference, repairs=repairs)
 
@@ -181,7 +182,7 @@ class Checker:
             evidence = self._trials(edited, relation, "light")
             if evidence.counterexample or not evidence.valid:
                 continue
-            theorem = attempt(relation, edited.hypotheses, self._library.budget(_ADVICE), self._named(step)).theorem
+            theorem = attempt(relation, edited.hypotheses, self._library.budget(2 * _ADVICE), self._named(step)).theorem
             if theorem is not None and not theorem.sources:
                 yield Repair(
                     description + (", where its terms exist" if theorem.conditions else ""), relation, hypothesis
@@ -192,6 +193,10 @@ class Checker:
 
 def _never_defined(evidence: Evidence) -> bool:
     return bool(evidence.undefined_at) and evidence.undefined == evidence.satisfying
+
+
+def _keeps_left(old: Relation, new: Relation) -> bool:
+    return isinstance(old, Compare) and isinstance(new, Compare) and old.lhs == new.lhs
 
 
 def _is_empty(relation: Relation) -> bool:

@@ -1,5 +1,6 @@
 """The inside of a worker: read requests from standard input, and answer on standard output."""
 
+import gc
 import json
 import os
 import pickle
@@ -28,6 +29,7 @@ def serve(seed: int, budget: float, advise: bool) -> None:
     sys.stdout = sys.stderr
     Thread(target=_listen, args=(incoming, requests), daemon=True).start()
 
+    gc.set_threshold(100_000)  # Proofs make many small objects and few cycles.
     # Import the libraries before a script's folder, which may hold a random.py, is on the path.
     for library in ("sympy", "numpy"):
         import_module(library)

@@ -17,7 +17,7 @@ from rpsym.kernel import diagrams
 from rpsym.kernel.algebra import Algebra
 from rpsym.kernel.diagrams import Diagram
 from rpsym.kernel.forms import COLUMN, ROW, Form, Terms, accumulate
-from rpsym.kernel.scalars import ONE, Monomial, Scalar
+from rpsym.kernel.scalars import ONE, ZERO, Monomial, Scalar
 from rpsym.terms.build import E, Eq, Ne
 from rpsym.terms.nodes import Law, Symbol, as_term
 
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from rpsym.kernel.normalise import Normaliser
 
 MAX_ORDER = 24
+Closed = tuple[Diagram, ...]  # scalar factors that depend on the symbol
+Waiting = dict[int, dict[tuple[Diagram, Closed], list[Scalar]]]  # by the number of occurrences
 
 
 class _NoFormula(Exception):
@@ -54,49 +56,85 @@ class _Moments:
         self.law = symbol.law
         self.letter = normaliser.letter_of(symbol)
         self.rows, self.columns = map(self.algebra.dim, symbol.shape)
-        self.known: dict[tuple[Diagram, Monomial], Terms] = {}
         self.cumulants: dict[int, Form] = {}
         self.varying: dict[int, bool] = {}
+        self.labelled: dict[Diagram, Diagram] = {}
+
+    def _places(self, diagram: Diagram) -> list[int]:
+        """The edges that depend on the symbol."""
+        letters = self.algebra.letters
+        return [k for k, (e, _) in enumerate(diagram.edges) if e >= 0 and self.symbol in letters[e].randoms]
 
     def _varies(self, generator: int) -> bool:
         if generator not in self.varying:
-            self.varying[generator] = self.symbol in self.algebra.randoms(self.algebra.atoms[generator].diagram)
+            self.varying[generator] = bool(self._places(self.algebra.atoms[generator].diagram))
         return self.varying[generator]
 
     def of(self, terms: Terms) -> Terms:
-        total: Terms = {}
+        """The products with the most occurrences go first, so that each is met once, with all of its coefficient."""
+        waiting: Waiting = {}
+        self._enqueue(waiting, terms, (), ONE)
+        while order := max(waiting, default=0):
+            for (diagram, closed), parts in waiting.pop(order).items():
+                coefficient = Scalar.total(parts)
+                for carried, contracted in self._contracted(diagram, closed).items() if coefficient else ():
+                    self._enqueue(waiting, contracted, carried, coefficient)
+        totals = {diagram: Scalar.total(parts) for (diagram, _), parts in waiting.get(0, {}).items()}
+        return {diagram: total for diagram, total in totals.items() if total}
+
+    def _enqueue(self, waiting: Waiting, terms: Terms, carried: Closed, factor: Scalar) -> None:
         for diagram, scalar in terms.items():
-            if any(self._varies(g) for factor in scalar.bottom for monomial, _ in factor for g, _ in monomial):
+            if any(self._varies(g) for part in scalar.bottom for monomial, _ in part for g, _ in monomial):
                 raise _NoFormula
             parts: dict[Monomial, list[tuple[Monomial, Fraction]]] = {}
             for monomial, value in scalar.terms:
                 fixed = tuple(power for power in monomial if not self._varies(power[0]))
                 parts.setdefault(tuple(power for power in monomial if power not in fixed), []).append((fixed, value))
             for varying, coefficient in parts.items():
-                if (diagram, varying) not in self.known:
-                    self.known[diagram, varying] = self._of_product(diagram, varying)
-                accumulate(total, self.known[diagram, varying], Scalar.polynomial(coefficient).over(scalar))
-        return total
+                self.algebra.budget.spend(len(factor) // 16)
+                opened = (self.algebra.atoms[g].diagram for g, exponent in varying for _ in range(exponent))
+                closed = tuple(sorted((*carried, *opened)))
+                order = sum(len(self._places(part)) for part in (diagram, *closed))
+                product = Scalar.polynomial(coefficient).over(scalar) * factor
+                waiting.setdefault(order, {}).setdefault((diagram, closed), []).append(product)
 
-    def _of_product(self, diagram: Diagram, varying: Monomial) -> Terms:
-        closed = [(self.algebra.atoms[g].diagram, ()) for g, exponent in varying for _ in range(exponent)]
+    def _contracted(self, diagram: Diagram, closed: Closed) -> dict[Closed, Terms]:
+        """A sum with the same expectation, in which one block of occurrences has become its cumulant."""
         ports = [(k, diagram.dims[v]) for k, v in enumerate(diagram.ports)]
-        whole = diagrams.glue([(diagram, range(len(ports))), *closed], ports)
-        letters = [letter for letter, _ in whole.edges]
-        places = [k for k, e in enumerate(letters) if e >= 0 and self.symbol in self.algebra.letters[e].randoms]
-        if not places:
-            return {diagram: ONE}
-        if any(letters[k] != self.letter for k in places) or len(places) > min(MAX_ORDER, highest_moment(self.law)):
+        whole = diagrams.glue([(diagram, range(len(ports))), *((part, ()) for part in closed)], ports)
+        places = self._places(whole)
+        if any(whole.edges[k][0] != self.letter for k in places):
             raise _NoFormula
-        contracted: Terms = {}
+        if len(places) > min(MAX_ORDER, highest_moment(self.law)):
+            raise _NoFormula
+        # Any occurrence may go first. Growing the largest fixed part leaves the fewest different products.
+        fixed = whole._replace(edges=tuple(edge for k, edge in enumerate(whole.edges) if k not in places))
+        largest = max(({*diagrams.vertices_of(group)} for group in diagrams.groups(fixed)), key=len, default=set())
+        places.sort(key=lambda k: largest.isdisjoint(whole.edges[k][1]))
+        contracted: dict[Closed, Terms] = {}
         for block in self._blocks(places):
             weight, ports_of_block = self._weight(len(block)), self._ports(len(block))
             ends = [end for k in block for end in whole.edges[k][1]]
             end_of = dict(zip(ports_of_block, ends, strict=True))
             for patch, scalar in weight.terms.items():
                 piece = diagrams.splice(whole, block, (), patch, [end_of[port] for port in weight.ports])
-                accumulate(contracted, self.algebra.reduce(piece), scalar)
-        return self.of(contracted)
+                if (plain := diagrams.unpinned(piece)) is not None:
+                    self._add(contracted, plain, scalar)
+        return contracted
+
+    def _add(self, contracted: dict[Closed, Terms], piece: Diagram, scalar: Scalar) -> None:
+        """Closed parts that will be opened again are not made generators, of which there would be thousands."""
+        self.algebra.budget.spend(3 + len(piece.edges))
+        attached, closed = diagrams.split(piece)
+        carried = []
+        for part in closed:
+            if not self._places(part):
+                scalar *= self.algebra.reduce(part).get(diagrams.EMPTY, ZERO)
+                continue
+            if part not in self.labelled:
+                self.labelled[part] = diagrams.canonical(part, self.algebra.symmetric)
+            carried.append(self.labelled[part])
+        accumulate(contracted.setdefault(tuple(sorted(carried)), {}), self.algebra.reduce(attached), scalar)
 
     def _blocks(self, places: list[int]) -> Iterator[Sequence[int]]:
         if self.law.kind == "haar":

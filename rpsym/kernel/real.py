@@ -7,9 +7,11 @@ polynomials with exact coefficients and no division, and only its `unsat` counts
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rpsym.kernel.algebra import Algebra
+from rpsym.kernel.budget import Budget
 from rpsym.kernel.pointwise import flatten, unflatten
 from rpsym.kernel.scalars import Factor, Monomial, Scalar
 from rpsym.terms.nodes import is_integer
@@ -107,6 +109,14 @@ def _with_squares(algebra: Algebra, constraints: list[Constraint]) -> list[Const
     return constraints
 
 
+@lru_cache(maxsize=1)
+def _context(attempt: Budget) -> Any:
+    """A context for each attempt makes its answers independent of other attempts. One for each call would be slow."""
+    import z3
+
+    return z3.Context()
+
+
 def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constraint], work: int) -> bool:
     import z3
 
@@ -121,8 +131,7 @@ def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constr
         if diagram.ports and all(letter < 0 for letter, _ in diagram.edges):  # a delta or a pin
             lines.append(f"(assert (or (= x{g} 0.0) (= x{g} 1.0)))")
     algebra.budget.spend(30 + 3 * len(lines))
-    # A context of its own makes the answer independent of earlier calls.
-    solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
+    solver = z3.Tactic("qfnra-nlsat", _context(algebra.budget)).solver()
     solver.set(
         rlimit=work * _RESOURCES_PER_WORK, timeout=max(1, int(min(work * 3, algebra.budget.seconds_left * 1000)))
     )

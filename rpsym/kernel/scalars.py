@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache
+from itertools import compress, count
 from typing import Any, TypeAlias
 
 from sympy.polys.domains import QQ, ZZ
@@ -100,6 +101,19 @@ class Scalar:
         """From distinct monomials with nonzero coefficients."""
         return Scalar(_polynomial(terms))
 
+    @staticmethod
+    def total(parts: Iterable[Scalar]) -> Scalar:
+        """A sum, in time proportional to its length."""
+        tops: dict[tuple[Any, ...], Any] = {}
+        for part in parts:
+            key = part._top.ring.ngens, *sorted(part.bottom.items())
+            top = tops[key] if key in tops else tops.setdefault(key, part._top.ring.zero)
+            for exponents, value in part._top.items():
+                top[exponents] = top[exponents] + value if exponents in top else value
+        for top in tops.values():
+            top.strip_zero()
+        return sum((_cancelled(top, dict(key[1:])) for key, top in tops.items()), ZERO)
+
     @cached_property
     def terms(self) -> tuple[tuple[Monomial, Fraction], ...]:
         """The numerator."""
@@ -135,7 +149,7 @@ class Scalar:
 
     def over(self, other: Scalar) -> Scalar:
         """Divided by the denominator of `other`."""
-        return self * Scalar(ONE._top, other.bottom)
+        return self * Scalar(ONE._top, other.bottom) if other.bottom else self
 
     def __bool__(self) -> bool:
         return bool(self._top)
@@ -179,12 +193,12 @@ class Scalar:
     def compose(self, power: Callable[[int, int], Scalar]) -> Scalar:
         """With each power of a generator in the numerator replaced."""
         products = (math.prod((power(*p) for p in m), start=Scalar.number(c)) for m, c in self.terms)
-        return sum(products, ZERO).over(self)
+        return Scalar.total(products).over(self)
 
 
 def _sparse(polynomial: Any) -> Iterator[tuple[Monomial, Fraction]]:
     for exponents, value in polynomial.items():
-        monomial = tuple((generator, exponent) for generator, exponent in enumerate(exponents) if exponent)
+        monomial = tuple(zip(compress(count(), exponents), filter(None, exponents), strict=True))
         yield monomial, Fraction(int(value.numerator), int(value.denominator))
 
 

@@ -20,6 +20,7 @@ from rpsym.terms.nodes import Defined, Node, Relation, Term
 from rpsym.terms.traversal import constant, map_children, unfolded, walk
 
 _OPERATORS = (n.Expect, n.Variance, n.Grad, n.Minimum)
+_LONGEST_OPENED = 200  # monomials
 
 
 def is_closed(term: Node) -> bool:
@@ -133,7 +134,7 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
     if term.is_scalar:
         value = search.value(term)
         yield search.reader.scalar(value)
-        for index, summand, rest, _ in sums.openings(search, value):
+        for index, summand, rest, _ in sums.openings(search, value) if len(value) <= _LONGEST_OPENED else ():
             parts = [search.reader.scalar(rest.over(value))] if rest else []
             yield signed_sum([*parts, n.Sum(search.reader.scalar(flatten(search.algebra, summand).over(value)), index)])
     else:

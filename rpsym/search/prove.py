@@ -65,6 +65,8 @@ def settle_existence(proof: Proof, prover: Prover) -> None:
             shown = prover.by_all_means(condition)
         if not shown:
             proof.grant(condition)
+            if hard:
+                proof.theory.reconsider()  # A lemma's mean may reduce, now that this one exists.
 
 
 def _is_contradictory(prover: Prover) -> bool:

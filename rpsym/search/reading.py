@@ -176,7 +176,11 @@ class Reader:
         return self._written(word)
 
     def _written(self, word: Word) -> Term:
-        factors = min(map(self._named, word.rotations()), key=lambda f: (len(f), not isinstance(f[0], n.Transpose)))
+        def awkwardness(factors: Factors) -> tuple[int, int, bool]:
+            turned = [isinstance(factor, n.Transpose) for factor in factors]
+            return len(factors), sum(turned), not turned[0]
+
+        factors = min(map(self._named, word.rotations()), key=awkwardness)
         half = factors[len(factors) // 2 :]
         if word.cyclic and len(set(factors)) == 1:
             return tr(self.product(factors))

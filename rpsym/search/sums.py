@@ -8,7 +8,7 @@ from rpsym.kernel.diagrams import Diagram
 from rpsym.kernel.forms import Form
 from rpsym.kernel.pointwise import unflatten
 from rpsym.kernel.rules import structure
-from rpsym.kernel.scalars import ZERO, Scalar
+from rpsym.kernel.scalars import Scalar
 from rpsym.search.polynomials import collected
 from rpsym.search.reading import new_index
 from rpsym.search.state import QUICK, Search
@@ -54,17 +54,17 @@ def _openings(search: Search, value: Scalar) -> Iterator[Opened]:
     for dim, _ in ranges.most_common(2):
         index = new_index(search.reader.dim(dim), indices_of(search, value))
         basis = next((x for x in bases if search.algebra.letters[x].dims[0] == dim), None)
-        parts, rest = [], ZERO
+        parts, rest = [], []
         for monomial, number in value.terms:
             sums = [g for g, _ in monomial if any(d == dim for _, d in _summed(atoms[g].diagram))]
             term = Scalar.polynomial([(monomial, number)])
             if not sums:
-                rest += term
+                rest.append(term)
                 continue
             g = max(sums, key=lambda g: (g not in below, len(atoms[g].diagram.edges), g))
             others = unflatten(search.algebra, term * Scalar.generator(g).inverse())
             parts.append(search.algebra.multiply(others, summand_of(search, g, index, basis)))
-        yield Opened(index, search.algebra.add(parts), rest, value.denominator)
+        yield Opened(index, search.algebra.add(parts), Scalar.total(rest), value.denominator)
 
 
 def _is_eigenvectors(search: Search, letter: int) -> bool:
