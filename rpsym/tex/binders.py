@@ -15,7 +15,7 @@ from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.substitution import substitute
-from rpsym.tex import names, shapes, spaces
+from rpsym.tex import names, scripts, shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.pieces import Piece, Row, ambiguous, brief, inside, listed, outside, spell, split
 from rpsym.tex.scope import Family, Function, Meaning, OpenIndex, Scope, Undeclared, index_over
@@ -31,6 +31,8 @@ KINDS = ("sum", *_EXTREMA)
 
 def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
     """The factors from this operator on, and how many pieces of `rest` are left."""
+    if word.note in ("min", "max") and not word.scripted and rest and rest[0].is_group("(", r"\{"):
+        return [Factor(_of_two(parser, word, rest[0]), form="operator")], len(rest) - 1
     term = _sum(parser, word, rest, later) if kind == "sum" else _extremum(parser, kind, word, rest, later)
     return [Factor(term, form="operator")], 0
 
@@ -127,6 +129,18 @@ def entries(parser: Parser, bracket: Piece) -> Term:
     if len(bound) != len(ranges) or bracket.text == r"\{":
         raise InputError(outside(f"a bracket with the subscript {brief(bracket.sub)}"))
     return build.entries(parser.inner(dict(bound)).term(bracket.parts[0]), *bound.values())
+
+
+def _of_two(parser: Parser, word: Piece, bracket: Piece) -> Term:
+    """The larger of two numbers is (a + b + |a - b|) / 2."""
+    items = listed(bracket.parts[0])
+    pair = [parser.term(item) for item in items] if len(items) == 2 else []
+    if not pair or not all(term.is_scalar for term in pair):
+        raise InputError(outside(f"{word.note} of anything but two scalars, without a variable beneath it,"))
+    gap = n.Apply("abs", n.Add((pair[0], n.Neg(pair[1]))))
+    value = n.Div(n.Add((*pair, gap if word.note == "max" else n.Neg(gap))), n.as_term(2))
+    shown = f"{word.note}({pair[0]}, {pair[1]})"
+    return scripts.apply(parser, value if value.indices else n.Defined(shown, value, shown), bracket)
 
 
 def _extremum(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> Term:

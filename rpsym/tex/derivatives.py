@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,14 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.substitution import substitute
 from rpsym.tex import calls, names, scripts, shapes
 from rpsym.tex.brackets import grouped
-from rpsym.tex.pieces import Piece, Row, ambiguous, brief, outside, split
+from rpsym.tex.pieces import Piece, Row, ambiguous, brief, outside, spell, split
 from rpsym.tex.scope import Function, Scope
 from rpsym.tex.shapes import Factor
 
 if TYPE_CHECKING:
     from rpsym.tex.parser import Parser, Summands
 
+_HIGHER = outside("this higher derivative")
 _DIFFERENTIALS = (r"\partial", r"\mathrm{d}", "d")
 
 
@@ -27,11 +29,15 @@ def is_derivative(fraction: Piece, scope: Scope) -> bool:
         return False
     if top[0].text not in scope.names:
         return True
-    if len(bottom) != 2 or bottom[1].kind != "name" or top[0].scripted or bottom[0].scripted or bottom[1].sup:
+    if len(bottom) != 2 or bottom[1].kind != "name" or bottom[0].scripted:
         return False
-    if len(top) > 1 and not any(piece.is_sign("+", "-") for piece in grouped(top)):
-        raise InputError(f"d is declared, so {brief((fraction,))} may be a derivative or a quotient. Write \\partial.")
-    return len(top) == 1
+    if top[0].scripted and not spell(top[0].sup) == spell(bottom[1].sup) == "2":
+        return False
+    if len(top) == 1 and not bottom[1].sup:
+        return True
+    if any(piece.is_sign("+", "-") for piece in grouped(top)):
+        return False
+    raise InputError(f"d is declared, so {brief((fraction,))} may be a derivative or a quotient. Write \\partial.")
 
 
 def _variable(parser: Parser, row: Row) -> Term:
@@ -47,25 +53,61 @@ def _differentiate(body: Term, variable: Term) -> Term:
     assert isinstance(whole, n.Symbol)
     if not body.is_scalar:
         raise InputError(outside("the derivative of a vector or a matrix"))
-    if isinstance(body, n.Symbol) and body != whole:
-        raise InputError(f"{body} is not declared as a function of {whole}. Add `% rpsym define {body} = ...`.")
+    named = body.arg if isinstance(body, n.Entry) else body
+    if isinstance(named, n.Symbol | n.Defined) and whole not in body.free:
+        raise InputError(f"{body} is not declared as a function of {whole}. Define it in terms of {whole}.")
     gradient = n.Grad(body, whole, whole)
     return n.Entry(gradient, variable.positions) if isinstance(variable, n.Entry) else gradient
 
 
-def _below(parser: Parser, fraction: Piece) -> Term:
+def _again(first: Term, variable: Term | None) -> Term:
+    """The derivative of a first derivative, by default in the same variable. In a vector, that is the Hessian."""
+    gradient = first.arg if isinstance(first, n.Entry) else first
+    if not isinstance(gradient, n.Grad):
+        raise InputError(_HIGHER)
+    x = gradient.variable
+    slope = n.Grad(gradient.body, x, x)
+    own = n.Entry(x, first.positions) if isinstance(first, n.Entry) else x
+    if variable not in (None, own):
+        if gradient.at != x or variable is None:
+            raise InputError(_HIGHER)
+        return _differentiate(first, variable)
+    if isinstance(first, n.Entry):
+        return n.Entry(n.Grad(n.Entry(slope, first.positions), x, gradient.at), first.positions)
+    if x.is_scalar:
+        return n.Grad(slope, x, gradient.at)
+    if x.shape[1] != 1:
+        raise InputError(_HIGHER)
+    i, j = (n.Index(name, x.shape[0]) for name in "ij")
+    return n.Entries(n.Entry(n.Grad(n.Entry(slope, (i,)), x, gradient.at), (j,)), (i, j))
+
+
+def _below(parser: Parser, fraction: Piece) -> list[Term]:
+    """The variables of a first or a second derivative."""
     top, bottom = fraction.parts
-    if top[0].scripted or any(piece.text in _DIFFERENTIALS[:2] for piece in bottom[1:]) or bottom[0].scripted:
-        raise InputError(outside("a higher derivative"))
-    return _variable(parser, bottom[1:])
+    rows = split(bottom, lambda piece: piece.text == bottom[0].text and not piece.scripted)[1:]
+    order = spell(top[0].sup)
+    if top[0].sub or not all(rows) or (order, len(rows)) not in (("", 1), ("2", 1), ("2", 2)):
+        raise InputError(_HIGHER)
+    if order and len(rows) == 1:
+        if spell(rows[0][-1].sup) != "2":
+            raise InputError(_HIGHER)
+        rows = [(*rows[0][:-1], replace(rows[0][-1], sup=()))] * 2
+    if order and n.Transpose(parser.term(rows[0])) == parser.term(rows[1]):
+        rows = [rows[0]] * 2
+    return [_variable(parser, row) for row in rows]
 
 
 def derivative(parser: Parser, fraction: Piece) -> Term:
     """A derivative with the function in its numerator."""
-    variable = _below(parser, fraction)
-    above = fraction.parts[0][1:]
-    usual = _usual(parser, above)
-    return _differentiate(parser.term(above) if usual is None else usual, variable)
+    variable, *second = _below(parser, fraction)
+    above = parser.scope.with_words(grouped(fraction.parts[0][1:]))
+    if len(above) == 2 and _called(parser, above) and not above[1].scripted:
+        first = _first(parser, fraction, variable, above, deque())[0].term
+    else:
+        usual = _usual(parser, above)
+        first = _differentiate(parser.term(above) if usual is None else usual, variable)
+    return _again(first, second[0]) if second else first
 
 
 def _usual(parser: Parser, row: Row) -> Term | None:
@@ -76,16 +118,26 @@ def _usual(parser: Parser, row: Row) -> Term | None:
 
 def read(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
     """The factors from a derivative's sign on, and how many pieces of `rest` are left."""
-    if sign.sup or (sign.kind == "fraction" and sign.sub):
-        raise InputError(outside("a higher derivative"))
-    variable = _below(parser, sign) if sign.parts else _variable(parser, sign.sub) if sign.sub else None
+    if (sign.parts and sign.scripted) or spell(sign.sup) not in ("", "2"):
+        raise InputError(_HIGHER)
+    variables = _below(parser, sign) if sign.parts else [_variable(parser, sign.sub)] if sign.sub else []
+    first, *others = _first(parser, sign, variables[0] if variables else None, rest, later)
+    if variables[1:] and variables[0] != variables[1] and others:
+        raise ambiguous((sign, *rest), "a derivative of the product", "one of its first factor")
+    if sign.sup or variables[1:]:
+        first = replace(first, term=_again(first.term, variables[-1] if variables else None))
+    return [first, *others], 0
+
+
+def _first(parser: Parser, sign: Piece, variable: Term | None, rest: Row, later: Summands) -> list[Factor]:
+    """A first derivative, and the factors after it."""
     if variable is not None and rest and rest[0].is_sign("+", "-"):
-        return [Factor(_differentiate(parser.product(rest, later), variable), form="operator")], 0
+        return [Factor(_differentiate(parser.product(rest, later), variable), form="operator")]
     if variable is not None and (usual := _usual(parser, rest)) is not None:
-        return [Factor(_differentiate(usual, variable), form="operator")], 0
+        return [Factor(_differentiate(usual, variable), form="operator")]
     factors, taken_already = _of_call(parser, variable, rest, later)
     if taken_already and sign.text != r"\partial":
-        return factors, 0
+        return factors
     if variable is None or taken_already:
         raise InputError(f"{sign.text} does not name its variable here. Write it as in \\nabla_{{x}}.")
     whole = variable.arg if isinstance(variable, n.Entry) else variable
@@ -111,11 +163,19 @@ def read(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[
             readings.append([Factor(gradient, form="operator"), *left])
     if not readings or (failure and factors[0].form != "bracket"):
         raise failure or InputError("a derivative has nothing to act on. Complete the formula.")
-    return readings[0], 0
+    return readings[0]
 
 
 def _is_gradient(factor: Factor) -> bool:
     return isinstance(factor.term, n.Grad)
+
+
+def _called(parser: Parser, row: Row) -> Function | None:
+    """The defined function with whose call the row starts."""
+    found = names.lookup(row[0], parser.scope) if row[1:] and row[0].kind == "name" else None
+    if found and isinstance(found[0], Function) and not found[1].scripted and row[1].is_group("(", "["):
+        return found[0]
+    return None
 
 
 def _of_call(parser: Parser, variable: Term | None, rest: Row, later: Summands) -> tuple[list[Factor], bool]:
@@ -123,10 +183,9 @@ def _of_call(parser: Parser, variable: Term | None, rest: Row, later: Summands) 
 
     It is where the call only names the point, as in \\nabla f(u), or is transposed, as in \\nabla_w f(w)^T h.
     """
-    found = names.lookup(rest[0], parser.scope) if rest[1:] and rest[0].kind == "name" else None
-    if not (found and isinstance(found[0], Function) and not found[1].scripted and rest[1].is_group("(", "[")):
+    if (function := _called(parser, rest)) is None:
         return parser.factors(rest, later), False
-    function, (name, bracket) = found[0], rest[:2]
+    name, bracket = rest[:2]
     arguments = calls.arguments(parser, function, name, bracket)
     taken = variable is None
     if variable is not None:

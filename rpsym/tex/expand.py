@@ -93,6 +93,8 @@ class Expander:
         # A trailing space marks the meaning that a command had before the paper redefined it.
         text = token.text.rstrip()
         token = token.saying(text)
+        if text in vocabulary.OVERLAID and self.conditionals.in_math:
+            stream.optional("<", ">")
         if text in DEFINERS:
             self._define_with(text)
         elif text == r"\let":

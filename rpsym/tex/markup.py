@@ -140,7 +140,9 @@ class _Reader:
         arguments = [self.stream.argument() for _ in range(v.SILENT[token.text])]
         if token.text.endswith("intertext"):
             self.out.append(Piece("gap", "\\\\", token))
-        elif token.text == r"\tag" and re.match(r"(if|when|unless|provided)\b", joined(arguments[0]).lower()):
+        elif token.text == r"\tag" and re.match(
+            r"(if|when|unless|provided|since|because|using)\b", joined(arguments[0]).lower()
+        ):
             self.out.append(Piece("gap", r"\quad", token))
             self._text(token, arguments[0])
         elif spacing.parts_formulas(token.text, arguments, self.stream):
@@ -242,6 +244,8 @@ class _Reader:
     def _decorate(self, accent: str, row: Row, token: Token) -> None:
         if len(row) == 1 and row[0].kind == "name" and not (row[0].sup and accent == r"\bar"):
             self.out.append(replace(row[0], text=f"{accent}{{{row[0].text}}}", note=""))
+        elif len(row) == 1 and row[0].kind == "relation":
+            self.out.append(replace(row[0], text=f"{accent}{{{row[0].text}}}"))
         elif fault := next((piece for piece in inside(row) if piece.kind == "fault"), None):
             self.out.append(fault)
         else:

@@ -103,8 +103,10 @@ def _bracketed(
     compound = isinstance(argument, n.Add) or (bracket.text != "[" and _is_product(argument))
     row = (word, *rest)
     raised = bool(bracket.sup) and not names.is_transpose(bracket.sup[-1]) and not bracket.sub
-    if raised and (compound or bracket.text == "{") and kind not in ("det", "exp", "diag"):
+    if raised and (compound or bracket.text == "{" or kind == "log") and kind not in ("det", "exp", "diag"):
         raise ambiguous(row[:2], f"({value})^{{{brief(bracket.sup)}}}", "the operator applied to the power")
+    if kind == "log" and isinstance(argument, n.Add) and bracket.text == "(" and rest[1:] and rest[1].is_group("("):
+        raise ambiguous(row[:3], f"a factor {value}", "the logarithm of the product")
     factors = [Factor(scripts.apply(parser, value, bracket), form="operator")]
     if not (kind == "E" and compound and rest[1:] and (bracket.text != "[" or rest[1].is_group("["))):
         return factors, len(rest) - 1

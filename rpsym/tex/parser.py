@@ -24,6 +24,7 @@ _IDENTITIES = (
     *(rf"\{font}{{I}}" for font in ("mathbf", "boldsymbol", "mathrm", "mathbb", "mathsf")),
     r"\mathrm{Id}",
 )
+_PLAIN_ONES = "a plain 1 here may be a vector of ones. Write \\mathbf{1} for that."
 _UNITS = ("e", *(rf"\{font}{{e}}" for font in ("mathbf", "boldsymbol", "vec", "mathsf")))
 
 
@@ -115,6 +116,8 @@ class Parser:
                 continue
             if not joint and at:
                 _refuse_adjacent_numbers(row[at - 1], row[at], row)
+                if row[at].text == "1" and not (row[at].scripted or found[-1].term.is_scalar):
+                    raise InputError(_PLAIN_ONES)
             if row[at].is_sign("+", "-") and joint != "/":
                 more, at = [Factor(self.product(row[at:], later))], len(row)
             else:
@@ -225,6 +228,8 @@ class Parser:
                 return self._zero(piece)
             case "number" if piece.text == "1" and piece.sub:
                 return self._built_in(replace(piece, kind="name", note="1"))
+            case "number" if piece.text in ("1", "11") and piece.sup and names.is_transpose(piece.sup[0]):
+                raise InputError(_PLAIN_ONES)
             case "number":
                 term = n.Number(Fraction(piece.text))
             case "fraction" if derivatives.is_derivative(piece, self.scope):

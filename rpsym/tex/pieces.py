@@ -79,7 +79,7 @@ def _spell(piece: Piece) -> str:
             base = piece.text
     for mark, script in (("_", piece.sub), ("^", piece.sup)):
         if script:
-            text = spell(script)
+            text = spell(script).replace(r"\mid ", "|").replace(r"\mid", "|")
             base += mark + (text if len(text) == 1 else f"{{{text}}}")
     return base
 

@@ -18,6 +18,7 @@ ZERO = n.Number(Fraction(0))
 _OPEN = "?"
 _REMEDY = "Check the declared shapes, and whether a transpose is missing."
 _ORDERS = {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">="}
+_ENTRYWISE = {r"\prec": "<", r"\succ": ">", r"\preceq": r"\le", r"\succeq": r"\ge"}
 
 
 def open_size() -> n.Symbol:
@@ -157,7 +158,9 @@ def _divided(top: Term, after: list[Term], row: Row) -> list[Term]:
 
 def relate(sign: str, a: Term, b: Term) -> n.Relation:
     """The relation that a sign states. A vector is compared with 0 entry by entry."""
-    if sign in _ORDERS and ZERO in (a, b) and (vector := b if a == ZERO else a).shape[1] == 1 != vector.shape[0]:
+    vector = b if a == ZERO else a
+    if sign in (*_ORDERS, *_ENTRYWISE) and ZERO in (a, b) and vector.shape[1] == 1 != vector.shape[0]:
+        sign = _ENTRYWISE.get(sign, sign)
         entry = n.Entry(vector, (n.Index("i", vector.shape[0]),))
         a, b = (a, entry) if a == ZERO else (entry, b)
     a, b = alike(a, b)

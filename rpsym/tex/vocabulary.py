@@ -71,9 +71,12 @@ SILENT = {
     **dict.fromkeys(_commands("mathstrut MoveEqLeft IEEEnonumber IEEEyesnumber numberthis hline footnotemark"), 0),
     **dict.fromkeys(_commands("tiny scriptsize footnotesize small normalsize large Large normalfont"), 0),
     **dict.fromkeys(_commands("begingroup endgroup bgroup egroup blacksquare square Box checkmark delimsize"), 0),
+    **dict.fromkeys(_commands("onslide uncover visible"), 0),
     "~": 0,
     " ": 0,
 }
+# Commands of slides that may be followed by the overlays on which they act, as in \alert<2->{x}.
+OVERLAID = _commands("onslide uncover visible invisible only alt temporal action alert color textcolor textbf emph")
 KERNS = _commands("mkern kern mskip hskip")
 REFERENCES = _commands("ref eqref cref Cref autoref cite citep citet")
 # Sizes of delimiters, and the side of the brackets that they imply.
@@ -137,6 +140,7 @@ RELATIONS = {
     **_spellings({r"\to": r"\rightarrow \longrightarrow \xrightarrow", r"\gets": r"\leftarrow \longleftarrow"}),
     **{name: name for name in _commands("approx sim simeq cong propto asymp lesssim gtrsim ll gg in notin mapsto")},
     **{name: name for name in _commands("subset subseteq supset supseteq approxeq lessapprox gtrapprox nleq ngeq")},
+    **{name: name for name in _commands("nless ngtr lneq gneq nsim ncong nprec nsucc npreceq nsucceq lessgtr gtrless")},
 }
 # A command takes its arguments before they are expanded: \hat\a covers all that \a stands for.
 ARGUMENTS = {
