@@ -9,7 +9,7 @@ The stages, in order:
 - cells, remarks, clauses: rows become chains, conditions and reasons
 - scope, spaces, comments, declarations, definitions: what each name means
 - parser, with names, scripts, calls, operators, binders, derivatives and shapes: one side becomes a term, or is refused
-- conditions, caveats, links, read: links become steps
+- prose, conditions, caveats, links, read: links become steps
 
 `context` drafts the declarations from the paper's text.
 """

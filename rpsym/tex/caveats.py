@@ -4,7 +4,6 @@ The signs of the second kind are only signs. So such a link is still checked and
 to it refutes nothing.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -18,21 +17,9 @@ EQUATION = (
     "this reads as a definition, a constraint or an equation to solve, not as an identity. "
     "Put `% rpsym given` before it to assume it, or `% rpsym skip` to pass over it."
 )
-_CUE = re.compile(
-    r"\b(solv\w+|solutions?|sett?(ing)?|equat(e|ing)|zero(ing)?|vanish\w*|stationar\w+|optimality|first.order"
-    r"|normal equations?|such that|subject to|constrain\w+|restrictions?|conditions?|satisf\w+|requir\w+|suppose"
-    r"|assum\w+|provided|if|iff|whenever|defin\w+|let|denot\w+|choos\w+|impos\w+|rearrang\w+)\b",
-    re.IGNORECASE,
-)
-_CONCLUDING = re.compile(r"\b(then|we have|it holds|follows)\b", re.IGNORECASE)
+NEGLECTED = "the paper says that this holds only up to terms that it leaves out. Write them out, or skip the display."
 _NOT_PLAIN_EQUALITY = ("d", "D", r"\mathcalD", r"\mathcalL", "law", "dist", "p", "P", "iid", "i.i.d.")
 _WORKED_OUT = (n.Grad, n.Expect, n.Variance, n.Minimum)
-
-
-def introduces_equation(prose: str) -> bool:
-    """Whether the sentence that leads to a display speaks of defining, assuming or solving."""
-    sentence = re.split(r"[.!?]\s+(?=\S)", prose.strip())[-1]
-    return bool(_CUE.search(_CONCLUDING.split(sentence)[-1]))
 
 
 def is_other_equality(sign: Piece) -> bool:
@@ -43,6 +30,8 @@ def is_other_equality(sign: Piece) -> bool:
 def of_sign(sign: Piece, relation: n.Relation) -> str:
     if sign.note in ("!", "?", "set", "want") or sign.text == r"\equiv":
         return EQUATION
+    if sign.note in ("c", "+", "+c", "+C", "const"):
+        return NEGLECTED
     if sign.note == "(d)" and relation.randoms:
         return "(d) over the sign may mean equality in distribution, which is outside rpsym's vocabulary."
     return ""
@@ -56,10 +45,22 @@ def of_terms(relation: n.Relation) -> str:
             places = _places(decimal.arg if isinstance(decimal, n.Neg) else decimal)
             if value is not None and places and not other.free and (exact is None or abs(exact - value) < places):
                 return "the decimal here may be rounded. Write \\approx, or the exact number."
+    if isinstance(relation, n.Compare) and isinstance(relation.rhs, n.Zeros) and _may_be_trace(relation.lhs):
+        return "the trace here may take in the factors after its bracket. Put brackets around all of its argument."
     for part in walk(relation):
         if isinstance(part, n.Expect | n.Variance) and part.body.free and not _is_random(relation):
             return "nothing under the expectation here has a law. Declare the random symbol, as in `gaussian var 1`."
     return ""
+
+
+def _may_be_trace(term: n.Term) -> bool:
+    """Whether this is tr(A + B) C. Only a bare 0 on the other side leaves its shape open."""
+    match term:
+        case n.Mul(n.Apply("tr", n.Add()), _):
+            return True
+        case n.MatMul(left, _):
+            return _may_be_trace(left)
+    return False
 
 
 def _is_random(relation: n.Relation) -> bool:
@@ -73,7 +74,7 @@ def _places(term: n.Term) -> Fraction:
     return next(Fraction(1, 10**k) for k in range(1, 1002) if 10**k % term.value.denominator == 0)
 
 
-def _variables(term: n.Node) -> set[n.Symbol]:
+def variables(term: n.Node) -> set[n.Symbol]:
     return {x for x in term.free if isinstance(x, n.Symbol) and "dimension" not in x.flags}
 
 
@@ -104,11 +105,8 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
     """Whether a link can only hold by restricting its symbols. `alone` says that it is a chain by itself."""
     if not isinstance(relation, n.Compare):
         return introduced or (isinstance(relation, n.Property) and isinstance(relation.arg, n.Symbol))
-    assumed = {x for hypothesis in hypotheses for x in _variables(hypothesis)}
-    left, right = _variables(relation.lhs) - assumed, _variables(relation.rhs) - assumed
-    computed = isinstance(_core(relation.lhs), n.Defined) or any(
-        isinstance(part, _WORKED_OUT) for part in _occurrences(relation.lhs)
-    )
+    assumed = {x for hypothesis in hypotheses for x in variables(hypothesis)}
+    left, right = variables(relation.lhs) - assumed, variables(relation.rhs) - assumed
     zero = any(constant(side) == 0 or isinstance(side, n.Zeros) for side in (relation.lhs, relation.rhs))
     averaged = isinstance(relation.lhs, n.Expect | n.Variance)
     if introduced and relation.op == "=" and zero and not averaged:
@@ -117,7 +115,7 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
         return False
     if any(isinstance(part, n.Grad) and part.variable in left | right for part in walk(relation)) and zero:
         return True
-    if computed:
+    if _is_computed(relation.lhs):
         return False
     if introduced and left != right:
         return True
@@ -129,24 +127,71 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
     # A symbol that occurs once cannot cancel, so it cannot be equal to a constant or bounded by one.
     counts = Counter(_occurrences(relation))
     hidden = {x for part in counts if isinstance(part, (n.Defined, *_WORKED_OUT)) for x in part.free}
-    fixed = not _variables(relation.lhs) or not _variables(relation.rhs)
+    fixed = not variables(relation.lhs) or not variables(relation.rhs)
     plain = {x for x in left | right if x not in hidden and not x.flags & {"orthonormal", "projector"}}
     return fixed and any(counts[x] == 1 or (relation.op == "=" and not zero) for x in plain)
 
 
+def rearranges(relation: n.Relation) -> bool:
+    """Whether the first link of a chain could be a stage in solving: its sides are not about the same symbols."""
+    return (
+        isinstance(relation, n.Compare)
+        and not _is_computed(relation.lhs)
+        and variables(relation.lhs) != variables(relation.rhs)
+    )
+
+
+def _is_computed(term: n.Term) -> bool:
+    return isinstance(_core(term), n.Defined) or any(isinstance(part, _WORKED_OUT) for part in _occurrences(term))
+
+
+def _changed(relation: n.Relation) -> set[n.Symbol]:
+    """A symbol comes or goes across a link when its value is put in."""
+    if isinstance(relation, n.Compare):
+        return variables(relation.lhs) ^ variables(relation.rhs)
+    return variables(relation)
+
+
 def of_history(relation: n.Relation, declarations: Declarations) -> str:
     """What the paper has said before, and could not be made a hypothesis."""
-    symbols = [x for x in relation.free if isinstance(x, n.Symbol)]
-    # A symbol comes or goes across a link when its value is put in.
-    changed = _variables(relation.lhs) ^ _variables(relation.rhs) if isinstance(relation, n.Compare) else set(symbols)
-    for symbol in symbols:
-        if symbol in changed and (line := declarations.assigned.get(symbol)):
+    changed = _changed(relation)
+    for symbol in (x for x in relation.free if isinstance(x, n.Symbol)):
+        line, value = declarations.assigned.get(symbol, (0, None))
+        if line and symbol in changed and (value is None or (value.randoms and _is_about_chance(relation))):
             return (
                 f"line {line} gives {symbol} a value, which is not assumed. "
                 f"State it with `% rpsym define {symbol} = ...`."
             )
         if symbol in declarations.retired:
             return f"this rests on an earlier declaration of {symbol}. Repeat the definitions that use it."
-        if line := declarations.lost.get(symbol):
-            return f"the hypothesis at line {line} could not be read, and this may need it."
+        if lost := declarations.lost.get(symbol):
+            return f"the hypothesis at line {lost} could not be read, and this may need it."
     return ""
+
+
+def _is_about_chance(relation: n.Relation) -> bool:
+    return any(isinstance(part, n.Law | n.Expect | n.Variance) for part in walk(relation))
+
+
+def values_put_in(relation: n.Relation, declarations: Declarations) -> list[n.Relation]:
+    """The earlier displays that give a value to a symbol which comes or goes here, or to one in such a value."""
+    changed = _changed(relation)
+    waiting = [x for x in relation.free if isinstance(x, n.Symbol) and x in changed]
+    found: list[n.Relation] = []
+    while waiting:
+        value = declarations.assigned.get(waiting.pop(), (0, None))[1]
+        if value is not None and not value.randoms and value not in found:
+            found.append(value)
+            waiting += [x for x in value.free if isinstance(x, n.Symbol)]
+    return found
+
+
+def equations_used(relation: n.Relation, equations: Sequence[n.Relation]) -> list[n.Relation]:
+    """The equations just solved that a link may go on from. A wrong gradient may still be right where it is zero."""
+    if any(isinstance(part, n.Grad) for part in walk(relation)):
+        return []
+    return [each for each in equations if variables(each) <= variables(relation)]
+
+
+def bears_on(statement: n.Relation, relation: n.Relation) -> bool:
+    return not statement.randoms and any(x in relation.free for x in variables(statement) or statement.free)

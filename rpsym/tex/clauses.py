@@ -31,6 +31,8 @@ class Chain:
     # What is written beside it as a condition, and why else it may not be claimed for all values.
     conditions: list[Cell] = field(default_factory=list)
     caveat: str = ""
+    # The inequalities given beside it as reasons.
+    reasons: list[Cell] = field(default_factory=list)
     # The arrow before it, and the chains before that arrow.
     arrow: Piece | None = None
     premises: list["Chain"] = field(default_factory=list)
@@ -108,6 +110,9 @@ class _Builder:
             self._row = _RowState()
         if cell.words:
             self._hear(cell, following)
+        if self._row.role == "reason" and cell.signs and all(sign.text != "=" for sign in cell.signs):
+            for chain in self._beside:
+                chain.reasons.append(cell)
         if cell.empty or self._constrained or self._row.role == "reason":
             return
         if self._row.role in ("condition", "restriction", "where") and self._is_remark(cell, following):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
@@ -9,7 +10,7 @@ from rpsym.tex import spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.cells import Cell
 from rpsym.tex.parser import Parser, read_relations, read_term
-from rpsym.tex.pieces import Piece, Row, listed, refuse_faults, spell, split
+from rpsym.tex.pieces import Piece, Row, listed, refuse_faults, spell, split, unpunctuated
 from rpsym.tex.scope import Scope
 
 UNREAD = "a condition beside this formula cannot be read. State it with `% rpsym assume`, or skip the display."
@@ -33,6 +34,21 @@ def read(cells: Sequence[Cell], scope: Scope) -> tuple[list[n.Relation], str]:
         else:
             relations += found
     return relations, caveat
+
+
+def stated(rows: Sequence[Row], scope: Scope) -> list[n.Relation]:
+    """What can be read of the formulas that a paper states in passing."""
+    relations: list[n.Relation] = []
+    for row in rows:
+        with suppress(InputError):
+            relations += read_all(unpunctuated(row), scope)
+    return relations
+
+
+def compares_indices(row: Row, scope: Scope) -> bool:
+    """Such as i \\ne j, which no hypothesis can state."""
+    row = unpunctuated(row)
+    return len(row) == 3 and row[1].text in (r"\ne", "<", ">") and scope.is_index(row[0]) and scope.is_index(row[2])
 
 
 def restricts(cell: Cell) -> bool:

@@ -36,7 +36,7 @@ class Declarations:
         # Symbols that were declared again, and so took hypotheses with them.
         self.retired: set[n.Symbol] = set()
         # The lines that give a symbol a value which is not assumed, or state a hypothesis on it that was not read.
-        self.assigned: dict[n.Symbol, int] = {}
+        self.assigned: dict[n.Symbol, tuple[int, n.Relation | None]] = {}
         self.lost: dict[n.Symbol, int] = {}
 
     def dims(self, tokens: list[Token]) -> None:

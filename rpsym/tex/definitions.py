@@ -37,7 +37,7 @@ def define(declarations: Declarations, chain: Chain, at: int, displayed: bool) -
     if _replaces(declarations, name, old, displayed):
         _define(declarations, chain, *head, right, old)
     elif isinstance(old, n.Symbol):
-        declarations.assigned[old] = name.token.line
+        declarations.assigned[old] = name.token.line, None
     return True
 
 
@@ -69,6 +69,6 @@ def _define(
         declarations.define(name, parameters, body)
     except InputError as error:
         if isinstance(old, n.Symbol):
-            declarations.assigned[old] = name.token.line
+            declarations.assigned[old] = name.token.line, None
         elif old is None or isinstance(old, Broken):
             declarations.spoil(name, error)

@@ -15,6 +15,7 @@ from rpsym.tex.tokens import Token, tokens_at
 
 MAX_FORMULA_TOKENS = 500_000
 _REMEMBERED = 300
+_NESTED = 20
 _FROM_LINE = re.compile(r"%from\s+line\s+(\d{1,9})\s*(%.*)?")
 _CLOSERS = {r"\[": r"\]", r"\(": r"\)", "$": "$", "$$": "$$", r"\begin{math}": r"\end{math}"}
 _CLOSERS |= {rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in vocabulary.DISPLAYS}
@@ -38,6 +39,7 @@ class Formula:
     opening: Token
     tokens: list[Token]
     before: str
+    environments: tuple[str, ...] = ()
     directives: list[Directive] = field(default_factory=list)
 
     @property
@@ -67,6 +69,7 @@ class _Scanner:
         self._sections = deque(_sections(self._shared.sources.tokens(context)) if context else ())
         self._waiting: list[Token] = []
         self._directives: list[Directive] = []
+        self._environments: deque[str] = deque(maxlen=_NESTED)
         self._paper = Paper(path.stem, [])
 
     def paper(self) -> Paper:
@@ -91,6 +94,7 @@ class _Scanner:
             elif text == r"\title":
                 self._title()
             else:
+                self._track_environment(text)
                 prose.append(text if len(text) == 1 else ". " if text == r"\par" else " ")
         self._waiting += self._enter_context(10**9)
         self._release()
@@ -99,6 +103,12 @@ class _Scanner:
 
     def _next(self) -> Token | None:
         return self._ahead.pop() if self._ahead else next(self._tokens, None)
+
+    def _track_environment(self, text: str) -> None:
+        if text.startswith(r"\begin{"):
+            self._environments.append(text[7:-1])
+        elif text.startswith(r"\end{") and self._environments:
+            self._environments.pop()
 
     def _title(self) -> None:
         stream = self._expander.stream
@@ -158,7 +168,7 @@ class _Scanner:
         self._expander.conditionals.in_math = True
         if opening.text == "$" and self._doubled():
             opening = opening.saying("$$")
-        formula = Formula(opening, [], before)
+        formula = Formula(opening, [], before, tuple(self._environments))
         closed = self._collect(formula)
         self._expander.conditionals.in_math = False
         if formula.displayed:

@@ -10,11 +10,13 @@ from rpsym.tex import caveats, conditions, definitions, shapes
 from rpsym.tex.clauses import Chain
 from rpsym.tex.declarations import Declarations
 from rpsym.tex.parser import read_term
-from rpsym.tex.pieces import Piece, brief, inside, listed, outside
+from rpsym.tex.pieces import Piece, Row, brief, inside, listed, outside
+from rpsym.tex.prose import Cues
 from rpsym.tex.tokens import Token
 from rpsym.tex.vocabulary import CLAIMS, DEFINING
 
 _CONSTRAINT = "the condition beside this formula may be a constraint of its minimum. Put it under the \\min."
+_INDICES = "the text restricts the indices of this formula, which no hypothesis can. Skip the display."
 _FOLLOWS = "this follows from a formula that could not be assumed. State that with `% rpsym assume`."
 
 
@@ -25,19 +27,31 @@ class Link:
     unread: str = ""
     hypotheses: tuple[n.Relation, ...] = ()
     caveat: str = ""
+    unassumed: tuple[n.Relation, ...] = ()
     # It holds only under something written beside it, or it restricts its symbols as an equation does.
     conditional: bool = False
     equation: bool = False
 
 
+@dataclass(frozen=True)
+class Surroundings:
+    """The words around a display, the inline formulas that they call on, and the equations solved just before."""
+
+    cues: Cues
+    invoked: Sequence[Row]
+    equations: Sequence[n.Relation]
+
+
 class DisplayReader:
     """`reach` is told each line before a link on it is read, since a declaration may stand between two rows."""
 
-    def __init__(self, declarations: Declarations, reach: Callable[[int], None], given: bool, prose: str) -> None:
+    def __init__(
+        self, declarations: Declarations, reach: Callable[[int], None], given: bool, around: Surroundings
+    ) -> None:
         self._declarations = declarations
         self._reach = reach
         self._given = given
-        self._introduced = caveats.introduces_equation(prose)
+        self._around = around
         self._solving = False
         self._links: dict[Chain, list[Link]] = {}
         self._introducing: set[Chain] = set()
@@ -158,6 +172,10 @@ class DisplayReader:
         declarations = self._declarations
         premises, whole = self._premises(chain)
         stated, unsure = conditions.read(chain.conditions, declarations.scope)
+        cues, scope = self._around.cues, declarations.scope
+        remarks = [*self._around.invoked, *(cell.row for cell in chain.reasons)]
+        said = conditions.stated(remarks, scope)
+        some_indices = any(conditions.compares_indices(row, scope) for row in remarks)
         opening = links[0][0].relation if links else None
         derivative = isinstance(opening, n.Compare) and any(isinstance(part, n.Grad) for part in walk(opening.lhs))
         for link, sign in links:
@@ -171,22 +189,45 @@ class DisplayReader:
                 link.hypotheses = tuple(dict.fromkeys((*link.hypotheses, *premises, *stated)))
             link.conditional = bool(stated or unsure or chain.caveat or chain.arrow)
             name = caveats.assigned(relation, link.hypotheses) if first and not premises else None
-            introduced = self._introduced or (self._solving if first else derivative or chain.is_premise)
+            introduced = cues.introduces or (self._solving if first else derivative or chain.is_premise)
             link.equation = name is not None or (
-                not premises and caveats.is_equation(relation, link.hypotheses, len(chain.signs) == 1, introduced)
+                not premises
+                and (
+                    (first and _is_stipulated(relation, cues))
+                    or caveats.is_equation(relation, link.hypotheses, len(chain.signs) == 1, introduced)
+                )
             )
             link.caveat = (
                 unsure
                 or chain.caveat
                 or ("" if whole else _FOLLOWS)
                 or (caveats.EQUATION if link.equation else "")
+                or (caveats.NEGLECTED if cues.neglects else "")
+                or (_INDICES if some_indices and relation.indices[1:] else "")
                 or caveats.of_sign(sign, relation)
                 or caveats.of_history(relation, declarations)
                 or caveats.of_terms(relation)
             )
+            link.unassumed = self._unassumed(relation, link.hypotheses, said)
             self._solving |= link.equation and name is None
             if name is not None and sign.text == "=" and not (self._given or chain.is_premise):
-                declarations.assigned[name] = link.place.line
+                declarations.assigned[name] = link.place.line, relation
+
+    def _unassumed(
+        self, relation: n.Relation, hypotheses: Sequence[n.Relation], said: Sequence[n.Relation]
+    ) -> tuple[n.Relation, ...]:
+        found = [
+            *(each for each in said if caveats.bears_on(each, relation)),
+            *caveats.values_put_in(relation, self._declarations),
+            *caveats.equations_used(relation, self._around.equations),
+        ]
+        return tuple(each for each in dict.fromkeys(found) if each not in hypotheses)
+
+
+def _is_stipulated(relation: n.Relation, cues: Cues) -> bool:
+    """Whether the words before a chain make its first link a condition, whatever its form."""
+    bound = getattr(relation, "op", "") != "="
+    return cues.stipulates or (cues.assumes and bound) or (cues.solves and caveats.rearranges(relation))
 
 
 def _constrains(stated: list[n.Relation], relation: n.Relation) -> bool:

@@ -1,23 +1,25 @@
 """Turn a paper into a document: obey its `% rpsym` comments, and make a step of each link of each display."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from rpsym.document import Document, Step
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.tex import conditions, definitions
+from rpsym.tex import conditions, definitions, prose
 from rpsym.tex.clauses import chains_of
 from rpsym.tex.declarations import Declarations
 from rpsym.tex.displays import Directive, Formula, scan
-from rpsym.tex.links import DisplayReader, Link
+from rpsym.tex.links import DisplayReader, Link, Surroundings
 from rpsym.tex.markup import pieces_of
 from rpsym.tex.pieces import Piece, Row, unpunctuated
 from rpsym.tex.tokens import Token
 from rpsym.tex.vocabulary import DEFINING, RELATIONS, STACKS
 
 _KEYWORDS = "dims, index, let, define, assume, given or skip; a context file may also have `from line N`"
+_DISPLAYS_IN_MIND = 2
 _MAY_DEFINE = frozenset((":", r"\colon", r"\vcentcolon", r"\ordinarycolon", "≔", "≜", *DEFINING, *STACKS))
 
 
@@ -25,8 +27,9 @@ def read_paper(path: Path, context: Path | None = None) -> Document:
     """The steps of a paper. A link that cannot be read is a step without a relation, which says why."""
     paper = scan(path, context)
     reader = Reader()
-    for event in paper.events:
-        reader.take(event)
+    for at, event in enumerate(paper.events):
+        displayed = isinstance(event, Formula) and event.displayed
+        reader.take(event, prose.invoked(paper.events, at) if displayed else ())
     return Document(paper.title, str(path), tuple(reader.steps))
 
 
@@ -37,14 +40,16 @@ class Reader:
         self._next_display = ""
         self._taken: Counter[str] = Counter()
         self._last_side: list[Piece] = []
+        self._solved: deque[list[n.Relation]] = deque(maxlen=_DISPLAYS_IN_MIND)
 
-    def take(self, event: Directive | Formula | Token) -> None:
+    def take(self, event: Directive | Formula | Token, invoked: Sequence[Formula] = ()) -> None:
+        """`invoked` are the inline formulas that the sentence around a display calls on."""
         if isinstance(event, Token):
             self._step(Link(event, unread=event.fault))
         elif isinstance(event, Directive):
             self._directive(event)
         elif event.displayed:
-            self._display(event)
+            self._display(event, invoked)
         elif any(token.text in _MAY_DEFINE for token in event.tokens):
             self._inline(event)
 
@@ -105,7 +110,7 @@ class Reader:
             if chain.signs and chain.signs[0].text in DEFINING:
                 definitions.define(self.declarations, chain, 0, displayed=False)
 
-    def _display(self, formula: Formula) -> None:
+    def _display(self, formula: Formula, invoked: Sequence[Formula]) -> None:
         waiting = formula.directives[::-1]
 
         def reach(line: float) -> None:
@@ -116,8 +121,10 @@ class Reader:
         mode, self._next_display = self._next_display, ""
         last, self._last_side = self._last_side, []
         if mode != "skip":
-            reader = DisplayReader(self.declarations, reach, mode == "given", formula.before)
-            row, chains = self._links(formula, reader, last)
+            solved = [each for display in self._solved for each in display]
+            around = Surroundings(prose.cues(formula), list(_rows(invoked)), solved)
+            row, chains = self._links(formula, DisplayReader(self.declarations, reach, mode == "given", around), last)
+            self._solved.append([] if mode else list(_equations(chains)))
             for links in chains:
                 if mode:
                     self._give(links, row)
@@ -170,11 +177,24 @@ class Reader:
             chain=chain,
             unread=_shortened(link.unread),
             caveat=link.caveat,
+            unassumed=link.unassumed,
             declared=self.declarations.restricting,
             siblings=self.steps,
             position=len(self.steps),
         )
         self.steps.append(step)
+
+
+def _rows(formulas: Sequence[Formula]) -> Iterator[Row]:
+    for formula in formulas:
+        with suppress(InputError):
+            yield pieces_of(formula.tokens)
+
+
+def _equations(chains: list[list[Link]]) -> Iterator[n.Relation]:
+    for link in (link for links in chains for link in links if link.equation):
+        if isinstance(link.relation, n.Compare) and link.relation.op == "=" and not link.relation.randoms:
+            yield link.relation
 
 
 def _shortened(cause: str) -> str:

@@ -14,6 +14,7 @@ _ROLES: tuple[tuple[Role, str], ...] = (
     ("where", r"(where|with)$"),
     ("condition", r"(and )?(if|when(ever)?|provided( that)?|as long as|assuming|for( all| any| every| each)?)$"),
     ("restriction", r".*\b(if|iff|when(ever)?|provided|unless|otherwise|else|assum(e|ing)|suppose|as long as|up to)\b"),
+    ("restriction", r".*\b((ignor|neglect|dropp|omitt|discard)ing|approx(imately)?|plus (a )?const(ant)?s?)\b"),
     ("restriction", r"(for|where|with|w ?p|w ?h ?p|given|on|at|under|in (distribution|probability|law)|remark)\b"),
     ("reason", r"(since|because|by|using|use|from|as|see|cf|recall|note|noting|ref|due|via)\b"),
     ("sequel", r"(and )?(so|hence|thus|therefore|then|that is|i ?e|which|or|implies|giving|gives)\b"),

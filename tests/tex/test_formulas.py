@@ -73,7 +73,48 @@ def test_the_sentence_before_a_display_can_mark_it_as_an_equation(steps, prose, 
     assert bool(step.caveat) == doubted
 
 
-def test_a_value_that_is_not_assumed_is_remembered(steps):
-    _, substituted, unrelated = steps(r"\[ y = Xw \] \[ \|y - Xw\| + \|Xw\| = \|Xw\| \] \[ y^T y = \|y\| \]")
-    assert "line 1 gives y a value" in substituted.caveat
-    assert not unrelated.caveat
+@pytest.mark.parametrize(
+    ("text", "doubted"),
+    [
+        (r"It is smooth if, for all $w$, \[ f(w) \le a \|w\|^2 \]", True),
+        (r"\begin{assumption} We have \[ f(w) \le a \|w\|^2 \] \end{assumption}", True),
+        (r"\begin{assumption} \end{assumption} We have \[ f(w) \le a \|w\|^2 \]", False),
+        (r"Up to a constant, \[ f(w) = \|Xw\|^2 - 2y^TXw \]", True),
+        (r"For $i \ne j$, \[ E[z_i z_j] = 0 \]", True),
+        (r"By the definition of the norm, \[ \|u - v\|^2 = u^Tu \]", False),
+        (r"Solving, \[ ABu = (u^TA)^T = A^Tu \]", True),
+    ],
+)
+def test_words_that_make_a_display_no_identity(steps, text, doubted):
+    assert bool(steps(text)[0].caveat) == doubted
+
+
+@pytest.mark.parametrize(
+    ("text", "unassumed"),
+    [
+        (r"If $a \le 1$ and $c > 0$, then LINK", ["a <= 1"]),
+        (r"Let $a \in [0, 1]$. Then LINK", ["0 <= a", "a <= 1"]),
+        (r"Let $a \le 1$. Next, LINK", []),
+        (r"If $a \le 1$, \[ b = b \] Next, LINK", []),
+        (r"We show $a \le 1$: LINK", []),
+        (r"LINK for all $a \le 1$.", ["a <= 1"]),
+        (r"LINK which is plain for $a = 0$.", []),
+        (r"LINK For $a = 0$ it is plain.", []),
+        (r"\[ a^2 \le a \tag{since $0 < a < 1$} \]", ["0 < a", "a < 1"]),
+        (r"\[ AB = BA \quad \text{since } AB = BA \]", []),
+        (r"\[ y = Xw \] \[ b = b \] \[ b = b \] \[ \|y - Xw\| = \|Xw\| \]", ["y = X @ w"]),
+        (r"\[ y = Xw \] \[ y^T y = \|y\| \]", []),
+        (r"\[ Au = av \] \[ u^TAu = au^Tv \]", ["A @ u = a * v"]),
+        (r"\[ X^TXw = X^Ty \] \[ \nabla f(w) = X^T(Xw - y) \]", []),
+    ],
+)
+def test_what_is_stated_nearby_is_remembered_but_not_assumed(steps, text, unassumed):
+    step = steps(text.replace("LINK", r"\[ a^2 \le a \]"))[-1]
+    assert list(map(str, step.unassumed)) == unassumed
+    assert not step.hypotheses
+
+
+def test_a_random_value_that_is_not_assumed_leaves_a_caveat(steps):
+    _, averaged, plain = steps(r"\[ u = v + z \] \[ E[u] = v + 0 E[z] \] \[ \nabla_u u^Tv = 2v \]")
+    assert "line 1 gives u a value" in averaged.caveat
+    assert not plain.caveat

@@ -31,8 +31,16 @@ def test_links_are_found_and_have_their_labelled_truth(labels):
 def test_a_counterexample_does_not_refute_an_equation_being_solved(steps):
     (step,) = steps(r"Setting the gradient to zero gives \[ X^\top X w = X^\top y. \]")
     result = Checker().check(step)
-    assert result.verdict == "unknown", "the checker has to answer unknown, not refuted, where Step.caveat is set"
+    assert result.verdict == "unknown"
     assert "% rpsym given" in result.reason
+
+
+@pytest.mark.parametrize(("bound", "verdict"), [("a", "unknown"), ("a/2", "refuted")])
+def test_a_counterexample_meets_what_the_sentence_states(steps, bound, verdict):
+    (step,) = steps(rf"If $0 \le a \le 1$, then \[ a^2 \le {bound}. \]")
+    result = Checker(advise=False).check(step)
+    assert result.verdict == verdict
+    assert ("0 <= a and a <= 1" in result.reason) == (verdict == "unknown")
 
 
 def test_a_step_with_a_caveat_can_still_be_proved(steps):
