@@ -15,7 +15,9 @@ from rpsym.tex.scope import Scope
 
 UNREAD = "a condition beside this formula cannot be read. State it with `% rpsym assume`, or skip the display."
 _FULL_RANGE = re.compile(r"(=|\\in\\\{)1,(2,)?(3,)?\\dots,? ?(?P<a>.+?)(\\\})?|\\in\[(?P<b>[^,]+)\]")
-_PROPERTY = re.compile(r"(is)?(?P<kind>invertible|nonsingular|psd|pd|symmetric|positive(semi)?definite)")
+_PROPERTY = re.compile(
+    r"(is)?(?P<kind>invertible|nonsingular|psd|pd|symmetric|positive(semi)?definite|orthogonal|orthonormal|idempotent)"
+)
 _KINDS = {"nonsingular": "invertible", "positivedefinite": "pd", "positivesemidefinite": "psd"}
 
 
@@ -102,5 +104,17 @@ def _property(row: Row, scope: Scope) -> n.Relation | None:
     for at in range(max(len(row) - 24, 1), len(row)):
         if match := _PROPERTY.fullmatch(_letters(row[at:])):
             term, kind = read_term(row[:at], scope), _KINDS.get(match["kind"], match["kind"])
-            return n.Compare("=", n.Transpose(term), term) if kind == "symmetric" else n.Property(kind, term)
+            return _has(term, kind)
     return None
+
+
+def _has(term: n.Term, kind: str) -> n.Relation:
+    if kind == "symmetric":
+        return n.Compare("=", n.Transpose(term), term)
+    if kind == "idempotent":
+        return n.Compare("=", n.MatMul(term, term), term)
+    if kind == "orthonormal" or (kind == "orthogonal" and term.is_square):
+        return n.Compare("=", n.MatMul(n.Transpose(term), term), n.Eye(term.shape[1]))
+    if kind == "orthogonal":
+        raise InputError("only a square matrix is orthogonal. For columns of length 1, write `is orthonormal`.")
+    return n.Property(kind, term)

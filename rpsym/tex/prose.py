@@ -1,11 +1,12 @@
 """What the sentence around a display says about it. Words never add a hypothesis: they only stop a refutation."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from rpsym.tex.displays import Directive, Formula
-from rpsym.tex.tokens import Token
+from rpsym.tex.tokens import Token, tokens_at
 
 _REACH = 12  # formulas of one sentence
 
@@ -35,6 +36,9 @@ _INVOKES = _words(
 _TRAILS = re.compile(
     r"[\s,.]*(and|for|if|when|whenever|where|with|since|because|as long as|provided|assuming)\b[^.]*|[\s,]*"
 )
+_PROPERTY = r"(?P<kind>symmetric|positive (semi.?)?definite|orthogonal|orthonormal|idempotent)"
+_DESCRIBED_BEFORE = re.compile(rf"\b(?<!non-)(?<!not ){_PROPERTY}( matrix| matrices)?\s*$")
+_DESCRIBED_AFTER = re.compile(rf"\s*(is|be) (an? )?{_PROPERTY}")
 _NEW_SENTENCE = re.compile(r"[.!?]\s+(?!Then\b)(?=[A-Z$])")
 _ASSUMPTIONS = re.compile(r"assum|def(in|n|\b)|dfn|condition|hypothes", re.IGNORECASE)
 
@@ -66,25 +70,31 @@ def cues(display: Formula) -> Cues:
     )
 
 
-def invoked(events: Sequence[Directive | Formula | Token], at: int) -> list[Formula]:
-    """The inline formulas that the sentence of the display at this place calls on, as in "if $a > 0$"."""
+def invoked(events: Sequence[Directive | Formula | Token], at: int) -> list[list[Token]]:
+    """The statements that the sentence of the display at this place calls on, as in "if $a > 0$"."""
     earlier = [event for event in events[max(at - _REACH, 0) : at + 1] if isinstance(event, Formula)]
-    found: list[Formula] = []
+    later = [event for event in events[at + 1 : at + _REACH] if isinstance(event, Formula)]
+    formulas = [*earlier, *later]
+    gaps = [*(formula.before.rpartition("$")[2] for formula in formulas), ""]
+    found: list[int] = []
     called = False
-    for previous, formula in zip([None, *earlier], earlier, strict=False):
-        *ended, words = _NEW_SENTENCE.split(_gap(previous, formula) + "$" * (not formula.displayed))
+    for k, formula in enumerate(earlier):
+        # A display may end its sentence without a full stop.
+        stop = ". " if k and earlier[k - 1].displayed else ""
+        *ended, words = _NEW_SENTENCE.split(stop + gaps[k] + "$" * (not formula.displayed))
         if ended:
             found, called = [], False
         called |= bool(_INVOKES.search(words))
         if called and not formula.displayed:
-            found.append(formula)
-    for event in events[at + 1 : at + _REACH]:
-        if not isinstance(event, Formula) or event.displayed or not _TRAILS.fullmatch(_gap(None, event)):
-            break
-        found.append(event)
-    return found
+            found.append(k)
+    following = range(len(earlier), len(formulas))
+    found += takewhile(lambda k: not formulas[k].displayed and _TRAILS.fullmatch(gaps[k]), following)
+    return [each for k in found for each in _statements(formulas[k], gaps[k], gaps[k + 1])]
 
 
-def _gap(previous: Formula | None, formula: Formula) -> str:
-    """The words since the formula before. A display may end its sentence without a full stop."""
-    return ". " * bool(previous and previous.displayed) + formula.before.rpartition("$")[2]
+def _statements(formula: Formula, before: str, after: str) -> Iterator[list[Token]]:
+    """An inline formula, and what the words beside it say of its matrix."""
+    yield formula.tokens
+    if described := _DESCRIBED_BEFORE.search(before) or _DESCRIBED_AFTER.match(after):
+        subject = takewhile(lambda token: token.text != r"\in", formula.tokens)
+        yield [*subject, *tokens_at(" is " + described["kind"].replace("-", ""), formula.opening)]

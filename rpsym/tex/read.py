@@ -42,8 +42,8 @@ class Reader:
         self._last_side: list[Piece] = []
         self._solved: deque[list[n.Relation]] = deque(maxlen=_DISPLAYS_IN_MIND)
 
-    def take(self, event: Directive | Formula | Token, invoked: Sequence[Formula] = ()) -> None:
-        """`invoked` are the inline formulas that the sentence around a display calls on."""
+    def take(self, event: Directive | Formula | Token, invoked: Sequence[list[Token]] = ()) -> None:
+        """`invoked` are the statements that the sentence around a display calls on."""
         if isinstance(event, Token):
             self._step(Link(event, unread=event.fault))
         elif isinstance(event, Directive):
@@ -110,7 +110,7 @@ class Reader:
             if chain.signs and chain.signs[0].text in DEFINING:
                 definitions.define(self.declarations, chain, 0, displayed=False)
 
-    def _display(self, formula: Formula, invoked: Sequence[Formula]) -> None:
+    def _display(self, formula: Formula, invoked: Sequence[list[Token]]) -> None:
         waiting = formula.directives[::-1]
 
         def reach(line: float) -> None:
@@ -185,10 +185,10 @@ class Reader:
         self.steps.append(step)
 
 
-def _rows(formulas: Sequence[Formula]) -> Iterator[Row]:
-    for formula in formulas:
+def _rows(formulas: Sequence[list[Token]]) -> Iterator[Row]:
+    for tokens in formulas:
         with suppress(InputError):
-            yield pieces_of(formula.tokens)
+            yield pieces_of(tokens)
 
 
 def _equations(chains: list[list[Link]]) -> Iterator[n.Relation]:

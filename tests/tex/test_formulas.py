@@ -103,6 +103,8 @@ def test_words_that_make_a_display_no_identity(steps, text, doubted):
         (r"\[ a^2 \le a \tag{since $0 < a < 1$} \]", ["0 < a", "a < 1"]),
         (r"\[ AB = BA \quad \text{since } AB = BA \]", []),
         (r"\[ y = Xw \] \[ b = b \] \[ b = b \] \[ \|y - Xw\| = \|Xw\| \]", ["y = X @ w"]),
+        (r"Let $A \in \mathbb{R}^{p \times p}$ be symmetric. Then \[ AB = BA \]", ["A.T = A"]),
+        (r"\[ AB = BA \] for an orthogonal matrix $B$.", ["B.T @ B = eye(p)"]),
         (r"\[ y = Xw \] \[ y^T y = \|y\| \]", []),
         (r"\[ Au = av \] \[ u^TAu = au^Tv \]", ["A @ u = a * v"]),
         (r"\[ X^TXw = X^Ty \] \[ \nabla f(w) = X^T(Xw - y) \]", []),
