@@ -12,6 +12,7 @@ from rpsym.results import DerivationResult, StepResult, Verdict
 from rpsym.terms.errors import InputError
 
 MAX_PLACES = 12
+MAX_CAUSES = 8  # in full; rarer causes of unread steps get a line each
 Located = tuple[StepResult, str]  # with the path that the user gave
 
 
@@ -64,7 +65,9 @@ def _undecided(steps: list[Located]) -> Iterator[Line]:
     groups: dict[tuple[bool, Styled, str], list[Located]] = defaultdict(list)
     for result, given in steps:
         groups[result.step.relation is None, verdict(result), result.reason].append((result, given))
-    for (unread, label, reason), group in sorted(groups.items(), key=lambda each: (each[0][0], -len(each[1]))):
+    ordered = sorted(groups.items(), key=lambda each: (each[0][0], -len(each[1])))
+    rare = [(reason, group) for (unread, _, reason), group in ordered if unread][MAX_CAUSES:]
+    for (unread, label, reason), group in ordered[: len(ordered) - len(rare)]:
         heading = Styled(f"{counted(len(group), 'step')} {'not read' if unread else label.text}", label.style)
         yield [heading, f": {reason}" if reason else ""]
         if unread:
@@ -75,14 +78,19 @@ def _undecided(steps: list[Located]) -> Iterator[Line]:
                 yield [f"  {place(result.step, given)}: {name}{formula(result.step.relation)}"]
                 yield from remarks(result)
         yield []
+    if rare:
+        yield [Styled(f"{counted(sum(len(group) for _, group in rare), 'more step')} not read:", "yellow")]
+        for reason, group in rare:
+            yield [f"  {_places(group, 1)}: {reason}"]
+        yield []
 
 
-def _places(steps: list[Located]) -> str:
+def _places(steps: list[Located], most: int = MAX_PLACES) -> str:
     by_file: dict[str, list[str]] = defaultdict(list)
-    for result, given in steps[:MAX_PLACES]:
+    for result, given in steps[:most]:
         by_file[shown(result.step.file, given)].append(position(result.step))
     listed = "; ".join(f"{file}:{', '.join(dict.fromkeys(positions))}" for file, positions in by_file.items())
-    return listed + (f" and {len(steps) - MAX_PLACES} more" if len(steps) > MAX_PLACES else "")
+    return listed + (f" and {len(steps) - most} more" if len(steps) > most else "")
 
 
 def _passed(steps: list[StepResult], given: str) -> Iterator[Line]:

@@ -5,6 +5,7 @@ only, so it is offered as a comment, for the author to switch on.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -34,14 +35,18 @@ _ADJECTIVES = {
     "positive semi-definite": "psd",
 }
 _DESCRIBED = re.compile(rf"\b(?:an?|the|any|every) ((?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)+)matri(?:x|ces) ?$")
-_SIZED = re.compile(r"\$ (is|be|denotes?) (an?|the) ?$")
+_SIZED = re.compile(rf"\$ (?:is|be|denotes?) (?:an?|the) (?:real )?((?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)*)$")
+_NAMED = re.compile(rf"\$ ((?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)*)matri(?:x|ces) $")
+_RANGE = re.compile(
+    r"(?P<index>[ij])(?:=1,(?:2,)?\\dots,?(?P<a>\w)|\\in\[(?P<b>\w)\])|\\sum_\{(?P<summed>[ij])=1\}\^(?P<c>\w)"
+)
 _MOST_OFFERS = 200
 
 
 def draft_context(path: Path) -> str:
     """The text of a context file for the paper, which ends by listing the symbols that it could not place."""
     events = scan(path).events
-    draft = _Draft(str(path))
+    draft = _Draft(str(path), _ranges(events))
     for event in events:
         draft.take(event)
     missing: dict[object, str] = {}
@@ -59,6 +64,25 @@ def draft_context(path: Path) -> str:
     return "\n".join("\n".join([f"% {heading}", *lines.values(), ""]) for heading, lines in kept)
 
 
+def _ranges(events: list[Directive | Formula | Token]) -> dict[str, str]:
+    """The size over which i and j most often run."""
+    found: Counter[tuple[str, str]] = Counter()
+    for event in events:
+        with suppress(InputError):
+            row = pieces_of(event.tokens, event.opening.text) if isinstance(event, Formula) else ()
+            for match in _RANGE.finditer(spell(row).replace(" ", "")):
+                found[match["index"] or match["summed"], match["a"] or match["b"] or match["c"]] += 1
+    return dict(pair for pair, _ in reversed(found.most_common()) if pair[1].isalpha())
+
+
+def _flags(words: str) -> str:
+    return "".join(f" {flag}" for adjective, flag in _ADJECTIVES.items() if adjective in words)
+
+
+def _is_size(row: Row) -> bool:
+    return len(row) == 3 and row[1].is_sign(r"\times")
+
+
 def _printable(text: str) -> str:
     return "".join(filter(str.isprintable, text))
 
@@ -70,12 +94,13 @@ def _where(place: Token) -> str:
 class _Draft:
     """Each line is tried on the declarations so far, so the draft is always a valid context file."""
 
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, ranges: dict[str, str]) -> None:
         self.reader = Reader()
         self.lines: dict[object, str] = {}
         self.offers: dict[object, str] = {}
         self._declarations = self.reader.declarations
         self._file = file
+        self._ranges = ranges
         self._stated: dict[str, str] = {}
         # Scalars known only by their sign, which may yet turn out to be sizes.
         self._supposed: set[str] = set()
@@ -99,10 +124,13 @@ class _Draft:
         row, previous = pieces_of(formula.tokens, formula.opening.text), self._previous
         self._previous, prose = row, " ".join(formula.before.split()) + " "
         # "Let $X$ be an $n \times p$ matrix."
-        if _SIZED.search(prose) and len(previous) == 1 and len(row) == 3 and row[1].is_sign(r"\times"):
-            self._let(previous[0], rf"\in \mathbb{{R}}^{{{spell(row)}}}", row)
+        if (sized := _SIZED.search(prose)) and len(previous) == 1 and _is_size(row):
+            self._let(previous[0], rf"\in \mathbb{{R}}^{{{spell(row)}}}{_flags(sized[1])}", row)
+        # "Take an $n \times p$ matrix $X$."
+        if (named := _NAMED.search(prose)) and len(row) == 1 and _is_size(previous):
+            self._let(row[0], rf"\in \mathbb{{R}}^{{{spell(previous)}}}{_flags(named[1])}", previous)
         described = _DESCRIBED.search(prose)
-        flags = "".join(f" {flag}" for words, flag in _ADJECTIVES.items() if described and words in described[1])
+        flags = _flags(described[1]) if described else ""
         for chain in chains_of(row, self._declarations.scope):
             for sides, signs in ((chain.sides, chain.signs), *((cell.sides, cell.signs) for cell in chain.conditions)):
                 with suppress(InputError):
@@ -124,7 +152,7 @@ class _Draft:
             elif sign.text in _BOUNDS and spell(right) == "0" and isinstance(old, n.Symbol):
                 self._offer(f"assume {spell((name,))} {sign.text} 0", needed=_BOUNDS[sign.text] not in old.flags)
         head = self._declarations.head(left)
-        if sign.text == "=" and head and len(right) > 1:
+        if sign.text == "=" and head and len(right) > 1 and not listed(right)[1:]:
             old = self._declarations.meaning(head[0])
             needed = old is None or (isinstance(old, n.Symbol) and "dimension" not in old.flags)
             self._offer(f"define {spell(left)} = {spell(right)}", needed, key=spell(left))
@@ -151,11 +179,14 @@ class _Draft:
         """Declare a symbol, unless a comment in the paper does. One that is stated anew changes from that line on."""
         key, scope = spell((name,)), self._declarations.scope
         before = self._stated.get(key)
-        if name.kind != "name" or (key in scope.names and (before is None or _covers(before, statement))):
+        declared = key in scope.names or spell((scope.template(name)[0],)) in scope.names
+        if name.kind != "name" or (declared and (before is None or _covers(before, statement))):
             return True
         if any(piece.kind not in ("name", "number") and not piece.is_sign(r"\times") for piece in sizes):
             return False
         letters = [spell((piece,)) for piece in sizes if piece.kind == "name"]
+        indices = [p.text for p in (*name.sub, *name.sup) if p.text in self._ranges and p.text not in scope.names]
+        letters += [self._ranges[index] for index in indices]
         new = [each for each in dict.fromkeys(letters) if each not in scope.names or each in self._supposed]
         if self._commented or (before is not None and not _covers(statement, before)):
             self._write(f"from line {self._line}")
@@ -164,6 +195,9 @@ class _Draft:
                 self._declarations.dims(list(tokenize(", ".join(new))))
                 self._write(f"dims {', '.join(new)}")
                 self._stated = {each: said for each, said in self._stated.items() if each not in new}
+            for index in dict.fromkeys(indices):
+                self._declarations.index(list(tokenize(f"{index} over {self._ranges[index]}")))
+                self._write(f"index {index} over {self._ranges[index]}")
             self._declarations.let(list(tokenize(f"{key} {statement}")))
         except InputError:
             return False

@@ -111,7 +111,9 @@ class DisplayReader:
             if caveats.is_other_equality(sign):
                 raise InputError(outside("equality in distribution or in probability"))
             if isinstance(left, str) or isinstance(right, str):
-                raise InputError(left if isinstance(left, str) else str(right))
+                # A declaration would not help a link whose other side cannot be read anyway.
+                causes = (cause for cause in (left, right) if isinstance(cause, str))
+                raise InputError(min(causes, key=lambda cause: "is not declared" in cause))
             relation = shapes.relate(sign.text, left, right)
             self._refuse_namesakes(relation)
         except InputError as error:

@@ -107,6 +107,15 @@ def test_a_paper_shows_the_refuted_then_the_undecided_by_cause_then_the_rest():
     ]
 
 
+def test_rare_causes_take_a_line_each():
+    unread = [result("unknown", k, relation=None, column=1, reason=f"cause {k % 10}") for k in range(20)]
+    assert plain(check_lines(paper(*unread), strict=False)).strip().splitlines()[-3:] == [
+        "4 more steps not read:",
+        "  paper.tex:8:1 and 1 more: cause 8",
+        "  paper.tex:9:1 and 1 more: cause 9",
+    ]
+
+
 def test_a_counterexample_recalls_the_laws():
     evidence = Evidence(counterexample=Counterexample((), value([1]), value([0]), "sampling"))
     text = plain(check_lines(paper(result("refuted", relation=gaussian("g") < 0, evidence=evidence)), strict=False))

@@ -137,3 +137,16 @@ def test_the_draft_context_lets_the_paper_be_read(write):
     assert [line.split()[1] for line in draft.splitlines() if "first at" in line] == ["H", r"\mu"]
     steps = read_paper(paper, write(draft, "paper.context")).steps
     assert [step.relation is not None for step in steps] == [True, False, True]
+
+
+def test_a_draft_finds_indices_and_sizes_in_words(write):
+    text = r"""Let $A$ be a symmetric $p \times p$ matrix, and take an $n \times k$ matrix $Z$.
+    We see $x_i \in \mathbb{R}^p$ for $i = 1, \dots, n$, and again $x_i \in \mathbb{R}^p$."""
+    assert [line.split("  %")[0].removeprefix("% rpsym ") for line in draft_context(write(text)).splitlines()[1:]] == [
+        "dims p",
+        r"let A \in \mathbb{R}^{p\times p} symmetric",
+        "dims n, k",
+        r"let Z \in \mathbb{R}^{n\times k}",
+        "index i over n",
+        r"let x_i \in \mathbb{R}^p",
+    ]
