@@ -122,6 +122,7 @@ def power_of_zero(power: Pow) -> Inference:
 
 
 def power_nonzero(power: Pow) -> Inference:
+    need(power.is_scalar, "a matrix can be nilpotent")
     return infer([Ne(power.base, 0)], Ne(power, 0))
 
 
