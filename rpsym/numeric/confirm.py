@@ -1,11 +1,16 @@
 """From one evaluation to an outcome that can be reported. This is where a failure becomes a counterexample."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from rpsym.numeric.judge import SUSPICIOUS
-from rpsym.numeric.limits import Undecided, Work
+from rpsym.numeric.expectation import sampled_parts
+from rpsym.numeric.judge import SUSPICIOUS, Status, judge
+from rpsym.numeric.laws import distribution
+from rpsym.numeric.limits import NoValue, Undecided, Work
 from rpsym.numeric.problem import SAMPLES, Instance, Outcome, Problem
 from rpsym.numeric.scope import Scope
+from rpsym.terms import nodes as n
+from rpsym.terms.traversal import walk
 
 # A sampled failure must recur in three fresh samples, each four times the one before, and end this many errors wide.
 DECISIVE = 10
@@ -25,6 +30,8 @@ def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, ale
         return found
     if found.kind == "fails" and not problem.declares(instance):
         return replace(found, kind="unmet")
+    if found.kind == "holds" and _breaks_a_condition(problem, instance, scope):
+        return replace(found, kind="unmet")
     if found.run.sampled:
         if found.run.dominance > SUPPORTING_DOMINANCE:
             return _doubted(found, _HEAVY)
@@ -40,6 +47,26 @@ def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, ale
     return found
 
 
+def _breaks_a_condition(problem: Problem, instance: Instance, scope: Scope) -> bool:
+    """A condition on a symbol that is integrated must hold almost surely, and not only at the draw that was tried."""
+    if not problem.random_conditions:
+        return False
+    means = (x for x in walk(problem.relation, *problem.hypotheses) if isinstance(x, n.Expect | n.Variance))
+    integrated = {symbol for mean in means for symbol in mean.over}
+    for condition in problem.random_conditions:
+        if integrated.isdisjoint(condition.randoms) or list(sampled_parts(condition)):
+            continue
+        for way in range(6):
+            with suppress(NoValue):
+                draws = {
+                    x: distribution(scope, x).extreme(instance.variant + 10 * k, way)
+                    for k, x in enumerate(condition.randoms)
+                }
+                if judge(scope.within(draws), condition).status == Status.FAILS:
+                    return True
+    return False
+
+
 def _doubted(found: Outcome, why: str) -> Outcome:
     return replace(found, kind="undecided", error=Undecided(why))
 
@@ -49,7 +76,9 @@ def _replicated(problem: Problem, first: Outcome, work: Work) -> Outcome:
         return _doubted(first, "a sampled difference depends on rounding")
     ladder = [first]
     for step in (1, 2, 3):
-        found = problem.outcome(first.instance, problem.scope(first.instance, work, SAMPLES * 4**step, step))
+        scope = problem.scope(first.instance, work, SAMPLES * 4**step, step)
+        scope.run.sampler.wary = step >= 2
+        found = problem.outcome(first.instance, scope)
         if found.judgement is None or found.run.dominance > ESCALATING_DOMINANCE:
             break
         if found.kind != "fails" and found.judgement.score < SUSPICIOUS - 1:

@@ -92,6 +92,15 @@ class Distribution:
             a = matrices.reflected(a, [0] * j + sources[j * rows + j : (j + 1) * rows])
         return a
 
+    def extreme(self, seed: int, way: int) -> Matrix:
+        """A point of the support that is off any null set, and is either far out or made of one atom only."""
+        if self.atoms:
+            return self.from_standard([self.atoms[way % len(self.atoms)][0]] * self.count)
+        if self.haar:
+            return self.point(seed + way, nudge=1)
+        random, reach = Random(seed + way // 2), (-1) ** way * 10 ** (15 * (way // 2))
+        return self.assembled([reach * Fraction(random.randint(-(2**30), 2**30), 2**28) for _ in range(self.count)])
+
 
 def distribution(scope: Scope, symbol: Symbol) -> Distribution:
     law, shape = symbol.law, scope.shape(symbol)

@@ -123,6 +123,10 @@ class _Solver:
         except Undefined:
             if flags & {"psd", "invertible"}:
                 raise NotPolynomial(self.level) from None
+            if self.problem.arg and any(op == "<" for op, _ in walls):
+                # If that raises too, no least value exists. Otherwise there was a tie.
+                quadratic.minimise(objective, zero, nonpositive, False, self.work)
+                raise Undecided("all least points but one may lie on a boundary that is excluded") from None
             raise
         if any(op == "<" and scalars.sign(wall.at(point)) == 0 for op, wall in walls):
             raise Undecided("the least value may be reached only on a boundary that is excluded")
@@ -146,7 +150,7 @@ class _Solver:
         return self._value(point)
 
     def by_descent(self) -> Matrix:
-        from rpsym.numeric.descent import descend
+        from rpsym.numeric.descent import RADIUS, descend
         from rpsym.numeric.intervals import Interval
 
         run = self.scope.run
@@ -177,7 +181,8 @@ class _Solver:
         if landing is None:
             return self._value(best) if self.problem.arg else [[value]]
         run.rough = True
-        if not self._is_convex(others):
+        # Along a nearly flat valley the least point may lie outside the ball in which the search began.
+        if landing.distance > RADIUS / 2 or not self._is_convex(others):
             run.local = True
             if run.cautious and self.problem.arg:
                 raise Undecided("a local minimum says nothing of where the least value lies")

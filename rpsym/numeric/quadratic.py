@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rpsym.numeric import matrices, scalars
 from rpsym.numeric.limits import Undecided, Undefined, Work
 from rpsym.numeric.matrices import Matrix, dot
-from rpsym.numeric.polynomials import NotPolynomial, exponents, terms_of
+from rpsym.numeric.polynomials import NotPolynomial, exponents, leaves, terms_of
 from rpsym.numeric.scalars import Scalar, sign
 
 Vector = list[Scalar]
@@ -179,16 +179,21 @@ def _by_exchange(f: Quadratic, walls: Sequence[Affine], work: Work) -> Vector | 
             return None
         point, weights = found
         if any(sign(weight) < 0 for weight in weights):
-            pulls = list(map(scalars.rounded, weights))
+            pulls = list(map(_roughly, weights))
             del active[pulls.index(min(pulls))]
             continue
         work.spend(2 * len(walls) * len(point))
         crossed = [wall for wall in walls if not any(wall is other for other in active) and sign(wall.at(point)) > 0]
         if not crossed:
             return point
-        depths = [scalars.rounded(wall.at(point)) for wall in crossed]
+        depths = [_roughly(wall.at(point)) for wall in crossed]
         active.append(crossed[depths.index(max(depths))])
     return None
+
+
+def _roughly(x: Scalar) -> float:
+    """A float near x, which under a gradient carries slopes too."""
+    return scalars.rounded(next(leaves(x))[1])
 
 
 def _bounded(walls: Sequence[Affine], count: int, work: Work) -> bool:

@@ -17,6 +17,7 @@ from rpsym.numeric.laws import Distribution
 from rpsym.numeric.limits import Undecided
 from rpsym.numeric.matrices import Matrix
 from rpsym.numeric.polynomials import leaves, map_leaves
+from rpsym.numeric.rarities import MAX_TAIL_WEIGHT, Watch
 from rpsym.numeric.scalars import Scalar
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import walk
@@ -25,13 +26,15 @@ if TYPE_CHECKING:
     from rpsym.numeric.scope import Run, Scope
 
 CHUNK = 4096
-MAX_TAIL_WEIGHT = 0.7
 Place = tuple[int, ...]
 
 
 class Sampler:
+    """One that is `wary` gives up if rare draws could matter, which costs more and is needed only to refute."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
+        self.wary = False
         self._random = np.random.default_rng(run.seed)
         self._jitters = 1 + run.jitter * self._random.standard_normal((37, REPEATS))
         self._jitter = itertools.cycle(self._jitters)
@@ -45,19 +48,40 @@ class Sampler:
         self._run.sampled = True
         rows = min(draws, max(1, round((CHUNK / math.prod(outer)) ** (1 / depth))))
         chunks = math.ceil(draws / rows)
-        tails, total = _Tails(), None
-        for _ in range(chunks):
-            batch = (rows, *outer)
-            inner = scope.within({symbol: self._draw(law, batch) for symbol, law in laws.items()})
+        tails, watch, total = _Tails(), Watch(body) if self.wary else None, None
+        batch = (rows, *outer)
+
+        def drawn(far: list[Array] | None = None) -> Scope:
+            inner = scope.within({symbol: self._draw(law, batch, far) for symbol, law in laws.items()})
             inner.batch, inner.inner_draws = batch, draws
+            return inner
+
+        for _ in range(chunks):
+            inner = drawn()
             value = integrand(inner)
             self._run.work.spend(tails.add(value, len(batch)))
+            if watch:
+                watch.add(inner)
             part = matrices.mapped(lambda x: map_leaves(x, lambda y: _averaged(y, len(outer) + 1)), value)
             total = matrices.add(total, part) if total else part
         self._run.dominance = max(self._run.dominance, tails.dominance(_has_kink(body)))
+        weights: list[Array] = []
+        if watch and (watch.is_lopsided() or self._is_surprised(watch, drawn(weights), weights)):
+            raise Undecided("draws that are too rare to be sampled could change this expectation")
         return matrices.scaled(scalars.ratio(1, chunks), total or [])
 
-    def _draw(self, law: Distribution, batch: tuple[int, ...]) -> Matrix:
+    def _is_surprised(self, watch: Watch, far: Scope, weights: list[Array]) -> bool:
+        dominance, self.wary = self._run.dominance, False
+        try:
+            return watch.is_surprised(far, sum(weights))
+        finally:
+            self._run.dominance, self.wary = dominance, True
+
+    def _draw(self, law: Distribution, batch: tuple[int, ...], far: list[Array] | None) -> Matrix:
+        """With `far`, the draws are spread widely or made mostly of one atom.
+
+        The list then gets the logarithm of how much less likely the true law makes each wide draw.
+        """
         self._run.work.spend(law.count * (5 + math.prod(batch) / (8 if law.haar else 40)))
         if law.haar:
             q, r = np.linalg.qr(self._random.standard_normal((*batch, *law.shape)))
@@ -67,8 +91,15 @@ class Sampler:
             if chances.min() < 1e-3:
                 raise Undecided("an outcome is too rare to be sampled")
             sources = self._random.choice(values, (law.count, *batch), p=chances / chances.sum())
+            if far is not None:
+                kept = self._random.random(sources.shape) < self._random.random(batch) ** 3
+                sources = np.where(kept, sources, self._random.choice(values, batch))
         else:
             sources = self._random.standard_normal((law.count, *batch))
+            if far is not None:
+                spread = self._random.choice((3, 3, 8, 30), batch)
+                far.append(law.count * np.log(spread) - (spread**2 - 1) * np.square(sources).sum(0) / 2)
+                sources *= spread
         return law.from_standard([Cloud(x, self._jitter) for x in sources])
 
     def _probe(self, scope: Scope, laws: Laws, integrand: Integrand) -> None:

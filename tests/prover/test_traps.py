@@ -1,0 +1,118 @@
+"""Statements built to get a wrong verdict. The prover and the trials each face theirs alone, so neither hides a hole
+in the other."""
+
+import pytest
+from vocabulary import lines, result, split
+
+from rpsym.kernel.budget import Budget
+from rpsym.numeric.trial import run_trials
+from rpsym.search.prove import attempt
+
+FALSE = """
+    # only at large sizes
+    p <= 30
+    tr(S) ** 2 <= 25 * tr(S @ S)
+    # only at degenerate values
+    q**r > 0
+    Eq(P**N, P)
+    Eq(0**N, 0)
+    Ne(A, 0) => Ne(A**N, 0)
+    Eq(a * x, a * y) => Eq(x, y)
+    Eq(pinv(a * A) * a, pinv(A))
+    Eq(E(det(O) * tr(O)), 0)
+    # "for every index" on the wrong side
+    Ne(x, 0) => Ne(x[i], 0)
+    Eq(x[i] * y[i], 0); Ne(x, 0) => Eq(y, 0)
+    Eq(A @ x, 0) => Eq(Sum(A[i, j] * x[j] * y[j], j), 0)
+    Eq(exp(A[i, j]), exp(A[j, i]))
+    # integers
+    N / p > 0 => N / p >= 1
+    Eq(Min((N - 1 / 2) ** 2, N), 0)
+    # a choice of eigenvectors has no symmetry
+    Eq(eigh(2 * H)[0], 2 * eigh(H)[0])
+    Eq(E(eigh(G.T @ G)[0][1]), n)
+    # laws that only look alike
+    Eq(E(e4[1] ** 3), E(iid("v", kurtosis=5) ** 3))
+    Eq(E(abs(rho.T @ x)), E(abs(rho.T @ Q @ x)))
+    Eq(E(E(xi * xi2, xi) * xi), E(xi**2 * xi2**2))
+    # almost surely for each point, but not for all at once
+    pd(g @ g.T)
+    Min(pinv(t - xi) * (t - xi), t) >= 1
+    Eq(grad(E(abs(xi - t) / (xi - t)), t), 0)
+    # subterms that do not exist
+    integrable(abs(e[1]) ** 2.5)
+    integrable(exp(xi * xi2))
+    n >= p + 1 => integrable(inv(G.T @ G))
+    exists(Min(t**2 + 0 / (t - xi), t))
+    exists(argmin(x[i] ** 2, x))
+    exists(Min(norm(J) ** 2, J))
+    exists(grad(norm(x), x))
+"""
+
+TRUE = """
+    # the mean of a part lies in draws that are never seen
+    E(abs(xi) + exp(10 * xi - 50)) >= 1.7
+    E(exp(12 * xi - 72)) >= 0.9
+    norm(x) >= 12 => E(exp(x.T @ g - norm(x) ** 2 / 2)) >= 1
+    E(1 / (1 + exp(-100 * (xi - 5)))) >= 1e-7
+    E(abs(xi) + abs(xi / 6) ** 101) >= 5
+    E(xi + 2 ** (20 * xi - 138)) >= 0.9
+    E(exp(1e-3 * xi**4 - 1e-8 * xi**6)) >= 5
+    grad(E(t * abs(xi) + t * exp(10 * xi - 50)), t) >= 1.7
+    # or in a narrow peak
+    E(exp(-1e12 * xi**2)) >= 1e-7
+    1e12 * E(1 / (1 + 1e20 * xi**2)) >= 100
+    E(abs(xi) + 1e-3 * abs(xi) ** -0.9999) >= 2
+    # a pole, a kink or a jump lies outside the sample
+    E(1 / ((xi - 6) ** 2 + 1e-20)) >= 10
+    E(xi + 1e7 * (abs(xi - 5) + xi - 5)) >= 1
+    Eq(2**20 * (1 - E(rank(rademacher("v", 20) - ones(20)))), 1)
+    # a bias looks like a difference
+    sqrt(abs(E(abs(xi) * xi))) <= 0
+    # a tie lies on an excluded boundary
+    exists(argmin(-(t**2), t, subject_to=[t > -1, t <= 1]))
+    # the least point is far along a flat valley
+    Min(abs((v := vector("v", 2))[1]) + 1e-30 * abs(v[2] - 1e33), v) <= 1
+    # a derivative is missing only where the walls change
+    Eq(grad(argmin((t - a) ** 2, t, subject_to=[t >= 0]), a), (1 + abs(a) / a) / 2)
+    # null sets
+    Ne(x, 0) => Ne(x.T @ g, 0)
+    Ne(xi - a, 0)
+"""
+
+# Each needs a condition that most draws meet, but not almost all.
+NEVER_DEFINED = """
+    Eq(E(sqrt(xi + 6) ** 2), 6)
+    Eq(0 * sqrt(xi + 1000) + E(abs(xi + 1000)), 1000)
+"""
+
+# The watch for rare draws must not excuse these.
+FALSE_BY_SAMPLING = """
+    Eq(E(phi @ inv(phi.T @ phi) @ phi.T), I / p)
+    Eq(E(log(Sum(exp(g[i]), i))), log(p))
+    Eq(E(abs(zeta)), abs(a))
+"""
+
+
+@pytest.mark.parametrize("statement", lines(FALSE))
+def test_the_prover_alone_proves_nothing_false(statement):
+    assert attempt(*split(statement), Budget(20_000, 20)).theorem is None
+
+
+@pytest.mark.parametrize("statement", lines(TRUE))
+def test_the_trials_alone_refute_nothing_true(statement, monkeypatch):
+    monkeypatch.setattr("rpsym.numeric.trial.MAX_ATTEMPTS", 3)
+    claim, hypotheses = split(statement)
+    assert run_trials(claim, hypotheses, effort="light").counterexample is None
+
+
+@pytest.mark.parametrize("statement", lines(NEVER_DEFINED))
+def test_a_condition_under_a_mean_must_hold_almost_surely(statement):
+    found = result(statement)
+    assert found.verdict == "unknown"
+    assert "never found defined" in found.reason
+
+
+@pytest.mark.parametrize("statement", lines(FALSE_BY_SAMPLING))
+def test_sampling_still_refutes(statement):
+    assert run_trials(*split(statement)).counterexample.method == "sampling"
