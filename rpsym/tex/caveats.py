@@ -105,6 +105,10 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
     """Whether a link can only hold by restricting its symbols. `alone` says that it is a chain by itself."""
     if not isinstance(relation, n.Compare):
         return introduced or (isinstance(relation, n.Property) and isinstance(relation.arg, n.Symbol))
+    # A problem being posed, as in min_w f(w) = w'w.
+    least = relation.lhs.arg if isinstance(relation.lhs, n.Neg) else relation.lhs
+    if isinstance(least, n.Minimum) and relation.op == "=" and least.variable in relation.rhs.free:
+        return True
     assumed = {x for hypothesis in hypotheses for x in variables(hypothesis)}
     left, right = variables(relation.lhs) - assumed, variables(relation.rhs) - assumed
     zero = any(constant(side) == 0 or isinstance(side, n.Zeros) for side in (relation.lhs, relation.rhs))

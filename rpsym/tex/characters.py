@@ -54,7 +54,7 @@ def _from_unicode(character: str) -> str:
     if kind == "<font>" and character != "ℓ":
         return next((f"{font}{{{plain}}}" for style, font in _STYLES.items() if style in name), character)
     if character in "µ√":
-        return r"\mu" if character == "µ" else r"\surd"
+        return r"\mu" if character == "µ" else r"\operatorname{sqrt}"
     if len(parts) == 1 and parts[0] in _COMBINING and not kind.startswith("<"):
         return f"{_COMBINING[parts[0]]}{{{chr(int(kind, 16))}}}"
     if unicodedata.category(character) == "Cf":

@@ -33,7 +33,8 @@ def is_derivative(fraction: Piece, scope: Scope) -> bool:
         return False
     if top[0].scripted and not spell(top[0].sup) == spell(bottom[1].sup) == "2":
         return False
-    if len(top) == 1 and not bottom[1].sup:
+    below = scope.names.get(spell((replace(bottom[1], sup=()),)))
+    if (len(top) == 1 and not bottom[1].sup) or (isinstance(below, Term) and not below.is_scalar):
         return True
     if any(piece.is_sign("+", "-") for piece in grouped(top)):
         return False

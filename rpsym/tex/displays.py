@@ -11,7 +11,7 @@ from rpsym.tex import vocabulary
 from rpsym.tex.conditionals import UNSETTLED
 from rpsym.tex.expand import Expander
 from rpsym.tex.table import Table
-from rpsym.tex.tokens import Token, tokens_at
+from rpsym.tex.tokens import Token, joined, tokens_at
 
 MAX_FORMULA_TOKENS = 500_000
 _REMEMBERED = 300
@@ -170,6 +170,9 @@ class _Scanner:
             opening = opening.saying("$$")
         formula = Formula(opening, [], before, tuple(self._environments))
         closed = self._collect(formula)
+        nested = not closed and self._ahead and self._ahead[-1].text.startswith(r"\begin")
+        if nested and opening.text in ("$$", r"\[") and not joined(formula.tokens):
+            return self._wrapped(opening, before)
         self._expander.conditionals.in_math = False
         if formula.displayed:
             comments = [token for token in formula.tokens if token.is_directive]
@@ -184,6 +187,15 @@ class _Scanner:
             return formula
         self._paper.events += formula.directives
         return opening.failing(cause) if formula.displayed else Formula(opening, [], before)
+
+    def _wrapped(self, outer: Token, before: str) -> Formula | Token:
+        """A display environment within $$ or \\[, as web pages have it."""
+        inner = self._formula(self._ahead.pop(), before)
+        while (token := self._next()) and token.text == " ":
+            continue
+        if token and token.text != _CLOSERS[outer.text] and not (token.text == "$" and self._doubled()):
+            self._ahead.append(token)
+        return inner
 
     def _collect(self, formula: Formula) -> bool:
         """Read up to the end of the formula. One left open ends where TeX would stop, so the rest is still read."""

@@ -12,13 +12,14 @@ from rpsym.tex import braces, spacing
 from rpsym.tex import vocabulary as v
 from rpsym.tex.characters import in_latex
 from rpsym.tex.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, inside, outside, spell
-from rpsym.tex.stream import Stream
+from rpsym.tex.stream import Stream, braced
 from rpsym.tex.tokens import Token, joined
 
 _DIGITS = tuple("0123456789")
 _ROWS = ("split", "aligned", "alignedat", "gathered", "multlined", "array", "IEEEeqnarraybox", "subarray")
 _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "bigtriangleup")
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
+_STYLING = frozenset((*v.TEXTS, *v.FONTS, *v.SILENT, *v.FONT_SWITCHES, *v.WRAPPERS, *"{}"))
 _WORD_FONTS = (r"\mathrm", r"\mathsf", r"\mathtt", r"\mathit")
 _OPERATOR_WORDS = re.compile("(arg)?(min|max|inf|sup)")
 _TEXT_FONTS = {r"\textbf": r"\mathbf", r"\textsf": r"\mathsf", r"\texttt": r"\mathtt", r"\textit": r"\mathit"}
@@ -112,6 +113,9 @@ class _Reader:
             self.out.append(Piece("text", " (ref) ", token))
         elif text in v.STACKS:
             self._stack(token)
+        elif text == r"\buildrel":
+            stream.push(braced(stream.until([r"\over"]), token))
+            self._stack(token)
         elif text in v.BRACES:
             content = self._argument()
             while stream.take("_") or stream.take("^"):
@@ -161,6 +165,9 @@ class _Reader:
     def _letter(self, token: Token) -> None:
         word = token.text
         if self.font in _WORD_FONTS and word.isalpha():
+            if self.stream.peek() in v.KERNS:  # as in a home-made blackboard E
+                self.stream.next()
+                spacing.skip_kern(self.stream)
             while (ahead := self.stream.peek()).isascii() and (ahead.isalpha() or ahead in (r"\,", r"\;", r"\!")):
                 word += self.stream.word().strip("\\,;!")
         self._word(word, self.font, token)
@@ -284,7 +291,7 @@ class _Reader:
 
     def _stack(self, token: Token) -> None:
         above, base = self.stream.argument(), self._argument()
-        note = "".join(t.text for t in above if t.text not in (*v.TEXTS, *v.FONTS, *v.SILENT, *v.FONT_SWITCHES, *"{}"))
+        note = "".join(t.text for t in above if t.text not in _STYLING)
         below = token.text == r"\underset"
         if len(base) == 1 and base[0].kind == "relation":
             defines = base[0].text == "=" and note.strip("\\.").lower() in _DEFINITION_NOTES

@@ -157,7 +157,8 @@ class Scope:
             elif count > 1 and letters.lower() in OPERATORS and letters[1:].islower() and letters != "rk":
                 following = row[at + count : at + count + 1]
                 called = bool(following) and following[0].is_group("(", "[")
-                if any(each.text not in self.names for each in run) and (called or len(letters) > 2):
+                styled = all(each.text != each.note and each.text not in self.names for each in run)
+                if styled or (any(each.text not in self.names for each in run) and (called or len(letters) > 2)):
                     yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)
                 elif called and letters == "tr":
                     raise InputError("tr( may be the trace or t times r. Write \\operatorname{tr}, or t \\cdot r.")

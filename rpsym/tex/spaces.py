@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rpsym.tex.parser import Parser
 
 _SIGNS = {"": [], "+": ["nonnegative"], r"\ge0": ["nonnegative"], "++": ["positive"], ">0": ["positive"]}
-_REALS = (r"\mathbb{R}", r"\mathbf{R}", r"\mathrm{R}", r"\boldsymbol{R}")
+_REALS = (r"\mathbb{R}", r"\mathbf{R}", r"\mathrm{R}", r"\boldsymbol{R}", r"\mathrm{IR}", r"\Re")
 _CONES = {"+": ["psd"], "++": ["pd"]}
 
 
@@ -25,7 +25,7 @@ def is_space(row: Row) -> bool:
     piece, limit = row[0], spell(row[0].sub)
     if piece.text == r"\mathbb{S}":
         return limit in _CONES and len(piece.sup) == 1
-    real = piece.text in _REALS or (piece.text == "R" and bool(piece.sup))
+    real = piece.text in _REALS or (piece.text in ("R", r"\mathcal{R}") and bool(piece.sup))
     return limit in _SIGNS and (real or (piece.text in (r"\mathbb{Z}", r"\mathbb{N}") and not piece.sup))
 
 

@@ -22,7 +22,7 @@ LETTERS = _commands(
     """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi
     rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi
     Psi Omega varGamma varDelta varTheta varLambda varXi varPi varSigma varUpsilon varPhi varPsi varOmega ell hbar
-    imath jmath"""
+    imath jmath Re"""
 )
 WORDS = _commands("log ln lg exp det min max inf sup arg lim sin cos tan sinh cosh tanh dim ker deg Pr")
 FONTS = _spellings(
@@ -58,8 +58,9 @@ BRACES = _commands("underbrace overbrace underbracket overbracket")
 WRAPPERS = {
     **dict.fromkeys(_commands("boxed ensuremath smash mathop mathrel mathbin mathord mathinner mathpunct"), 1),
     **dict.fromkeys(_commands("mathopen mathclose mathclap mathllap mathrlap lefteqn shoveleft shoveright"), 1),
-    **dict.fromkeys(_commands("cancel bcancel xcancel substack Aboxed alert fbox"), 1),
-    **dict.fromkeys(_commands("textcolor mathcolor colorbox cancelto"), 2),
+    **dict.fromkeys(_commands("cancel bcancel xcancel substack Aboxed alert fbox hl"), 1),
+    **dict.fromkeys(_commands("textcolor mathcolor colorbox cancelto scalebox raisebox"), 2),
+    r"\resizebox": 3,
 }
 # Commands that print nothing of the formula, and how many arguments they take.
 SILENT = {
@@ -89,7 +90,7 @@ BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle"}
 BARS = ("|", r"\|")
 SIGNS = _spellings(
     {
-        **dict.fromkeys((*"+-(),;.:!", *_commands("rangle langle top star prime circ partial nabla sum perp")), ""),
+        **dict.fromkeys((*"+-(),;.:!", *_commands("rangle langle top star prime circ partial sum perp")), ""),
         **dict.fromkeys(_commands("forall exists mid infty bullet sharp"), ""),
         r"\because": r"\triangleright \rhd",
         "[": r"\lbrack",
@@ -101,6 +102,7 @@ SIGNS = _spellings(
         "*": r"\ast",
         "/": r"\slash \div",
         ":": r"\colon \vcentcolon \ordinarycolon",
+        r"\nabla": r"\triangledown \bigtriangledown",
         r"\top": r"\intercal",
         r"\dagger": r"\dag \textdagger",
         r"\cdot": r"\cdotp \centerdot \textperiodcentered",
@@ -165,6 +167,7 @@ OPERATORS = _spellings(
         "eigvecs": "",
         "log": "ln",
         "exp": "",
+        "sqrt": "",
         "var": "",
         "cov": "",
         "min": "inf",
@@ -173,5 +176,5 @@ OPERATORS = _spellings(
         "argmax": "",
     }
 )
-EXPECTATIONS = ("E", *(rf"\math{font}{{E}}" for font in ("bb", "rm", "bf", "sf")), r"\boldsymbol{E}")
+EXPECTATIONS = ("E", *(rf"\math{font}{{E}}" for font in ("bb", "rm", "bf", "sf")), r"\boldsymbol{E}", r"\mathrm{IE}")
 VARIANCES = (r"\mathbb{V}", r"\mathrm{V}")

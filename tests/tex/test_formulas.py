@@ -44,6 +44,8 @@ def test_display(steps, rows, expected):
         r"\begin{flalign} a + a &= 3a - a && \end{flalign}",
         r"\begin{equation} a + a = \begin{aligned}[t] & 3a \\ & - a \end{aligned} \end{equation}",
         r"\[ a + a \] \[ = 3a - a \]",
+        r"$$ \begin{align} a + a &= 3a - a \end{align} $$ and $b = c$",
+        r"\[ \resizebox{0.9\hsize}{!}{$a + a = 3a - a$} \]",
     ],
 )
 def test_environments(readings, display):
