@@ -10,6 +10,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import walk
 from rpsym.tex import calls, names, scripts, shapes
 from rpsym.tex.brackets import grouped
 from rpsym.tex.pieces import Piece, Row, ambiguous, brief, outside, spell, split
@@ -55,7 +56,9 @@ def _differentiate(body: Term, variable: Term) -> Term:
     if not body.is_scalar:
         raise InputError(outside("the derivative of a vector or a matrix"))
     named = body.arg if isinstance(body, n.Entry) else body
-    if isinstance(named, n.Symbol | n.Defined) and whole not in body.free:
+    # A call at another point, as in f(u), may only say where the derivative is taken.
+    called = any(isinstance(part, n.Defined) and part.name.endswith(")") for part in walk(body))
+    if (called or isinstance(named, n.Symbol | n.Defined)) and whole not in body.free:
         raise InputError(f"{body} is not declared as a function of {whole}. Define it in terms of {whole}.")
     gradient = n.Grad(body, whole, whole)
     return n.Entry(gradient, variable.positions) if isinstance(variable, n.Entry) else gradient

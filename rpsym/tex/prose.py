@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from rpsym.tex.displays import Directive, Formula
+from rpsym.tex.remarks import NEGLECTING
 from rpsym.tex.tokens import Token, tokens_at
 
 _REACH = 12  # formulas of one sentence
@@ -15,11 +16,11 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})", re.IGNORECASE)
 
 
-_SOLVING = r"solv\w+|equat(e|ing)\b|zero(ing)?\b|vanish|stationar|optimality|first.order|normal equations?"
+_SOLVING = r"solv\w+|equat(e|ing)\b|to zero|stationar|optimality|first.order cond|normal equations?"
 _SOLVES = _words(_SOLVING)
 _CONSTRAINS = _words(
-    rf"{_SOLVING}|solution|(?<!this )sett?(ing)?\b|such that|subject to|constrain|restriction|conditions?\b"
-    "|satisf|requir|impos|rearrang"
+    rf"{_SOLVING}|zero(ing)?\b|vanish|solution\b(?![:.])|(?<!this )sett?(ing)?\b|such that|subject to"
+    r"|constrain|restriction|conditions?\b|satisf|requir|impos|rearrang"
 )
 # These govern their own clause, so a comma before the display ends their reach.
 _SUPPOSES = _words(r"(suppose|assum\w+|provided|if|iff|whenever|defin\w+|let|denot\w+|choos\w+)\b(?!.*,[\s.]*$)")
@@ -27,7 +28,7 @@ _STIPULATES = _words(
     r"(if|iff|when|whenever|unless|as long as|such that|subject to|(suppose|assume|assuming|provided|require)( that)?)"
     r"(,? for (all|any|every|each|some) [\w $,]{1,40})?[\s,:.]*$"
 )
-_NEGLECTS = _words(r"up to (an? |some )?(\w+ )?(constant|term|factor)|(ignor|neglect|dropp|omitt|discard)ing\b")
+_NEGLECTS = _words(rf"up to (an? |some )?(\w+ )?(constant|term|factor)|{NEGLECTING}")
 _CONCLUDES = _words(r"(then|we have|it holds|follows)\b")
 _INVOKES = _words(
     r"(if|when|whenever|since|because|as|for|with|where|given|under|provided|let|recall\w*|note|noting|us(e|ed|ing)"
