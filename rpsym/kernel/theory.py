@@ -216,6 +216,8 @@ class Theory:
             return False
         self._normaliser.unfolded[term] = value
         self._facts.add(Eq(term, value))
+        if any(letter.term == term for letter in self.algebra.letters):
+            self._forget(diagrams.EMPTY)  # Forms that still show its letter would hide what is known of it.
         return True
 
     def _discharge(self, premise: Premise) -> bool:

@@ -13,10 +13,13 @@ from rpsym.search.polynomials import factorised, powers_of
 from rpsym.search.state import QUICK, SOLVER, Search, calls
 from rpsym.search.words import flipped, product, summands, written_factors
 from rpsym.terms import nodes as n
+from rpsym.terms.build import det, diag, log, tr
+from rpsym.terms.declare import rademacher
 from rpsym.terms.nodes import Compare, Expect, Relation, Term
 from rpsym.terms.traversal import map_children, unfolded
 
 _MOST_CALLS = 5
+_SIGN = rademacher("sign")  # Its moment generating function is cosh.
 
 
 def outer_parts(search: Search, *nodes: n.Node) -> list[n.Node]:
@@ -91,6 +94,15 @@ def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterato
         yield search.conclude(functions.exp_bounds, x)
     for x in (*logs, *(a / b for a, b in itertools.combinations(logs[:3], 2))):
         yield search.conclude(functions.log_bounds, x)
+    for x in exps:
+        yield from _for_powers(search, x)
+        yield search.conclude(laws.signs_are_subgaussian, x * _SIGN, _SIGN) if len(exps) > 1 else []
+    for root in calls(parts, "sqrt")[:_MOST_CALLS] if logs else ():
+        yield [fact for x in (root, 1 / root) for fact in search.conclude(functions.log_tangent, x, n.as_term(1))]
+    for a in _arguments(parts, "det") if logs or exps else ():
+        for at in (tr(a) / a.shape[0] * n.Eye(a.shape[0]), diag(diag(a))):
+            if below := search.conclude(order.log_determinant_tangent, a, at, effort=SOLVER):
+                yield below + [fact for x in exps for fact in search.conclude(functions.exp_tangent, x, log(det(a)))]
     excess = search.excess(goal)
     for g in excess.generators:
         powers = powers_of(excess, g)
@@ -101,6 +113,16 @@ def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterato
                 for pair in ((tight, call.arg), (call.arg, tight))
                 for fact in search.conclude(functions.log_tangent, *pair)
             ]
+
+
+def _for_powers(search: Search, exponent: Term) -> Iterator[list[Relation]]:
+    """A power is the exponential of a multiple of logarithms. Tangents there give Bernoulli's inequality and AM-GM."""
+    logs = calls([search.reader.generator(g) for g in search.value(exponent).generators], "log")[:_MOST_CALLS]
+    zero = n.as_term(0)
+    at_logs = [(x, at) for at in logs for x in (exponent, zero)]
+    at_exponent = [(x, exponent) for x in (*logs, zero)]
+    for pairs in (at_logs, at_exponent) if logs else ():
+        yield [fact for pair in pairs for fact in search.conclude(functions.exp_tangent, *pair)]
 
 
 def summed_tangents(search: Search, goal: Compare, parts: list[n.Node]) -> Iterator[Relation]:
@@ -146,6 +168,8 @@ def expectations(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
             case n.Apply("exp" | "log" | "norm" | "abs" as function, arg):
                 function = "norm" if function == "abs" else function
                 yield from search.conclude(expectation.jensen, function, Expect(arg, over), effort=SOLVER)
+                if function == "exp" and len(over) == 1:
+                    yield from search.conclude(laws.signs_are_subgaussian, arg, *over)
             case n.Div(_, arg) | n.Apply("inv", arg) if mean.is_scalar:
                 yield from search.conclude(expectation.jensen, "reciprocal", Expect(arg, over), effort=SOLVER)
             case n.Pow(n.Apply("norm", arg)):

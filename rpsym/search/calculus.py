@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from rpsym.kernel import diagrams
 from rpsym.kernel.budget import Unsupported
@@ -20,6 +21,8 @@ from rpsym.terms.build import Ne, diag, inv, invertible, log, pinv, sqrt
 from rpsym.terms.nodes import Compare, Grad, Minimum, Symbol, Term
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import unfolded, walk
+
+_GUESS = 15_000  # work allowed to a point that did not come from completing a square
 
 
 def coefficient(search: Search, form: Form, symbol: Symbol, labels: Sequence[int]) -> Form:
@@ -83,50 +86,59 @@ def simplify_gradient(search: Search, grad: Grad) -> bool:
     return search.apply(calculus.gradient, grad, _gradient(search, grad.body, grad.variable, grad.at, closed), closed)
 
 
+class Candidate(NamedTuple):
+    """A point that may attain a minimum, and the curvature there, which acts on its columns or else on its rows."""
+
+    point: Term
+    curvature: Term | None = None
+    by_rows: bool = False
+
+
 def simplify_minimum(search: Search, minimum: Minimum) -> bool:
     tried = []
     with search.trying(FULL):
-        for point, curvature in _candidates(search, minimum):
-            with suppress(*DEAD_END):
-                key = search.theory.form(point).key, curvature is None
+        for candidate in _candidates(search, minimum):
+            budget = search.algebra.budget
+            with budget.at_most(_GUESS if candidate.curvature is None else budget.left), suppress(*DEAD_END):
+                key = search.theory.form(candidate.point).key, candidate.curvature is None
                 if key not in tried:
                     tried.append(key)
-                    rows, columns = point.shape
-                    sides = (
-                        [False]
-                        if curvature is None
-                        else [
-                            by_rows for by_rows, size in ((False, rows), (True, columns)) if size == curvature.shape[0]
-                        ]
-                    )
-                    if any(search.apply(calculus.minimum_at, minimum, point, curvature, by_rows) for by_rows in sides):
+                    if search.apply(calculus.minimum_at, minimum, *candidate):
                         return True
     return False
 
 
-def _candidates(search: Search, minimum: Minimum) -> Iterator[tuple[Term, Term | None]]:
+def _candidates(search: Search, minimum: Minimum) -> Iterator[Candidate]:
     x = fresh(minimum.variable)
     body = substitute(minimum.body, {minimum.variable: x})
     limits = [
         c for c in (substitute_closed(c, {minimum.variable: x}) for c in minimum.constraints) if isinstance(c, Compare)
     ]
-    yield from ((point, None) for point in witnesses(search, minimum))
+    yield from map(Candidate, witnesses(search, minimum))
     if isinstance(root := unfolded(body), n.Apply) and root.function in ("norm", "abs"):
         with suppress(*DEAD_END):
-            yield from ((point, None) for point, _ in _quadratic(search, inner(root.arg, root.arg), x, limits))
+            yield from (Candidate(found.point) for found in _quadratic(search, inner(root.arg, root.arg), x, limits))
     with suppress(*DEAD_END):
-        for point, curvature in _quadratic(search, body, x, limits):
-            yield point, curvature
+        for found in _quadratic(search, body, x, limits):
+            yield found
             if "symmetric" in x.flags:
-                yield diag(diag(point)) if "diagonal" in x.flags else (point + point.T) / 2, curvature
+                point = found.point
+                yield found._replace(point=diag(diag(point)) if "diagonal" in x.flags else (point + point.T) / 2)
     if x.is_scalar:
         with suppress(*DEAD_END):
-            slope = _gradient(search, body, x, x, _closed_forms(search, body, x))
-            yield from ((point, None) for point in _zeros(search, slope, x))
+            derivative = _gradient(search, body, x, x, _closed_forms(search, body, x))
+            yield from map(Candidate, _zeros(search, derivative, x))
         kinks = [call.arg for call in calls(list(walk(body)), "abs")]
         for equation in (*(limit.lhs - limit.rhs for limit in limits), *kinks):
-            yield from ((point, None) for point in _zeros(search, equation, x))
-    yield n.as_term(0, x.shape), None
+            yield from map(Candidate, _zeros(search, equation, x))
+    elif equations := [limit.lhs - limit.rhs for limit in limits if limit.op == "=" and not limit.indices]:
+        # A symmetric problem is often solved by its shortest feasible point.
+        with suppress(*DEAD_END):
+            plain = Symbol(x.name, x.shape)
+            planes = [_linear(search, substitute(equation, {x: plain}), plain) for equation in equations]
+            yield Candidate(_along(search, n.Eye(x.shape[0]), n.as_term(0, x.shape), planes))
+    yield from (Candidate(point) for claimed, point in search.claimed if claimed == minimum and minimum.arg)
+    yield Candidate(n.as_term(0, x.shape))
 
 
 def _linear(search: Search, term: Term, x: Symbol) -> tuple[Term, Term]:
@@ -142,7 +154,12 @@ def _linear(search: Search, term: Term, x: Symbol) -> tuple[Term, Term]:
     return search.tidied(total(parts, shape)), offset
 
 
-def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> Iterator[tuple[Term, Term | None]]:
+def slope(search: Search, quadratic: Term, x: Symbol) -> tuple[Term, Term]:
+    """A and c such that the gradient is A x + c."""
+    return _linear(search, _gradient(search, quadratic, x, x, {}), x)
+
+
+def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> Iterator[Candidate]:
     """For x'Ax - 2b'x + c: its stationary point, also along each active constraint, and the edge of a ball."""
     plain = Symbol(x.name, x.shape)
     body = substitute(body, {x: plain})
@@ -154,7 +171,7 @@ def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> 
         # The variable is multiplied from the right, as in |X W - Y| for X.
         turned = Symbol(x.name, x.shape[::-1])
         a, offset = _linear(search, substitute(half, {plain: turned.T}).T, turned)
-        yield _solved(search, a, -offset).T, a
+        yield Candidate(_solved(search, a, -offset).T, a, by_rows=True)
         return
     b = search.tidied(-offset)
     if plain in a.free:
@@ -163,26 +180,28 @@ def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> 
     if search.theory.form(a):
         free = _solved(search, a, b)
         if not equations:
-            yield free, a
+            yield Candidate(free, a)
         for active in [equations] if equations else [[limit] for limit in limits]:
             with suppress(*DEAD_END):
-                yield _along(search, a, free, [_linear(search, limit.lhs - limit.rhs, plain) for limit in active]), a
+                planes = [_linear(search, limit.lhs - limit.rhs, plain) for limit in active]
+                yield Candidate(_along(search, a, free, planes), a)
     for limit in limits:
         with suppress(*DEAD_END):
             yield _on_boundary(search, b, limit, plain)
 
 
-def _on_boundary(search: Search, b: Term, limit: Compare, x: Symbol) -> tuple[Term, Term]:
+def _on_boundary(search: Search, b: Term, limit: Compare, x: Symbol) -> Candidate:
     """The point of the ellipsoid x'Bx = r^2 that lies farthest along b, and the curvature of the Lagrangian there."""
     gap = limit.lhs - limit.rhs
     if calls([search.reader.generator(g) for g in search.value(gap).generators], *ROOTS):
         gap = limit.lhs**2 - limit.rhs**2
     gap = search.tidied(gap if limit.op[0] != ">" else -gap)
-    shape = _linear(search, _gradient(search, gap, x, x, {}) / 2, x)[0]
+    shape = slope(search, gap / 2, x)[0]
     reach, radius = inner(b, inv(shape) @ b), sqrt(search.tidied(-substitute(gap, {x: n.as_term(0, x.shape)})))
     if not search.shows(Ne(reach, 0), SOLVER):
         search.split_on(inner(b, b))
-    return radius / sqrt(reach) * inv(shape) @ b, sqrt(reach) / radius * shape
+        raise Unsupported("the direction may be zero")
+    return Candidate(radius / sqrt(reach) * inv(shape) @ b, sqrt(reach) / radius * shape)
 
 
 def _solved(search: Search, a: Term, b: Term) -> Term:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rpsym.document import Symmetry
-from rpsym.kernel.meaning import inner, spare_index
+from rpsym.kernel.meaning import spare_index
 from rpsym.kernel.rules import expectation, laws, structure
 from rpsym.kernel.scalars import Monomial, Scalar
 from rpsym.search import rewriting
+from rpsym.search.laws import by_law, gaussian_grams
 from rpsym.search.polynomials import collected, factorised, signed_sum, times
 from rpsym.search.state import DEAD_END, QUICK, Search, calls
-from rpsym.search.words import Factors, Word, flipped, product, total, transposed, written_factors
+from rpsym.search.words import Word, product, transposed, written_factors
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, exists, inv, tr
 from rpsym.terms.nodes import Expect, Symbol, Term
@@ -142,65 +143,7 @@ def _framed(search: Search, mean: Expect, scalars: list[Term], word: Word) -> It
     yield averaged(times(weight, [tr(whole) if word.cyclic else whole]))
 
 
-# Gaussian formulas
-
-
-def by_law(search: Search, mean: Expect) -> bool:
-    """The mean over one sign, of an exponential, or of one or two inverses of a Gram matrix."""
-    if search.apply(laws.two_signs, mean, mean.over[0]):
-        return True
-    gaussian = all(x.law and x.law.kind == "gaussian" for x in mean.over)
-    return gaussian and (_exponential(search, mean) or _inverse_wishart(search, mean))
-
-
-def _exponential(search: Search, mean: Expect) -> bool:
-    form = search.theory.form(mean.body)
-    factors = factorised(next(iter(form.terms.values())))[1] if form else []
-    powers = [
-        (call, k) for factor, k in factors for call in calls([search.reader.scalar(factor)], "exp") if call.randoms
-    ]
-    if not powers:
-        return False
-    exponent = total([k * call.arg for call, k in powers])
-    if search.apply(laws.gaussian_exponential, mean, exponent, search.tidied(mean.body / n.Apply("exp", exponent))):
-        return True
-    g = mean.over[0]
-    t = search.ratio(exponent, inner(g, g))
-    return t is not None and search.apply(laws.chi_square_exponential, mean, g, search.reader.scalar(t))
-
-
-def _inverse_wishart(search: Search, mean: Expect) -> bool:
-    if mean.is_scalar:
-        unit, factors = factorised(search.value(mean.body))
-        if unit != 1 or len(factors) != 1 or factors[0][1] not in (-1, -2):
-            return False
-        word = search.reader.word(factors[0][0].generators[0])
-        if word is None or word.cyclic:
-            return False
-        inverses: Factors = (inv(product(word.factors)),) * -factors[0][1]
-    elif (found := search.single_word(mean.body)) is not None and found[0] == n.as_term(1):
-        inverses = found[1]
-    else:
-        return False
-    if not inverses or inverses[0] != inverses[-1]:
-        return False
-    middle = product(inverses[1:-1], mean.shape[0]) if len(inverses) > 1 else None
-    return any(
-        search.apply(laws.inverse_wishart, mean, g, turned, a, middle)
-        for call in calls(inverses[:1], "inv")
-        for g, turned, a in _gaussian_grams(search, call.arg, mean)
-    )
-
-
-def _gaussian_grams(search: Search, matrix: Term, mean: Expect) -> Iterator[tuple[Symbol, bool, Term]]:
-    """G, whether it is transposed, and A, such that the matrix is (G A)'(G A)."""
-    word = None if matrix.is_scalar else search.single_word(matrix)
-    halves = search.halves(written_factors(matrix)[1] if word is None else word[1])
-    if halves is not None and halves[0] and halves[1] is None:
-        first = halves[0][0]
-        for g, turned in ((first, False), (flipped(first), True)):
-            if isinstance(g, Symbol) and g in mean.over and g.law and g.law.kind == "gaussian":
-                yield g, turned, product(halves[0][1:], first.shape[1])
+# Independent parts
 
 
 def split(search: Search, mean: Expect) -> bool:
@@ -208,7 +151,7 @@ def split(search: Search, mean: Expect) -> bool:
     if search.memory.get(("split", mean.over[-1])):
         return False
     for call in calls(search.terms_of(search.letters_in(mean.body)), "inv"):
-        for g, turned, a in _gaussian_grams(search, call.arg, mean):
+        for g, turned, a in gaussian_grams(search, call.arg, mean):
             if a.is_square or a.randoms:
                 continue
             projector, twin = a @ inv(a.T @ a) @ a.T, fresh(g)

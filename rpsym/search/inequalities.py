@@ -37,9 +37,9 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
     yield _solve(search, goal, facts.connected(search, [goal], strict, deep=False), _SMALL)
     known = facts.connected(search, [goal], strict)
     yield _solve(search, goal, known, _SMALL)
-    parts = analysis.outer_parts(
-        search, goal, *map(search.reader.generator, facts.generators_of(search, [goal, *known]))
-    )
+    atoms = map(search.reader.generator, facts.generators_of(search, [goal, *known]))
+    stated = [fact for fact in search.scalar_facts if fact in known and calls(list(walk(fact)), "exp", "log")]
+    parts = analysis.outer_parts(search, goal, *stated, *atoms)
     if extra := [*analysis.written_squares(search, parts), *analysis.transcendental(search, parts)]:
         yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
     if strict and search.effort == SOLVER:

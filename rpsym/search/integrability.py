@@ -9,6 +9,7 @@ from contextlib import suppress
 from rpsym.kernel.growth import Degrees, growth
 from rpsym.kernel.rules import calculus, integrability, laws
 from rpsym.search import expectations
+from rpsym.search.laws import by_law
 from rpsym.search.state import DEAD_END, SOLVER, Search, calls
 from rpsym.search.words import Factors, flipped, product, spans, summands, total, written_factors
 from rpsym.terms import nodes as n
@@ -25,10 +26,12 @@ def attempts(search: Search, mean: Expect) -> Iterator[object]:
         yield search.apply(integrability.by_moments, mean, degrees)
     if mean.is_scalar and len(mean.over) == 1 and search.value(mean.body).bottom:
         yield search.apply(laws.inverse_norm_moment, *mean.over, effort=SOLVER)
+    if isinstance(body := unfolded(mean.body), n.Apply) and body.function == "exp" and len(mean.over) == 1:
+        yield search.apply(laws.signs_are_subgaussian, body.arg, *mean.over)
     first = expectations.polynomial_in(search, mean)
     if first and len(first) < len(mean.over):
         yield mean.is_scalar and search.apply(integrability.tonelli, mean, first)
-    yield expectations.by_law(search, mean) or expectations.split(search, mean) or expectations.pull_out(search, mean)
+    yield by_law(search, mean) or expectations.split(search, mean) or expectations.pull_out(search, mean)
     if not expectations.is_square(mean.body):
         yield search.apply(integrability.by_square, mean)
 

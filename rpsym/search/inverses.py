@@ -137,6 +137,8 @@ def _determinants(search: Search, matrix: Term) -> Iterator[bool]:
     for known in calls(search.terms_of(), "det"):
         if known.arg.shape == matrix.shape and (ratio := search.ratio(matrix, known.arg)) is not None:
             yield apply(matrices.determinant_of_multiple, matrix, search.reader.scalar(ratio), known.arg)
+    for inverse in _leading_inverses(search, matrix) if word is None else ():
+        yield apply(matrices.determinant_of_product, matrix, inverse, search.tidied(inverse.arg @ matrix))
     for rest, u, v in _updates(search, matrix):
         if _order(search, u.shape[1]) <= _order(search, size) and search.shows(invertible(rest)):
             smaller = n.Eye(u.shape[1]) + v @ inv(rest) @ u
@@ -152,7 +154,14 @@ def _order(search: Search, size: Dim) -> tuple[bool, int]:
     return not isinstance(size, int), abs(search.algebra.dim(size))
 
 
+def _leading_inverses(search: Search, matrix: Term) -> list[n.Apply]:
+    """The inverses that would be gone from the matrix after multiplying through on the left."""
+    leading = calls([factor for monomial in search.monomials(matrix) for factor in monomial.factors[:1]], "inv")
+    return [call for call in leading if call not in search.terms_of(search.letters_in(call.arg @ matrix))]
+
+
 def _complexity(search: Search, matrix: Term) -> tuple[object, ...]:
-    """An order in which Sylvester's identity goes one way only. I + B comes before A + B."""
-    form = search.theory.form(matrix)
-    return _order(search, matrix.shape[0]), all(diagram.edges for diagram in form.terms), form.key
+    """An order in which Sylvester's identity goes one way only. At one size it moves an inverse to the front."""
+    inverses = len(calls(search.terms_of(search.letters_in(matrix)), "inv"))
+    form, stuck = search.theory.form(matrix), not _leading_inverses(search, matrix)
+    return _order(search, matrix.shape[0]), inverses, stuck, all(diagram.edges for diagram in form.terms), form.key

@@ -15,7 +15,7 @@ from rpsym.search.state import DEAD_END, SOLVER, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Relation
-from rpsym.terms.traversal import walk
+from rpsym.terms.traversal import unfolded, walk
 
 WORK = 150_000
 SECONDS = 20.0
@@ -49,6 +49,8 @@ def begin(
     prover = proof.theory.oracle
     if not isinstance(prover, Prover):
         raise TypeError(type(prover))
+    if isinstance(claim, Compare) and claim.op == "=" and claim.lhs != claim.rhs:
+        prover.claimed = [(unfolded(claim.lhs), claim.rhs), (unfolded(claim.rhs), claim.lhs)]
     for call in calls(list(walk(claim)), "eigenvectors", "eigenvalues"):
         with suppress(*DEAD_END):
             proof.theory.form(call)

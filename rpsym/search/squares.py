@@ -166,7 +166,11 @@ class Gram:
 
     def cauchy_schwarz(self, known: set[int]) -> Iterator[Relation]:
         seen: set[object] = set()
-        for a, b in itertools.combinations(self.vectors(known), 2):
+        vectors = self.vectors(known)
+        # A vector of length zero is orthogonal to any other, whether or not the other's length is known.
+        for null in (vector for vector in vectors if not vector.square):
+            yield from self.search.conclude(order.cauchy_schwarz, null.term, null.weight @ null.term, null.weight)
+        for a, b in itertools.combinations(vectors, 2):
             if a.weight != b.weight or a.term.shape != b.term.shape or len(seen) >= _MOST_PAIRS:
                 continue
             mixed = self._product(a.term, a.weight, b.term)

@@ -36,6 +36,7 @@ class Search:
         self.algebra = theory.algebra
         self.reader = Reader(theory.algebra)
         self.hints = tuple(hints)
+        self.claimed: list[tuple[Term, Term]] = []  # each side of the equation to be proved, with the other
         self.effort = FULL
         self.scalar_facts: list[Relation] = []
         self.matrix_facts: list[Relation] = []

@@ -15,7 +15,7 @@ from unittest import mock
 import pytest
 from vocabulary import NAMES, lines
 
-from rpsym import E, Eq, evaluate, exp, eye, gaussian, matrix, norm, ones, unit
+from rpsym import E, Eq, evaluate, exp, eye, gaussian, matrix, norm, ones, rademacher, unit
 from rpsym.kernel.budget import Budget, Exhausted, Unsupported
 from rpsym.kernel.growth import Dominated
 from rpsym.kernel.inference import RuleError, is_rule
@@ -38,6 +38,8 @@ SCOPE = {
     "linked": gaussian("linked", 9, 9, cov=eye(9) + 9 * ones(9) @ ones(9).T),
     "moved": gaussian("moved", mean=NAMES["a"]),
     "ball": gaussian("ball", NAMES["p"], mean=NAMES["w"], cov=NAMES["I"]),
+    "two": gaussian("two", 2),
+    "six": rademacher("six", 6),
     "pair": matrix("pair", 2, 2),
     "first": unit(1, 2),
     "second": unit(2, 2),

@@ -1,9 +1,11 @@
 """Rules that rest on a particular law: its symmetries, and Gaussian facts beyond polynomial moments."""
 
+import math
+
 from rpsym.kernel.inference import Inference, Premise, RuleError, Supposing, infer, need, unfold
 from rpsym.kernel.meaning import conditions, inner, spare_index
 from rpsym.kernel.syntax import degree
-from rpsym.terms.build import E, Eq, exists, exp, eye, inv, invertible, pd, sqrt, tr
+from rpsym.terms.build import E, Eq, det, exists, exp, eye, inv, invertible, pd, psd, sqrt, tr
 from rpsym.terms.nodes import Expect, Law, Symbol, Term, Variance, as_term
 from rpsym.terms.substitution import substitute
 
@@ -105,6 +107,50 @@ def chi_square_exponential(mean: Expect, g: Symbol, t: Term) -> Inference:
     value = (1 - 2 * t * law.var) ** (-as_term(g.shape[0]) * g.shape[1] / 2)
     premises = [*_centred(g), 2 * t * law.var < 1, Eq(mean.body, exp(t * inner(g, g)))]
     return unfold(premises, mean, value, exists(mean))
+
+
+def gaussian_bell(mean: Expect, centre: Term, spread: Term, a: Term, b: Term, c: Term) -> Inference:
+    """The mean of exp(c + b'h - h'Ah / 2), where h is a Gaussian column less its centre, with covariance S.
+
+    It exists if I + R A R is definite, where R is the root of S.
+    """
+    g = mean.over[0]
+    _law(g, "gaussian")
+    fixed = all(g not in part.randoms for part in (a, b, c))
+    need(mean.over == (g,) and g.shape[1] == 1 and fixed, "the exponent is not a quadratic in one column")
+    h, scale = g - centre, eye(g.shape[0]) + spread @ a
+    premises: list[Premise] = [
+        Eq(centre, Expect(g, (g,))),
+        Eq(spread, Variance(g, (g,))),
+        Eq(mean.body, exp(c + inner(b, h) - inner(h, a @ h) / 2)),
+        psd(scale @ spread),
+    ]
+    return unfold(premises, mean, exp(c + inner(b, inv(scale) @ spread @ b) / 2) / sqrt(det(scale)), exists(mean))
+
+
+def gaussian_direction(mean: Expect, top: Term, order: int, k: int) -> Inference:
+    """The mean of a homogeneous polynomial over |g|^(2k). The length of g is independent of its direction."""
+    g = mean.over[0]
+    law, entries = _law(g, "gaussian"), as_term(g.shape[0]) * g.shape[1]
+    need(mean.over == (g,) and law.cov is None and k > 0, "the entries are not independent, or there are others")
+    need(degree(top, [g]) is not None, "the numerator is not a polynomial")
+    lengths = math.prod((law.var * (entries + order - 2 * j) for j in range(1, k + 1)), start=as_term(1))
+    premises = [
+        *_centred(g),
+        entries + order > 2 * k,
+        Eq(substitute(top, {g: 2 * g}), 2**order * top),
+        Eq(mean.body, top / inner(g, g) ** k),
+    ]
+    return unfold(premises, mean, Expect(top, (g,)) / lengths, exists(mean))
+
+
+def signs_are_subgaussian(exponent: Term, x: Symbol) -> Inference:
+    """Hoeffding's lemma, from cosh t <= exp(t^2 / 2)."""
+    _law(x, "rademacher")
+    need(degree(exponent, [x]) in (0, 1), "the exponent is not affine")
+    mean = Expect(exp(exponent), (x,))
+    bound = exp(Expect(exponent, (x,)) + Variance(exponent, (x,)) / 2)
+    return Inference((), (exists(mean), mean <= bound), (exists(mean),))
 
 
 def inverse_norm_moment(g: Symbol) -> Inference:
