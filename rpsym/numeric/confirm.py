@@ -52,9 +52,10 @@ def _breaks_a_condition(problem: Problem, instance: Instance, scope: Scope) -> b
     if not problem.random_conditions:
         return False
     means = (x for x in walk(problem.relation, *problem.hypotheses) if isinstance(x, n.Expect | n.Variance))
-    integrated = {symbol for mean in means for symbol in mean.over}
+    # A symbol that the statement does not mention came with a lemma, which may have integrated it.
+    pointwise = set(problem.relation.randoms).difference(*(mean.over for mean in means))
     for condition in problem.random_conditions:
-        if integrated.isdisjoint(condition.randoms) or list(sampled_parts(condition)):
+        if pointwise.issuperset(condition.randoms) or list(sampled_parts(condition)):
             continue
         for way in range(6):
             with suppress(NoValue):

@@ -2,11 +2,13 @@
 in the other."""
 
 import pytest
-from vocabulary import lines, result, split
+from vocabulary import lines, read, result, split
 
+from rpsym import Derivation
 from rpsym.kernel.budget import Budget
 from rpsym.numeric.trial import run_trials
-from rpsym.search.prove import attempt
+from rpsym.search.prove import Lemma, attempt
+from rpsym.terms.nodes import Index, as_term
 
 FALSE = """
     # only at large sizes
@@ -80,6 +82,40 @@ TRUE = """
     Ne(xi - a, 0)
 """
 
+# A row is: a true lemma | the values for it | a false statement that would follow if they were accepted.
+MISUSED_LEMMAS = """
+    a > 1 => a**2 > a | {} | a**2 > a
+    a > 1 => a**2 > a | {a: x[i]} | x[1] > 1 => x[i] ** 2 > x[i]
+    x[i] > 0 => x[i] + x[j] > 0 | {i: 1} | x[1] > 0 => x[1] + x[j] > 0
+    Eq(abs(q), q) | {q: a} | Eq(abs(a), a)
+    N**2 >= N | {N: q} | q**2 >= q
+    p >= 1 | {p: N} | N >= 1
+    Eq(H, H.T) | {H: A} | Eq(A, A.T)
+    rank(U) <= n | {} | p <= n
+    Eq(x[i], x[i]) | {i: 2} | p >= 2
+    Eq(E(a * xi), 0) | {a: xi} | Eq(E(xi * xi), 0)
+    Ne(xi, a) | {a: xi} | Ne(xi, xi)
+    Eq(E(zeta), a) | {a: 0} | Eq(E(zeta), 0)
+    Eq(Sum(a * x[i], i), a * Sum(x[i], i)) | {a: y[i]} | Eq(x.T @ y, y[i] * Sum(x[i], i))
+    Eq(Min((t - a) ** 2 + b, t), b) | {b: t} | Eq(Min((t - a) ** 2 + t, t), t)
+    Eq(grad(a * t, t), a) | {a: t} | Eq(grad(t * t, t), t)
+    Eq(grad(tr(A @ B), A), B.T) | {A: H} | Eq(grad(tr(H @ B), H), B.T)
+"""
+
+# A row is: a wrong hint | the false statement that it would give.
+WRONG_HINTS = """
+    symmetry(xi, 2 * xi) | Eq(E(abs(xi)), E(abs(2 * xi)))
+    symmetry(zeta, -zeta) | Eq(E(abs(zeta) * zeta), 0)
+    symmetry(e4, -e4) | Eq(E(e4[1] * abs(e4[1])), 0)
+    symmetry(gs, Q @ gs) | Eq(E(abs(x.T @ gs)), E(abs(x.T @ Q @ gs)))
+    symmetry(rho, Q @ rho) | Eq(E(abs(x.T @ rho)), E(abs(x.T @ Q @ rho)))
+    symmetry(xi, abs(xi) / xi * xi) | Eq(E(xi), E(abs(xi)))
+    witness(N, 1 / 2) | Min((N - 1 / 2) ** 2, N) <= 0
+    witness(s, 0) | Eq(Min(s, s), 0)
+    witness(t, 0) | Min(t**2, t, subject_to=[t >= 1]) <= 0
+    witness(t, xi) | Min(E((t - xi) ** 2), t) <= 0
+"""
+
 # Each needs a condition that most draws meet, but not almost all.
 NEVER_DEFINED = """
     Eq(E(sqrt(xi + 6) ** 2), 6)
@@ -99,6 +135,21 @@ def test_the_prover_alone_proves_nothing_false(statement):
     assert attempt(*split(statement), Budget(20_000, 20)).theorem is None
 
 
+@pytest.mark.parametrize("row", lines(MISUSED_LEMMAS))
+def test_a_lemma_cannot_be_stretched(row):
+    lemma, values, statement = row.split(" | ")
+    theorem = attempt(*split(lemma), Budget(20_000, 20)).theorem
+    assert theorem is not None
+    values = {old: new if isinstance(old, Index) else as_term(new) for old, new in read(values).items()}
+    assert attempt(*split(statement), Budget(20_000, 20), [Lemma(theorem, values)]).theorem is None
+
+
+@pytest.mark.parametrize("row", lines(WRONG_HINTS))
+def test_a_wrong_hint_proves_nothing(row):
+    hint, statement = row.split(" | ")
+    assert attempt(*split(statement), Budget(20_000, 20), hints=[read(hint)]).theorem is None
+
+
 @pytest.mark.parametrize("statement", lines(TRUE))
 def test_the_trials_alone_refute_nothing_true(statement, monkeypatch):
     monkeypatch.setattr("rpsym.numeric.trial.MAX_ATTEMPTS", 3)
@@ -111,6 +162,13 @@ def test_a_condition_under_a_mean_must_hold_almost_surely(statement):
     found = result(statement)
     assert found.verdict == "unknown"
     assert "never found defined" in found.reason
+
+
+def test_a_condition_met_at_one_draw_does_not_pass_to_a_mean():
+    proof = Derivation()
+    lemma = proof.claim(read("Eq(sqrt(xi + 6) ** 2, abs(xi + 6))"))
+    proof.claim(read("Eq(E(abs(xi + 6)), 6)"), by=[lemma])
+    assert [step.verdict for step in proof.check().steps] == ["conditional", "unknown"]
 
 
 @pytest.mark.parametrize("statement", lines(FALSE_BY_SAMPLING))
