@@ -6,17 +6,19 @@ from dataclasses import replace
 from typing import Literal
 
 from rpsym.document import Document, Step, Use
-from rpsym.evidence import Evidence
+from rpsym.evidence import Counterexample, Evidence
+from rpsym.kernel.meaning import size_constraints
 from rpsym.kernel.proof import Theorem
 from rpsym.lemmas import Library
 from rpsym.mutate import slips
 from rpsym.numeric.trial import run_trials
 from rpsym.results import DerivationResult, Repair, StepResult, Verdict
-from rpsym.search.closed_form import is_closed
+from rpsym.search.closed_form import is_closed, worked_lines
 from rpsym.search.polynomials import length
 from rpsym.search.prove import Attempt, Lemma, attempt
 from rpsym.search.repair import Edit, diagnose, missing_hypotheses
-from rpsym.terms.nodes import Compare, Relation
+from rpsym.terms.build import Eq
+from rpsym.terms.nodes import Compare, Relation, Symbol, Term
 
 MIN_VALID_TRIALS = 8
 _SECOND_OPINION = 4_000  # work spent on trying to prove what the trials have refuted
@@ -81,14 +83,39 @@ class Checker:
         if _never_defined(evidence):
             reason = f"it was never found defined: {evidence.undefined_at}"
             return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
-        outcome = self._library.outcome(step)
+        outcome = self._library.final_outcome(step)
         if outcome.attempt.theorem is not None:
             result = self._proved(step, outcome.attempt.theorem, evidence)
             return replace(result, uses=tuple(dict.fromkeys(use.step for use in outcome.uses)))
         evidence = self._trials(step, relation, "full")
-        if evidence.counterexample:
-            return self._refuted(step, relation, evidence)
+        if found := evidence.counterexample or self._through_closed_forms(step, relation):
+            return self._refuted(step, relation, replace(evidence, counterexample=found))
         return self._undecided(step, relation, outcome.attempt, evidence)
+
+    def _through_closed_forms(self, step: Step, relation: Relation) -> Counterexample | None:
+        """A mean or a minimum that the trials cannot pin down may be proved equal to a formula that they can."""
+        if not isinstance(relation, Compare) or is_closed(relation) or relation.randoms:
+            return None
+        sides = [self._closed_form(step, side) for side in (relation.lhs, relation.rhs)]
+        closed = Compare(relation.op, *sides)
+        if not is_closed(closed):
+            return None
+        # The counterexample must also give values to the symbols that the closed forms have lost.
+        kept = [Eq(x, x) for x in relation.free if isinstance(x, Symbol) and x not in closed.free]
+        wider = replace(step, hypotheses=(*step.hypotheses, *size_constraints(relation), *kept))
+        found = self._trials(wider, closed, "full").counterexample
+        return found and replace(
+            found, notes=(*found.notes, f"the step was evaluated as {closed}, by proved equations")
+        )
+
+    def _closed_form(self, step: Step, side: Term) -> Term:
+        if is_closed(side):
+            return side
+        value = worked_lines(side, step.hypotheses, (), budget=self._library.budget(2 * _ADVICE))[-1]
+        if not is_closed(value):
+            return side
+        theorem = attempt(Eq(side, value), step.hypotheses, self._library.budget(2 * _ADVICE)).theorem
+        return value if theorem is not None and not theorem.conditions else side
 
     def _proved(self, step: Step, theorem: Theorem, evidence: Evidence) -> StepResult:
         relation, conditions = theorem.claim, theorem.conditions

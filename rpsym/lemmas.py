@@ -13,6 +13,7 @@ from rpsym.terms.traversal import walk
 
 MOST_UNNAMED_LEMMAS = 14
 _LOOK_BACK = 400
+_LOOK_AHEAD = 14
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,19 @@ class Library:
                 self._outcomes[current] = finished.value
                 waiting.pop()
         return self._outcomes[step]
+
+    def final_outcome(self, step: Step) -> Outcome:
+        """A paper states a theorem before its proof, so a link that has no proof may use the links after it.
+
+        Those never see this outcome, so no proof is circular.
+        """
+        found = self.outcome(step)
+        if found.attempt.theorem is not None or step.column is None:
+            return found
+        later = [other for other in _related(step, ahead=True) if self.outcome(other).attempt.theorem]
+        useful = [Use(other) for other in later if self._is_informative(other)]
+        second = self._try(step, useful, self.budget(WORK // 2)) if useful else found
+        return self._trimmed(step, second, []) if second.attempt.theorem else found
 
     def lemmas(self, uses: Sequence[Use]) -> list[Lemma]:
         theorems = (self.outcome(use.step).attempt.theorem for use in uses)
@@ -123,14 +137,16 @@ def _quality(outcome: Outcome) -> tuple[int, ...]:
     return (0,) if theorem is None else (1, -len(theorem.conditions), -len(theorem.sources))
 
 
-def _related(step: Step) -> list[Step]:
-    """The earlier steps that are most likely to help, in their order."""
+def _related(step: Step, ahead: bool = False) -> list[Step]:
+    """The earlier steps, or else the later ones, that are most likely to help, in their order."""
     claim = _claim(step)
     landmarks = {part for part in walk(claim) if isinstance(part, Expect | Minimum | Defined)}
     symbols = set([x for x in claim.free if isinstance(x, Symbol) and "dimension" not in x.flags] or claim.free)
     ranked = []
-    for other in step.siblings[max(0, step.position - _LOOK_BACK) : step.position]:
+    start = step.position + 1 if ahead else max(0, step.position - _LOOK_BACK)
+    for other in step.siblings[start : start + _LOOK_AHEAD if ahead else step.position]:
         if other.relation is not None and other.kind != "refute" and symbols & set(other.relation.free):
             close = other.kind == "cite" or (step.chain is not None and other.chain == step.chain)
-            ranked.append((close or not landmarks.isdisjoint(walk(other.relation)), other.position))
-    return [step.siblings[position] for position in sorted(p for _, p in sorted(ranked)[-MOST_UNNAMED_LEMMAS:])]
+            related = close or not landmarks.isdisjoint(walk(other.relation))
+            ranked.append((related, -abs(other.position - step.position), other.position))
+    return [step.siblings[position] for position in sorted(p for *_, p in sorted(ranked)[-MOST_UNNAMED_LEMMAS:])]

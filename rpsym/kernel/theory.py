@@ -212,13 +212,19 @@ class Theory:
         return True
 
     def _unfold(self, term: Term, value: Term, settled: Sequence[Relation]) -> bool:
-        if term in walk(value) or not (self._exists(value, settled) and self._exists(term, settled)):
+        if self._leads_to(value, term) or not (self._exists(value, settled) and self._exists(term, settled)):
             return False
         self._normaliser.unfolded[term] = value
         self._facts.add(Eq(term, value))
         if any(letter.term == term for letter in self.algebra.letters):
             self._forget(diagrams.EMPTY)  # Forms that still show its letter would hide what is known of it.
         return True
+
+    def _leads_to(self, value: Term, term: Term) -> bool:
+        """Whether normalising the value would come back to the term."""
+        unfolded = self._normaliser.unfolded
+        parts = (part for part in walk(value) if isinstance(part, Term))
+        return any(part == term or (part in unfolded and self._leads_to(unfolded[part], term)) for part in parts)
 
     def _discharge(self, premise: Premise) -> bool:
         match premise:

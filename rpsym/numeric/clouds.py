@@ -55,6 +55,8 @@ class Cloud(Extended):
 
     def apply(self, function: str) -> Cloud:
         x = self.values
+        if function == "exp" and self.noisy and x.ndim == 1 and x.std() > 1:
+            raise Undecided("the exponent is not known well enough")
         if function in ("abs", "exp"):
             return self.like(np.abs(x) if function == "abs" else np.exp(x))
         if function == "sqrt" and x.min() >= (0 if self.noisy else -1e-10):

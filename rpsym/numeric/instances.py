@@ -74,17 +74,19 @@ class Builder:
             sizes[dim] = [[max(1, size)]]
         return None
 
-    def instance(self, sizes: Sizes, special: float, work: Work) -> tuple[Instance, Scope] | None:
-        """`special` is the chance that a symbol takes a degenerate or extreme value."""
+    def instance(
+        self, sizes: Sizes, special: float, work: Work, usual: str = "generic"
+    ) -> tuple[Instance, Scope] | None:
+        """`special` is the chance that a symbol takes a degenerate or extreme value, and not the `usual` style."""
         instance = Instance(dict(sizes), self.random.randrange(10**6))
         for symbol in self.problem.symbols:
-            instance.values[symbol] = self._draw(symbol, instance, special, work)
+            instance.values[symbol] = self._draw(symbol, instance, special, work, usual)
         return self.mended(instance, special, work)
 
-    def _draw(self, symbol: n.Symbol, instance: Instance, special: float, work: Work) -> Matrix:
+    def _draw(self, symbol: n.Symbol, instance: Instance, special: float, work: Work, usual: str = "generic") -> Matrix:
         rows, columns = (x if isinstance(x, int) else instance.values[x][0][0] for x in symbol.shape)
         work.spend(10 + rows * columns * (1 + (min(rows, columns) if symbol.flags or special else 0)))
-        style = self.random.choice(SPECIAL) if self.random.random() < special else "generic"
+        style = self.random.choice(SPECIAL) if self.random.random() < special else usual
         if rows * columns == 1 and style != "generic":
             style = self.random.choice(("like", "any", "any"))
         if symbol in self._suggested and self.random.random() < 0.75:

@@ -38,6 +38,8 @@ EFFORTS = {
     "full": Effort(((ENOUGH, 1_000_000), (60, 350_000), (300, 100_000)), hunting=150_000, confirming=4_000_000),
 }
 MAX_ATTEMPTS = 600
+PLAIN_DRAWS = 40
+LARGE_SIZES = (6, 10, 17, 33, 101)
 # The work allowed for one instance, and for shrinking a counterexample.
 ONE_TRIAL = 150_000
 SHRINKING = 250_000
@@ -96,7 +98,7 @@ class _Trials:
     def run(self) -> Outcome | None:
         failure = self._sample()
         if not failure and self.effort.hunting and self._valid:
-            failure = self._solve_for_failure() or self._climb()
+            failure = self._solve_for_failure() or self._climb() or self._plain_instances()
         return failure and shrunk(
             self.builder, failure, SHRINKING * (4 if failure.run.sampled else 1), self._confirming
         )
@@ -112,6 +114,23 @@ class _Trials:
                 built = builder.mended(start.instance, 0.5, work, tries=3)
                 if built and (found := settled(problem, *built, work)).kind == "fails":
                     return found
+        return None
+
+    def _plain_instances(self) -> Outcome | None:
+        """Many small matrices of zeros and ones, and then flat ones of growing size, at which a constant may fail."""
+        if self.problem.sampled or not self.problem.symbols:
+            return None
+        start = self._valid[0].instance.values
+        small = [(self.random.choice((2, 2, 3)), style) for style in ("bits", "sparse") * PLAIN_DRAWS]
+        large = [(size, style) for size in LARGE_SIZES for style in ("identity", "constant", "spike")]
+        for plan in (small, large):
+            with self._allowance(self.effort.hunting) as work:
+                for size, style in plan:
+                    wanted = [size if dim in self.problem.shaping else start[dim][0][0] for dim in self.problem.dims]
+                    sizes = self.builder.sizes(wanted, False, work)
+                    built = None if sizes is None else self.builder.instance(sizes, 0, work, style)
+                    if built and (found := settled(self.problem, *built, work)).kind == "fails":
+                        return found
         return None
 
     def _climb(self) -> Outcome | None:

@@ -16,7 +16,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.build import det, diag, log, tr
 from rpsym.terms.declare import rademacher
 from rpsym.terms.nodes import Compare, Expect, Relation, Term
-from rpsym.terms.traversal import map_children, unfolded
+from rpsym.terms.traversal import constant, map_children, unfolded
 
 _MOST_CALLS = 5
 _SIGN = rademacher("sign")  # Its moment generating function is cosh.
@@ -160,6 +160,8 @@ def expectations(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
             yield from search.conclude(expectation.pointwise, mean >= 0, over, effort=SOLVER)
             scalars, factors = written_factors(body)
             pairs = [(body, n.as_term(1))]
+            if isinstance(body, n.Pow) and constant(body.exponent) in (4, 6, 8):
+                pairs += [(body.base ** (body.exponent / 2), n.as_term(1))]
             pairs += [(product(scalars), product(factors))] if scalars else []
             pairs += [(flipped(factors[0]), product(factors[1:]))] if len(factors) > 1 and not scalars else []
             for a, b in pairs:

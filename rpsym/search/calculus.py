@@ -17,7 +17,7 @@ from rpsym.search.rewriting import ROOTS
 from rpsym.search.state import DEAD_END, FULL, SOLVER, Search, calls
 from rpsym.search.words import product, total
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Ne, diag, inv, invertible, log, pinv, sqrt
+from rpsym.terms.build import Ne, diag, exists, inv, invertible, log, pinv, sqrt
 from rpsym.terms.nodes import Compare, Grad, Minimum, Symbol, Term
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import unfolded, walk
@@ -103,9 +103,17 @@ def simplify_minimum(search: Search, minimum: Minimum) -> bool:
                 key = search.theory.form(candidate.point).key, candidate.curvature is None
                 if key not in tried:
                     tried.append(key)
-                    if search.apply(calculus.minimum_at, minimum, *candidate):
+                    if _attains(search, minimum, candidate):
                         return True
     return False
+
+
+def _attains(search: Search, minimum: Minimum, candidate: Candidate) -> bool:
+    if candidate.curvature is not None and search.theory.knows(exists(minimum)):
+        with search.algebra.budget.at_most(_GUESS):
+            if search.apply(calculus.minimum_at_vertex, minimum, candidate.point):
+                return True
+    return search.apply(calculus.minimum_at, minimum, *candidate)
 
 
 def _candidates(search: Search, minimum: Minimum) -> Iterator[Candidate]:
@@ -185,7 +193,7 @@ def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> 
             with suppress(*DEAD_END):
                 planes = [_linear(search, limit.lhs - limit.rhs, plain) for limit in active]
                 yield Candidate(_along(search, a, free, planes), a)
-    for limit in limits:
+    for limit in (limit for limit in limits if limit.lhs.is_scalar):
         with suppress(*DEAD_END):
             yield _on_boundary(search, b, limit, plain)
 

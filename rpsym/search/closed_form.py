@@ -9,7 +9,7 @@ from rpsym.kernel.meaning import conditions
 from rpsym.kernel.pointwise import flatten
 from rpsym.kernel.scalars import Scalar
 from rpsym.search import expectations, sums
-from rpsym.search.polynomials import length, signed_sum, times
+from rpsym.search.polynomials import factorised, length, signed_sum, times
 from rpsym.search.prove import SECONDS, WORK, Lemma, begin, settle_existence
 from rpsym.search.reading import new_index
 from rpsym.search.state import DEAD_END, Search, calls
@@ -35,10 +35,11 @@ def worked_lines(
     hints: Sequence[Symmetry | Witness] = (),
     lemmas: Sequence[Lemma] = (),
     lines: bool = False,
+    budget: Budget | None = None,
 ) -> list[Term]:
     """Terms equal to x, of which the last is its closed form. It is x itself if none is found."""
     with suppress(Exhausted, RecursionError, *DEAD_END):
-        proof, search = begin(Eq(x, x), hypotheses, hints, Budget(3 * WORK, 3 * SECONDS))
+        proof, search = begin(Eq(x, x), hypotheses, hints, budget or Budget(3 * WORK, 3 * SECONDS))
         search.reader.polished = True
         for lemma in lemmas:
             proof.use(*lemma)
@@ -51,7 +52,7 @@ def worked_lines(
             general := [Ne(scalar, 0) for scalar in search.undecided if Ne(scalar, 0) not in hypotheses]
         ):
             # The formula for the general case usually holds in the special ones too.
-            return worked_lines(x, [*hypotheses, *general], names, hints, lemmas, lines)
+            return worked_lines(x, [*hypotheses, *general], names, hints, lemmas, lines, budget)
         if not is_closed(result) and length(result) >= length(x):
             return [x]
         if not lines:
@@ -93,18 +94,22 @@ def _replaced(term: Term, change: Callable[[Term], Term | None]) -> Term:
 
 def shortest(search: Search, term: Term) -> Term:
     ways = (_finished(search, way) for way in _ways(search, term))
-    return min(ways, key=lambda way: (not is_closed(way), length(way)))
+    return min(ways, key=_awkwardness)
+
+
+def _awkwardness(term: Term) -> tuple[bool, int]:
+    return not is_closed(term), length(term)
 
 
 def _finished(search: Search, term: Term) -> Term:
     """With the arguments of functions tidied, names put back, and powers restored that had become exponentials."""
-    if isinstance(term, n.Symbol | Defined | n.Number) or not is_closed(term):
+    if isinstance(term, (n.Symbol, Defined, n.Number, *_OPERATORS)):
         return term
     for name in search.reader.definitions:
-        if name.shape == term.shape and length(term) > 1 and search.same(name, term):
+        if name.shape == term.shape and length(term) > 1 and is_closed(term) and search.same(name, term):
             return name
     if isinstance(term, n.Apply) and term.function not in ("tr", "norm", "diag", "diagonal"):
-        term = n.Apply(term.function, min((term.arg, search.tidied(term.arg)), key=length))
+        term = n.Apply(term.function, min((term.arg, search.tidied(term.arg)), key=_awkwardness))
     term = map_children(term, lambda part: _finished(search, part) if isinstance(part, Term) else part)
     match term:
         case n.Pow(n.Apply("exp", arg), exponent):
@@ -113,6 +118,8 @@ def _finished(search: Search, term: Term) -> Term:
             return _exponential(search, -arg)
         case n.Div(top, n.Pow(base, exponent)) if top == n.as_term(1) and constant(exponent) is None:
             return base ** search.tidied(-exponent)
+        case n.Div(n.Apply("sqrt", arg) as root, below) if arg == below:
+            return 1 / root
         case n.Mul(n.Apply("exp", a), n.Apply("exp", b)):
             return _exponential(search, a + b)
         case n.Mul(n.Apply("sqrt", a), n.Apply("sqrt", b)):
@@ -134,6 +141,7 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
     if term.is_scalar:
         value = search.value(term)
         yield search.reader.scalar(value)
+        yield from _with_one_exponential(search, value) if len(value) == 1 else ()
         for index, summand, rest, _ in sums.openings(search, value) if len(value) <= _LONGEST_OPENED else ():
             parts = [search.reader.scalar(rest.over(value))] if rest else []
             yield signed_sum([*parts, n.Sum(search.reader.scalar(flatten(search.algebra, summand).over(value)), index)])
@@ -151,6 +159,16 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
         and (found := search.theory.unfolding(point)) is not None
     ):
         yield found
+
+
+def _with_one_exponential(search: Search, value: Scalar) -> Iterator[Term]:
+    exponents, rest = [], value
+    for factor, k in factorised(value)[1]:
+        for call in calls([search.reader.scalar(factor)], "exp"):
+            exponents.append(k * call.arg)
+            rest *= factor.inverse() ** k if k > 0 else factor**-k
+    if len(exponents) > 1:
+        yield times(search.reader.scalar(rest), [n.Apply("exp", total(exponents))])
 
 
 def _with_common_start(search: Search, term: Term) -> Iterator[Term]:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from rpsym.kernel.meaning import promises
 from rpsym.kernel.rules import functions, matrices, order, structure
 from rpsym.search import definite, ranks, sums
 from rpsym.search.reading import new_index
@@ -125,6 +126,10 @@ def about(search: Search, generator: int, strict: bool) -> list[Relation]:
 def _about(search: Search, generator: int, strict: bool) -> Iterator[Relation]:
     diagram = search.algebra.atoms[generator].diagram
     if not diagram.edges:
+        # A dimension may have come out of a sum, and not be written anywhere.
+        if not diagram.ports and isinstance(size := search.reader.generator(generator), n.Symbol):
+            search.theory.introduce(size)
+            yield from promises(size)
         return
     term, word = search.reader.generator(generator), search.reader.word(generator)
     term = term.body if isinstance(term, n.Defined) else term

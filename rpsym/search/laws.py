@@ -10,7 +10,7 @@ from rpsym.search.polynomials import factorised
 from rpsym.search.state import Search, calls
 from rpsym.search.words import Factors, flipped, product, total, written_factors
 from rpsym.terms import nodes as n
-from rpsym.terms.build import inv
+from rpsym.terms.build import exists, inv
 from rpsym.terms.nodes import Expect, Symbol, Term
 from rpsym.terms.substitution import substitute
 
@@ -76,7 +76,7 @@ def _inverse_wishart(search: Search, mean: Expect) -> bool:
         return False
     middle = product(inverses[1:-1], mean.shape[0]) if len(inverses) > 1 else None
     return any(
-        search.apply(laws.inverse_wishart, mean, g, turned, a, middle)
+        search.apply(laws.inverse_wishart, mean, g, turned, a, middle, search.theory.knows(exists(mean)))
         for call in calls(inverses[:1], "inv")
         for g, turned, a in gaussian_grams(search, call.arg, mean)
     )

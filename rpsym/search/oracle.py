@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 
 from rpsym.document import Symmetry, Witness
 from rpsym.kernel.algebra import forked
@@ -72,12 +71,13 @@ class Prover(Search):
             return
         self._open.append(relation)
         try:
-            with suppress(*DEAD_END):
-                resorts = self._last_resorts(relation) if relation == self._main_goal and self.effort == FULL else ()
-                if any(done and self.theory.holds(relation) for done in chain(self._attempts(relation), resorts)):
-                    if isinstance(relation, Compare) and relation.op == "!=" and relation.lhs.is_scalar:
-                        self._remember_divisor(relation)
-                    return
+            last = relation == self._main_goal and self.effort == FULL
+            for strategy in (self._attempts, self._last_resorts)[: 1 + last]:
+                with suppress(*DEAD_END):
+                    if any(done and self.theory.holds(relation) for done in strategy(relation)):
+                        if isinstance(relation, Compare) and relation.op == "!=" and relation.lhs.is_scalar:
+                            self._remember_divisor(relation)
+                        return
         finally:
             self._open.pop()
         self.memory["failed", relation] = self.effort

@@ -180,7 +180,8 @@ class Reader:
             turned = [isinstance(factor, n.Transpose) for factor in factors]
             return len(factors), sum(turned), not turned[0]
 
-        factors = min(map(self._named, word.rotations()), key=awkwardness)
+        ways = [*word.rotations(), *(map(self._turned, word.rotations()) if word.cyclic else ())]
+        factors = min(map(self._named, ways), key=awkwardness)
         half = factors[len(factors) // 2 :]
         if word.cyclic and len(set(factors)) == 1:
             return tr(self.product(factors))
@@ -194,6 +195,10 @@ class Reader:
         if isinstance(last, n.Unit):
             return product(transposed(factors[:-1]))[last.position]
         return product(factors[1:])[first.position] if isinstance(first, n.Unit) else product(factors)
+
+    def _turned(self, factors: Factors) -> Factors:
+        symmetric = [self.algebra.letters[letter].term for letter in self.algebra.symmetric]
+        return tuple(factor if factor in symmetric else flipped(factor) for factor in reversed(factors))
 
     def _word(self, diagram: Diagram, edges: list[Edge], fixed: Fixed) -> Word | None:
         free = [tuple(dict.fromkeys(v for v in ends if v >= 0 and v not in fixed)) for _, ends in edges]

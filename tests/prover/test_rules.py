@@ -54,6 +54,8 @@ HARMLESS = {
     ("laws.inverse_wishart", 2),
     ("laws.isotropy", 2),
 }
+# Without these, a rule would fail to build its conclusion.
+ILL_FORMED = {"the point has another shape", "the map is not square"}
 
 
 def name_of(rule):
@@ -111,11 +113,15 @@ def is_false(inference, hypotheses, case):
     )
 
 
+def parsed(case):
+    name, _, arguments = case.split("#")[0].strip().partition("(")
+    return eval(name, SCOPE), eval(f"({arguments[:-1]},)", SCOPE)
+
+
 @cache
 def examine(case):
     """The rule, its inference if no guard objects, and the side conditions that the case witnesses."""
-    name, _, arguments = case.split("#")[0].strip().partition("(")
-    rule, arguments = eval(name, SCOPE), eval(f"({arguments[:-1]},)", SCOPE)
+    rule, arguments = parsed(case)
     try:
         inference = rule(*arguments)
     except RuleError as error:
@@ -151,6 +157,24 @@ def test_rule(rule):
     premises = max((len(inference.premises) for _, inference, _ in found if inference), default=0)
     missing = {*range(premises), *guards(rule)} - {side for _, _, sides in found for side in sides}
     assert {side for side in missing if (name_of(rule), side) not in HARMLESS} == set()
+
+
+@pytest.mark.parametrize("module", MODULES, ids=lambda module: module.__name__.rpartition(".")[2])
+def test_guards_that_rules_share(module):
+    helpers = [x for name, x in vars(module).items() if name[0] == "_" and inspect.isfunction(x)]
+    for guard in {guard for helper in helpers for guard in guards(helper)} - ILL_FORMED:
+        cases = [
+            case for case in CASES if case.startswith(module.__name__.rpartition(".")[2]) and guard == refusal(case)
+        ]
+        assert any(guard in examine(case)[2] for case in cases), guard
+
+
+def refusal(case):
+    rule, arguments = parsed(case)
+    try:
+        rule(*arguments)
+    except RuleError as error:
+        return str(error)
 
 
 def guards(rule):

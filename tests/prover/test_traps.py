@@ -55,6 +55,7 @@ TRUE = """
     # the mean of a part lies in draws that are never seen
     E(abs(xi) + exp(10 * xi - 50)) >= 1.7
     E(exp(12 * xi - 72)) >= 0.9
+    exp(-1e9 * E(abs(xi) * xi) ** 2) >= 0.9
     norm(x) >= 12 => E(exp(x.T @ g - norm(x) ** 2 / 2)) >= 1
     E(1 / (1 + exp(-100 * (xi - 5)))) >= 1e-7
     E(abs(xi) + abs(xi / 6) ** 101) >= 5

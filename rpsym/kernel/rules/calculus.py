@@ -38,7 +38,7 @@ def _constraints(minimum: Minimum, point: Term) -> tuple[Relation, ...]:
     return tuple(substitute_closed(constraint, {minimum.variable: point}) for constraint in minimum.constraints)
 
 
-def _feasible(minimum: Minimum, point: Term) -> list[Premise]:
+def _feasible(minimum: Minimum, point: Term) -> list[Relation]:
     need(point.shape == minimum.variable.shape, "the point has another shape")
     need("integer" not in minimum.variable.flags or is_integer(point), "the point may not be an integer")
     return [*promises(minimum.variable, point), *_constraints(minimum, point)]
@@ -48,11 +48,14 @@ def _value(minimum: Minimum, point: Term) -> Term:
     return substitute(minimum.body, {minimum.variable: point})
 
 
-def _everywhere_at_least(minimum: Minimum, rival: Symbol, bound: Term) -> Premise:
+def _at_every(minimum: Minimum, rival: Symbol, goal: Relation) -> Premise:
     # rank(x - g) is 1 almost surely for each x, and yet its minimum is 0.
-    random = minimum.body.randoms or bound.randoms
-    need(not random or _continuous(minimum.body, minimum.variable), "a random objective must be continuous")
-    return Supposing(_constraints(minimum, rival), _value(minimum, rival) >= bound)
+    need(not goal.randoms or _continuous(minimum.body, minimum.variable), "a random objective must be continuous")
+    return Supposing(_constraints(minimum, rival), goal)
+
+
+def _everywhere_at_least(minimum: Minimum, rival: Symbol, bound: Term) -> Premise:
+    return _at_every(minimum, rival, _value(minimum, rival) >= bound)
 
 
 def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: bool = False) -> Inference:
@@ -62,7 +65,7 @@ def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: b
     The curvature acts on the columns of a matrix variable, or else `by_rows`.
     """
     rival, least = fresh(minimum.variable), _value(minimum, point)
-    premises = _feasible(minimum, point)
+    premises: list[Premise] = [*_feasible(minimum, point)]
     if curvature is not None:
         premises.append(pd(curvature) if minimum.arg else psd(curvature))
         step = (rival - point).T if by_rows else rival - point
@@ -76,10 +79,22 @@ def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: b
     return unfold(premises, minimum, point if minimum.arg else least, exists(minimum))
 
 
+def minimum_at_vertex(minimum: Minimum, point: Term) -> Inference:
+    """If twice any step from the point gives four times the change, then a step down would never end.
+
+    So a minimum that exists is attained there.
+    """
+    rival, least = fresh(minimum.variable), _value(minimum, point)
+    farther = 2 * rival - point
+    parabola = Eq(_value(minimum, farther) - least, 4 * (_value(minimum, rival) - least))
+    onward = [_at_every(minimum, rival, goal) for goal in (*_feasible(minimum, farther), parabola)]
+    return unfold([exists(minimum), *_feasible(minimum, point), *onward], minimum, point if minimum.arg else least)
+
+
 def minimum_at_most(minimum: Minimum, point: Term) -> Inference:
     """The point may be random, since the minimum is taken draw by draw."""
     need(not minimum.arg, "an argmin is not a value")
-    return infer(_feasible(minimum, point), minimum <= _value(minimum, point))
+    return infer([*_feasible(minimum, point)], minimum <= _value(minimum, point))
 
 
 def minimum_at_least(minimum: Minimum, bound: Term) -> Inference:

@@ -12,7 +12,6 @@ Powers = Sequence[tuple[Term, int]]
 
 
 def _product(powers: Powers) -> Term:
-    need(all(type(exponent) is int for _, exponent in powers), "the exponents are not integers")
     return math.prod((base**exponent for base, exponent in powers), start=as_term(1))
 
 

@@ -168,10 +168,13 @@ def gaussian_polynomial_nonzero(x: Term) -> Inference:
     return infer([E(inner(x, x)) > 0], inner(x, x) > 0)
 
 
-def inverse_wishart(mean: Expect, g: Symbol, transposed: bool, a: Term, middle: Term | None) -> Inference:
+def inverse_wishart(
+    mean: Expect, g: Symbol, transposed: bool, a: Term, middle: Term | None, known: bool = False
+) -> Inference:
     """The mean of inv(W), or of inv(W) B inv(W), where W = Z'Z and Z = G A has independent Gaussian rows.
 
     With m rows, p columns and row covariance S, the first needs m >= p + 2 and the second m >= p + 4.
+    The first exists only then, so it is enough if it is `known` to exist.
     """
     law = _law(g, "gaussian")
     need(mean.over == (g,) and g not in (*a.randoms, *(() if middle is None else middle.randoms)), "a factor is random")
@@ -185,4 +188,6 @@ def inverse_wishart(mean: Expect, g: Symbol, transposed: bool, a: Term, middle: 
         least, body = 4, sample @ middle @ sample
         top = exact @ ((spare - 2) * middle + middle.T) @ exact + tr(middle @ exact) * exact
         value = top / (spare * (spare - 1) * (spare - 3))
-    return unfold([*_centred(g), spare >= least, invertible(scale), Eq(mean.body, body)], mean, value, exists(mean))
+    enough = exists(mean) if known and middle is None else spare >= least
+    premises = [*_centred(g), enough, invertible(scale), Eq(mean.body, body)]
+    return unfold(premises, mean, value, exists(mean), *conditions(value))
