@@ -219,7 +219,8 @@ class Printer:
         scaled = isinstance(term, n.MatMul) and isinstance(term.right, n.Mul)
         if right.binds < _PRODUCT or scaled or (mixed and term.right.is_scalar):
             right = _enclosed(right, style)
-        if re.match(r"\d", right.text) or (re.search(r"\d$", left.text) and right.text.startswith(r"\frac")):
+        numbers = re.match(r"\d", right.text) or (re.search(r"\d$", left.text) and right.text.startswith(r"\frac"))
+        if numbers or (_ends_in_log(term.left) and re.match(r"(\\[Bb]igg?l)?\(", right.text)):
             joint = rf" {BEFORE_SIGN}\cdot "
         elif _FUNCTION.match(right.text):
             joint = f" {BEFORE_FACTOR}"
@@ -415,6 +416,13 @@ def _enclosed(box: _Box, style: int, left: str = "(", right: str = ")") -> _Box:
 
 def _within(box: _Box, binds: int, style: int) -> _Box:
     return box if box.binds >= binds else _enclosed(box, style)
+
+
+def _ends_in_log(term: n.Term) -> bool:
+    """A bracket after it would look like more of its argument, as in log(1 + x)(1 - x)."""
+    if isinstance(term, n.Mul | n.MatMul | n.Neg):
+        return _ends_in_log(term.arg if isinstance(term, n.Neg) else term.right)
+    return isinstance(term, n.Apply) and term.function == "log"
 
 
 def _ends_in_slash(box: _Box) -> bool:

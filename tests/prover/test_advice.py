@@ -1,0 +1,67 @@
+"""What rpsym says beside a verdict: small counterexamples, differences, repairs and closed forms."""
+
+from fractions import Fraction
+
+import pytest
+from vocabulary import read, result, split
+
+from rpsym import Derivation, derive
+
+
+@pytest.mark.parametrize(
+    ("line", "description"),
+    [
+        ("Eq(Var(g.T @ H @ g), norm(H) ** 2)", "multiply the right side by 2"),
+        ("Eq(grad(norm(f - X @ w) ** 2, w), 2 * X.T @ (f - X @ w))", "flip the sign of the right side"),
+        ("Eq(grad(tr(A @ B), B), A)", "transpose"),
+        ("Eq(E(gm @ gm.T), S)", "add w @ w.T to the right side"),
+        ("Eq(grad(x.T @ A @ x, x), 2 * A @ x)", "assume that A is symmetric"),
+    ],
+)
+def test_a_repair_is_offered_and_holds(line, description):
+    (repair,) = result(line).repairs
+    assert description in repair.description
+    proof = Derivation()
+    proof.assume(*([] if repair.hypothesis is None else [repair.hypothesis]))
+    proof.claim(repair.relation)
+    assert proof.check().passed
+
+
+def test_nothing_is_suggested_when_no_small_edit_helps():
+    found = result("Eq(det(A + B), det(A) + det(B))")
+    assert (found.verdict, found.repairs) == ("refuted", ())
+
+
+def test_a_counterexample_is_as_small_as_can_be():
+    found = result("Eq(A @ B, B @ A)")
+    values = dict(found.counterexample.values)
+    assert values[read("p")] == ((2,),)
+    assert {entry for name in "AB" for row in values[read(name)] for entry in row} <= set(map(Fraction, (-1, 0, 1)))
+    assert str(found.difference) == "A @ B - B @ A"
+
+
+def test_an_undecided_step_shows_what_is_left():
+    found = result("det(I + S) + norm(x + y) ** 2 >= 1 + tr(S) + norm(x) ** 2 + 2 * x.T @ y + norm(y) ** 2")
+    assert found.verdict == "supported"
+    assert set(found.difference.free) == set(read("(S, p)"))
+
+
+def test_a_counterexample_says_when_it_rests_on_a_closed_form():
+    (note,) = result("E(exp(t * xi)) <= 1 + t**2").counterexample.notes
+    assert "exp(t**2 / 2)" in note
+
+
+@pytest.mark.parametrize(
+    ("line", "closed"),
+    [
+        ("E(phi @ phi.T @ S @ phi @ phi.T)", "(1 + 1 / d) * S + tr(S) / d * eye(p)"),
+        ("E(exp(t * xi))", "exp(t**2 / 2)"),
+        ("E(exp(-gs.T @ gs / 2))", "1 / sqrt(det(S + eye(p)))"),
+        ("n >= p + 2 => E(inv(GW.T @ GW))", "1 / (n - p - 1) * inv(W)"),
+        ("argmin(norm(f - X @ w) ** 2 + s * norm(w) ** 2, w)", "inv(X.T @ X + s * eye(p)) @ X.T @ f"),
+        ("Min(w.T @ M @ w, w, subject_to=[Eq(ones(p).T @ w, 1)])", "1 / (ones(p).T @ inv(M) @ ones(p))"),
+    ],
+)
+def test_a_closed_form_reads_as_an_author_would_write_it(line, closed):
+    term, hypotheses = split(line)
+    assert str(derive(term, assuming=hypotheses)) == closed
