@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 from vocabulary import read, result, split
 
-from rpsym import Derivation, derive
+from rpsym import Derivation, derive, evaluate
 
 
 @pytest.mark.parametrize(
@@ -65,3 +65,10 @@ def test_a_counterexample_says_when_it_rests_on_a_closed_form():
 def test_a_closed_form_reads_as_an_author_would_write_it(line, closed):
     term, hypotheses = split(line)
     assert str(derive(term, assuming=hypotheses)) == closed
+
+
+def test_wishart_moments_have_their_known_values():
+    p, n, A = read("(p, n, A)")
+    point = {p: 3, n: 3, A: [[1, 0, 0], [0, 1, 0], [0, 0, 1]]}
+    moments = [evaluate(derive(read(f"E(tr((G.T @ G @ A) ** {k}))")), point) for k in range(1, 7)]
+    assert moments == [9, 63, 603, 7065, 96885, 1517355]
