@@ -29,7 +29,10 @@ class Drawer:
         """`others` are values already drawn, which the style "like" copies."""
         if flags & {"orthonormal", "projector"}:
             return self._isometry(flags, rows, columns, style)
-        if rows == columns == 1 and style not in ("orthonormal", "idempotent", "bits", "signs"):
+        if style == "flat" and "integer" not in flags:
+            scale = self.random.choice((Fraction(1, 10), 1, 10))
+            a = [[scale * (i == j) for j in range(columns)] for i in range(rows)]
+        elif rows == columns == 1 and style not in ("orthonormal", "idempotent", "bits", "signs"):
             x = self._number(style, [a[0][0] for a in others if len(a) == len(a[0]) == 1])
             a = [[round(x) if "integer" in flags else x]]
         elif style == "like" and (alike := [a for a in others if (len(a), len(a[0])) == (rows, columns)]):

@@ -87,7 +87,7 @@ class Builder:
         rows, columns = (x if isinstance(x, int) else instance.values[x][0][0] for x in symbol.shape)
         work.spend(10 + rows * columns * (1 + (min(rows, columns) if symbol.flags or special else 0)))
         style = self.random.choice(SPECIAL) if self.random.random() < special else usual
-        if rows * columns == 1 and style != "generic":
+        if rows * columns == 1 and style not in ("generic", "flat"):
             style = self.random.choice(("like", "any", "any"))
         if symbol in self._suggested and self.random.random() < 0.75:
             style = self.random.choice(self._suggested[symbol])

@@ -38,7 +38,8 @@ EFFORTS = {
     "full": Effort(((ENOUGH, 1_000_000), (60, 350_000), (300, 100_000)), hunting=150_000, confirming=4_000_000),
 }
 MAX_ATTEMPTS = 600
-PLAIN_DRAWS = 40
+PLAIN_DRAWS = 42
+SAMPLED_PATIENCE = 8
 LARGE_SIZES = (6, 10, 17, 33, 101)
 # The work allowed for one instance, and for shrinking a counterexample.
 ONE_TRIAL = 150_000
@@ -117,21 +118,27 @@ class _Trials:
         return None
 
     def _plain_instances(self) -> Outcome | None:
-        """Many small matrices of zeros and ones, and then flat ones of growing size, at which a constant may fail."""
-        if self.problem.sampled or not self.problem.symbols:
-            return None
-        start = self._valid[0].instance.values
-        small = [(self.random.choice((2, 2, 3)), style) for style in ("bits", "sparse") * PLAIN_DRAWS]
-        large = [(size, style) for size in LARGE_SIZES for style in ("identity", "constant", "spike")]
-        for plan in (small, large):
-            with self._allowance(self.effort.hunting) as work:
-                for size, style in plan:
-                    wanted = [size if dim in self.problem.shaping else start[dim][0][0] for dim in self.problem.dims]
+        """Random entries hide the failures that need exact zeros, a flat spectrum or a large size."""
+        start, problem = self._valid[0].instance.values, self.problem
+        for plan in self._plans() if problem.symbols else ():
+            with self._allowance(self.effort.hunting * (SAMPLED_PATIENCE if problem.sampled else 1)) as work:
+                for choices, style in plan:
+                    wanted = [
+                        self.random.choice(choices) if x in problem.shaping else start[x][0][0] for x in problem.dims
+                    ]
                     sizes = self.builder.sizes(wanted, False, work)
                     built = None if sizes is None else self.builder.instance(sizes, 0, work, style)
-                    if built and (found := settled(self.problem, *built, work)).kind == "fails":
+                    if built and (found := settled(problem, *built, self._confirming)).kind == "fails":
                         return found
         return None
+
+    def _plans(self) -> Iterator[list[tuple[Sequence[int], str]]]:
+        """Lists of the sizes to choose from, each with a style of value."""
+        if self._is_elusive():
+            yield [((1, 2, 2, 3, 5, 6, 6), "flat")] * PLAIN_DRAWS
+        elif not self.problem.sampled:
+            yield [((size,), style) for size in (2, 2, 3) * (PLAIN_DRAWS // 3) for style in ("bits", "sparse")]
+            yield [((size,), style) for size in LARGE_SIZES for style in ("identity", "constant", "spike")]
 
     def _climb(self) -> Outcome | None:
         starts = sorted((found for found in self._valid if height(found) < math.inf), key=height)
