@@ -68,7 +68,7 @@ SLIPS = {
     "w: sign": (*W, "+ (1 + 2 / d) * lam[i] * s", "- (1 + 2 / d) * lam[i] * s"),
     "w: factor": (*W, "+ 2 * (1 + 1 / d) * lam[i]", "+ (1 + 1 / d) * lam[i]"),
     "w: d + 1": (*W, "((d + 2 + 1 / d)", "((d + 1 + 2 + 1 / d)"),
-    "tau: sign": (*LEAST, "Eq(least.rhs, d**2 / p)", "Eq(least.rhs, -(d**2) / p)"),
+    "tau: sign": (*LEAST, "Eq(minimum, d**2 / p)", "Eq(minimum, -(d**2) / p)"),
     "tau: factor": (*TAU, "squares >= d**2 / p", "squares >= d**2"),
     "tau: d + 1": (*TAU, "squares >= d**2 / p", "squares >= (d + 1) ** 2 / p"),
 }
