@@ -169,6 +169,22 @@ def test_guards_that_rules_share(module):
         assert any(guard in examine(case)[2] for case in cases), guard
 
 
+def test_a_wishart_mean_that_is_said_to_exist_must_be_shown_to():
+    xi = NAMES["xi"]
+    inference = laws.inverse_wishart(E(1 / xi**2), xi, False, eye(1), None, known=True)
+    assert diverges(inference)
+    assert context_for(inference.premises) is None
+
+
+@pytest.mark.parametrize(("rows", "applies"), [(4, False), (5, True)])
+def test_a_second_wishart_moment_needs_its_rows_even_if_it_exists(rows, applies):
+    """A zero in the middle makes it exist at 4 rows, where the formula divides by zero."""
+    g, zero = gaussian("g", rows), 0 * NAMES["a"]
+    mean = E(1 / (g.T @ g) * zero / (g.T @ g))
+    inference = laws.inverse_wishart(mean, g, False, eye(1), zero, known=True)
+    assert (context_for(inference.premises) is not None) == applies
+
+
 def refusal(case):
     rule, arguments = parsed(case)
     try:
