@@ -112,10 +112,9 @@ def missing_hypotheses(claim: Relation) -> Iterator[Edit]:
     for a, b in itertools.combinations(square, 2):
         if a.shape == b.shape:
             yield Edit(f"assume that {a} and {b} commute", claim, Eq(a @ b, b @ a))
+    full = [x for x in square if "diagonal" not in x.flags]
     for x in walk(claim):
-        if (x in square and "diagonal" not in getattr(x, "flags", ())) or (
-            isinstance(x, n.Defined) and _is_plain_square(x)
-        ):
+        if isinstance(x, Term) and (x in full or (isinstance(x, n.Defined) and _is_plain_square(x))):
             yield Edit(f"assume that {x} is diagonal", claim, Eq(x, diag(diag(x))))
 
 

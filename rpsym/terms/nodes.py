@@ -541,13 +541,10 @@ def _check_position(position: object, dim: Dim, owner: object) -> None:
                 f"the index {position} runs over 1..{position.dim}, but there {owner} has size {dim}. "
                 f"Use an index declared over {dim}."
             )
+    elif isinstance(position, slice):
+        raise InputError(f": cannot index {owner}. For a row or column, multiply by unit(i).")
     elif type(position) is not int:
-        remedy = (
-            "For a row or column, multiply by unit(i)."
-            if isinstance(position, slice)
-            else "Use an integer or an index()."
-        )
-        raise InputError(f"{':' if isinstance(position, slice) else position} cannot index {owner}. {remedy}")
+        raise InputError(f"{position} cannot index {owner}. Use an integer or an index().")
     elif position < 1 or (isinstance(dim, int) and position > dim):
         raise InputError(f"{owner} has no entry {position}. Indices run from 1 to {dim}.")
 

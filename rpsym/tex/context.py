@@ -34,9 +34,10 @@ _ADJECTIVES = {
     "positive semidefinite": "psd",
     "positive semi-definite": "psd",
 }
-_DESCRIBED = re.compile(rf"\b(?:an?|the|any|every) ((?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)+)matri(?:x|ces) ?$")
-_SIZED = re.compile(rf"\$ (?:is|be|denotes?) (?:an?|the) (?:real )?((?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)*)$")
-_NAMED = re.compile(rf"\$ ((?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)*)matri(?:x|ces) $")
+_ADJECTIVE = f"(?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)"
+_DESCRIBED = re.compile(rf"\b(?:an?|the|any|every) ({_ADJECTIVE}+)matri(?:x|ces) ?$")
+_SIZED = re.compile(rf"\$ (?:is|be|denotes?) (?:an?|the) (?:real )?({_ADJECTIVE}*)$")
+_NAMED = re.compile(rf"\$ ({_ADJECTIVE}*)matri(?:x|ces) $")
 _RANGE = re.compile(
     r"(?P<index>[ij])(?:=1,(?:2,)?\\dots,?(?P<a>\w)|\\in\[(?P<b>\w)\])|\\sum_\{(?P<summed>[ij])=1\}\^(?P<c>\w)"
 )
