@@ -16,6 +16,9 @@ from rpsym.tex.stream import Stream, braced
 from rpsym.tex.tokens import Token, joined
 
 _DIGITS = tuple("0123456789")
+_SCRIPTS = ("^", "_", "'")
+_NO_BASE = "a script has nothing to stand on. Put it after its base."
+_EITHER_SIDE = "this script may belong to what follows it, as a left transpose does. Put it right after its base."
 _ROWS = ("split", "aligned", "alignedat", "gathered", "multlined", "array", "IEEEeqnarraybox", "subarray")
 _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "bigtriangleup")
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
@@ -41,10 +44,15 @@ class _Reader:
         self.depth = depth
         self.in_script = in_script
         self.out: list[Piece] = []
+        # The tokens read since the last piece, such as spaces and empty braces.
+        self.unprinted: set[str] = set()
 
     def row(self) -> Row:
         while token := self.stream.next():
+            count = len(self.out)
             self._read(token)
+            printed = len(self.out) != count or token.text in _SCRIPTS
+            self.unprinted = set() if printed else self.unprinted | {token.text}
         for at, piece in enumerate(self.out):
             if piece.is_sign(r"\over"):
                 parts = tuple(self.out[:at]), tuple(self.out[at + 1 :])
@@ -68,7 +76,7 @@ class _Reader:
             self._silent(token)
         elif text in _DIGITS or (text == "." and stream.peek() in _DIGITS):
             self._number(token)
-        elif text in ("^", "_", "'"):
+        elif text in _SCRIPTS:
             self._script(token)
         elif text == "{":
             stream.push([token])
@@ -124,7 +132,7 @@ class _Reader:
         elif text in v.WRAPPERS:
             for _ in range(v.WRAPPERS[text] - 1):
                 stream.argument()
-            self._place(self._of([t for t in stream.argument() if t.text != "$"]), token, loose=text == r"\mathop")
+            self._enclosed([t for t in stream.argument() if t.text != "$"], token, loose=text == r"\mathop")
         elif text in v.KERNS:
             spacing.skip_kern(stream)
         elif text in (r"\eqno", r"\leqno"):
@@ -210,12 +218,17 @@ class _Reader:
 
     def _script(self, token: Token) -> None:
         row = (Piece("sign", r"\prime", token),) if token.text == "'" else self._script_row()
+        self._attach(token, row)
+
+    def _attach(self, token: Token, row: Row) -> None:
         if not row:
             return
         if token.text == "'" and all(piece.is_sign(r"\prime") for piece in self.out[-1:]):  # as in x^{'}
             return self.out.extend(row)
         if not self.out or self.out[-1].kind == "gap":
-            return self._fault(token, "a script has nothing to stand on. Put it after its base.")
+            return self._fault(token, _NO_BASE)
+        if spacing.detaches(self.unprinted, row):
+            return self._fault(token, _EITHER_SIDE)
         base = self.out.pop()
         if token.text == "_":
             base = Piece("group", "{", base.token, ((base,),)) if base.sub else base
@@ -234,10 +247,22 @@ class _Reader:
         tokens = self.stream.argument()
         if not tokens and self.stream.work > before:
             raise InputError("a brace in this formula is not closed. Close it.")
-        self._place(self._of(tokens), token)
+        self._enclosed(tokens, token)
+
+    def _enclosed(self, tokens: list[Token], token: Token, loose: bool = False) -> None:
+        """What braces hold. Scripts alone, as in A{^T}, belong to the piece before the braces."""
+        if not self.out or self.out[-1].is_sign(r"\prime") or joined(tokens[:2])[:1] not in _SCRIPTS:
+            return self._place(self._of(tokens), token, loose)
+        base, *rest = self._of([token.saying("x"), *tokens])
+        if rest or base.kind != "name":
+            return self._fault(token, _EITHER_SIDE)
+        self.unprinted.add("{")
+        self._attach(token.saying("_"), base.sub)
+        self._attach(token.saying("^"), base.sup)
+        self.unprinted.clear()
 
     def _place(self, row: Row, token: Token, loose: bool = False) -> None:
-        scripted = not self.in_script and self.stream.peek() in ("^", "_", "'")
+        scripted = not self.in_script and self.stream.peek() in _SCRIPTS
         if braces.may_group(row, self.out[-1] if self.out else None, scripted, loose):
             self.out.append(Piece("group", "{", token, (row,)))
         elif self.out and row and self.out[-1].note == "arg" and _OPERATOR_WORDS.fullmatch(row[0].note):

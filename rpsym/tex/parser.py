@@ -118,7 +118,7 @@ class Parser:
                 _refuse_adjacent_numbers(row[at - 1], row[at], row)
                 if row[at].text == "1" and not (row[at].scripted or found[-1].term.is_scalar):
                     raise InputError(_PLAIN_ONES)
-            if row[at].is_sign("+", "-") and joint != "/":
+            if row[at].is_sign("+", "-") and joint != "/" and not row[at].scripted:
                 more, at = [Factor(self.product(row[at:], later))], len(row)
             else:
                 more, at = self._factor(row, at, later)

@@ -2,6 +2,7 @@
 
 import re
 
+from rpsym.tex.pieces import Row
 from rpsym.tex.stream import Stream
 from rpsym.tex.tokens import Token, joined
 
@@ -42,6 +43,16 @@ def parts_formulas(command: str, arguments: list[list[Token]], stream: Stream) -
     while width and stream.peek() in _SPACES:
         width += _SPACES[stream.word()]
     return width >= _PARTING
+
+
+def detaches(unprinted: set[str], script: Row) -> bool:
+    """Whether a script is set apart from the piece before it, as the transpose of B is in A\\,{}^tB."""
+    signs = (
+        not unprinted.isdisjoint(_SPACES),
+        not unprinted.isdisjoint(("{", r"\vphantom", r"\mathstrut")),
+        [piece.note for piece in script] == ["t"],
+    )
+    return sum(signs) > 1
 
 
 def _width(command: str, arguments: list[list[Token]]) -> float:
