@@ -5,7 +5,7 @@ only, so it is offered as a comment, for the author to switch on.
 """
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.tex import operators, spaces
+from rpsym.tex import descriptions, operators, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.clauses import chains_of
 from rpsym.tex.displays import Directive, Formula, scan
@@ -26,18 +26,6 @@ from rpsym.tex.tokens import Token, tokenize
 from rpsym.tex.vocabulary import CLAIMS
 
 _BOUNDS = {">": "positive", r"\ge": "nonnegative", r"\succ": "pd", r"\succeq": "psd"}
-_ADJECTIVES = {
-    "symmetric": "symmetric",
-    "diagonal": "diagonal",
-    "invertible": "invertible",
-    "positive definite": "pd",
-    "positive semidefinite": "psd",
-    "positive semi-definite": "psd",
-}
-_ADJECTIVE = f"(?:(?:{'|'.join(_ADJECTIVES)}),? (?:and )?)"
-_DESCRIBED = re.compile(rf"\b(?:an?|the|any|every) ({_ADJECTIVE}+)matri(?:x|ces) ?$")
-_SIZED = re.compile(rf"\$ (?:is|be|denotes?) (?:an?|the) (?:real )?({_ADJECTIVE}*)$")
-_NAMED = re.compile(rf"\$ ({_ADJECTIVE}*)matri(?:x|ces) $")
 _RANGE = re.compile(
     r"(?P<index>[ij])(?:=1,(?:2,)?\\dots,?(?P<a>\w)|\\in\[(?P<b>\w)\])|\\sum_\{(?P<summed>[ij])=1\}\^(?P<c>\w)"
 )
@@ -76,14 +64,6 @@ def _ranges(events: list[Directive | Formula | Token]) -> dict[str, str]:
     return dict(pair for pair, _ in reversed(found.most_common()) if pair[1].isalpha())
 
 
-def _flags(words: str) -> str:
-    return "".join(f" {flag}" for adjective, flag in _ADJECTIVES.items() if adjective in words)
-
-
-def _is_size(row: Row) -> bool:
-    return len(row) == 3 and row[1].is_sign(r"\times")
-
-
 def _printable(text: str) -> str:
     return "".join(filter(str.isprintable, text))
 
@@ -108,7 +88,7 @@ class _Draft:
         self._commented = False
         self._line = 0
         self._place = Token("")
-        self._previous: Row = ()
+        self._recent: deque[Row] = deque(maxlen=3)
 
     def take(self, event: Directive | Formula | Token) -> None:
         self._commented |= isinstance(event, Directive)
@@ -122,16 +102,11 @@ class _Draft:
     def _formula(self, formula: Formula) -> None:
         self._place = formula.opening
         self._line = formula.opening.line if formula.opening.file == self._file else self._line
-        row, previous = pieces_of(formula.tokens, formula.opening.text), self._previous
-        self._previous, prose = row, " ".join(formula.before.split()) + " "
-        # "Let $X$ be an $n \times p$ matrix."
-        if (sized := _SIZED.search(prose)) and len(previous) == 1 and _is_size(row):
-            self._let(previous[0], rf"\in \mathbb{{R}}^{{{spell(row)}}}{_flags(sized[1])}", row)
-        # "Take an $n \times p$ matrix $X$."
-        if (named := _NAMED.search(prose)) and len(row) == 1 and _is_size(previous):
-            self._let(row[0], rf"\in \mathbb{{R}}^{{{spell(previous)}}}{_flags(named[1])}", previous)
-        described = _DESCRIBED.search(prose)
-        flags = _flags(described[1]) if described else ""
+        self._recent.append(())  # A formula that cannot be read keeps its place.
+        row = self._recent[-1] = pieces_of(formula.tokens, formula.opening.text)
+        for each in descriptions.described(formula.before, self._recent):
+            self._let(each.name, rf"\in \mathbb{{R}}^{{{spell(each.size)}}}{each.flags}", each.size)
+        flags = descriptions.flags_before(formula.before)
         for chain in chains_of(row, self._declarations.scope):
             for sides, signs in ((chain.sides, chain.signs), *((cell.sides, cell.signs) for cell in chain.conditions)):
                 with suppress(InputError):
@@ -204,7 +179,7 @@ class _Draft:
             return False
         self._stated[key] = statement
         self._supposed = self._supposed - {key, *new} | ({key} if supposed else set())
-        self._write(f"let {key} {statement}  % {_where(self._place)}")
+        self._write(f"let {key} {statement}  % {_where(name.token)}")
         return True
 
     def _write(self, text: str) -> None:

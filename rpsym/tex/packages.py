@@ -25,6 +25,7 @@ PACKAGES = {
         rf"\def\q{word}{{\qq{{{word}}}}}"
         for word in ("and", "or", "if", "then", "for", "all", "since", "given", "using", "assume", "unless")
     ),
+    "jss": r"\def\E{\mathsf{E}}\def\VAR{\mathsf{VAR}}\def\COV{\mathsf{COV}}\def\Prob{\mathsf{P}}",
     "commath": r"""
 \newcommand\norm[2][]{\left\|#2\right\|}\newcommand\abs[2][]{\left|#2\right|}
 \newcommand\del[2][]{\left(#2\right)}\newcommand\sbr[2][]{\left[#2\right]}\newcommand\cbr[2][]{\left\{#2\right\}}

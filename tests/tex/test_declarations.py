@@ -150,3 +150,25 @@ def test_a_draft_finds_indices_and_sizes_in_words(write):
         "index i over n",
         r"let x_i \in \mathbb{R}^p",
     ]
+
+
+@pytest.mark.parametrize(
+    ("prose", "declared"),
+    [
+        (r"Take the $n \times p$ design matrix, $X$.", r"X \in \mathbb{R}^{n\times p}"),
+        (r"Here $X$ is $n \times p$.", r"X \in \mathbb{R}^{n\times p}"),
+        (r"Let $X$ be a real matrix of size $n \times p$.", r"X \in \mathbb{R}^{n\times p}"),
+        (r"A non-singular $p \times p$ \emph{weight} matrix~$W$", r"W \in \mathbb{R}^{p\times p} invertible"),
+        (r"Let $A$ be a block diagonal, non-symmetric $p \times p$ matrix.", r"A \in \mathbb{R}^{p\times p}"),
+        (r"We see the $n$-dimensional response vector $y$.", r"y \in \mathbb{R}^{n}"),
+        (r"Then $y$ is an $n$-vector of responses: \[ y = y \]", r"y \in \mathbb{R}^{n}"),
+        (r"Here $y$ is an $n$-vector, $X$ is known.", r"y \in \mathbb{R}^{n}"),
+        (r"Each column of $X$ is an $n \times 1$ vector.", ""),
+        (r"Let $s$ be the trace of the $p \times p$ matrix.", ""),
+        (r"Take the $p \times p$ inverse of the matrix $A$.", ""),
+        (r"Here $V$ is an $n$-dimensional vector space, and $v$ is in it.", ""),
+    ],
+)
+def test_a_draft_takes_a_shape_from_words_about_the_symbol_itself(write, prose, declared):
+    lines = draft_context(write(prose)).splitlines()
+    assert "".join(line[12:].split("  %")[0] for line in lines if line.startswith("% rpsym let ")) == declared
