@@ -177,8 +177,14 @@ class Checker:
     def _refuted(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
         if step.caveat:
             return StepResult(step, "unknown", step.caveat, evidence=evidence, satisfiable=True)
+        stated = replace(step, hypotheses=(*step.hypotheses, *step.unassumed))
+        for rival in step.rivals:
+            other = self._trials(stated, rival.relation, "full")
+            if other.valid and not other.counterexample:
+                reason = f"it fails as read, but not if {rival.meaning}."
+                return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
         if step.unassumed:
-            narrowed = self._trials(replace(step, hypotheses=(*step.hypotheses, *step.unassumed)), relation, "full")
+            narrowed = self._trials(stated, relation, "full")
             if not narrowed.counterexample:
                 reason = _UNASSUMED.format(" and ".join(map(str, step.unassumed)))
                 return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)

@@ -38,6 +38,14 @@ class Witness:
 Hint = Use | Symmetry | Witness
 
 
+@dataclass(frozen=True)
+class Rival:
+    """A link of a LaTeX file as another convention reads it. `meaning` says how, and what to do about it."""
+
+    relation: Relation
+    meaning: str
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
     """One statement, with a frozen copy of its hypotheses.
@@ -63,6 +71,8 @@ class Step:
     caveat: str = ""
     # What a paper states nearby without making it a hypothesis. A proof does not use it, but a counterexample meets it.
     unassumed: tuple[Relation, ...] = ()
+    # A link is refuted only if each of these is too.
+    rivals: tuple[Rival, ...] = ()
     # Declarations in force that the step may not mention. One such as `orthonormal` restricts the dimensions, and
     # a counterexample respects that. A proof does not rely on it.
     declared: tuple[Symbol, ...] = field(default=(), repr=False)

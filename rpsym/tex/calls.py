@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from rpsym.terms import nodes as n
@@ -57,6 +58,11 @@ def value_of(function: Function, name: Piece, bracket: Piece, given: list[Term],
             raise InputError(
                 f"the expectation in {brief((name,))} may or may not cover a random argument. Write it out in full."
             )
+        if data := modelled(body, parameter):
+            raise InputError(
+                f"{data[0]} depends on {parameter}, so in {brief((name, bracket))} it may change or be fixed data. "
+                "Define the function with another letter for its parameter, or write the value out."
+            )
         changes[parameter] = argument
     if gradient:
         if not isinstance(parameters[0], n.Symbol):
@@ -65,6 +71,22 @@ def value_of(function: Function, name: Piece, bracket: Piece, given: list[Term],
     value = substitute(body, changes)
     shown = spell((name, bracket.bare))
     return value if value.indices else n.Defined(shown, value, shown)
+
+
+def modelled(body: Term, variable: n.Symbol) -> list[Term]:
+    """The names in a random formula that may be data to its author, as y is in |y - Xb|^2 when y = Xb + e."""
+    drawn = [
+        part
+        for part in (walk(body) if body.randoms else ())
+        if isinstance(part, n.Defined | n.Symbol) and part != variable and part.randoms and variable in part.free
+    ]
+    data: list[Term] = [name for name in drawn if set(drawn).isdisjoint(walk(*name.children))]
+
+    @cache
+    def beside(part: n.Node) -> bool:
+        return part == variable or (part not in data and any(map(beside, part.children)))
+
+    return data if data and beside(body) else []
 
 
 def restates(parser: Parser, quantity: Term, name: Piece, bracket: Piece) -> bool:

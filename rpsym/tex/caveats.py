@@ -50,6 +50,36 @@ def of_terms(relation: n.Relation) -> str:
     for part in walk(relation):
         if isinstance(part, n.Expect | n.Variance) and part.body.free and not _is_random(relation):
             return "nothing under the expectation here has a law. Declare the random symbol, as in `gaussian var 1`."
+        if isinstance(part, n.Expect | n.Variance) and any(
+            x.name == r"\pi" and x.is_scalar for x in variables(relation)
+        ):
+            return "\\pi may be the number here, which is outside rpsym's vocabulary. If it is not, rename it."
+    return ""
+
+
+def vacuous_mean(relation: n.Relation, declarations: Declarations) -> str:
+    """The mean of what is meant to be random, but has no law. It would be a constant, of which too much is true."""
+    means = (part for part in walk(relation) if isinstance(part, n.Expect | n.Variance))
+    for symbol in (x for mean in means for x in mean.body.free if x in variables(mean.body)):
+        assert isinstance(symbol, n.Symbol)
+        value = declarations.assigned.get(symbol, (0, None))[1]
+        meant = symbol in declarations.lawless or (value is not None and value.randoms)
+        if symbol.law is None and (meant or not declarations.has_laws):
+            return (
+                f"{symbol} stands under an expectation, but has no law. If it is random, declare it with one, such as "
+                "`iid var 1`, or define it from symbols that have one."
+            )
+    return ""
+
+
+def of_variables(relation: n.Relation, equations: Sequence[n.Relation]) -> str:
+    """A derivative or a minimum holds the other symbols fixed, even one that an equation ties to its variable."""
+    for part in (part for part in walk(relation) if isinstance(part, n.Grad | n.Minimum)):
+        for equation in (each for each in equations if isinstance(each, n.Compare) and each.op == "="):
+            name = _core(equation.lhs)
+            tied = name != part.variable and part.variable in equation.rhs.free
+            if tied and isinstance(name, n.Symbol) and name in part.body.free:
+                return f"{name} may vary with {part.variable} here. If so, add `% rpsym define {name} = ...`."
     return ""
 
 

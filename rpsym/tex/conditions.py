@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from rpsym.terms import nodes as n
+from rpsym.terms.build import diag
 from rpsym.terms.errors import InputError
 from rpsym.tex import spaces
 from rpsym.tex.brackets import grouped
@@ -16,7 +17,8 @@ from rpsym.tex.scope import Scope
 UNREAD = "a condition beside this formula cannot be read. State it with `% rpsym assume`, or skip the display."
 _FULL_RANGE = re.compile(r"(=|\\in\\\{)1,(2,)?(3,)?\\dots,? ?(?P<a>.+?)(\\\})?|\\in\[(?P<b>[^,]+)\]")
 _PROPERTY = re.compile(
-    r"(is)?(?P<kind>invertible|nonsingular|psd|pd|symmetric|positive(semi)?definite|orthogonal|orthonormal|idempotent)"
+    r"(is)?(?P<kind>invertible|nonsingular|psd|pd|symmetric|positive(semi)?definite|orthogonal|orthonormal|idempotent"
+    r"|diagonal)"
 )
 _KINDS = {"nonsingular": "invertible", "positivedefinite": "pd", "positivesemidefinite": "psd"}
 
@@ -111,6 +113,10 @@ def _property(row: Row, scope: Scope) -> n.Relation | None:
 def _has(term: n.Term, kind: str) -> n.Relation:
     if kind == "symmetric":
         return n.Compare("=", n.Transpose(term), term)
+    if kind == "diagonal" and term.is_square:
+        return n.Compare("=", term, diag(diag(term)))
+    if kind == "diagonal":
+        raise InputError("only a square matrix is diagonal. Check its declared shape.")
     if kind == "idempotent":
         return n.Compare("=", n.MatMul(term, term), term)
     if kind == "orthonormal" or (kind == "orthogonal" and term.is_square):

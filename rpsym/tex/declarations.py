@@ -9,6 +9,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.declare import ENTRY_FLAGS, MATRIX_FLAGS, law, symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
+from rpsym.terms.traversal import walk
 from rpsym.tex import comments, names, operators, shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.markup import pieces_of
@@ -38,6 +39,9 @@ class Declarations:
         # The lines that give a symbol a value which is not assumed, or state a hypothesis on it that was not read.
         self.assigned: dict[n.Symbol, tuple[int, n.Relation | None]] = {}
         self.lost: dict[n.Symbol, int] = {}
+        # Whether anything was declared random, and the symbols without a law that a hypothesis treats as random.
+        self.has_laws = False
+        self.lawless: set[n.Symbol] = set()
 
     def dims(self, tokens: list[Token]) -> None:
         for name in comments.names(pieces_of(tokens), "dims n, p", spaced=comments.is_spaced(tokens)):
@@ -82,6 +86,7 @@ class Declarations:
                 shape, flags = spaces.space(parser, right)
         flags = flags + [word for word, _ in words if word in _FLAGS]
         chosen = self._law(words, shape) or chosen
+        self.has_laws |= chosen is not None
         for name in comments.names(left, "let x, y \\in \\mathbb{R}^{p}"):
             self._let(name, shape, flags, chosen)
 
@@ -172,10 +177,15 @@ class Declarations:
     def assume(self, relations: Sequence[n.Relation]) -> None:
         for relation in relations:
             if relation.randoms:
+                name = getattr(relation, "lhs", None)
+                self.lawless |= {name} if isinstance(name, n.Symbol) and not name.law else set()
                 raise InputError(
                     f"this hypothesis is about the random {relation.randoms[0]}, whose law is already fixed. "
-                    "Assume something about its expectation, or declare it as non-random."
+                    "State a model with `% rpsym define y = ...`, or assume something about an expectation."
                 )
+            for mean in (part for part in walk(relation) if isinstance(part, n.Expect | n.Variance)):
+                symbols = {x for x in mean.body.free if isinstance(x, n.Symbol) and not shapes.is_dimension(x)}
+                self.lawless |= set() if any(isinstance(part, n.Law) for part in walk(mean)) else symbols
         self.hypotheses = tuple(dict.fromkeys((*self.hypotheses, *relations)))
 
     def head(self, row: Row, commented: bool = False) -> tuple[Piece, list[Piece] | None] | None:

@@ -17,6 +17,7 @@ from rpsym.tex.vocabulary import CLAIMS, DEFINING
 
 _CONSTRAINT = "the condition beside this formula may be a constraint of its minimum. Put it under the \\min."
 _INDICES = "the text restricts the indices of this formula, which no hypothesis can. Skip the display."
+_IN_WORDS = "the sentence puts a condition on this in words. State it with `% rpsym assume`, or skip the display."
 _FOLLOWS = "this follows from a formula that could not be assumed. State that with `% rpsym assume`."
 
 
@@ -116,6 +117,8 @@ class DisplayReader:
                 raise InputError(min(causes, key=lambda cause: "is not declared" in cause))
             relation = shapes.relate(sign.text, left, right)
             self._refuse_namesakes(relation)
+            if not self._given and (cause := caveats.vacuous_mean(relation, self._declarations)):
+                raise InputError(cause)
         except InputError as error:
             return Link(sign.token, unread=error.message), right
         if isinstance(relation, n.Compare) and relation.op == "=":
@@ -176,7 +179,10 @@ class DisplayReader:
         stated, unsure = conditions.read(chain.conditions, declarations.scope)
         cues, scope = self._around.cues, declarations.scope
         remarks = [*self._around.invoked, *(cell.row for cell in chain.reasons)]
-        said = conditions.stated(remarks, scope)
+        explained = [link for other, read in self._links.items() if other.explains for link in read]
+        explained = [] if chain.explains else explained
+        said = [*conditions.stated(remarks, scope), *(link.relation for link in explained if link.relation is not None)]
+        values = [value for _, value in declarations.assigned.values() if value is not None]
         some_indices = any(conditions.compares_indices(row, scope) for row in remarks)
         opening = links[0][0].relation if links else None
         derivative = isinstance(opening, n.Compare) and any(isinstance(part, n.Grad) for part in walk(opening.lhs))
@@ -209,6 +215,9 @@ class DisplayReader:
                 or caveats.of_sign(sign, relation)
                 or caveats.of_history(relation, declarations)
                 or caveats.of_terms(relation)
+                or caveats.of_variables(relation, [*link.hypotheses, *said, *values])
+                or (conditions.UNREAD if any(_is_no_hypothesis(each) for each in explained) else "")
+                or (_IN_WORDS if cues.restricts else "")
             )
             link.unassumed = self._unassumed(relation, link.hypotheses, said)
             self._solving |= link.equation and name is None
@@ -224,6 +233,10 @@ class DisplayReader:
             *caveats.equations_used(relation, self._around.equations),
         ]
         return tuple(each for each in dict.fromkeys(found) if each not in hypotheses)
+
+
+def _is_no_hypothesis(link: Link) -> bool:
+    return link.relation is None or bool(link.relation.randoms)
 
 
 def _is_stipulated(relation: n.Relation, cues: Cues) -> bool:

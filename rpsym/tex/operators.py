@@ -67,7 +67,7 @@ def _is_argument(kind: str, piece: Piece) -> bool:
 
 def _reach(kind: str, operate: Callable[[Term], Term], factors: list[Factor], row: Row) -> list[Factor]:
     """Without brackets, the trace takes all that it can. Any other operator must have one reading."""
-    stops = (at for at, factor in enumerate(factors) if at and factor.form == "operator" and kind != "tr")
+    stops = (at for at, factor in enumerate(factors) if at and _ends(kind, factor))
     readings, failure = [], None
     for count in range(next(stops, len(factors)), -1, -1):
         try:
@@ -81,6 +81,15 @@ def _reach(kind: str, operate: Callable[[Term], Term], factors: list[Factor], ro
     if not readings:
         raise failure or InputError("an operator has nothing to act on.")
     return readings[0]
+
+
+def _ends(kind: str, factor: Factor) -> bool:
+    """Whether the factor ends an operator's reach. In \\log \\frac1n \\sum_i e^{x_i}, the sum may not."""
+    if factor.form != "operator" or kind == "tr":
+        return False
+    base = factor.term.base if isinstance(factor.term, n.Pow) else factor.term
+    repeats = isinstance(base, n.Apply) and base.function == kind
+    return kind not in ("log", "exp", "sqrt") or repeats or factor.joint not in ("", "/")
 
 
 def _bracketed(

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from rpsym.tex.displays import Directive, Formula
 from rpsym.tex.remarks import NEGLECTING
-from rpsym.tex.tokens import Token, tokens_at
+from rpsym.tex.tokens import Token, joined, tokens_at
 
 _REACH = 12  # formulas of one sentence
 
@@ -37,10 +37,17 @@ _INVOKES = _words(
 _TRAILS = re.compile(
     r"[\s,.]*(and|for|if|when|whenever|where|with|since|because|as long as|provided|assuming)\b[^.]*|[\s,]*"
 )
-_PROPERTY = r"(?P<kind>symmetric|positive (semi.?)?definite|orthogonal|orthonormal|idempotent)"
+_PROPERTY = r"(?P<kind>symmetric|positive (semi.?)?definite|orthogonal|orthonormal|idempotent|diagonal)"
 _DESCRIBED_BEFORE = re.compile(rf"\b(?<!non-)(?<!not ){_PROPERTY}( matrix| matrices)?\s*$")
 _DESCRIBED_AFTER = re.compile(rf"\s*(is|be) (an? )?{_PROPERTY}")
+# A condition on a symbol that is not one of the above, and that no counterexample meets just by existing.
+_IN_WORDS = _words(
+    r"(if|when|whenever|provided|assum\w+|suppos\w+)( that)? (the \w+ )?\$ (contains|includes|has|is|are|lies|belongs) "
+    rf"(?![^,.]*\b({_PROPERTY}|rank|invertible|non.?singular|non.?random|fixed|known|constant|random|independent"
+    r"|normal|gaussian|matrix|vector|scalar|positive|non.?negative|non.?zero)\b)(?!(an? |the )?\$)"
+)
 _NEW_SENTENCE = re.compile(r"[.!?]\s+(?!Then\b)(?=[A-Z$])")
+_UNEQUAL = re.compile(r"\w ?(\\neq?|\\not ?=|≠) ?\w")
 _ASSUMPTIONS = re.compile(r"assum|def(in|n|\b)|dfn|condition|hypothes", re.IGNORECASE)
 
 
@@ -49,6 +56,7 @@ class Cues:
     """The words before a display speak of defining or assuming, of solving, or of leaving terms out.
 
     `stipulates` says that the display completes an "if", and `assumes` that it is in a definition or an assumption.
+    `restricts` says that they put a condition on a symbol which no formula states.
     """
 
     introduces: bool = False
@@ -56,6 +64,7 @@ class Cues:
     neglects: bool = False
     stipulates: bool = False
     assumes: bool = False
+    restricts: bool = False
 
 
 def cues(display: Formula) -> Cues:
@@ -68,6 +77,7 @@ def cues(display: Formula) -> Cues:
         neglects=bool(_NEGLECTS.search(sentence)),
         stipulates=bool(_STIPULATES.search(clause)),
         assumes=assumes,
+        restricts=bool(_IN_WORDS.search(" ".join(sentence.split()))),
     )
 
 
@@ -86,7 +96,7 @@ def invoked(events: Sequence[Directive | Formula | Token], at: int) -> list[list
         if ended:
             found, called = [], False
         called |= bool(_INVOKES.search(words))
-        if called and not formula.displayed:
+        if not formula.displayed and (called or _UNEQUAL.fullmatch(joined(formula.tokens))):
             found.append(k)
     following = range(len(earlier), len(formulas))
     found += takewhile(lambda k: not formulas[k].displayed and _TRAILS.fullmatch(gaps[k]), following)

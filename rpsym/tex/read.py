@@ -15,6 +15,7 @@ from rpsym.tex.displays import Directive, Formula, scan
 from rpsym.tex.links import DisplayReader, Link, Surroundings
 from rpsym.tex.markup import pieces_of
 from rpsym.tex.pieces import Piece, Row, unpunctuated
+from rpsym.tex.rivals import rivals
 from rpsym.tex.tokens import Token
 from rpsym.tex.vocabulary import DEFINING, RELATIONS, STACKS
 
@@ -178,6 +179,7 @@ class Reader:
             unread=_shortened(link.unread),
             caveat=link.caveat,
             unassumed=link.unassumed,
+            rivals=() if link.relation is None else tuple(rivals(link.relation)),
             declared=self.declarations.restricting,
             siblings=self.steps,
             position=len(self.steps),

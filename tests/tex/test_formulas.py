@@ -118,7 +118,7 @@ def test_what_is_stated_nearby_is_remembered_but_not_assumed(steps, text, unassu
     assert not step.hypotheses
 
 
-def test_a_random_value_that_is_not_assumed_leaves_a_caveat(steps):
+def test_a_random_value_that_is_not_assumed_spoils_only_means(steps):
     _, averaged, plain = steps(r"\[ u = v + z \] \[ E[u] = v + 0 E[z] \] \[ \nabla_u u^Tv = 2v \]")
-    assert "line 1 gives u a value" in averaged.caveat
+    assert "u stands under an expectation, but has no law" in averaged.unread
     assert not plain.caveat

@@ -53,3 +53,53 @@ def test_the_example_in_the_docs_has_one_slip():
     document = read_paper(Path(__file__).parents[2] / "docs" / "example.tex")
     checker = Checker(advise=False)
     assert [checker.check(step).verdict for step in document.steps] == ["proved", "refuted"]
+
+
+MODEL = "% rpsym define r = Xw + Xz\n"
+SYMMETRIC = "% rpsym let S \\in \\mathbb{R}^{p \\times p} pd\n"
+
+
+@pytest.mark.parametrize(
+    ("paper", "meant", "slip", "reason"),
+    [
+        (r"\[ E(g)^2 = @ \]", "1", "2", "the power is under"),
+        (r"\[ \frac{d}{dx} (x - a)^2 + b x^2 = 2(x - a) + @ \]", "2bx", "bx", "the whole sum"),
+        (SYMMETRIC + r"\[ \nabla_S u^T S v = @ \]", "uv^T", "2uv^T", "ignores the symmetry"),
+        (
+            SYMMETRIC + r"\[ \nabla_S \operatorname{tr}(SS) = 4S - @ \mathrm{diag}(\mathrm{diag}(S)) \]",
+            "2",
+            "3",
+            "diag D",
+        ),
+        (MODEL + r"\[ \nabla_w \|r - Xw\|^2 = @ X^T (Xw - r) \]", "2", "3", "the data stay fixed"),
+        (r"\[ \|u\|^2 = u^T A w + @ \quad \text{where } u = Aw - v \]", "-u^Tv", "u^Tv", "also states u ="),
+        (r"If $A$ is diagonal, then \[ A^T B = @ \]", "AB", "2AB", "also states A ="),
+    ],
+)
+def test_a_link_is_refuted_only_if_it_fails_however_it_is_meant(steps, paper, meant, slip, reason):
+    true, false = (Checker(advise=False).check(steps(paper.replace("@", end))[0]) for end in (meant, slip))
+    assert (true.verdict, false.verdict) == ("unknown", "refuted")
+    assert reason in true.reason
+
+
+@pytest.mark.parametrize(
+    ("paper", "reason"),
+    [
+        ("% rpsym assume u = Aw\n" + r"\[ \nabla_w \|u\|^2 = 2A^Tu \]", "u may vary with w"),
+        (r"Off the diagonal ($i \neq j$) we get \[ E[z_i z_j] = 0 \]", "restricts the indices"),
+        (r"Supposing that $u$ has mean zero, \[ \sum_i (u_i + 1) = p + 0 u^Tu \]", "in words"),
+        ("% rpsym let \\pi \\in \\mathbb{R} positive\n" + r"\[ E[|g|] = \sqrt{2/\pi} \]", "may be the number"),
+        ("% rpsym assume E[a] = b\n" + r"\[ E[a^2] = b^2 \]", "a stands under an expectation"),
+        ("% rpsym given\n" + r"\[ u = v + z \] \[ Var(u) = 0 \]", "u stands under an expectation"),
+        (MODEL + "% rpsym define L(w) = \\|r - Xw\\|^2\n" + r"\[ L(u) = L(v) \]", "may change or be fixed data"),
+    ],
+)
+def test_what_the_paper_means_and_the_declarations_miss_leaves_a_link_unknown(steps, paper, reason):
+    result = Checker(advise=False).check(steps(paper)[-1])
+    assert result.verdict == "unknown"
+    assert reason in result.reason
+
+
+def test_nothing_is_proved_of_a_mean_in_a_paper_without_laws(write):
+    (step,) = read_paper(write("% rpsym let x, y \\in \\mathbb{R}\n\\[ E[xy] = E[x] E[y] \\]")).steps
+    assert "has no law" in step.unread
