@@ -48,6 +48,10 @@ def written_squares(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
     for part in parts:
         if isinstance(part, n.Apply) and part.function == "norm" and len(search.theory.form(part.arg).terms) > 1:
             yield from search.conclude(order.quadratic_form, part.arg, n.Eye(part.arg.shape[0]), False)
+        elif isinstance(part, n.Sum) and isinstance(part.body, n.Pow) and part.is_scalar:
+            if constant(part.body.exponent) == 2:
+                v = n.Entries(part.body.base, (part.index,))
+                yield from search.conclude(order.quadratic_form, v, n.Eye(v.shape[0]), False)
         elif isinstance(part, n.MatMul) and part.is_scalar and len(search.value(part)) > 1:
             b, weight = search.halves(written_factors(part)[1]) or ((), None)
             if b and not written_factors(part)[0]:
@@ -97,6 +101,8 @@ def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterato
     for x in exps:
         yield from _for_powers(search, x)
         yield search.conclude(laws.signs_are_subgaussian, x * _SIGN, _SIGN) if len(exps) > 1 else []
+    for x, y in itertools.product(exps, logs):
+        yield search.conclude(functions.exp_tangent, x, log(y))
     for root in calls(parts, "sqrt")[:_MOST_CALLS] if logs else ():
         yield [fact for x in (root, 1 / root) for fact in search.conclude(functions.log_tangent, x, n.as_term(1))]
     for a in _arguments(parts, "det") if logs or exps else ():

@@ -91,7 +91,7 @@ def _indices(parser: Parser, sign: Piece, rest: Row) -> dict[str, n.Index | Open
     sides = split(sub, lambda piece: piece.kind == "relation")
     signs = [piece.text for piece in sub if piece.kind == "relation"]
     letters, limit = sides[0], sign.sup
-    if not sub and not limit:
+    if (not sub and not limit) or (spell(sub) == "1" and limit):
         seen = {each.text: each for piece in inside(rest) for each in piece.sub if _may_index(each, scope)}
         if len(seen) != 1:
             raise InputError("this sum does not say what it runs over. Write the limits, as in \\sum_{i=1}^{n}.")

@@ -67,7 +67,7 @@ class Cell:
 
 
 def cells_of(row: Row, scope: Scope) -> list[Cell]:
-    row = _with_remarks_opened(_with_angles(row), scope)
+    row = _with_remarks_opened(_with_angles(_with_worded_brackets(row)), scope)
     cells, tabs, broken = [Cell(new_row=True)], 0, False
 
     def between() -> Cell:
@@ -162,6 +162,22 @@ def _in_number(before: Cell, after: Cell) -> bool:
     return not before.empty and before.last.kind == after.first.kind == "number" and not before.last.scripted
 
 
+def _with_worded_brackets(row: Row) -> Row:
+    """In `(\\text{by parts)}` the words close the bracket, so it is one of them."""
+    result: list[Piece] = []
+    for piece in row:
+        if (
+            piece.kind == "text"
+            and piece.text.count(")") > piece.text.count("(")
+            and result
+            and result[-1].is_sign("(")
+        ):
+            result[-1] = replace(piece, text="(" + piece.text)
+        else:
+            result.append(piece)
+    return tuple(result)
+
+
 def _with_angles(row: Row) -> Row:
     """An inner product typed as <a, b> is no pair of inequalities."""
     result, opened, commas = list(row), None, 0
@@ -220,8 +236,20 @@ def _remark(content: Row, before: Piece | None, spaced: bool, scope: Scope) -> s
     if signs:
         # An equation in brackets may be a reason. Assumed, it would excuse the very step that it is meant to justify.
         return "(remark" if "=" in signs and all(piece.text != r"\dots" for piece in content) else "(for"
-    label = len(content) == 1 and (content[0].kind == "number" or content[0].is_sign("*", r"\star", r"\dagger"))
-    return "(see" if label or any(_is_word(piece, scope) for piece in content) else ""
+    return "(see" if _is_label(content, scope) or any(_is_word(piece, scope) for piece in content) else ""
+
+
+def _is_label(content: Row, scope: Scope) -> bool:
+    """Such as (3), (*), (ii) or (b), with no letter that names a quantity."""
+    if len(content) == 1 and (content[0].kind == "number" or content[0].is_sign("*", r"\star", r"\dagger")):
+        return True
+    letters = [piece for piece in content if piece.kind != "number"]
+    return len(content) <= 3 and all(
+        piece.text.isalpha()
+        and not (piece.scripted or piece.parts)
+        and (piece.text not in scope.names or scope.is_index(piece))
+        for piece in letters
+    )
 
 
 def _is_arrow(row: Row, at: int, cell: Cell) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -45,6 +46,10 @@ def is_derivative(fraction: Piece, scope: Scope) -> bool:
 def _variable(parser: Parser, row: Row) -> Term:
     """A symbol, or an entry of one."""
     variable = parser.term(row)
+    match variable:
+        # A name for the entries of a symbol, as x_i is for those of a bold x.
+        case n.Entry(n.Defined(body=n.Entries(n.Entry(whole, positions), indices))) if positions == indices:
+            variable = n.Entry(whole, variable.positions)
     if not isinstance(variable.arg if isinstance(variable, n.Entry) else variable, n.Symbol):
         raise InputError(outside(f"a derivative in {brief(row)}, which is not a declared variable,"))
     return variable
@@ -102,8 +107,22 @@ def _below(parser: Parser, fraction: Piece) -> list[Term]:
     return [_variable(parser, row) for row in rows]
 
 
+def _in_plain_variable(parser: Parser, fraction: Piece) -> tuple[Piece, Callable[[Term], Term]]:
+    """A first derivative in a row x' or a variance s^2, as one in x or s, and what makes the one of the other."""
+    top, bottom = fraction.parts
+    if len(bottom) == 2 and bottom[1].sup and not top[0].scripted:
+        plain = replace(fraction, parts=(top, (bottom[0], replace(bottom[1], sup=()))))
+        match parser.term(bottom[1:]):
+            case n.Transpose(n.Symbol() as x) if parser.term(plain.parts[1][1:]) == x:
+                return plain, n.Transpose
+            case n.Pow(n.Symbol() as s) if "positive" in s.flags and spell(bottom[1].sup) == "2":
+                return plain, lambda slope: n.Div(slope, 2 * (slope.at if isinstance(slope, n.Grad) else s))
+    return fraction, lambda slope: slope
+
+
 def derivative(parser: Parser, fraction: Piece) -> Term:
     """A derivative with the function in its numerator."""
+    fraction, convert = _in_plain_variable(parser, fraction)
     variable, *second = _below(parser, fraction)
     above = parser.scope.with_words(grouped(fraction.parts[0][1:]))
     if len(above) == 2 and _called(parser, above) and not above[1].scripted:
@@ -111,7 +130,7 @@ def derivative(parser: Parser, fraction: Piece) -> Term:
     else:
         usual = _usual(parser, above)
         first = _differentiate(parser.term(above) if usual is None else usual, variable)
-    return _again(first, second[0]) if second else first
+    return _again(first, second[0]) if second else convert(first)
 
 
 def _usual(parser: Parser, row: Row) -> Term | None:
@@ -124,13 +143,14 @@ def read(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[
     """The factors from a derivative's sign on, and how many pieces of `rest` are left."""
     if (sign.parts and sign.scripted) or spell(sign.sup) not in ("", "2"):
         raise InputError(_HIGHER)
+    sign, convert = _in_plain_variable(parser, sign) if sign.parts else (sign, lambda slope: slope)
     variables = _below(parser, sign) if sign.parts else [_variable(parser, sign.sub)] if sign.sub else []
     first, *others = _first(parser, sign, variables[0] if variables else None, rest, later)
     if variables[1:] and variables[0] != variables[1] and others:
         raise ambiguous((sign, *rest), "a derivative of the product", "one of its first factor")
     if sign.sup or variables[1:]:
         first = replace(first, term=_again(first.term, variables[-1] if variables else None))
-    return [first, *others], 0
+    return [replace(first, term=convert(first.term)), *others], 0
 
 
 def _first(parser: Parser, sign: Piece, variable: Term | None, rest: Row, later: Summands) -> list[Factor]:

@@ -231,6 +231,8 @@ class _Reader:
             return self._fault(token, _EITHER_SIDE)
         base = self.out.pop()
         if token.text == "_":
+            if base.text == r"\Sigma" and any(piece.kind == "relation" for piece in row):
+                base = replace(base, kind="sign", text=r"\sum", note="")
             base = Piece("group", "{", base.token, ((base,),)) if base.sub else base
             self.out.append(replace(base, sub=row))
         elif base.sup and not (base.sup[-1].is_sign(r"\prime") or token.text == "'" or base.kind == "sign"):

@@ -112,6 +112,9 @@ def undeclared(name: Piece, scope: Scope) -> Undeclared:
         entries = f"{name.text}_{{{marks}}} = {bold}{{{name.text}}}_{{{marks}}}"
         line = f"`% rpsym define {entries}` if it stands for those entries, after a `% rpsym index` line"
         return Undeclared(name.text, line=line)
+    if isinstance(base, n.Term) and not base.is_scalar and not name.sub and spell(name.sup) == "t":
+        key = spell((name,))
+        return Undeclared(key, line=f"`% rpsym define {key} = {name.text}^\\top` if it is a transpose, or else a `let`")
     sup = name.sup
     if base is None or (name.sub and spell((replace(name, sup=()),)) not in scope.names):
         labelled = sup and (sup[0].is_sign("*", r"\star", "(") or len(sup[0].note) > 1)

@@ -14,6 +14,7 @@ from rpsym.tex.pieces import Piece, Row, spell
 from rpsym.tex.vocabulary import OPERATORS
 
 _SLOT = r"\bullet"
+_USUALLY = {r"\pi": r"`% rpsym let \pi \in \mathbb{R} positive` if it is the number, or else give its shape"}
 
 
 @dataclass(frozen=True)
@@ -75,10 +76,14 @@ Meaning = Term | Index | OpenIndex | Family | Function | Broken
 
 class Undeclared(InputError):
     def __init__(self, name: str, index: bool = False, line: str = "") -> None:
-        remedy = line or (
-            f"`% rpsym index {name} over n` with its range"
-            if index
-            else f"`% rpsym let {name} \\in \\mathbb{{R}}` with its shape, or `% rpsym define {name} = ...`"
+        remedy = (
+            line
+            or _USUALLY.get(name)
+            or (
+                f"`% rpsym index {name} over n` with its range"
+                if index
+                else f"`% rpsym let {name} \\in \\mathbb{{R}}` with its shape, or `% rpsym define {name} = ...`"
+            )
         )
         super().__init__(f"{name} is not declared. Add {remedy}.")
         self.name = name
@@ -158,7 +163,8 @@ class Scope:
                 following = row[at + count : at + count + 1]
                 called = bool(following) and following[0].is_group("(", "[")
                 styled = all(each.text != each.note and each.text not in self.names for each in run)
-                if styled or (any(each.text not in self.names for each in run) and (called or len(letters) > 2)):
+                free = [each.text not in self.names for each in run]
+                if styled or (any(free) and (called or len(letters) > 2)) or (all(free) and following):
                     yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)
                 elif called and letters == "tr":
                     raise InputError("tr( may be the trace or t times r. Write \\operatorname{tr}, or t \\cdot r.")

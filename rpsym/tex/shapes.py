@@ -53,14 +53,26 @@ def _settled(terms: Sequence[Term], equal: Iterable[tuple[Dim, Dim]]) -> list[Te
 
 def _alike(terms: Sequence[Term]) -> list[Term]:
     model = next((term for term in terms if not _is_zero(term)), ZERO)
+    model = next((term for term in terms if not (_is_zero(term) or _times_zero(term))), model)
     if all(term.shape == model.shape for term in terms):
         return list(terms)
-    terms = [n.Zeros(*model.shape) if _is_zero(term) and not model.is_scalar else term for term in terms]
+    terms = [_zero_like(term, model) for term in terms]
     return _settled(terms, (pair for term in terms for pair in zip(model.shape, term.shape, strict=True)))
 
 
 def _is_zero(term: Term) -> bool:
     return (term.arg if isinstance(term, n.Neg) else term) == ZERO
+
+
+def _times_zero(term: Term) -> bool:
+    return isinstance(term, n.Mul) and term.right == ZERO and not term.is_scalar
+
+
+def _zero_like(term: Term, model: Term) -> Term:
+    """A literal 0, alone or after a matrix, has whatever shape makes the term fit."""
+    if isinstance(term, n.Mul) and _times_zero(term) and term.shape != model.shape:
+        return n.MatMul(term.left, n.Zeros(term.shape[1], model.shape[1])) if term.shape[1] != 1 else term
+    return n.Zeros(*model.shape) if _is_zero(term) and not model.is_scalar else term
 
 
 def alike(a: Term, b: Term) -> tuple[Term, Term]:
