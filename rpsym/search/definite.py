@@ -6,7 +6,8 @@ from contextlib import suppress
 from rpsym.kernel.meaning import spare_index
 from rpsym.kernel.rules import expectation, matrices, order, ranks
 from rpsym.search.ranks import ranked
-from rpsym.search.state import DEAD_END, FULL, QUICK, SOLVER, Search
+from rpsym.search.reading import Monomial
+from rpsym.search.state import DEAD_END, FULL, QUICK, SOLVER, Search, calls
 from rpsym.search.words import product, summands, written_factors
 from rpsym.terms import nodes as n
 from rpsym.terms.build import diag, entries, inv, invertible, pd, psd
@@ -75,7 +76,23 @@ def attempts(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
             order.invertible_is_definite, matrix
         )
     if search.effort == FULL:
+        yield from () if strict else _through_gaps(search, matrix)
         yield search.apply(order.by_quadratic_form, matrix, strict)
+
+
+def _through_gaps(search: Search, matrix: Term) -> Iterator[object]:
+    """K'(inv(C) - B inv(B'CB) B')K, multiplied out. One of its monomials shows K."""
+    inverses = calls(search.terms_of(search.letters_in(matrix)), "inv")
+    monomials = search.monomials(matrix) if inverses else []
+    for coefficient, _, factors in monomials if len(monomials) == 2 else ():
+        if (halves := search.halves(factors)) is None or not halves[0]:
+            continue
+        k, scale = product(halves[0]), search.reader.scalar(coefficient)
+        for gap in (gap for inverse in inverses for gap in _gaps(search, inverse, search.monomials(inverse.arg))):
+            if gap.shape[0] == k.shape[0] and search.same(matrix, scale * (k.T @ gap @ k)):
+                yield search.apply(order.congruence, k, gap, False) and search.apply(
+                    order.scaling, scale, k.T @ gap @ k, False, effort=SOLVER
+                )
 
 
 def _simpler(search: Search, a: Term, b: Term) -> bool:
@@ -118,9 +135,13 @@ def _by_structure(search: Search, matrix: Term, strict: bool) -> Iterator[object
 
 
 def inverse_gaps(search: Search, inverse: n.Apply) -> Iterator[Term]:
-    """If A = B'CB + D with C definite and D semidefinite, then inv(C) - B inv(A) B' is semidefinite."""
     monomials = search.monomials(inverse.arg)
-    for coefficient, _, factors in monomials if len(monomials) > 1 else ():
+    return _gaps(search, inverse, monomials if len(monomials) > 1 else [])
+
+
+def _gaps(search: Search, inverse: n.Apply, monomials: list[Monomial]) -> Iterator[Term]:
+    """If A = B'CB + D with C definite and D semidefinite, then inv(C) - B inv(A) B' is semidefinite."""
+    for coefficient, _, factors in monomials:
         if (halves := search.halves(factors)) is None:
             continue
         b = product(halves[0], inverse.shape[0])
