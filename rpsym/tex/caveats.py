@@ -60,16 +60,15 @@ def of_terms(relation: n.Relation) -> str:
 def vacuous_mean(relation: n.Relation, declarations: Declarations) -> str:
     """The mean of what is meant to be random, but has no law. It would be a constant, of which too much is true."""
     means = (part for part in walk(relation) if isinstance(part, n.Expect | n.Variance))
-    for symbol in (x for mean in means for x in mean.body.free if x in variables(mean.body)):
-        assert isinstance(symbol, n.Symbol)
-        value = declarations.assigned.get(symbol, (0, None))[1]
-        meant = symbol in declarations.lawless or (value is not None and value.randoms)
-        if symbol.law is None and (meant or not declarations.has_laws):
-            return (
-                f"{symbol} stands under an expectation, but has no law. If it is random, declare it with one, such as "
-                "`iid var 1`, or define it from symbols that have one."
-            )
-    return ""
+    symbols = {x for mean in means for x in variables(mean.body) if x.law is None}
+    modelled = {x for x, (_, value) in declarations.assigned.items() if value is not None and value.randoms}
+    suspects = symbols & (declarations.lawless | modelled) or (set() if declarations.has_laws else symbols)
+    if not suspects:
+        return ""
+    return (
+        f"{' or '.join(sorted(map(str, suspects)))} stands under an expectation, but has no law. Declare what is "
+        "random with one, such as `iid var 1`, or define it from symbols that have one."
+    )
 
 
 def of_variables(relation: n.Relation, equations: Sequence[n.Relation]) -> str:
