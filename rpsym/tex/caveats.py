@@ -4,6 +4,7 @@ The signs of the second kind are only signs. So such a link is still checked and
 to it refutes nothing.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -32,6 +33,8 @@ def of_sign(sign: Piece, relation: n.Relation) -> str:
         return EQUATION
     if sign.note in ("c", "+", "+c", "+C", "const"):
         return NEGLECTED
+    if re.fullmatch(r"\\?\w+=[^=]+", sign.note):
+        return f"the {sign.note} over the sign may be a condition. State it with `% rpsym assume`, or skip the display."
     if sign.note == "(d)" and relation.randoms:
         return "(d) over the sign may mean equality in distribution, which is outside rpsym's vocabulary."
     return ""
@@ -140,12 +143,12 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
         return True
     assumed = {x for hypothesis in hypotheses for x in variables(hypothesis)}
     left, right = variables(relation.lhs) - assumed, variables(relation.rhs) - assumed
-    zero = any(constant(side) == 0 or isinstance(side, n.Zeros) for side in (relation.lhs, relation.rhs))
+    zero = _is_zero(relation.lhs) or _is_zero(relation.rhs)
     averaged = isinstance(relation.lhs, n.Expect | n.Variance)
     if introduced and relation.op == "=" and zero and not averaged:
         return True
     if not alone:
-        return False
+        return relation.op == "=" and _is_zero(relation.lhs) and isinstance(_core(relation.rhs), n.Grad)
     if any(isinstance(part, n.Grad) and part.variable in left | right for part in walk(relation)) and zero:
         return True
     if _is_computed(relation.lhs):
@@ -163,6 +166,10 @@ def is_equation(relation: n.Relation, hypotheses: Sequence[n.Relation], alone: b
     fixed = not variables(relation.lhs) or not variables(relation.rhs)
     plain = {x for x in left | right if x not in hidden and not x.flags & {"orthonormal", "projector"}}
     return fixed and any(counts[x] == 1 or (relation.op == "=" and not zero) for x in plain)
+
+
+def _is_zero(term: n.Term) -> bool:
+    return constant(term) == 0 or isinstance(term, n.Zeros)
 
 
 def rearranges(relation: n.Relation) -> bool:

@@ -134,8 +134,9 @@ class _Builder:
         if role in ("", "and") or (row.role == "reason" and role in ("other", "sequel")):
             return
         in_condition = row.role in ("condition", "restriction", "where")
-        if in_condition and cell.words.strip() == "or":
-            role = "restriction"
+        if cell.words.strip() == "or":
+            role = "restriction" if in_condition else role
+            _doubt(list(row.chains), _RESTRICTED)
         if role == "other" and not in_condition:
             related = bool(cell.signs) or (following.leads and not following.new_row)
             if row.chains and (cell.words.strip().startswith(("(", "[")) or (cell.spaced and not related)):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from rpsym.terms import nodes as n
 from rpsym.terms.build import diag
 from rpsym.terms.errors import InputError
-from rpsym.tex import spaces
+from rpsym.tex import shapes, spaces
 from rpsym.tex.brackets import grouped
 from rpsym.tex.cells import Cell
 from rpsym.tex.parser import Parser, read_relations, read_term
@@ -45,14 +45,28 @@ def stated(rows: Sequence[Row], scope: Scope) -> list[n.Relation]:
     relations: list[n.Relation] = []
     for row in rows:
         with suppress(InputError):
-            relations += read_all(unpunctuated(row), scope)
+            row = split(unpunctuated(row), lambda piece: piece.is_sign(":"))[-1]
+            relations += _as_equation(grouped(row), scope) or read_all(row, scope)
     return relations
+
+
+def _as_equation(row: Row, scope: Scope) -> list[n.Relation]:
+    """x \\perp y, and x \\in \\{0, 1\\}."""
+    if len(pair := split(row, lambda piece: piece.is_sign(r"\perp"))) == 2:
+        return [shapes.relate("=", shapes.inner(*(read_term(side, scope) for side in pair)), shapes.ZERO)]
+    if len(row) == 3 and row[1].text == r"\in" and row[2].is_group(r"\{") and not row[2].scripted:
+        x = read_term(row[:1], scope)
+        gaps = [shapes.add([x, n.Neg(read_term(item, scope))]) for item in listed(row[2].parts[0])]
+        return [shapes.relate("=", shapes.multiply(gaps), shapes.ZERO)] if gaps and x.is_scalar else []
+    return []
 
 
 def compares_indices(row: Row, scope: Scope) -> bool:
     """Such as i \\ne j, which no hypothesis can state."""
     row = unpunctuated(row)
-    return len(row) == 3 and row[1].text in (r"\ne", "<", ">") and scope.is_index(row[0]) and scope.is_index(row[2])
+    return (
+        len(row) == 3 and row[1].text in (r"\ne", "=", "<", ">") and scope.is_index(row[0]) and scope.is_index(row[2])
+    )
 
 
 def restricts(cell: Cell) -> bool:

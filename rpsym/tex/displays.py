@@ -19,6 +19,7 @@ _NESTED = 20
 _FROM_LINE = re.compile(r"%from\s+line\s+(\d{1,9})\s*(%.*)?")
 _CLOSERS = {r"\[": r"\]", r"\(": r"\)", "$": "$", "$$": "$$", r"\begin{math}": r"\end{math}"}
 _CLOSERS |= {rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in vocabulary.DISPLAYS}
+_LAYOUT = (" ", "~", *vocabulary.GAPS)
 _INLINE = ("$", r"\(", r"\begin{math}")
 
 
@@ -82,6 +83,7 @@ class _Scanner:
             text = token.text
             if text in _CLOSERS:
                 events.append(self._formula(token, "".join(prose)))
+                _join_continuation(events)
                 if isinstance(events[-1], Formula) and events[-1].displayed:
                     prose.clear()
                 else:
@@ -214,6 +216,20 @@ class _Scanner:
             depth += (text == "{") - (text == "}")
             formula.tokens.append(token)
         return False
+
+
+def _join_continuation(events: list[Directive | Formula | Token]) -> None:
+    """A display that starts with a sign right after another, and cannot stand alone, is one more row of it."""
+    above, below = [None, *events[-2:]][-2:]
+    if isinstance(above, Formula) and isinstance(below, Formula) and above.displayed and below.displayed:
+        first, *others = [token.text for token in below.tokens if token.text not in _LAYOUT] or [""]
+        goes_on = first in ("+", r"\times", r"\cdot") or (
+            first == "-" and vocabulary.RELATIONS.keys().isdisjoint(others)
+        )
+        if goes_on and not any(map(str.isalnum, below.before)):
+            above.tokens += [below.opening.saying("\\\\"), *below.tokens]
+            above.directives += below.directives
+            events.pop()
 
 
 def _sections(tokens: Iterator[Token]) -> list[tuple[int, list[Token]]]:

@@ -18,6 +18,8 @@ from rpsym.tex.vocabulary import CLAIMS, DEFINING
 _CONSTRAINT = "the condition beside this formula may be a constraint of its minimum. Put it under the \\min."
 _INDICES = "the text restricts the indices of this formula, which no hypothesis can. Skip the display."
 _IN_WORDS = "the sentence puts a condition on this in words. State it with `% rpsym assume`, or skip the display."
+_FOR_SOME = "the text claims this for some value only, which is outside rpsym's vocabulary. Define that value."
+_NOT_ALWAYS = "the text may mean only that the sides are not always equal. To check that, write = and see it refuted."
 _FOLLOWS = "this follows from a formula that could not be assumed. State that with `% rpsym assume`."
 
 
@@ -184,6 +186,8 @@ class DisplayReader:
         said = [*conditions.stated(remarks, scope), *(link.relation for link in explained if link.relation is not None)]
         values = [value for _, value in declarations.assigned.values() if value is not None]
         some_indices = any(conditions.compares_indices(row, scope) for row in remarks)
+        existential = (row for row in remarks if row and row[0].is_sign(r"\exists"))
+        chosen = [x for row in existential for x in declarations.symbols_in(row)]
         opening = links[0][0].relation if links else None
         derivative = isinstance(opening, n.Compare) and any(isinstance(part, n.Grad) for part in walk(opening.lhs))
         for link, sign in links:
@@ -217,6 +221,8 @@ class DisplayReader:
                 or caveats.of_terms(relation)
                 or caveats.of_variables(relation, [*link.hypotheses, *said, *values])
                 or (conditions.UNREAD if any(_is_no_hypothesis(each) for each in explained) else "")
+                or (_FOR_SOME if any(x in relation.free for x in chosen) else "")
+                or (_NOT_ALWAYS if cues.denies and sign.text == r"\ne" else "")
                 or (_IN_WORDS if cues.restricts else "")
             )
             link.unassumed = self._unassumed(relation, link.hypotheses, said)

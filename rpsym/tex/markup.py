@@ -217,8 +217,11 @@ class _Reader:
         return tuple(reader.out)
 
     def _script(self, token: Token) -> None:
+        run_on = token.text != "'" and re.match(r"\d\d", self.stream.ahead(2))
         row = (Piece("sign", r"\prime", token),) if token.text == "'" else self._script_row()
         self._attach(token, row)
+        if run_on:
+            self._fault(token, "only the first digit is in this script. Put braces around all that is meant to be.")
 
     def _attach(self, token: Token, row: Row) -> None:
         if not row:
@@ -349,6 +352,8 @@ class _Reader:
             font = font or _TEXT_FONTS.get(token.text, r"\mathrm")
             if len(runs) == 1 and letters.replace(" ", "").lower() in v.OPERATORS:
                 self._word(letters.replace(" ", ""), r"\mathrm", token)
+            elif letters in ("iff", "if and only if"):
+                self.out.append(Piece("relation", r"\iff", token))
             elif len(runs) == 1 and words.isascii() and words.isalnum() and (len(words) == 1 or font == r"\mathbf"):
                 self.out += self._of([token.saying(letter) for letter in words], font)
             elif words.isascii() and words.isalpha() and len(runs) == 1:

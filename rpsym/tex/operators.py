@@ -89,7 +89,8 @@ def _ends(kind: str, factor: Factor) -> bool:
         return False
     base = factor.term.base if isinstance(factor.term, n.Pow) else factor.term
     repeats = isinstance(base, n.Apply) and base.function == kind
-    return kind not in ("log", "exp", "sqrt") or repeats or factor.joint not in ("", "/")
+    takes_more = kind in ("log", "exp", "sqrt") or isinstance(base, n.Sum)
+    return not takes_more or repeats or factor.joint not in ("", "/")
 
 
 def _bracketed(

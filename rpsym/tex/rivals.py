@@ -3,17 +3,22 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import islice, takewhile
+from typing import TypeVar, cast
 
 from rpsym.document import Rival
 from rpsym.terms import nodes as n
-from rpsym.terms.build import diag
+from rpsym.terms.build import E, diag
 from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import map_children, walk
+from rpsym.tex import shapes
 from rpsym.tex.calls import modelled
 
+_MOST_PLACES = 4
+N = TypeVar("N", bound=n.Node)
 Change = Callable[[n.Node], n.Node]
 
 
@@ -21,14 +26,30 @@ def _power_inside(part: n.Node) -> n.Node:
     match part:
         case n.Pow(n.Expect(body) as mean, exponent):
             return replace(mean, body=n.Pow(body, exponent))
+        case n.Pow(n.Apply("exp", n.Add() as arg), exponent):
+            return n.Apply("exp", n.Pow(arg, exponent))
     return part
 
 
-def _whole_sum(part: n.Node) -> n.Node:
-    match part:
-        case n.Add((n.Grad(body, variable, at), *later)) if variable.is_scalar and at == variable:
-            return n.Grad(n.Add((body, *later)), variable, at)
+def _longer_reach(part: n.Node) -> n.Node:
+    """The first operator that can takes in the summands after it, up to the next of its kind."""
+    terms = part.terms if isinstance(part, n.Add) else ()
+    for at, term in enumerate(terms[:-1]):
+        operator = term
+        while isinstance(operator, n.Neg | n.Mul):
+            operator = operator.arg if isinstance(operator, n.Neg) else operator.right
+        if isinstance(operator, n.Sum | n.Grad | n.Expect) and operator.shape == operator.body.shape == term.shape:
+            later = list(takewhile(partial(_lacks, type(operator)), terms[at + 1 :]))
+            if later and (not isinstance(operator, n.Expect) or any(each.randoms for each in later)):
+                body = n.Add((operator.body, *later))
+                over_all = isinstance(operator, n.Expect) and not operator.named
+                longer = _with(term, operator, E(body) if over_all else replace(operator, body=body))
+                return shapes.add([*terms[:at], longer, *terms[at + 1 + len(later) :]])
     return part
+
+
+def _lacks(kind: type, part: n.Node) -> bool:
+    return isinstance(part, n.Defined) or (not isinstance(part, kind) and all(_lacks(kind, x) for x in part.children))
 
 
 def _free_entries(part: n.Node) -> n.Node:
@@ -58,8 +79,8 @@ def _fixed_data(part: n.Node) -> n.Node:
 
 
 _CONVENTIONS: tuple[tuple[Change, str], ...] = (
-    (_power_inside, "the power is under the expectation. Put it inside the bracket, if that is meant"),
-    (_whole_sum, "the derivative takes the whole sum. Put brackets around the sum, if that is meant"),
+    (_power_inside, "the power is under the operator. Put it inside the bracket, if that is meant"),
+    (_longer_reach, "a sum, a mean or a derivative takes in the terms after it. Add brackets, if that is meant"),
     (_fixed_data, "the data stay fixed as the variable moves. Give the variable another letter than their model has"),
     (_free_entries, "the gradient D ignores the symmetry. rpsym takes (D + D')/2, unless the matrix has no such flag"),
     (_tied_entries, "the gradient in a symmetric matrix is D + D' - diag D. rpsym takes (D + D')/2"),
@@ -67,19 +88,25 @@ _CONVENTIONS: tuple[tuple[Change, str], ...] = (
 
 
 def rivals(relation: n.Relation) -> Iterator[Rival]:
+    """Each convention is changed everywhere, and in each of a few places alone."""
     parts = list(walk(relation))
     for change, meaning in _CONVENTIONS:
+        found: dict[n.Relation, None] = {}
         with suppress(InputError):
-            if any(change(part) is not part for part in parts):
-                other = _everywhere(change, relation)
-                # No one means a link whose sides are the same.
-                if isinstance(other, n.Relation) and not (isinstance(other, n.Compare) and other.lhs == other.rhs):
-                    yield Rival(other, meaning)
+            places = list(islice((part for part in parts if change(part) is not part), _MOST_PLACES))
+            found.update((_with(relation, part, change(part)), None) for part in places)
+            found.update({_everywhere(change, relation): None} if places[1:] else {})
+        # No one means a link whose sides are the same.
+        yield from (Rival(each, meaning) for each in found if not isinstance(each, n.Compare) or each.lhs != each.rhs)
 
 
-def _everywhere(change: Change, root: n.Node) -> n.Node:
+def _with(root: N, old: n.Node, new: n.Node) -> N:
+    return _everywhere(lambda part: new if part == old else part, root)
+
+
+def _everywhere(change: Change, root: N) -> N:
     @cache
     def visit(part: n.Node) -> n.Node:
         return part if isinstance(part, n.Symbol) else change(map_children(part, visit))
 
-    return visit(root)
+    return cast(N, visit(root))

@@ -38,11 +38,11 @@ def skip_kern(stream: Stream) -> None:
 
 
 def parts_formulas(command: str, arguments: list[list[Token]], stream: Stream) -> bool:
-    """Whether this space and those after it, which are consumed, add up to about a quad."""
+    """Whether this space and those after it, which are consumed, add up to about a quad or lead to a number (2)."""
     width = _width(command, arguments)
     while width and stream.peek() in _SPACES:
         width += _SPACES[stream.word()]
-    return width >= _PARTING
+    return width >= _PARTING or (width >= _SPACES["~"] and bool(re.match(r"\(\d+\)", stream.ahead(4))))
 
 
 def detaches(unprinted: set[str], script: Row) -> bool:

@@ -75,6 +75,13 @@ class Stream:
             self._frames[-1].pushed.append(token)
         return token.text if token else ""
 
+    def ahead(self, count: int) -> str:
+        """The text of the next tokens, from the first that is not a space."""
+        self.peek()
+        tokens = [token for _ in range(count) if (token := self.next())]
+        self._frames[-1].pushed.extend(reversed(tokens))
+        return "".join(token.text for token in tokens)
+
     def take(self, text: str) -> bool:
         return self.peek() == text and self.next() is not None
 

@@ -44,6 +44,7 @@ def test_display(steps, rows, expected):
         r"\begin{flalign} a + a &= 3a - a && \end{flalign}",
         r"\begin{equation} a + a = \begin{aligned}[t] & 3a \\ & - a \end{aligned} \end{equation}",
         r"\[ a + a \] \[ = 3a - a \]",
+        r"\[ a + a = 3a \] \[ - a \]",
         r"$$ \begin{align} a + a &= 3a - a \end{align} $$ and $b = c$",
         r"\[ \resizebox{0.9\hsize}{!}{$a + a = 3a - a$} \]",
     ],
@@ -96,7 +97,9 @@ def test_words_that_make_a_display_no_identity(steps, text, doubted):
     [
         (r"If $a \le 1$ and $c > 0$, then LINK", ["a <= 1"]),
         (r"Let $a \in [0, 1]$. Then LINK", ["0 <= a", "a <= 1"]),
-        (r"Let $a \le 1$. Next, LINK", []),
+        (r"Let $a \le 1$. Next, LINK", ["a <= 1"]),
+        (r"That holds if $a \le 1$. Next, LINK", []),
+        (r"Let $a \le 1$. So \[ b = b \] Next, LINK", []),
         (r"If $a \le 1$, \[ b = b \] Next, LINK", []),
         (r"We show $a \le 1$: LINK", []),
         (r"LINK for all $a \le 1$.", ["a <= 1"]),

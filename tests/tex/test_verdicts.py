@@ -63,7 +63,7 @@ SYMMETRIC = "% rpsym let S \\in \\mathbb{R}^{p \\times p} pd\n"
     ("paper", "meant", "slip", "reason"),
     [
         (r"\[ E(g)^2 = @ \]", "1", "2", "the power is under"),
-        (r"\[ \frac{d}{dx} (x - a)^2 + b x^2 = 2(x - a) + @ \]", "2bx", "bx", "the whole sum"),
+        (r"\[ \frac{d}{dx} (x - a)^2 + b x^2 = 2(x - a) + @ \]", "2bx", "bx", "takes in the terms after it"),
         (SYMMETRIC + r"\[ \nabla_S u^T S v = @ \]", "uv^T", "2uv^T", "ignores the symmetry"),
         (
             SYMMETRIC + r"\[ \nabla_S \operatorname{tr}(SS) = 4S - @ \mathrm{diag}(\mathrm{diag}(S)) \]",
@@ -73,6 +73,14 @@ SYMMETRIC = "% rpsym let S \\in \\mathbb{R}^{p \\times p} pd\n"
         ),
         (MODEL + r"\[ \nabla_w \|r - Xw\|^2 = @ X^T (Xw - r) \]", "2", "3", "the data stay fixed"),
         (r"\[ \|u\|^2 = u^T A w + @ \quad \text{where } u = Aw - v \]", "-u^Tv", "u^Tv", "also states u ="),
+        (r"\[ \sum_i u_i a - b = a \sum_i u_i - @ \]", "pb", "2b", "takes in the terms after it"),
+        (r"\[ E g^2 + h^2 = @ \]", "2", "3", "takes in the terms after it"),
+        (r"For nonnegative $a$ and $b$, \[ (a + b)^2 \ge a^2 + @ \]", "b^2", "2b^2", "a >= 0 and b >= 0"),
+        (r"Since $a \in \{0, 1\}$, \[ a^2 b = @ \]", "ab", "2ab", "also states"),
+        (r"Since $u \perp v$, \[ \|u + v\|^2 = \|u\|^2 @ \|v\|^2 \]", "+", "-", "also states u.T @ v = 0"),
+        (r"For a unit vector $u$, \[ uu'uu' = @ \]", "uu'", "2uu'", "also states norm(u) = 1"),
+        (r"Under $H_0: a = 0$, \[ (x - a)^2 = @ \]", "x^2", "2x^2", "also states a = 0"),
+        (r"Let $A$ be a symmetric matrix. We have \[ \nabla_u u'Au = @ \]", "2Au", "Au", "also states A.T = A"),
         (r"If $A$ is diagonal, then \[ A^T B = @ \]", "AB", "2AB", "also states A ="),
     ],
 )
@@ -87,6 +95,11 @@ def test_a_link_is_refuted_only_if_it_fails_however_it_is_meant(steps, paper, me
     [
         ("% rpsym assume u = Aw\n" + r"\[ \nabla_w \|u\|^2 = 2A^Tu \]", "u may vary with w"),
         (r"Off the diagonal ($i \neq j$) we get \[ E[z_i z_j] = 0 \]", "restricts the indices"),
+        (r"For distinct $i$ and $j$, \[ E[z_i z_j] = 0 \]", "restricts the indices"),
+        (r"If $i = j$, \[ E[z_i z_j] = 1 \]", "restricts the indices"),
+        (r"\[ (x - a)^2 = x^2 - 2ax + c \] for some constant $c$.", "for some value only"),
+        (r"In general \[ (a + b)^2 \ne a^2 + b^2 \]", "not always equal"),
+        (r"Find the roots: \[ x^2 - 3x + 2 = 0 \]", "an equation to solve"),
         (r"Supposing that $u$ has mean zero, \[ \sum_i (u_i + 1) = p + 0 u^Tu \]", "in words"),
         ("% rpsym let \\pi \\in \\mathbb{R} positive\n" + r"\[ E[|g|] = \sqrt{2/\pi} \]", "may be the number"),
         ("% rpsym assume E[a] = b\n" + r"\[ E[a^2] = b^2 \]", "a stands under an expectation"),
