@@ -12,7 +12,8 @@ from fractions import Fraction
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import constant, walk
 from rpsym.tex.declarations import Declarations
-from rpsym.tex.pieces import Piece
+from rpsym.tex.pieces import Piece, inside
+from rpsym.tex.scope import Scope
 
 EQUATION = (
     "this reads as a definition, a constraint or an equation to solve, not as an identity. "
@@ -37,6 +38,17 @@ def of_sign(sign: Piece, relation: n.Relation) -> str:
         return f"the {sign.note} over the sign may be a condition. State it with `% rpsym assume`, or skip the display."
     if sign.note == "(d)" and relation.randoms:
         return "(d) over the sign may mean equality in distribution, which is outside rpsym's vocabulary."
+    return ""
+
+
+def of_scripts(row: Sequence[Piece], scope: Scope) -> str:
+    """A^2_{ij}, with the power typed first, is also a common way to write an entry of A^2."""
+    for piece in inside(row):
+        if piece.sub[1:] and len(piece.sup) == 1 and piece.sup[0].kind == "number":
+            matrix, power, indices = scope.names.get(piece.text), piece.sup[0].token, piece.sub[0].token
+            first = (power.line, power.column) < (indices.line, indices.column)
+            if first and isinstance(matrix, n.Term) and matrix.is_square:
+                return f"a power before the indices of {piece.text} may raise the whole matrix. Add brackets."
     return ""
 
 
@@ -231,6 +243,13 @@ def equations_used(relation: n.Relation, equations: Sequence[n.Relation]) -> lis
     if any(isinstance(part, n.Grad) for part in walk(relation)):
         return []
     return [each for each in equations if variables(each) <= variables(relation)]
+
+
+def is_rule(reason: n.Relation) -> bool:
+    """Whether a reason rearranges several symbols, as (AB)' = A'B' does. If it is false, it is the slip itself."""
+    if not isinstance(reason, n.Compare) or reason.op != "=":
+        return False
+    return variables(reason.lhs) == variables(reason.rhs) and len(variables(reason.lhs)) > 1
 
 
 def bears_on(statement: n.Relation, relation: n.Relation) -> bool:

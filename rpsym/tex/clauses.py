@@ -31,8 +31,8 @@ class Chain:
     # What is written beside it as a condition, and why else it may not be claimed for all values.
     conditions: list[Cell] = field(default_factory=list)
     caveat: str = ""
-    # The inequalities given beside it as reasons.
-    reasons: list[Cell] = field(default_factory=list)
+    # The formulas given beside it as reasons.
+    reasons: list[Row] = field(default_factory=list)
     # The arrow before it, and the chains before that arrow.
     arrow: Piece | None = None
     premises: list["Chain"] = field(default_factory=list)
@@ -49,6 +49,11 @@ class Chain:
         self.sides[-1] += cell.sides[0]
         self.sides += map(list, cell.sides[1:])
         self.signs += cell.signs
+
+    def beside(self, sign: Piece) -> list[Piece]:
+        """The two sides of one link."""
+        at = next(k for k, each in enumerate(self.signs) if each is sign)
+        return [*self.sides[at], *self.sides[at + 1]]
 
     def spoil(self, cause: str, place: Piece, side: int = -1) -> None:
         self.sides[side].append(Piece("fault", cause, place.token))
@@ -110,9 +115,8 @@ class _Builder:
             self._row = _RowState()
         if cell.words:
             self._hear(cell, following)
-        if self._row.role == "reason" and cell.signs and all(sign.text != "=" for sign in cell.signs):
-            for chain in self._beside:
-                chain.reasons.append(cell)
+        if self._row.role == "reason" and not cell.empty:
+            self._reason(cell, following)
         if cell.empty or self._constrained or self._row.role == "reason":
             return
         if self._row.role in ("condition", "restriction", "where") and self._is_remark(cell, following):
@@ -172,6 +176,13 @@ class _Builder:
             return False
         self._condition(cell, following)
         return True
+
+    def _reason(self, cell: Cell, following: Cell) -> None:
+        """Take a formula, or a term with the words that describe it, as in "since $A$ is symmetric"."""
+        self._row.role = "reason"
+        words = Piece("text", following.words.strip(" .,;)]"), cell.last.token)
+        for chain in self._beside:
+            chain.reasons.append(cell.row if cell.signs or following.new_row else (*cell.row, words))
 
     def _condition(self, cell: Cell, following: Cell) -> None:
         row = self._row
@@ -249,7 +260,7 @@ class _Builder:
             row.role = "condition"
             self._condition(cell, following)
         elif row.chains and cell.tabs and not related and following.words and not following.new_row:
-            row.role = "reason"
+            self._reason(cell, following)
         elif row.chains and cell.tabs > 1 and cell.signs and before.aligned and not cell.aligned:
             self._new(cell).caveat = _MARGIN
         elif cell.words or cell.stop or (related and before.signs) or _is_label(before):

@@ -180,10 +180,14 @@ class DisplayReader:
         premises, whole = self._premises(chain)
         stated, unsure = conditions.read(chain.conditions, declarations.scope)
         cues, scope = self._around.cues, declarations.scope
-        remarks = [*self._around.invoked, *(cell.row for cell in chain.reasons)]
+        remarks = [*self._around.invoked, *chain.reasons]
         explained = [link for other, read in self._links.items() if other.explains for link in read]
         explained = [] if chain.explains else explained
-        said = [*conditions.stated(remarks, scope), *(link.relation for link in explained if link.relation is not None)]
+        said = [
+            *conditions.stated(self._around.invoked, scope),
+            *(reason for reason in conditions.stated(chain.reasons, scope) if not caveats.is_rule(reason)),
+            *(link.relation for link in explained if link.relation is not None),
+        ]
         values = [value for _, value in declarations.assigned.values() if value is not None]
         some_indices = any(conditions.compares_indices(row, scope) for row in remarks)
         existential = (row for row in remarks if row and row[0].is_sign(r"\exists"))
@@ -219,6 +223,7 @@ class DisplayReader:
                 or caveats.of_sign(sign, relation)
                 or caveats.of_history(relation, declarations)
                 or caveats.of_terms(relation)
+                or caveats.of_scripts(chain.beside(sign), scope)
                 or caveats.of_variables(relation, [*link.hypotheses, *said, *values])
                 or (conditions.UNREAD if any(_is_no_hypothesis(each) for each in explained) else "")
                 or (_FOR_SOME if any(x in relation.free for x in chosen) else "")

@@ -31,6 +31,13 @@ def _power_inside(part: n.Node) -> n.Node:
     return part
 
 
+def _quotient_inside(part: n.Node) -> n.Node:
+    match part:
+        case n.Div(n.Apply("log" | "exp" as function, n.Add() as arg), divisor):
+            return n.Apply(function, n.Div(arg, divisor))
+    return part
+
+
 def _longer_reach(part: n.Node) -> n.Node:
     """The first operator that can takes in the summands after it, up to the next of its kind."""
     terms = part.terms if isinstance(part, n.Add) else ()
@@ -80,6 +87,7 @@ def _fixed_data(part: n.Node) -> n.Node:
 
 _CONVENTIONS: tuple[tuple[Change, str], ...] = (
     (_power_inside, "the power is under the operator. Put it inside the bracket, if that is meant"),
+    (_quotient_inside, "the function takes the whole quotient. Put brackets around that, if it is meant"),
     (_longer_reach, "a sum, a mean or a derivative takes in the terms after it. Add brackets, if that is meant"),
     (_fixed_data, "the data stay fixed as the variable moves. Give the variable another letter than their model has"),
     (_free_entries, "the gradient D ignores the symmetry. rpsym takes (D + D')/2, unless the matrix has no such flag"),
