@@ -76,6 +76,8 @@ class _RowState:
     condition: Cell | None = None
     conditioned: list[Chain] = field(default_factory=list)
     caveat: str = ""
+    # The caveat that a last word puts on the next row.
+    passed_on: str = ""
 
 
 class _Builder:
@@ -109,7 +111,7 @@ class _Builder:
 
     def take(self, cell: Cell, following: Cell) -> None:
         if cell.new_row:
-            self._above, self._row = self._beside, _RowState()
+            self._above, self._row = self._beside, _RowState(caveat=self._row.passed_on)
         if cell.arrow:
             self._arrow = cell.arrow, [chain for chain in self._beside if chain.signs]
             self._row = _RowState()
@@ -141,6 +143,7 @@ class _Builder:
         if cell.words.strip() == "or":
             role = "restriction" if in_condition else role
             _doubt(list(row.chains), _RESTRICTED)
+            row.passed_on = _SEQUEL if cell.empty else ""
         if role == "other" and not in_condition:
             related = bool(cell.signs) or (following.leads and not following.new_row)
             if row.chains and (cell.words.strip().startswith(("(", "[")) or (cell.spaced and not related)):

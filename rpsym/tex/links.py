@@ -154,22 +154,29 @@ class DisplayReader:
             return [], chain.arrow is None
         relations, whole = [], bool(chain.premises) and chain.arrow.text in (r"\implies", r"\iff")
         for premise in chain.premises:
+            # Beside words such as "or" and "unless", a formula need not hold.
+            if premise.caveat:
+                whole = False
+                continue
             stated, unsure = conditions.read(premise.conditions, self._declarations.scope)
             found = [link.relation for link in self._assumed(premise) if link.relation is not None]
             relations += [*stated, *(relation for relation in found if not relation.randoms)]
             unread = any(link.relation is None for link in self._links.get(premise, []))
-            whole &= not (unsure or unread or premise.caveat or any(relation.randoms for relation in found))
+            whole &= not (unsure or unread or any(relation.randoms for relation in found))
         return relations, whole
 
     def _converse(self, chain: Chain) -> list[Link]:
         """An equivalence also claims its left side from its right side. That step stands at the arrow."""
         if chain.arrow is None or chain.arrow.text != r"\iff" or self._given:
             return []
+        first, *others = (other for other in self._links if other.arrow is chain.arrow)
+        if chain is not first:
+            return []
         before = [link for premise in chain.premises for link in self._links[premise]]
         stated, unsure = conditions.read(chain.conditions, self._declarations.scope)
         after = [link.relation for link in self._links[chain] if link.relation is not None]
         place = chain.arrow.token
-        if len(before) != 1 or len(after) != len(chain.signs) or any(relation.randoms for relation in after):
+        if others or len(before) != 1 or len(after) != len(chain.signs) or any(relation.randoms for relation in after):
             return [Link(place, unread="only one direction of this equivalence is read. Write the other out.")]
         hypotheses = (*self._declarations.hypotheses, *stated, *after)
         return [Link(place, before[0].relation, before[0].unread, hypotheses, unsure or chain.caveat)]

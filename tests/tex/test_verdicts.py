@@ -122,3 +122,27 @@ def test_what_the_paper_means_and_the_declarations_miss_leaves_a_link_unknown(st
 def test_nothing_is_proved_of_a_mean_in_a_paper_without_laws(write):
     (step,) = read_paper(write("% rpsym let x, y \\in \\mathbb{R}\n\\[ E[xy] = E[x] E[y] \\]")).steps
     assert "has no law" in step.unread
+
+
+@pytest.mark.parametrize(
+    "display",
+    [
+        r"a = 0 \text{ or } b = 0 \implies ab + a + b = 0",
+        r"a = 0 \text{ or } b = 0 \text{ iff } ab + a + b = 0",
+        r"a > 0 \quad \text{or} \quad b > 0 \implies b + 1 > 0",
+        r"a > 0 \\ \text{or } b > 0 \implies b + 1 > 0",
+        r"a > 0 \text{ or} \\ b > 0 \implies b + 1 > 0",
+        r"a > 0 \text{ unless } b > 0 \implies a + 1 > 0",
+    ],
+)
+def test_one_of_several_alternatives_is_no_premise(steps, display):
+    conclusion = steps(rf"\begin{{gather}} {display} \end{{gather}}")[-1]
+    assert conclusion.relation is not None
+    assert Checker(advise=False).check(conclusion).verdict == "unknown"
+
+
+@pytest.mark.parametrize("joint", [r"\text{ and }", r", \quad"])
+def test_half_of_one_side_of_an_equivalence_refutes_nothing(steps, joint):
+    found = steps(rf"\[ a^2 + b^2 = 0 \iff a = 0 {joint} b = 0 \]")
+    assert [str(step.relation) for step in found if step.relation is not None] == ["a = 0", "b = 0"]
+    assert sum("only one direction" in step.unread for step in found) == 1
