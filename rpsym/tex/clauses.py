@@ -50,11 +50,6 @@ class Chain:
         self.sides += map(list, cell.sides[1:])
         self.signs += cell.signs
 
-    def beside(self, sign: Piece) -> list[Piece]:
-        """The two sides of one link."""
-        at = next(k for k, each in enumerate(self.signs) if each is sign)
-        return [*self.sides[at], *self.sides[at + 1]]
-
     def spoil(self, cause: str, place: Piece, side: int = -1) -> None:
         self.sides[side].append(Piece("fault", cause, place.token))
 

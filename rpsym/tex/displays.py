@@ -47,6 +47,10 @@ class Formula:
     def displayed(self) -> bool:
         return self.opening.text not in _INLINE
 
+    @property
+    def follows_words(self) -> bool:
+        return any(map(str.isalnum, self.before))
+
 
 @dataclass
 class Paper:
@@ -220,16 +224,16 @@ class _Scanner:
 
 def _join_continuation(events: list[Directive | Formula | Token]) -> None:
     """A display that starts with a sign right after another, and cannot stand alone, is one more row of it."""
-    above, below = [None, *events[-2:]][-2:]
-    if isinstance(above, Formula) and isinstance(below, Formula) and above.displayed and below.displayed:
-        first, *others = [token.text for token in below.tokens if token.text not in _LAYOUT] or [""]
-        goes_on = first in ("+", r"\times", r"\cdot") or (
-            first == "-" and vocabulary.RELATIONS.keys().isdisjoint(others)
-        )
-        if goes_on and not any(map(str.isalnum, below.before)):
-            above.tokens += [below.opening.saying("\\\\"), *below.tokens]
-            above.directives += below.directives
-            events.pop()
+    displays = [event for event in events[-2:] if isinstance(event, Formula) and event.displayed]
+    if len(displays) < 2:
+        return
+    above, below = displays
+    first, *others = [token.text for token in below.tokens if token.text not in _LAYOUT] or [""]
+    goes_on = first in ("+", r"\times", r"\cdot") or (first == "-" and vocabulary.RELATIONS.keys().isdisjoint(others))
+    if goes_on and not below.follows_words:
+        above.tokens += [below.opening.saying("\\\\"), *below.tokens]
+        above.directives += below.directives
+        events.pop()
 
 
 def _sections(tokens: Iterator[Token]) -> list[tuple[int, list[Token]]]:

@@ -83,7 +83,7 @@ class DisplayReader:
                 left = None
                 continue
             link, left = self._link(sign, self._side(chain.sides[at]) if left is None else left, chain.sides[at + 1])
-            links.append((link, sign))
+            links.append((link, at))
         self._qualify(chain, links)
         return [link for link, _ in links]
 
@@ -181,7 +181,7 @@ class DisplayReader:
         hypotheses = (*self._declarations.hypotheses, *stated, *after)
         return [Link(place, before[0].relation, before[0].unread, hypotheses, unsure or chain.caveat)]
 
-    def _qualify(self, chain: Chain, links: list[tuple[Link, Piece]]) -> None:
+    def _qualify(self, chain: Chain, links: list[tuple[Link, int]]) -> None:
         """Give each link the conditions written beside it, and a caveat if it may not be meant for all values."""
         declarations = self._declarations
         premises, whole = self._premises(chain)
@@ -201,8 +201,8 @@ class DisplayReader:
         chosen = [x for row in existential for x in declarations.symbols_in(row)]
         opening = links[0][0].relation if links else None
         derivative = isinstance(opening, n.Compare) and any(isinstance(part, n.Grad) for part in walk(opening.lhs))
-        for link, sign in links:
-            relation, first = link.relation, sign is chain.signs[0]
+        for link, at in links:
+            relation, sign, first = link.relation, chain.signs[at], at == 0
             if relation is None:
                 continue
             if stated and _constrains(stated, relation):
@@ -230,7 +230,7 @@ class DisplayReader:
                 or caveats.of_sign(sign, relation)
                 or caveats.of_history(relation, declarations)
                 or caveats.of_terms(relation)
-                or caveats.of_scripts(chain.beside(sign), scope)
+                or caveats.of_scripts([*chain.sides[at], *chain.sides[at + 1]], scope)
                 or caveats.of_variables(relation, [*link.hypotheses, *said, *values])
                 or (conditions.UNREAD if any(_is_no_hypothesis(each) for each in explained) else "")
                 or (_FOR_SOME if any(x in relation.free for x in chosen) else "")

@@ -38,8 +38,8 @@ _INVOKES = _words(
 _TRAILS = re.compile(
     r"[\s,.]*(and|for|if|when|whenever|where|with|since|because|as long as|provided|assuming)\b[^.]*|[\s,]*"
 )
-_PROPERTY = r"(?P<kind>symmetric|positive (semi.?)?definite|orthogonal|orthonormal|idempotent|diagonal)"
-_QUALITY = _PROPERTY[:-1] + r"|positive|non.?negative|unit vector|distinct)"
+_PROPERTY = r"symmetric|positive (semi.?)?definite|orthogonal|orthonormal|idempotent|diagonal"
+_QUALITY = rf"(?P<kind>{_PROPERTY}|positive|non.?negative|unit vector|distinct)"
 _DESCRIBED_BEFORE = re.compile(rf"\b(?<!non-)(?<!not ){_QUALITY}(s| matrix| matrices| numbers?| reals?| indices)?\s*$")
 _DESCRIBED_AFTER = re.compile(rf"\s*(is|be) (an? )?{_QUALITY}")
 _LISTS = re.compile(r"\s*(,|,? ?and)\s*")
@@ -108,7 +108,10 @@ def invoked(events: Sequence[Directive | Formula | Token], at: int) -> list[list
         stop = ". " if k and earlier[k - 1].displayed else ""
         *ended, words = _NEW_SENTENCE.split(stop + gaps[k] + "$" * (not formula.displayed))
         if ended:
-            standing = [] if stop else [*standing, *found] if stands else standing
+            if stop:
+                standing = []
+            elif stands:
+                standing += found
             found, called, stands = [], False, False
         stands |= bool(_STANDS.search(words))
         called |= bool(_INVOKES.search(words))

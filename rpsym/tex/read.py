@@ -142,7 +142,7 @@ class Reader:
             return (), [[Link(opening, unread=error.message)]]
         if chains:
             # A display that starts with a relation sign, with no word before it, goes on from the one above.
-            if not chains[0].sides[0] and not any(map(str.isalnum, formula.before)):
+            if not chains[0].sides[0] and not formula.follows_words:
                 chains[0].sides[0] = last
             self._last_side = chains[-1].sides[-1]
         return row, reader.read(chains)

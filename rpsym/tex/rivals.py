@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice, takewhile
-from typing import TypeVar, cast
+from typing import cast
 
 from rpsym.document import Rival
 from rpsym.terms import nodes as n
@@ -13,12 +13,11 @@ from rpsym.terms.build import E, diag
 from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.substitution import fresh, substitute
-from rpsym.terms.traversal import map_children, walk
+from rpsym.terms.traversal import N, map_children, walk
 from rpsym.tex import shapes
 from rpsym.tex.calls import modelled
 
 _MOST_PLACES = 4
-N = TypeVar("N", bound=n.Node)
 Change = Callable[[n.Node], n.Node]
 
 
@@ -101,9 +100,12 @@ def rivals(relation: n.Relation) -> Iterator[Rival]:
     for change, meaning in _CONVENTIONS:
         found: dict[n.Relation, None] = {}
         with suppress(InputError):
-            places = list(islice((part for part in parts if change(part) is not part), _MOST_PLACES))
-            found.update((_with(relation, part, change(part)), None) for part in places)
-            found.update({_everywhere(change, relation): None} if places[1:] else {})
+            changed = ((part, new) for part in parts if (new := change(part)) is not part)
+            places = list(islice(changed, _MOST_PLACES))
+            for old, new in places:
+                found[_with(relation, old, new)] = None
+            if places[1:]:
+                found[_everywhere(change, relation)] = None
         # No one means a link whose sides are the same.
         yield from (Rival(each, meaning) for each in found if not isinstance(each, n.Compare) or each.lhs != each.rhs)
 

@@ -125,3 +125,8 @@ def test_a_random_value_that_is_not_assumed_spoils_only_means(steps):
     _, averaged, plain = steps(r"\[ u = v + z \] \[ E[u] = v + 0 E[z] \] \[ \nabla_u u^Tv = 2v \]")
     assert "u stands under an expectation, but has no law" in averaged.unread
     assert not plain.caveat
+
+
+@pytest.mark.parametrize("below", [r"Compare \[ - a \]", r"\[ - a - a = -2a \]", r"$- a$"])
+def test_a_formula_that_may_stand_alone_does_not_continue_the_display_above(readings, below):
+    assert readings(rf"\[ a + a = 3a \] {below}")[0] == "a + a = 3 * a"

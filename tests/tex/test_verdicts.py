@@ -86,6 +86,7 @@ SYMMETRIC = "% rpsym let S \\in \\mathbb{R}^{p \\times p} pd\n"
         (r"\[ \exp (a + b)/2 = @ \sqrt{e^a e^b} \]", "", "2", "the whole quotient"),
         (r"\begin{align} A^Tu &= @ && \text{($A$ is symmetric)} \end{align}", "Au", "2Au", "also states A.T = A"),
         (r"\[ A^TAu = @ \tag{since $A$ is orthogonal} \]", "u", "2u", "also states A.T @ A ="),
+        (r"\[ \exp (a - b)^2 = @ e^{(b - a)^2} \]", "", "2", "the power is under"),
         (r"If $A$ is diagonal, then \[ A^T B = @ \]", "AB", "2AB", "also states A ="),
     ],
 )
@@ -146,3 +147,9 @@ def test_half_of_one_side_of_an_equivalence_refutes_nothing(steps, joint):
     found = steps(rf"\[ a^2 + b^2 = 0 \iff a = 0 {joint} b = 0 \]")
     assert [str(step.relation) for step in found if step.relation is not None] == ["a = 0", "b = 0"]
     assert sum("only one direction" in step.unread for step in found) == 1
+
+
+@pytest.mark.parametrize("entry", ["A_{ii}^2", "(A_{ii})^2"])
+def test_a_power_typed_after_the_indices_is_in_no_doubt(steps, entry):
+    (step,) = steps(rf"\[ \operatorname{{tr}}(AA) = \sum_i {entry} \]")
+    assert Checker(advise=False).check(step).verdict == "refuted"
