@@ -86,7 +86,7 @@ class References:
 
     def to(self, steps: Iterable[Step], inside: Passage | None = None) -> str:
         """A phrase that refers to the steps, from the proof of `inside` or from outside any proof."""
-        here = dict.fromkeys(self._own.get(_Place.of(step), step) for step in steps)
+        here = dict.fromkeys(step if step in self.labels else self._own.get(_Place.of(step), step) for step in steps)
         ordered = sorted(here, key=lambda step: (self.place(step), Path(step.file).name, step.position))
         phrases = []
         for _, run in groupby(ordered, lambda step: (step.file, step.chain or step.name)):

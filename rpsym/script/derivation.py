@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from rpsym.document import Document, Hint, Passage, Prose, Step, Symmetry, Use, Witness
+from rpsym.script.record import record, running
 from rpsym.terms.build import Eq, as_relations, compare
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Defined, Node, Relation, Symbol, Term, as_term, described
@@ -39,6 +41,8 @@ class Derivation:
         self._taken: set[str] = set()
         self._declared: tuple[Symbol, ...] = ()
         self._unentered: tuple[str, int] | None = None  # the place of an `assuming` that no `with` has entered
+        self._script: str | None = running().get("__file__")
+        self._record()
 
     def assume(self, *relations: Relation) -> None:
         """Add hypotheses to every later step."""
@@ -143,8 +147,10 @@ class Derivation:
         from rpsym.command.actions import run_script
         from rpsym.script.loader import is_loading
 
-        bound = [each for each in sys._getframe(1).f_globals.values() if isinstance(each, Derivation)]
-        documents = [each._document() for each in dict.fromkeys([*bound, self]) if each._file == self._file]
+        script = running()
+        # At a prompt there is no script, and the record holds every earlier attempt.
+        file, made = (script["__file__"], record(script)) if "__file__" in script else (self._file, {})
+        documents = [replace(each._document(), file=file) for each in dict.fromkeys([*made, self])]
         if not is_loading() and (status := run_script(documents)):
             raise SystemExit(int(status))
 
@@ -160,6 +166,9 @@ class Derivation:
 
     def _document(self) -> Document:
         return Document(self.title, self._file, tuple(self._items), tuple(self._passages))
+
+    def _record(self) -> None:
+        record(running()).setdefault(self, _caller())
 
     def _reserve(self, name: str | None, default: str) -> str:
         if name is None:
@@ -203,6 +212,7 @@ class Derivation:
         )
         self._steps.append(step)
         self._items.append(step)
+        self._record()
         return step
 
     def _register(self, formula: Node) -> None:
@@ -314,9 +324,16 @@ def _shaped_like(symbol: Symbol, value: object) -> Term:
     return term
 
 
+class _Scratch(Derivation):
+    """Working that claims nothing."""
+
+    def _record(self) -> None:
+        pass
+
+
 def derive(x: object, assuming: Iterable[Relation] = ()) -> Term:
     """The closed form of x: expectations, gradients and minima worked out, collected and factored."""
-    scratch = Derivation()
+    scratch = _Scratch()
     scratch.assume(*as_relations(assuming))
     result: Term = scratch.derive(x).rhs
     return result

@@ -6,17 +6,20 @@ the folder's modules are out of `sys.modules`, so two folders may each have thei
 """
 
 import os
+import re
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout, suppress
 from importlib.machinery import FileFinder, SourceFileLoader
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import decode_source, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
 from rpsym.document import Document
-from rpsym.script.derivation import Derivation
+from rpsym.script.derivation import Chain
+from rpsym.script.outline import Outline
+from rpsym.script.record import record
 from rpsym.terms.errors import InputError
 
 
@@ -24,26 +27,25 @@ class FreshSource(SourceFileLoader):
     """Ignores cached bytecode, which misses a change of sign made within a second of the last run."""
 
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        return self.source_to_code(_text(self.get_data(self.path), self.path), self.path)
 
 
 class Loader:
     def __init__(self) -> None:
         self._modules: dict[Path, dict[str, ModuleType]] = {}
-        self._owners: dict[Derivation, ModuleType] = {}
 
     def load(self, path: Path) -> list[Document]:
-        """The derivations that the script creates and binds to a name, without those that it imports."""
+        """The derivations that the script creates, without those that it imports."""
         script = path.resolve()
         try:
             with self._inside(script.parent), redirect_stdout(sys.stderr), chdir("."):
                 module = _run(script)
         except BaseException as error:
             raise _explained(error, script) from None
-        for imported in _derivations(module):
-            if self._owners[imported] is not module:
-                _refuse_additions(imported, script)
-        return [each._document() for each in _derivations(module) if self._owners[each] is module]
+        _refuse_additions(module)
+        documents = [each._document() for each in record(vars(module))]
+        _refuse_unreached(module, script, documents)
+        return documents
 
     @contextmanager
     def _inside(self, folder: Path) -> Iterator[None]:
@@ -58,12 +60,9 @@ class Loader:
             added = {Path(entry).resolve() for entry in sys.path if entry not in path} | {folder}
             new = [name for name in sys.modules if name not in libraries]
             tops = {name for name in new if "." not in name and _homes(sys.modules[name]) & added}
-            # Modules stand in the order in which they finished, so the first to bind a derivation created it.
             for name in new:
                 if name.partition(".")[0] in tops:
                     local[name] = sys.modules.pop(name)
-                    for derivation in _derivations(local[name]):
-                        self._owners.setdefault(derivation, local[name])
             sys.path[:] = path
 
 
@@ -95,20 +94,41 @@ def _homes(module: ModuleType) -> set[Path]:
     return {Path(place).parent.resolve() for place in found.get("__path__") or [found.get("__file__")] if place}
 
 
-def _derivations(module: ModuleType) -> list[Derivation]:
-    return list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, Derivation)))
+def _text(source: bytes, file: str) -> str:
+    """The script as Python decodes it: as UTF-8, unless its first lines name another encoding."""
+    if b"\0" not in source:
+        with suppress(SyntaxError, UnicodeError):
+            return decode_source(source)
+    before = re.split("[\0\ufffd]", source.decode(errors="replace"))
+    line = before[0].count("\n") + 1 if before[1:] else 1
+    raise InputError("this is not UTF-8 text. Save the script as UTF-8.", file, line)
 
 
-def _refuse_additions(imported: Derivation, script: Path) -> None:
-    """Such a step would be checked with neither file."""
-    for step in imported._document().steps:
-        if step.file == str(script):
+def _refuse_additions(module: ModuleType) -> None:
+    """A step that joins another file's derivation would be checked with neither file."""
+    for derivation, place in record(vars(module)).items():
+        if derivation._script != module.__file__:
             raise InputError(
-                f'this step is added to "{imported.title}", which another file creates. '
+                f'this step is added to "{derivation.title}", which another file creates. '
                 "Create a Derivation in this file, and pass the other file's steps in by=[...].",
-                step.file,
-                step.line,
+                *place,
             )
+
+
+def _refuse_unreached(module: ModuleType, script: Path, documents: list[Document]) -> None:
+    outline = Outline(script)
+    if place := outline.step_under_main([name for name, value in vars(module).items() if isinstance(value, Chain)]):
+        raise InputError(
+            f'this step would not be checked, since the `if __name__ == "__main__":` block of {script.name} is not '
+            "run. State it, or call its function, outside that block.",
+            *place,
+        )
+    if place := outline.step_never_called(any(document.steps for document in documents)):
+        raise InputError(
+            f"this step would not be checked, since nothing calls its function. "
+            f"Call it at the top level of {script.name}.",
+            *place,
+        )
 
 
 def _explained(error: BaseException, script: Path) -> InputError:
@@ -118,6 +138,7 @@ def _explained(error: BaseException, script: Path) -> InputError:
     match error:
         case InputError():
             message = error.message
+            places.append((error.file or "", error.line))
         case SyntaxError():
             message = f"this is not valid Python: {error.msg}."
             places.append((error.filename or "", error.lineno))

@@ -1,0 +1,40 @@
+"""Which derivations a script has worked on, whatever became of their names.
+
+The script is the module whose top level is running, however deep the call. The record is kept in that module's
+namespace, so it lasts as long as the module does.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rpsym.script.derivation import Derivation
+
+Namespace = dict[str, Any]
+Place = tuple[str, int]
+
+
+def running() -> Namespace:
+    """The namespace of the script that is running. A thread works for the script that the main thread runs."""
+    return _innermost(sys._getframe()) or _innermost(sys._current_frames().get(threading.main_thread().ident or 0))
+
+
+def record(namespace: Namespace) -> dict[Derivation, Place]:
+    """Each derivation that the script created or added a step to, with the place where it first did."""
+    found: dict[Derivation, Place] = namespace.setdefault("__rpsym_derivations__", {})
+    return found
+
+
+def _innermost(frame: FrameType | None) -> Namespace:
+    while frame:
+        # Text under exec() has a top level too, but no module of its own.
+        namespace: Namespace = frame.f_globals
+        module = sys.modules.get(namespace.get("__name__", ""))
+        if frame.f_code.co_name == "<module>" and getattr(module, "__dict__", None) is namespace:
+            return namespace
+        frame = frame.f_back
+    return {}
