@@ -7,11 +7,12 @@ from pathlib import Path
 
 from rpsym.command.pool import Pool
 from rpsym.document import Document
+from rpsym.script.outline import Outline
 from rpsym.terms.errors import InputError
 
 SUFFIXES = (".py", ".tex")
 _NAMED_ONLY = (".ltx", ".txt")  # Read as LaTeX when named, but not looked for in a folder.
-_NO_DERIVATION = 'this script binds no Derivation to a name. Write `proof = Derivation("Title")` at its top level.'
+_NO_DERIVATION = 'this script creates no Derivation. Write `proof = Derivation("Title")` at its top level.'
 _NO_STEP = "this script states no step. Add one with claim(), calc() or derive()."
 _NO_LINK = "this file has no displayed equation or inequality to check."
 
@@ -55,6 +56,8 @@ def load_paths(
 
 def load_file(pool: Pool, file: Path, context: Path | None = None, *, named: bool) -> Loaded:
     try:
+        if is_script(file) and not named and not Outline(file).is_script():
+            return Loaded()
         documents = pool.load(file, context)
     except InputError as error:
         return Loaded(errors=[InputError(error.message, shown(error.file or str(file), str(file)), error.line)])
