@@ -15,8 +15,13 @@ from threading import Thread
 
 import psutil
 
+from rpsym.script.watchdog import Notice
+
 # Sets iterate alike in every worker, and the cores are left to the other workers.
 _ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# How often a script's derive() calls may restart its clock, so that an endless loop of them still runs out of time.
+_MOST_NOTICES = 2000
+_LOAD = 3  # Seconds on the clock that are allowed for each second of processor time.
 
 
 class Worker:
@@ -27,17 +32,20 @@ class Worker:
         self._watched = psutil.Process(self._process.pid)
         self._told = 0
         self._asked_at = 0.0
+        self._notices = 0
+        self.place: tuple[str, int] | None = None  # of the derive() that it is in
         Thread(target=self._listen, args=(answers,), daemon=True).start()
 
     def ask(self, request: object, news: list[object]) -> None:
         """Send the part of the news that this worker has not heard, and then the request."""
         assert self._process.stdin is not None
+        self._asked_at, self._notices = time.monotonic(), 0
         with suppress(OSError):  # The listener reports a worker that has died.
             for message in [*news[self._told :], request]:
                 pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
         self._told = len(news)
-        self._asked_at = time.monotonic()
+        self._asked_at = max(self._asked_at, time.monotonic())
 
     def skip_own_news(self) -> None:
         """The latest piece of news came from this worker."""
@@ -70,5 +78,15 @@ class Worker:
         assert self._process.stdout is not None
         with self._process.stdout as pipe, suppress(EOFError, pickle.UnpicklingError):
             while True:
-                answers.put((self, pickle.load(pipe)))
+                if isinstance(message := pickle.load(pipe), Notice):
+                    self._hear(message)
+                else:
+                    answers.put((self, message))
         answers.put((self, None))
+
+    def _hear(self, notice: Notice) -> None:
+        """A derive() has its own limit, so its time is not held against the rest of the script."""
+        self._notices += 1
+        if self._notices <= _MOST_NOTICES:
+            self._asked_at = time.monotonic() + _LOAD * notice.seconds
+        self.place = notice.place

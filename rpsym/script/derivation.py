@@ -91,17 +91,26 @@ class Derivation:
         With `lines`, the calculation is written out as a chain, which is returned instead.
         """
         from rpsym.check import Checker
+        from rpsym.script.watchdog import Stopped, limited
         from rpsym.search.closed_form import worked_lines
 
-        x, hints = as_term(x), _hints(by)
-        self._register(x)
-        names = [name for name in self._names.values() if isinstance(name, Defined)]
-        lemmas = Checker().lemmas([hint for hint in hints if isinstance(hint, Use)])
-        others = [hint for hint in hints if not isinstance(hint, Use)]
-        found = worked_lines(x, self._hypotheses, names, others, lemmas, lines)
-        if not lines or found == [x]:
-            return self._add("derive", Eq(x, found[-1]), name, by=hints, why=why)
-        chain = self.calc(x, name)
+        start, hints = as_term(x), _hints(by)
+        self._register(start)
+
+        def work() -> list[Term]:
+            names = [name for name in self._names.values() if isinstance(name, Defined)]
+            lemmas = Checker().lemmas([hint for hint in hints if isinstance(hint, Use)])
+            others = [hint for hint in hints if not isinstance(hint, Use)]
+            return worked_lines(start, self._hypotheses, names, others, lemmas, lines)
+
+        try:
+            found = limited(work, _caller())
+        except Stopped as limit:
+            reason = f"derive() took more than {limit}. Derive a part of it first, or state the result with claim()."
+            return self._add("derive", Eq(start, start), name, by=hints, why=why, unread=reason)
+        if not lines or found == [start]:
+            return self._add("derive", Eq(start, found[-1]), name, by=hints, why=why)
+        chain = self.calc(start, name)
         for line in found:
             chain.eq(line, why if line is found[0] else "", hints)
         return chain

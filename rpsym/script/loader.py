@@ -9,7 +9,7 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, redirect_stdout, suppress
 from importlib.machinery import FileFinder, SourceFileLoader
 from importlib.util import decode_source, module_from_spec, spec_from_file_location
@@ -20,6 +20,7 @@ from rpsym.document import Document
 from rpsym.script.derivation import Chain
 from rpsym.script.outline import Outline
 from rpsym.script.record import record
+from rpsym.script.watchdog import Notice, listener
 from rpsym.terms.errors import InputError
 
 
@@ -31,7 +32,9 @@ class FreshSource(SourceFileLoader):
 
 
 class Loader:
-    def __init__(self) -> None:
+    def __init__(self, tell: Callable[[Notice], None] | None = None) -> None:
+        """`tell` hears when a script starts and ends a computation that has a time limit of its own."""
+        self._tell = tell
         self._modules: dict[Path, dict[str, ModuleType]] = {}
 
     def load(self, path: Path) -> list[Document]:
@@ -54,9 +57,11 @@ class Loader:
         sys.modules.update(local)
         sys.path.insert(0, str(folder))
         sys.path_importer_cache[str(folder)] = FileFinder(str(folder), (FreshSource, [".py"]))
+        before = listener.set(self._tell)
         try:
             yield
         finally:
+            listener.reset(before)
             added = {Path(entry).resolve() for entry in sys.path if entry not in path} | {folder}
             new = [name for name in sys.modules if name not in libraries]
             tops = {name for name in new if "." not in name and _homes(sys.modules[name]) & added}

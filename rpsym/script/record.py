@@ -34,7 +34,7 @@ def _innermost(frame: FrameType | None) -> Namespace:
         # Text under exec() has a top level too, but no module of its own.
         namespace: Namespace = frame.f_globals
         module = sys.modules.get(namespace.get("__name__", ""))
-        if frame.f_code.co_name == "<module>" and getattr(module, "__dict__", None) is namespace:
+        if frame.f_code.co_name == "<module>" and id(getattr(module, "__dict__", None)) == id(namespace):
             return namespace
         frame = frame.f_back
     return {}
