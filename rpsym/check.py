@@ -44,7 +44,9 @@ class Checker:
         if step not in self._results:
             try:
                 unread = StepResult(step, "unknown", step.unread)
-                self._results[step] = unread if step.relation is None else self._judge(step, step.relation)
+                self._results[step] = (
+                    unread if step.relation is None or step.unread else self._judge(step, step.relation)
+                )
             except Exception as error:  # One step's trouble must not cost the verdicts on the others.
                 self.give_up(step, f"internal error: {type(error).__name__}: {error}. Please report this step.")
         return self._results[step]

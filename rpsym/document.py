@@ -50,7 +50,8 @@ class Rival:
 class Step:
     """One statement, with a frozen copy of its hypotheses.
 
-    `relation` is None for a link of a LaTeX file that could not be read; `unread` then says why.
+    `relation` is None for a link of a LaTeX file that could not be read; `unread` then says why. It also says why
+    a `derive` was stopped. Either way the step is not checked.
     """
 
     name: str

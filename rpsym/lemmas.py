@@ -67,7 +67,7 @@ class Library:
         return [Lemma(theorem, dict(use.values)) for use, theorem in zip(uses, theorems, strict=True) if theorem]
 
     def _prove(self, step: Step) -> Generator[Step, None, Outcome]:
-        if step.relation is None or self._is_refuted(step):
+        if step.relation is None or step.unread or self._is_refuted(step):
             return Outcome(Attempt())
         if step.kind == "cite":
             return Outcome(Attempt(cite(step.relation, step.hypotheses, step.source)))

@@ -72,7 +72,8 @@ class Pool:
         self._workers[0].ask(("load", path, context), self._news)
         worker, answer = self._wait(self._workers[:1])
         if isinstance(answer, Lost):
-            raise InputError(f"loading this file {answer.how}", str(path))
+            file, line = worker.place or (str(path), None)
+            raise InputError(f"loading this file {answer.how}", file, line)
         self._news.append(("open", answer))
         worker.skip_own_news()
         loaded: list[Document] | InputError = self._shelf.open(answer, keep=True)

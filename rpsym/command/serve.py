@@ -36,12 +36,12 @@ def serve(seed: int, budget: float, advise: bool) -> None:
     from rpsym.check import Checker
 
     allow_deep_formulas()
-    shelf, loader, checker = Shelf(), Loader(), Checker(seed, budget, advise)
 
     def answer(message: object) -> None:
         pickle.dump(message, answers)
         answers.flush()
 
+    shelf, loader, checker = Shelf(), Loader(answer), Checker(seed, budget, advise)
     while True:
         match requests.get():
             case "open", parcel:
