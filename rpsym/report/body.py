@@ -16,7 +16,7 @@ from rpsym.results import DerivationResult
 from rpsym.terms.nodes import Defined, Relation, Symbol
 from rpsym.terms.traversal import walk
 from rpsym.typeset.metrics import text_width
-from rpsym.typeset.words import listed, prose
+from rpsym.typeset.words import listed
 
 _SILENCE = Prose(())
 
@@ -93,7 +93,7 @@ class Body:
         shown = ""
         for part in item.parts:
             if isinstance(part, str):
-                shown += "\n\n".join(map(prose, re.split(r"\n\s*\n", part)))
+                shown += "\n\n".join(map(self._page.prose, re.split(r"\n\s*\n", part)))
             else:
                 shown += self._references.to(part, self._inside) if isinstance(part, tuple) else self._page.math(part)
         return shown.strip()
@@ -162,7 +162,7 @@ class Body:
         used = self._references.to((use for use in uses if (use.file, use.name) not in named), self._inside)
         sources = [step.source] if step.kind == "cite" else [] if uses else result.sources
         basis = listed([*filter(None, [used]), *map(self._references.source, sources)])
-        why = prose(step.why).strip().rstrip(".")
+        why = self._page.prose(step.why).strip().rstrip(".")
         return f"{why}, using {basis}" if why and basis else why or (basis and f"by {basis}")
 
     def _opening(self, run: Run, reasons: dict[Step, str]) -> str:
@@ -231,7 +231,7 @@ class Body:
             reached = not self._mark(steps) and any(steps[-1] in run for run in passage.statements)
             proof.carry_on("as claimed" if reached else "which ends the argument")
         self._assumed, self._inside, self._openings = outside, None, _openings()
-        title = prose(passage.title)
+        title = self._page.prose(passage.title)
         if text_width(passage.title) > self._page.room - 4:
             # Most classes cannot break the heading of a theorem.
             title, statement = "", f"\\textup{{({title})}}\n{statement}"

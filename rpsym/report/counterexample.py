@@ -8,9 +8,10 @@ from rpsym.evidence import Counterexample, Value
 from rpsym.report.flow import Display, Flow, capitalised, sentence
 from rpsym.report.page import Page
 from rpsym.terms.nodes import Index, Symbol
+from rpsym.typeset.characters import escape
 from rpsym.typeset.lines import Row
 from rpsym.typeset.metrics import width
-from rpsym.typeset.words import escape, listed
+from rpsym.typeset.words import listed
 
 _DIGITS = 3
 _LARGEST_EXACT = 10**12  # of numerator times denominator

@@ -8,7 +8,8 @@ from rpsym.report.counterexample import describe
 from rpsym.report.flow import Flow, capitalised, sentence
 from rpsym.report.page import Page
 from rpsym.results import StepResult, Verdict
-from rpsym.typeset.words import escape, listed
+from rpsym.typeset.characters import escape
+from rpsym.typeset.words import listed
 
 # From the best verdict to the worst, with the mark over the relation sign.
 MARKS: dict[Verdict, str] = {

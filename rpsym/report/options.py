@@ -34,6 +34,12 @@ class Options:
     widths: tuple[float, ...] = ()
     templates: Path | None = None
     documents: tuple[Joined, ...] = ()
+    file: Path = Path("pyproject.toml")
+
+    @property
+    def root(self) -> Path:
+        """The git work tree that holds the options, or else their folder."""
+        return next((folder for folder in self.file.parents if (folder / ".git").exists()), self.file.parent)
 
 
 def options_for(script: Path) -> Options:
@@ -69,7 +75,7 @@ def _options(table: dict[str, Any], folder: Path) -> Options:
         raise InputError(f"templates names {table['templates']}, which is not a folder. Give its path from this file.")
     documents = _typed(table, "documents", dict, {})
     joined = tuple(_joined(name, _typed(documents, name, dict, {}), folder) for name in documents)
-    return Options(notation, tuple(widths), templates, joined)
+    return Options(notation, tuple(widths), templates, joined, folder / "pyproject.toml")
 
 
 def _joined(name: str, table: dict[str, Any], folder: Path) -> Joined:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from rpsym.report.flow import Display, note_width, notes_width, room_in
 from rpsym.terms.nodes import Compare, Defined, Index, Node, Relation, Symbol
 from rpsym.terms.traversal import walk
+from rpsym.typeset.characters import escape
 from rpsym.typeset.lines import Row, align, span, stack
 from rpsym.typeset.metrics import width
 from rpsym.typeset.notation import Notation
 from rpsym.typeset.printer import BEFORE_FACTOR, SIGNS, Printer, unmarked
-from rpsym.typeset.words import escape, listed
+from rpsym.typeset.words import listed, prose
 
 # Ems kept free beside a fraction, for a relation sign, an indent and brackets.
 _AROUND_FRACTION = 4.0
@@ -19,9 +20,10 @@ Chain = tuple[str, list[tuple[str, str]]]
 
 
 class Page:
-    def __init__(self, notation: Notation, widths: Sequence[float], scope: Iterable[Node]) -> None:
+    def __init__(self, notation: Notation, widths: Sequence[float], scope: Iterable[Node], trusted: bool) -> None:
+        self._trusted = trusted
         scope = tuple(scope)
-        self._columns = [(each, Printer(notation, scope, room_in(each) - _AROUND_FRACTION)) for each in widths]
+        self._columns = [(each, Printer(notation, scope, room_in(each) - _AROUND_FRACTION, trusted)) for each in widths]
         self.printer = self._columns[-1][1]
         self.room = room_in(widths[-1])
         self._macros = {
@@ -56,6 +58,10 @@ class Page:
 
     def fits_as_note(self, note: str) -> bool:
         return bool(note) and note_width(note) <= self.room
+
+    def prose(self, text: str) -> str:
+        """Words of the author."""
+        return prose(text, self._trusted)
 
     def message(self, text: str) -> str:
         """Words of the checker. The names in them are LaTeX if they come from a LaTeX file."""

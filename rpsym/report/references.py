@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby
 from pathlib import Path
 
 from rpsym.document import Document, Passage, Step
-from rpsym.typeset.words import escape, listed, prose
+from rpsym.typeset.characters import escape
+from rpsym.typeset.words import listed
 
 
 def slug(name: str) -> str:
@@ -51,7 +52,8 @@ def _as_printed(document: Document) -> Iterator[Step]:
 class References:
     """The labels of one output file. `documents` holds each derivation in it, with the prefix of its labels."""
 
-    def __init__(self, documents: Sequence[tuple[str, Document]], fragment: bool) -> None:
+    def __init__(self, documents: Sequence[tuple[str, Document]], fragment: bool, prose: Callable[[str], str]) -> None:
+        self._prose = prose
         self._fragment = fragment
         self._own: dict[_Place, Step] = {}
         self._stated_in: dict[tuple[Step, ...], Passage] = {}
@@ -114,4 +116,4 @@ class References:
         """A citation. "@key" is an entry of the paper's bibliography."""
         if key := re.fullmatch(r"@([\w:./+-]+)", source.strip(), re.ASCII):
             return rf"\cite{{{key[1]}}}" if self._fragment else f"[{escape(key[1])}]"
-        return prose(source.strip())
+        return self._prose(source.strip())

@@ -1,11 +1,12 @@
 """Fill the templates."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
+from jinja2.loaders import split_template_path
 from jinja2.sandbox import SandboxedEnvironment
 
 from rpsym.report.body import Block, Body
@@ -17,7 +18,7 @@ from rpsym.report.runs import formulas
 from rpsym.report.setting import Setting
 from rpsym.results import DerivationResult
 from rpsym.terms.errors import InputError
-from rpsym.typeset.words import escape, prose
+from rpsym.typeset.characters import escape
 
 _TEMPLATES = Path(__file__).with_name("templates")
 # In ems: the column of the standard classes at 10pt, 11pt and 12pt, and that of report.tex.
@@ -41,12 +42,20 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
         widths = options.widths or (_USUAL_WIDTH,)
     else:
         widths = (min(*options.widths, _REPORT_WIDTH) if len(options.widths) == 1 else _REPORT_WIDTH,)
-    page = Page(options.notation, widths, (formula for _, result in parts for formula in formulas(result.document)))
-    references = References([(prefix, result.document) for prefix, result in parts], fragment)
+    files = [Path(result.document.file) for _, result in parts]
+    # Whoever wrote a script has run code here already. A paper has no such right.
+    trusted = all(file.suffix.lower() == ".py" for file in files)
+    page = Page(options.notation, widths, (each for _, result in parts for each in formulas(result.document)), trusted)
+
+    def heading(text: str) -> str:
+        """A paper with no title goes by the name of its file, in which a dollar sign is no mathematics."""
+        return escape(text) if text in (file.stem for file in files) else page.prose(text)
+
+    references = References([(prefix, result.document) for prefix, result in parts], fragment, page.prose)
     setting = Setting(page)
     sections = [
         Section(
-            prose(result.document.title),
+            heading(result.document.title),
             prefix,
             escape(Path(result.document.file).name),
             Body(result, page, setting, references).blocks(),
@@ -59,10 +68,16 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
     ]
     steps = [step for _, result in parts for step in result.steps]
     name = "fragment.tex" if fragment else "report.tex"
-    folders = [*filter(None, [options.templates]), _TEMPLATES]
+    loaders: list[jinja2.BaseLoader] = [jinja2.FileSystemLoader(_TEMPLATES)]
+    if options.templates:
+        loaders.insert(
+            0, jinja2.FileSystemLoader(options.templates) if trusted else _Confined(options.templates, options.root)
+        )
     try:
-        template = _environment(folders).get_template(name)
-        return template.render(title=prose(title), sections=sections, totals=totals(steps))
+        template = _environment(jinja2.ChoiceLoader(loaders)).get_template(name)
+        return template.render(title=heading(title), sections=sections, totals=totals(steps))
+    except InputError:
+        raise
     except Exception as error:
         if not options.templates:
             raise
@@ -72,10 +87,29 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
         raise InputError(f"this template cannot be filled: {error}. Compare it with rpsym's {name}.", *place) from None
 
 
-def _environment(folders: Sequence[Path]) -> jinja2.Environment:
+class _Confined(jinja2.FileSystemLoader):
+    """The templates that come with a paper. They can include `.tex` files of their project, and nothing else."""
+
+    def __init__(self, folder: Path, root: Path) -> None:
+        super().__init__(folder)
+        self._folder, self._root = folder, root
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, Callable[[], bool]]:
+        file = self._folder.joinpath(*split_template_path(template))
+        real = file.resolve()
+        if real.is_file() and not (real.suffix == ".tex" and real.is_relative_to(self._root)):
+            raise InputError(
+                f"a paper's template must be a .tex file inside {self._root}, and this one is not. "
+                "Copy it there, or remove `templates` from [tool.rpsym].",
+                str(file),
+            )
+        return super().get_source(environment, template)
+
+
+def _environment(loader: jinja2.BaseLoader) -> jinja2.Environment:
     """jinja2's usual delimiters occur all over LaTeX, so the templates use others."""
     return SandboxedEnvironment(
-        loader=jinja2.FileSystemLoader(folders),
+        loader=loader,
         block_start_string=r"\BLOCK{",
         block_end_string="}",
         variable_start_string=r"\VAR{",

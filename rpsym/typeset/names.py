@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from rpsym.typeset.words import escape
+from rpsym.typeset.characters import escape
 
 _LETTERS = (  # noqa: SIM905
     "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi varpi rho varrho "

@@ -18,6 +18,7 @@ from fractions import Fraction
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.traversal import walk
+from rpsym.typeset.foreign import harmless
 from rpsym.typeset.metrics import atoms, width
 from rpsym.typeset.names import name_to_latex, verbatim
 from rpsym.typeset.notation import Notation
@@ -42,7 +43,7 @@ def unmarked(text: str) -> str:
 def latex(x: object) -> str:
     """A term or a relation as LaTeX for math mode."""
     node = x if isinstance(x, n.Node) else n.as_term(x)
-    return unmarked(Printer(scope=[node]).display(node))
+    return unmarked(Printer(scope=[node], trusted=True).display(node))
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,27 @@ class _Box:
 
 
 class Printer:
-    """Prints formulas so that no two quantities of `scope` look alike. No fraction is set wider than `room` ems."""
+    """Prints formulas so that no two quantities of `scope` look alike. No fraction is set wider than `room` ems.
 
-    def __init__(self, notation: Notation | None = None, scope: Iterable[n.Node] = (), room: float = math.inf) -> None:
+    The LaTeX that a symbol brings is passed on as typed only if it is `trusted`.
+    """
+
+    def __init__(
+        self,
+        notation: Notation | None = None,
+        scope: Iterable[n.Node] = (),
+        room: float = math.inf,
+        trusted: bool = False,
+    ) -> None:
+        self._trusted = trusted
         self.notation = notation or Notation()
         self.room = room
         self._renamed: dict[Named, str] = {}
         self._owners: dict[str, str] = {}
         named = [part for part in walk(*scope) if isinstance(part, Named)]
-        for part in sorted(named, key=lambda part: part.latex is None):
-            if self._owners.setdefault(_key(self._name(part)), part.name) != part.name and part.latex is None:
+        chosen = {part for part in set(named) if part.latex is not None and (trusted or self._name(part) == part.latex)}
+        for part in sorted(named, key=lambda part: part not in chosen):
+            if self._owners.setdefault(_key(self._name(part)), part.name) != part.name and part not in chosen:
                 self._renamed[part] = verbatim(part.name)
 
     def display(self, node: n.Node) -> str:
@@ -157,7 +169,8 @@ class Printer:
         if named in self._renamed:
             return self._renamed[named]
         if named.latex is not None:
-            return unmarked(named.latex).strip().strip("$")
+            typed = unmarked(named.latex).strip().strip("$")
+            return typed if self._trusted else harmless(typed)
         if isinstance(named, n.Index) or named.is_scalar:
             return name_to_latex(named.name)
         return name_to_latex(

@@ -1,38 +1,18 @@
-"""Plain text as LaTeX that prints it, with no package beyond amsmath and amssymb."""
+"""Words with $formulas$ among them, as LaTeX."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
-_ASCII = {
-    **{sign: f"\\{sign}" for sign in "%&_#{}$"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": "{`}",
-    '"': "''",
-}
-# pylatexenc's commands for Latin, Greek, punctuation and signs work in TeX's default font encoding, except for these.
-_BLOCKS = re.compile("[\u00a0-\u017f\u0386-\u03f5\u2000-\u22ff\u25a0\u25a1\u27e8-\u27fa\u2a7d\u2a7e\u2aaf\u2ab0]")
-_LACKING = "«»ÐÞðþĄąĐđĘęĮįŉŊŋŲųΐϒ‚„‹›ℋℐℒℛℬℰℱℳ⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞↜↝⇅⇵∟∯∰∱∻∾≆≋≌≙≛≸≹⊧⊨⊫⊶⊷⊹⊾⋘⋙⋨⋰"
-_NEAREST = {"«": "``", "»": "''", "„": "``", "‚": "`", "‹": "`", "›": "'", "Đ": "D", "đ": "d"}
+from rpsym.typeset.characters import escape, in_formula
+from rpsym.typeset.foreign import harmless
+
 _MATHEMATICS = re.compile(r"\$(?=\S)((?:\\.|[^$%#&\\])+?)(?<=\S)\$(?!\d)")
-_LONGEST_WORD = 18
 
 
-def escape(text: str) -> str:
-    """One line of LaTeX. What TeX's own fonts lack loses its accent, or else is shown by its code point."""
-    text = re.sub(r"[ \t\r\n\f\v]+", " ", unicodedata.normalize("NFC", text))
-    text = re.sub(r'(?<![^\s(\[])"(?=\w)', "“", text)
-    return " ".join(_word(word) for word in text.split(" "))
-
-
-def prose(text: str) -> str:
-    """As `escape`, but $...$ is mathematics."""
-    return marked(text, escape, lambda formula: "".join(c if c.isascii() else _character(c) for c in formula))
+def prose(text: str, trusted: bool = False) -> str:
+    """As `escape`, but $...$ is mathematics. That is passed on as typed only if it is trusted."""
+    return marked(unicodedata.normalize("NFC", text), escape, _as_typed if trusted else harmless)
 
 
 def marked(text: str, words: Callable[[str], str], formula: Callable[[str], str]) -> str:
@@ -51,6 +31,10 @@ def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
 
 
+def _as_typed(formula: str) -> str:
+    return "".join(character if character.isascii() else in_formula(character) for character in formula)
+
+
 def _balanced(formula: str) -> bool:
     depth = 0
     for token in re.findall(r"\\.|[{}]", formula):
@@ -58,27 +42,3 @@ def _balanced(formula: str) -> bool:
         if depth < 0:
             return False
     return depth == 0
-
-
-def _word(word: str) -> str:
-    """TeX cannot hyphenate a path or an identifier, so a long one may break anywhere."""
-    characters = [_character(character) for character in word]
-    if len(word) <= _LONGEST_WORD or (len(word) < 30 and re.fullmatch(r"[^\W\d_]+([-–][^\W\d_]+)*\W?", word)):
-        return "".join(characters)
-    return r"\allowbreak{}".join("".join(characters[k : k + 6]) for k in range(0, len(word), 6))
-
-
-def _character(character: str) -> str:
-    if character.isascii() and character.isprintable():
-        return _ASCII.get(character, character)
-    if character in _NEAREST:
-        return _NEAREST[character]
-    if _BLOCKS.match(character) and character not in _LACKING:
-        from pylatexenc.latexencode import get_builtin_uni2latex_dict
-
-        if command := get_builtin_uni2latex_dict().get(ord(character)):
-            return f"{{{command}}}"
-    bare = "".join(c for c in unicodedata.normalize("NFKD", character) if not unicodedata.combining(c))
-    if bare != character:
-        return "".join(map(_character, bare))
-    return f"{{[U+{ord(character):04X}]}}\\allowbreak{{}}"
