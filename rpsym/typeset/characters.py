@@ -63,9 +63,7 @@ def _character(character: str) -> str:
         return _accented(letter, accents)
     bare = "".join(c for c in unicodedata.normalize("NFKD", character) if not unicodedata.combining(c))
     if bare != character:
-        shown = "".join(map(_character, bare))
-        script = re.match("<(super|sub)>", unicodedata.decomposition(character))
-        return rf"{{\text{script[1]}script{{{shown}}}}}" if script else shown
+        return "".join(map(_character, bare))
     return f"{{[U+{ord(character):04X}]}}\\allowbreak{{}}"
 
 

@@ -42,6 +42,8 @@ def test_the_report_is_fresh_and_planted_slips_fail_the_run(scripts, tmp_path, m
 
     design, simulated = list(measured.items())[1]
 
+    (tmp_path / "fresh").rename(tmp_path / "slip")  # A report that says they agree must not outlive a failed run.
+
     def complaints(proved, simulated):
         assert run("slip", proved, {design: simulated}) == 1
         assert not any((tmp_path / "slip").iterdir())
@@ -87,6 +89,14 @@ def test_a_file_that_someone_else_wrote_is_kept(scripts, tmp_path, capsys):
     assert scripts.run.main(["-o", str(tmp_path)]) == 2
     assert "did not generate this file" in capsys.readouterr().err
     assert (tmp_path / "simulation.tex").read_text() == "mine"
+
+
+def test_a_report_that_was_edited_is_kept(scripts, tmp_path, capsys):
+    edited = (ROOT / "reports" / "simulation.tex").read_text() + "mine"
+    (tmp_path / "simulation.tex").write_text(edited)
+    assert scripts.run.main(["-o", str(tmp_path)]) == 2
+    assert "was edited" in capsys.readouterr().err
+    assert (tmp_path / "simulation.tex").read_text() == edited
 
 
 def test_intervals_miss_a_skewed_mean_equally_often_on_each_side(scripts):

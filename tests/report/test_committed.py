@@ -17,8 +17,11 @@ def test_reports_are_what_the_derivations_give(tmp_path):
     command = [sys.executable, "-m", "rpsym", "report", "--strict", str(ROOT / "derivations"), "-o", "."]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    fresh = {file.name: file.read_text() for file in tmp_path.iterdir()}
-    assert {file.name: file.read_text() for file in FILES} == fresh, "reports/ is stale. Run `make reports`."
+    # The first line gives the way from the folder to the script.
+    fresh, committed = (
+        {file.name: file.read_text().partition("\n")[2] for file in files} for files in (tmp_path.iterdir(), FILES)
+    )
+    assert committed == fresh, "reports/ is stale. Run `make reports`."
 
 
 @needs_tex

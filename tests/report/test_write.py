@@ -32,8 +32,9 @@ def test_check_finds_missing_and_stale_files_and_writes_nothing(judged, tmp_path
     assert write_reports([judged(sample("Other"))], out, check=True) == files[:1]
 
 
-def test_output_does_not_depend_on_where_the_script_is(judged, printed):
-    assert printed(judged(sample(), "a/paper.py")) == printed(judged(sample(), "b/paper.py"))
+def test_output_does_not_depend_on_where_the_project_is(judged, tmp_path):
+    a, b = (write_reports([judged(sample(), f"{name}/paper.py")], tmp_path / name / "out") for name in "ab")
+    assert [file.read_bytes() for file in a] == [file.read_bytes() for file in b]
 
 
 def test_a_foreign_file_stops_all_writing(judged, tmp_path):

@@ -39,7 +39,6 @@ def test_every_character_compiles(tmp_path):
 @pytest.mark.parametrize(
     ("text", "printed"),
     [
-        ("x₁⁴", r"x{\textsubscript{1}}{\textsuperscript{4}}"),
         ("Țițeica", r"{\textcommabelow{T}}i{\textcommabelow{t}}eica"),
         ("Wałęsa", r"Wa{\l}{\fontencoding{T1}\selectfont\k{e}}sa"),
         ("ǐ ệ", r"{\v{\i}} {\d{\^{e}}}"),
