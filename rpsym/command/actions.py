@@ -35,7 +35,7 @@ def run_script(documents: Sequence[Document]) -> Status:
     with Pool() as pool:
         results = _results(pool, documents)
     errors = [] if any(results) else [InputError("this derivation states no step.", documents[0].file)]
-    return _write(results, errors, Path("reports"), strict=False, pdf=False, check=False)
+    return _write(results, errors, Path("reports"), [], strict=False, pdf=False, check=False)
 
 
 def _check(options: Namespace) -> Status:
@@ -50,11 +50,21 @@ def _check(options: Namespace) -> Status:
 
 def _report(options: Namespace) -> Status:
     results, errors = _load_and_check(options)
-    return _write(results, errors, options.output, strict=options.strict, pdf=options.pdf, check=options.check)
+    searched = [] if errors else [path for path in options.paths if path.is_dir()]
+    return _write(
+        results, errors, options.output, searched, strict=options.strict, pdf=options.pdf, check=options.check
+    )
 
 
 def _write(
-    results: list[DerivationResult], errors: list[InputError], folder: Path, *, strict: bool, pdf: bool, check: bool
+    results: list[DerivationResult],
+    errors: list[InputError],
+    folder: Path,
+    searched: list[Path],
+    *,
+    strict: bool,
+    pdf: bool,
+    check: bool,
 ) -> Status:
     from rpsym.report.write import write_reports
 
@@ -62,7 +72,9 @@ def _write(
     _show_totals(results, errors)
     status = exit_status(results, errors, strict)
     try:
-        files = write_reports(results, folder, pdf=pdf, check=check) if any(results) else []
+        files = write_reports(
+            results, folder, pdf=pdf, check=check, searched=searched, tell=lambda words: show([[words]])
+        )
     except InputError as error:
         show(error_lines([error]), stderr=True)
         return Status.UNUSABLE
@@ -70,7 +82,7 @@ def _write(
         listed = ", ".join(map(str, files)) if len(files) <= MAX_FILES_NAMED else f"{len(files)} files in {folder}"
         show([[f"Wrote {listed}"]] if files else [])
     elif files:
-        show([f"{file} is out of date. Run `rpsym report` without --check to write it."] for file in files)
+        show([f"{file} is out of date. Run `rpsym report` without --check to update the folder."] for file in files)
         return Status.UNUSABLE if status == Status.UNUSABLE else Status.FAILED
     return status
 

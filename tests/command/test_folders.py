@@ -60,3 +60,16 @@ def test_python_checks_every_derivation_of_a_script_too(script):
     run = subprocess.run([sys.executable, path], capture_output=True, text=True)
     assert run.returncode == 1
     assert "2 steps: 1 proved, 1 refuted" in run.stdout
+
+
+def test_the_report_of_a_script_goes_when_its_steps_do_but_not_when_it_breaks(script, write, capfd):
+    for name in "ab":
+        script(f"proofs/{name}.py", "proof.claim(x**2 >= 0)")
+    assert main(["report", "proofs"]) == 0
+    script("proofs/b.py", "proof.claim(")
+    assert main(["report", "proofs"]) == 2
+    write("proofs/b.py", "from rpsym import *")
+    assert main(["report", "proofs", "--check"]) == 1
+    assert main(["report", "proofs"]) == 0
+    assert f"Removed {Path('reports/b-fragment.tex')}" in capfd.readouterr().out
+    assert sorted(file.name for file in Path("reports").iterdir()) == ["a-fragment.tex", "a.tex"]
