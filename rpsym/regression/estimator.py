@@ -71,14 +71,15 @@ class CompressedLeastSquares(RegressorMixin, BaseEstimator):  # type: ignore[mis
         projections = Projections(self.projection, X.shape[1], d, seed)
         problem = Problem.of(X, y, bool(self.fit_intercept)).prepared_for(d, count)
         # One task a worker: each receives the problem once and returns one vector, whatever the count is.
-        workers = min(effective_n_jobs(self.n_jobs), count)
-        totals = Parallel(n_jobs=self.n_jobs, prefer="threads")(
+        jobs = effective_n_jobs(self.n_jobs)  # Left to itself, a preference for threads overrides parallel_config.
+        workers = min(jobs, count)
+        totals = Parallel(n_jobs=jobs, prefer="threads")(
             delayed(_total)(problem, projections, range(first, count, workers)) for first in range(workers)
         )
 
         self._projections = projections
         self._count = count
-        self.coef_: Floats = np.sum(totals, axis=0) / count
+        self.coef_: Floats = np.where(problem.constant, 0.0, np.sum(totals, axis=0) / count)
         self.intercept_ = float(np.mean(y - X @ self.coef_)) if self.fit_intercept else 0.0
         return self
 

@@ -11,6 +11,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from rpsym.regression.arguments import Floats
@@ -22,6 +23,8 @@ _BLOCK_ROWS = 2048
 _BAND_ROWS = 128
 # Roughly how much longer a multiplication takes in a sparse product than in a dense one.
 _SPARSE_COST = 15
+# A column is far from 0 if a sample of its rows agrees to this share of their size.
+_FAR, _SAMPLE_ROWS = 1e-3, 16
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ class Problem:
     """Minimise ||design b - target||, with the design's columns centred if `centre` is set.
 
     `rows` and the columns' `lengths` describe the original X. They decide which singular values are rounding error,
-    so that reducing a problem does not change its rank.
+    so that reducing a problem does not change its rank. A `constant` column repeats the intercept. Its coefficient
+    must be 0, or a prediction would be the difference of two large numbers.
     """
 
     design: Any
@@ -37,17 +41,20 @@ class Problem:
     centre: bool
     rows: int
     lengths: Floats
+    constant: NDArray[np.bool_]
     triangular: bool = False
 
     @classmethod
     def of(cls, X: Any, y: Floats, intercept: bool) -> "Problem":
+        X, constant = _moved_near_zero(X) if intercept else (X, np.zeros(X.shape[1], dtype=bool))
         squares = np.ravel(X.multiply(X).sum(axis=0)) if sparse.issparse(X) else np.einsum("ij,ij->j", X, X)
         lengths = np.sqrt(np.nan_to_num(squares))
-        return cls(X, y - y.mean() if intercept else y, intercept, len(y), lengths)
+        return cls(X, y - y.mean() if intercept else y, intercept, len(y), lengths, constant)
 
     def prepared_for(self, d: int, count: int) -> "Problem":
         """This problem or its reduction, whichever solves `count` projections to d dimensions with less work."""
         n, p = self.design.shape
+        d = min(d, p)
         entries = _SPARSE_COST * self.design.nnz if sparse.issparse(self.design) else n * p
         direct = count * d * (2 * entries + n * d)
         reduced = (n + p) * p * p + count * d * p * (p + d)
@@ -62,6 +69,10 @@ class Problem:
 
     def solve(self, phi: Any) -> Floats:
         """phi gamma, for the least squares solution gamma of least norm."""
+        n, p = self.design.shape
+        # With phi = L Q' and Q'Q = I, the p columns of L give the same coefficients as the many of phi.
+        if phi.shape[1] > p and (p <= n or not sparse.issparse(phi)):
+            phi = _r_factor(_dense(phi).T).T
         if not sparse.issparse(self.design):
             phi = _dense(phi)
         Z = self._times(phi)
@@ -72,8 +83,7 @@ class Problem:
         # Columns of X can cancel in X phi. What is left then is noise, however well conditioned it looks.
         noise = 16 * _EPSILON * (self.lengths @ abs(phi)).max()
         with np.errstate(over="ignore", invalid="ignore"):
-            gram = Z.T @ Z
-            trusted = _far_from_singular(gram, floor=noise**2)
+            trusted = Z.shape[1] <= n and _far_from_singular(gram := Z.T @ Z, floor=noise**2)
         gamma = np.linalg.solve(gram, self.target @ Z) if trusted else self._least_norm(Z, noise)
         coefficients: Floats = phi @ gamma
         return coefficients
@@ -126,6 +136,23 @@ class Problem:
             np.subtract(_dense(self.design[start : start + size]), mean, out=block[:, -p - 1 : -1])
             block[:, -1] = target
             yield block
+
+
+def _moved_near_zero(X: Any) -> tuple[Any, NDArray[np.bool_]]:
+    """X with its first row taken off the columns that lie far from 0, and which of those are constant.
+
+    The intercept makes up for it. Centring X phi would come too late: a large offset has by then rounded the rest away.
+    """
+    sample = _dense(X[np.linspace(0, X.shape[0] - 1, _SAMPLE_ROWS, dtype=int)])
+    far = (abs(sample - sample[0]) < _FAR * abs(sample[0])).all(axis=0)
+    if not far.any():
+        return X, far
+    offsets = np.where(far, sample[0], 0.0)[None]
+    if sparse.issparse(X):
+        X = sparse.csr_array(X) - sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array(offsets)
+    else:
+        X = X - offsets
+    return X, far & (np.ravel((X != 0).sum(axis=0)) == 0)
 
 
 def _r_factor(matrix: Floats) -> Floats:

@@ -1,3 +1,4 @@
+import threading
 import tracemalloc
 
 import joblib
@@ -10,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from rpsym.regression import CompressedLeastSquares, least_squares
+from rpsym.regression import CompressedLeastSquares, estimator, least_squares
 
 LAWS = ["gaussian", "rademacher", "sparse"]
 
@@ -147,6 +148,47 @@ def test_the_seed_alone_decides_the_coefficients(law):
 
     assert all(distance(coef(0, n_jobs), coef(0, None)) < 1e-13 for n_jobs in (2, 3, 10, -1))
     assert distance(coef(1, None), coef(0, None)) > 0.01
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_matrix, sparse.csr_array])
+@pytest.mark.parametrize("d", [5, 13])
+def test_the_size_of_a_constant_column_does_not_matter(container, d, count):
+    X, y = data()
+
+    def fitted(constant):
+        wider = container(np.column_stack([X, np.full(len(y), constant)]))
+        return CompressedLeastSquares(d, count, random_state=0).fit(wider, y).predict(wider)
+
+    assert all(distance(fitted(constant), fitted(0)) < 1e-10 for constant in (1, 1e15, -1e300))
+
+
+def test_a_column_far_from_zero_leaves_the_other_coefficients_alone(count):
+    X, y = data()
+    X[:, 0] = np.round(X[:, 0])
+    model = CompressedLeastSquares(5, count, random_state=0)
+    assert distance(model.fit(X + 1e15 * np.eye(12)[0], y).coef_, model.fit(X, y).coef_) < 1e-10
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("n", [200, 10])
+def test_far_more_components_than_features(law, container, n):
+    X, y = data(n, 20)
+    tracemalloc.start()
+    model = CompressedLeastSquares(100_000, projection=law, random_state=0).fit(container(X), y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**8
+    design = np.column_stack([X, np.ones(n)])
+    assert distance(model.predict(X), design @ np.linalg.lstsq(design, y, rcond=None)[0]) < 1e-8
+
+
+def test_parallel_config_sets_the_number_of_threads(monkeypatch):
+    threads = []
+    monkeypatch.setattr(estimator, "_total", lambda *_: threads.append(threading.current_thread()) or np.zeros(12))
+    with joblib.parallel_config(n_jobs=2):
+        CompressedLeastSquares(3, 4).fit(*data())
+    assert len(threads) == 2 and threading.main_thread() not in threads
 
 
 def test_on_a_dask_cluster():
