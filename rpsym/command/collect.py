@@ -9,42 +9,62 @@ import pytest
 
 from rpsym.command.explain import in_full
 from rpsym.command.pool import Pool
-from rpsym.command.sources import is_script, is_source, load_file
+from rpsym.command.sources import Loaded, is_script, is_source, load_file
 from rpsym.command.status import Status, step_status
 from rpsym.command.summary import error_lines
 from rpsym.command.terminal import harmless, plain
 from rpsym.document import Step
+from rpsym.script.outline import Outline
 
 
 class Collector:
     def __init__(self, config: pytest.Config) -> None:
         self.pool = Pool(jobs=1)
         self.strict: bool = config.getoption("rpsym_strict") or config.getini("rpsym_strict")
-        paths: list[Path] = config.getini("rpsym_paths")
-        if missing := [path for path in paths if not path.exists()]:
-            raise pytest.UsageError(f"rpsym_paths names {missing[0]}, which does not exist.")
-        if config.getoption("rpsym"):
-            paths = [*paths, *(config.invocation_params.dir / each.partition("::")[0] for each in config.args)]
-        elif config.args_source == pytest.Config.ArgsSource.TESTPATHS:
-            config.args += map(str, paths)  # Opting in is enough, whatever `testpaths` lists.
-        self._paths = {path.resolve() for path in paths}
+        base = config.inipath.parent if config.inipath else config.rootpath
+        paths: list[Path] = [base / path for path in config.getini("rpsym_paths")]
+        if wrong := [path for path in paths if not (path.is_dir() or is_source(path))]:
+            raise pytest.UsageError(f"rpsym_paths names {wrong[0]}, which is no folder, script or .tex file.")
+        given = [config.invocation_params.dir / each.partition("::")[0] for each in config.args]
+        if not config.getoption("file_or_dir") and config.invocation_params.dir == config.rootpath:
+            # Opting in is enough, whatever `testpaths` lists.
+            searched = [] if config.getini("testpaths") else [config.rootpath.resolve()]
+            config.args = [*config.args, *(str(p) for p in paths if not any(map(p.resolve().is_relative_to, searched)))]
+        self._paths = {path.resolve() for path in (*paths, *(given if config.getoption("rpsym") else ()))}
         self._ordinary = ["conftest.py", "setup.py", "__init__.py", *config.getini("python_files")]
+        self._loaded: dict[tuple[Path, bool], Loaded] = {}
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_collect_file(
-        self, file_path: Path, parent: pytest.Collector
-    ) -> Generator[None, list[pytest.Collector], list[pytest.Collector]]:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> Generator[None, Any, None]:
         """Take a script in place of pytest's own collector, which would run it a second time."""
-        others = yield
+        outcome = yield
         named = file_path.resolve() in self._paths
-        # A paper's other .tex files are its inputs, so a paper is collected only by name.
-        wanted = named or (file_path.parent.resolve() in self._paths and is_script(file_path))
-        if not wanted or not is_source(file_path) or any(map(file_path.match, self._ordinary)):
-            return others
-        return [Source.from_parent(parent, path=file_path, collector=self, named=named)]
+        if not (named or file_path.parent.resolve() in self._paths) or not is_source(file_path):
+            return
+        # A file such as wald_test.py may hold tests, steps or both.
+        ordinary = any(map(file_path.match, self._ordinary))
+        if not ordinary or Outline(file_path).states_steps_on_import():
+            source = Source.from_parent(parent, path=file_path, collector=self, named=named)
+            outcome.force_result([source, *(outcome.get_result() if ordinary else ())])
 
     def pytest_unconfigure(self) -> None:
         self.pool.close()
+
+    def load(self, file: Path, named: bool) -> Loaded:
+        """As under `rpsym check`, a LaTeX file that another one of its folder inputs is a part of that one."""
+        if not named and not is_script(file):
+            papers = (other for other in sorted(file.parent.iterdir()) if is_source(other) and not is_script(other))
+            documents = (each for other in papers if other != file for each in self._load(other, False).documents)
+            if file.resolve() in {Path(step.file).resolve() for document in documents for step in document.steps}:
+                return Loaded()
+        return self._load(file, named)
+
+    def _load(self, file: Path, named: bool) -> Loaded:
+        if (file, named) not in self._loaded:
+            hidden = file.name.startswith(".") and not named
+            found = Loaded() if hidden else load_file(self.pool, Path(os.path.relpath(file)), named=named)
+            self._loaded[file, named] = found
+        return self._loaded[file, named]
 
 
 class Source(pytest.File):
@@ -53,7 +73,7 @@ class Source(pytest.File):
         self._collector, self._named = collector, named
 
     def collect(self) -> Iterator[pytest.Item]:
-        loaded = load_file(self._collector.pool, Path(os.path.relpath(self.path)), named=self._named)
+        loaded = self._collector.load(self.path, self._named)
         if loaded.errors:
             raise self.CollectError(plain(error_lines(loaded.errors)))
         for number, document in enumerate(loaded.documents, start=1):

@@ -19,11 +19,31 @@ def project(script, write, monkeypatch):
 
 def run(*arguments):
     command = [sys.executable, "-m", "pytest", "-p", "rpsym.pytest_plugin", "-q", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=120).stdout
 
 
 def test_nothing_is_collected_unless_asked():
     assert "1 passed in" in run()
+
+
+def test_the_plugin_asks_nothing_of_pytest_until_it_is_used(write):
+    """The stand-in has none of the names and kinds of setting that came after pytest 6."""
+    write("old/pytest.py", "__version__ = '6.2.5'\nclass UsageError(Exception): pass")
+    write(
+        "old/start.py",
+        """
+        from unittest.mock import Mock
+        from rpsym.pytest_plugin import pytest_addoption, pytest_configure
+        pytest_addoption(parser := Mock())
+        assert {call.kwargs["type"] for call in parser.addini.mock_calls} <= {"args", "linelist", "bool"}
+        pytest_configure(Mock(getoption=lambda name: False, getini=lambda name: []))
+        print("idle")
+        pytest_configure(Mock())
+        """,
+    )
+    done = subprocess.run([sys.executable, "old/start.py"], capture_output=True, text=True)
+    assert done.stdout == "idle\n"
+    assert "needs pytest 7 or later, not 6.2.5" in done.stderr
 
 
 def test_a_setting_adds_one_test_for_each_step(write):
@@ -43,3 +63,26 @@ def test_an_unusable_script_is_a_collection_error(script):
     printed = run("--rpsym", "broken.py")
     assert "broken.py:4: error: NameError" in printed
     assert "1 error in" in printed
+
+
+@pytest.mark.parametrize("setting", [False, True])
+def test_a_folder_stands_for_its_latex_too_and_runs_no_other_python(write, setting):
+    write("paper/main.tex", "% rpsym let x \\in \\mathbb{R}\n\\[ x + x = 2 x \\]\n\\input{more}")
+    write("paper/more.tex", r"\[ x + x = 3 x \]")
+    write("paper/macros.tex", r"\newcommand{\half}{\frac12}")
+    write("paper/plot.py", "raise SystemExit")
+    write("pytest.ini", "[pytest]\nrpsym_paths = paper" if setting else "")
+    printed = run("paper") if setting else run("--rpsym", "paper")
+    assert "1 failed, 1 passed in" in printed
+    assert "more.tex:1:" in printed
+
+
+def test_a_script_that_is_named_like_a_test_is_checked(script, write):
+    script("mixed/wald_test.py", "proof.claim(x > 0)", "def test_too(): pass")
+    write("mixed/test_plain.py", "from rpsym import *\ndef test_it(): Derivation().claim(scalars('x') > 0)")
+    assert "1 failed, 2 passed in" in run("--rpsym", "mixed")
+
+
+def test_a_setting_that_names_another_kind_of_file_is_refused(write):
+    write("pytest.ini", "[pytest]\nrpsym_paths = pytest.ini")
+    assert "no folder, script or .tex file" in run()
