@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from rpsym.command.data import SCHEMA, Data, errors_data, place_data
 from rpsym.command.explain import field, formula, place
+from rpsym.command.status import Status
 from rpsym.command.summary import counted
 from rpsym.command.terminal import Line, Styled
 from rpsym.document import Document, Step
@@ -53,13 +54,30 @@ class Trial:
         counts = Counter(map(outcome, self.results.values()))
         return {each: counts[each] for each in get_args(Outcome)}
 
+    def errors(self) -> list[InputError]:
+        """A trial without a slip shows nothing."""
+        if self.results:
+            return []
+        message = "no slip could be planted here. That needs a step that can be read and is not meant to be false."
+        return [InputError(message, file) for file in dict.fromkeys(document.file for document in self.documents)]
+
+    def status(self, errors: Sequence[InputError]) -> Status:
+        if errors:
+            return Status.UNUSABLE
+        return Status.UNDECIDED if self.totals()["escaped"] or self._unread() else Status.PASSED
+
+    def _unread(self) -> int:
+        """Any slip in one of these steps would escape."""
+        return sum(step.relation is None for step in self.mutants)
+
     def data(self, errors: Sequence[InputError]) -> Data:
         derivations = [
             {
                 "file": document.file,
                 "title": document.title,
                 "steps": [
-                    place_data(step, document.file) | {"mutants": list(map(self._mutant_data, self.mutants[step]))}
+                    place_data(step, document.file)
+                    | {"read": step.relation is not None, "mutants": list(map(self._mutant_data, self.mutants[step]))}
                     for step in document.steps
                 ],
             }
@@ -84,10 +102,13 @@ class Trial:
                 yield from self._step_lines(step, document.file)
             yield []
         counts = ", ".join(f"{count} {_LABELS[each]}" for each, count in self.totals().items())
-        yield [f"{counted(len(self.results), 'slip')}: {counts}."]
+        unread = f" {counted(self._unread(), 'step')} not read." if self._unread() else ""
+        yield [f"{counted(len(self.results), 'slip')}: {counts}.{unread}"]
 
     def _step_lines(self, step: Step, given: str) -> Iterator[Line]:
         outcomes = [outcome(self.results[mutant.step]) for mutant in self.mutants[step]]
+        if step.relation is None:
+            yield [f"  {place(step, given)}  ", Styled("not read", "yellow"), f": {step.unread}"]
         if outcomes:
             tally = f"{outcomes.count('refuted')} of {counted(len(outcomes), 'slip')} refuted"
             yield [f"  {place(step, given)}  {step.name}: ", Styled(tally, "red" if "escaped" in outcomes else "green")]
