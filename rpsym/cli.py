@@ -1,17 +1,16 @@
 """The arguments of the `rpsym` command. Whatever is slow to import waits until they have been read."""
 
 import argparse
-import io
 import math
-import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from rpsym.command.streams import guarded
+
 INTERRUPTED = 130
-BROKEN_PIPE = 141
 
 _STATUS = """exit status:
   0  every step passed
@@ -21,11 +20,15 @@ _STATUS = """exit status:
 
 _MUTATE_STATUS = """exit status:
   0  every slip is refuted or still true
-  2  a file is unusable, or there is no step
-  3  a slip escaped: it was neither refuted nor proved"""
+  2  a file is unusable, or no slip could be planted
+  3  a slip was neither refuted nor proved, or a step was not read"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return guarded(lambda: _main(arguments))
+
+
+def _main(arguments: Sequence[str] | None) -> int:
     parser = _parser()
     options = parser.parse_args(arguments)
     if options.version:
@@ -36,20 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command is None:
         parser.print_help(sys.stderr)
         return 2
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         from rpsym.command.actions import run
 
-        status = run(options)
-        sys.stdout.flush()
-        return status
+        return run(options)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
-        return BROKEN_PIPE
     finally:
         signal.signal(signal.SIGTERM, before)
 

@@ -95,14 +95,13 @@ def _mutate(options: Namespace) -> Status:
         mutants = {step: plant(step) for document in loaded.documents for step in document.steps}
         results = _check_steps(pool, [mutant.step for planted in mutants.values() for mutant in planted])
     trial = Trial(loaded.documents, mutants, results)
+    errors = [*loaded.errors, *trial.errors()]
     if options.json:
-        print(json.dumps(trial.data(loaded.errors), indent=2))
+        print(json.dumps(trial.data(errors), indent=2))
     else:
-        show(error_lines(loaded.errors), stderr=True)
+        show(error_lines(errors), stderr=True)
         show(trial.lines())
-    if loaded.errors:
-        return Status.UNUSABLE
-    return Status.UNDECIDED if trial.totals()["escaped"] else Status.PASSED
+    return trial.status(errors)
 
 
 def _context(options: Namespace) -> Status:

@@ -154,13 +154,14 @@ class Derivation:
     def main(self) -> None:
         """Do what `rpsym report` does for this script: check, print the verdicts and write the LaTeX into reports/."""
         from rpsym.command.actions import run_script
+        from rpsym.command.streams import guarded
         from rpsym.script.loader import is_loading
 
         script = running()
         # At a prompt there is no script, and the record holds every earlier attempt.
         file, made = (script["__file__"], record(script)) if "__file__" in script else (self._file, {})
         documents = [replace(each._document(), file=file) for each in dict.fromkeys([*made, self])]
-        if not is_loading() and (status := run_script(documents)):
+        if not is_loading() and (status := guarded(lambda: run_script(documents))):
             raise SystemExit(int(status))
 
     def __repr__(self) -> str:
