@@ -5,6 +5,8 @@ SymPy simplifies as it builds: `x / x` comes back as 1. Its matrix entries count
 
 from __future__ import annotations
 
+import math
+import sys
 from functools import reduce
 from operator import mul
 from typing import Any
@@ -14,6 +16,7 @@ import sympy
 from rpsym.terms import build
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.numbers import binary, of_other_precision
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import unfolded, walk
 
@@ -142,8 +145,11 @@ def from_sympy(x: Any) -> n.Term:
         return n.as_term(x.original)
     if not isinstance(x, sympy.Expr):
         raise InputError(f"SymPy's {x!s:.60} cannot be part of a formula. State relations with rpsym's own Eq and <=.")
-    if x.is_Rational or x.is_Float:
-        return n.as_term(x if x.is_Rational else float(x))
+    if x.is_Rational:
+        return n.as_term(x)
+    if x.is_Float:
+        is_double = x._prec == sys.float_info.mant_dig and math.isfinite(x) and binary(x) == float(x)
+        return n.as_term(float(x) if is_double else of_other_precision(x))
     if x is sympy.E:
         return build.exp(1)
     if type(x) is sympy.Symbol:
@@ -168,7 +174,9 @@ def from_sympy(x: Any) -> n.Term:
         case sympy.Pow() | sympy.MatPow():
             base = from_sympy(x.base)
             return build.sqrt(base) if x.exp is sympy.S.Half else base ** from_sympy(x.exp)
-        case sympy.FunctionMatrix() if all(isinstance(i, Carrier) for i in x.lamda.variables[: 1 + (x.cols != 1)]):
+        case sympy.log() if len(x.args) == 2:
+            return build.log(from_sympy(x.args[0])) / build.log(from_sympy(x.args[1]))
+        case sympy.FunctionMatrix() if _is_table(x):
             return build.entries(from_sympy(x.lamda.expr), *map(_position, x.lamda.variables[: 1 + (x.cols != 1)]))
         case sympy.Transpose():
             return from_sympy(x.arg).T
@@ -184,7 +192,7 @@ def from_sympy(x: Any) -> n.Term:
         case sympy.Sum() if all(_is_whole_range(*limit) for limit in x.limits):
             return build.Sum(from_sympy(x.function), *(index.original for index, *_ in reversed(x.limits)))
     for name, function in (_FUNCTIONS | _MATRIX_FUNCTIONS).items():
-        if x.func is function:
+        if x.func is function and len(x.args) == 1:
             return n.Apply(name, from_sympy(x.args[0]))
     raise InputError(f"rpsym has nothing that means SymPy's {x!s:.60}. Declare a symbol for it with scalars().")
 
@@ -211,3 +219,9 @@ def _position(x: Any) -> Any:
 def _is_whole_range(index: Any, first: Any, last: Any) -> bool:
     original = getattr(index, "original", None)
     return isinstance(original, n.Index) and first == 0 and last == _size(original.dim) - 1
+
+
+def _is_table(x: Any) -> bool:
+    """Whether each variable of a function matrix is an index over the whole of its side."""
+    sides = list(zip(x.lamda.variables, x.shape, strict=True))[: 1 + (x.cols != 1)]
+    return all(_is_whole_range(index, 0, size - 1) for index, size in sides)

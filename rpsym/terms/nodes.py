@@ -8,6 +8,7 @@ Binders keep the variable as written, and an inner binder hides an outer one. `s
 
 from __future__ import annotations
 
+import sys
 import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from operator import attrgetter
 from typing import Any, Generic, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
 from rpsym.terms.errors import InputError
-from rpsym.terms.numbers import exact
+from rpsym.terms.numbers import base_of_power, exact
 
 MAX_DEPTH = 150
 MAX_SIZE = 200_000
@@ -222,7 +223,7 @@ class Term(Node):
         return Pow(self, as_term(other))
 
     def __rpow__(self, other: object) -> Term:
-        return Pow(as_term(other), self)
+        return Pow(as_term(base_of_power(other, sys._getframe(1))), self)
 
     def __xor__(self, other: object) -> NoReturn:
         raise InputError("^ is not a power in Python. Write ** instead.")
