@@ -14,6 +14,7 @@ from rpsym.numeric.scalars import INTERVAL, Extended, Scalar, Surd, check_domain
 
 # Enclosures arise inside Python's operators, where no argument can reach.
 _BITS = ContextVar("bits", default=200)
+_GUARD_BITS = 40
 _ONE = (libmp.fone, libmp.fone)
 
 
@@ -80,7 +81,13 @@ class Interval(Extended):
             check_domain(function, self.sign())
         if function == "reciprocal":
             return Interval(libmp.mpi_div(_ONE, self.ends, precision()))
-        return Interval(getattr(libmp, f"mpi_{function}")(self.ends, precision()))
+        if function == "sqrt":
+            return Interval(libmp.mpi_sqrt(self.ends, precision()))
+        # mpmath rounds an approximation of exp or log, so its ends can miss the value by a last digit, as at 2 ** -71.
+        near = getattr(libmp, f"mpi_{function}")(self.ends, precision() + _GUARD_BITS)
+        slack = libmp.mpf_shift(libmp.fone, -precision())
+        widening = libmp.mpf_sub(libmp.fone, slack), libmp.mpf_add(libmp.fone, slack)
+        return Interval(libmp.mpi_mul(near, widening, precision()))
 
     def signs(self) -> tuple[int, int]:
         return libmp.mpf_sign(self.ends[0]), libmp.mpf_sign(self.ends[1])
