@@ -5,7 +5,10 @@ polynomials with exact coefficients and no division, and only its `unsat` counts
 """
 
 import math
+import signal
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -118,8 +121,6 @@ def _context(attempt: Budget) -> Any:
 
 
 def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constraint], work: int) -> bool:
-    import z3
-
     constraints = _with_squares(algebra, [*facts, Constraint(goal.value, ANY - goal.signs)])
     lines = [f"(assert {_formula(algebra, constraint)})" for constraint in constraints]
     # Whatever has been divided by is nonzero.
@@ -131,15 +132,39 @@ def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constr
         if diagram.ports and all(letter < 0 for letter, _ in diagram.edges):  # a delta or a pin
             lines.append(f"(assert (or (= x{g} 0.0) (= x{g} 1.0)))")
     algebra.budget.spend(30 + 3 * len(lines))
-    solver = z3.Tactic("qfnra-nlsat", _context(algebra.budget)).solver()
-    solver.set(
-        rlimit=work * _RESOURCES_PER_WORK, timeout=max(1, int(min(work * 3, algebra.budget.seconds_left * 1000)))
-    )
-    solver.from_string("\n".join(lines))
-    answer = solver.check()
-    if answer == z3.unknown:
+    with _interrupts_deferred():
+        answer = _solve("\n".join(lines), algebra.budget, work)
+    if answer == "unknown":
         algebra.budget.spend(work)
-    return bool(answer == z3.unsat)
+    return answer == "unsat"
+
+
+def _solve(problem: str, budget: Budget, work: int) -> str:
+    import z3
+
+    solver = z3.Tactic("qfnra-nlsat", _context(budget)).solver()
+    milliseconds = max(1, int(min(work * 3, budget.seconds_left * 1000)))
+    # Left to itself, z3 takes Ctrl-C as a request to answer "unknown".
+    solver.set(rlimit=work * _RESOURCES_PER_WORK, timeout=milliseconds, ctrl_c=False)
+    solver.from_string(problem)
+    return str(solver.check())
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Handle Ctrl-C after the block. Inside z3's bindings, a finaliser would drop it and ctypes would disguise it."""
+    handler = signal.getsignal(signal.SIGINT)
+    if not callable(handler) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    pending: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, _: pending.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pending:
+            signal.raise_signal(signal.SIGINT)
 
 
 def _formula(algebra: Algebra, constraint: Constraint) -> str:
