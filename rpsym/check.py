@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Literal
 
 from rpsym.document import Document, Step, Use
@@ -11,14 +12,16 @@ from rpsym.kernel.meaning import size_constraints
 from rpsym.kernel.proof import Theorem
 from rpsym.lemmas import Library
 from rpsym.mutate import slips
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.trial import FALSEHOOD, run_trials
 from rpsym.results import DerivationResult, Repair, StepResult, Verdict
 from rpsym.search.closed_form import is_closed, worked_lines
 from rpsym.search.polynomials import length
 from rpsym.search.prove import Attempt, Lemma, attempt
 from rpsym.search.repair import Edit, diagnose, missing_hypotheses
 from rpsym.terms.build import Eq
+from rpsym.terms.declare import restricting
 from rpsym.terms.nodes import Compare, Relation, Symbol, Term
+from rpsym.terms.traversal import walk
 
 MIN_VALID_TRIALS = 8
 _SECOND_OPINION = 4_000  # work spent on trying to prove what the trials have refuted
@@ -27,6 +30,8 @@ _MOST_EDITS_TRIED = 30
 _MOST_EDITS_PROVED = 4
 _SMALL_EDIT = 4  # signs added
 _CONFLICT = "internal error: the proof and the numeric trials disagree, so rpsym has a bug. Please report this step."
+_UNMET = "it has a proof, but no instance was found that meets its hypotheses, so they may contradict each other"
+_UNDERIVED = {False: "no closed form was found", True: "no simpler form was found, so the step says nothing"}
 _UNASSUMED = "it fails in general, but the paper also states {}. To use that, add it with `% rpsym assume`."
 
 
@@ -36,7 +41,7 @@ class Checker:
     def __init__(self, seed: int = 0, budget: float = 1.0, advise: bool = True) -> None:
         self._seed = seed
         self._advise = advise
-        self._library = Library(budget, self._is_refuted)
+        self._library = Library(budget, self._seems_false)
         self._results: dict[Step, StepResult] = {}
         self._evidence: dict[tuple[object, ...], Evidence] = {}
 
@@ -61,10 +66,11 @@ class Checker:
     def _trials(
         self, step: Step, relation: Relation, effort: Literal["light", "full"], conditions: tuple[Relation, ...] = ()
     ) -> Evidence:
-        key = relation, step.hypotheses, step.declared, effort, conditions
+        declared = (*step.declared, *restricting((relation, *step.hypotheses, *step.declared), step.file))
+        key = relation, step.hypotheses, declared, effort, conditions
         if key not in self._evidence:
             self._evidence[key] = run_trials(
-                relation, step.hypotheses, declared=step.declared, conditions=conditions, seed=self._seed, effort=effort
+                relation, step.hypotheses, declared=declared, conditions=conditions, seed=self._seed, effort=effort
             )
         return self._evidence[key]
 
@@ -73,15 +79,15 @@ class Checker:
         evidence = self._trials(step, relation, "full" if step.kind in ("cite", "refute") else "light")
         return self._trials(step, relation, "full") if _never_defined(evidence) else evidence
 
-    def _is_refuted(self, step: Step) -> bool:
-        return step.relation is not None and self._first_trials(step, step.relation).counterexample is not None
+    def _seems_false(self, step: Step) -> bool:
+        return step.relation is not None and _fails(self._first_trials(step, step.relation))
 
     def _judge(self, step: Step, relation: Relation) -> StepResult:
         evidence = self._first_trials(step, relation)
-        if evidence.counterexample:
-            return self._refuted(step, relation, evidence)
-        if step.kind == "derive" and step.lhs == step.rhs and not is_closed(relation):
-            return StepResult(step, "unknown", "no closed form was found", evidence=evidence)
+        if _fails(evidence):
+            return self._failed(step, relation, evidence)
+        if step.kind == "derive" and step.lhs == step.rhs:
+            return StepResult(step, "unknown", _UNDERIVED[is_closed(relation)], evidence=evidence)
         if _never_defined(evidence):
             reason = f"it was never found defined: {evidence.undefined_at}"
             return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
@@ -90,9 +96,21 @@ class Checker:
             result = self._proved(step, outcome.attempt.theorem, evidence)
             return replace(result, uses=tuple(dict.fromkeys(use.step for use in outcome.uses)))
         evidence = self._trials(step, relation, "full")
-        if found := evidence.counterexample or self._through_closed_forms(step, relation):
+        if _fails(evidence):
+            return self._failed(step, relation, evidence)
+        if found := self._through_closed_forms(step, relation):
             return self._refuted(step, relation, replace(evidence, counterexample=found))
         return self._undecided(step, relation, outcome.attempt, evidence)
+
+    def _failed(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
+        """A suspect becomes a counterexample if closed forms confirm it, in general or at the suspect's numbers."""
+        if not evidence.satisfying and self._is_contradictory(step, relation):
+            return self._contradictory(step, Evidence())
+        if evidence.suspect:
+            pinned = replace(step, hypotheses=(*step.hypotheses, *_pins(evidence.suspect)))
+            if found := self._through_closed_forms(step, relation) or self._through_closed_forms(pinned, relation):
+                evidence = replace(evidence, counterexample=found, suspect=None, doubt="")
+        return self._refuted(step, relation, evidence)
 
     def _through_closed_forms(self, step: Step, relation: Relation) -> Counterexample | None:
         """A mean or a minimum that the trials cannot pin down may be proved equal to a formula that they can."""
@@ -125,19 +143,33 @@ class Checker:
             evidence = self._trials(step, relation, "light", conditions)
         if not evidence.valid:
             evidence = self._trials(step, relation, "full", conditions)
-        if evidence.counterexample and theorem.sources:
-            return self._refuted(step, relation, evidence)
+        if evidence.suspect or (evidence.counterexample and theorem.sources):
+            return self._failed(step, relation, evidence)
         if evidence.counterexample or (evidence.undefined_at and not conditions and not theorem.sources):
             return StepResult(step, "unknown", _CONFLICT, evidence=evidence)
-        if not evidence.satisfying and self._is_contradictory(step, relation):
-            return self._contradictory(step, evidence)
+        if not self._has_instance(step, relation, evidence):
+            if self._is_contradictory(step, relation):
+                return self._contradictory(step, evidence)
+            return StepResult(step, "unknown", _UNMET, evidence=evidence)
         if conditions and not evidence.valid:
             needs = " and ".join(map(str, conditions))
             reason = f"it was never found defined: no trial met the hypotheses and also {needs}"
             return StepResult(step, "unknown", reason, evidence=evidence)
         verdict: Verdict = "conditional" if conditions else "cited" if theorem.sources else "proved"
-        satisfiable = bool(evidence.satisfying) or None
-        return StepResult(step, verdict, "", conditions, evidence, sources=theorem.sources, satisfiable=satisfiable)
+        return StepResult(step, verdict, "", conditions, evidence, sources=theorem.sources, satisfiable=True)
+
+    def _has_instance(self, step: Step, relation: Relation, evidence: Evidence) -> bool:
+        """Whether some values are known to meet the hypotheses. An estimate of a mean or a minimum does not show it."""
+        plain = tuple(filter(is_closed, step.hypotheses))
+        if evidence.satisfying and plain == step.hypotheses:
+            return True
+        mentioned = (x for x in walk(relation) if isinstance(x, Symbol))
+        found = self._trials(replace(step, declared=(*step.declared, *mentioned)), FALSEHOOD, "light")
+        if not found.suspect or not found.satisfying:
+            return found.counterexample is not None
+        given = (*plain, *_pins(found.suspect))
+        theorems = (attempt(h, given, self._library.budget(_ADVICE)).theorem for h in step.hypotheses if h not in plain)
+        return all(theorem is not None and not theorem.conditions for theorem in theorems)
 
     def _is_contradictory(self, step: Step, relation: Relation) -> bool:
         budget = self._library.budget(_ADVICE)
@@ -154,9 +186,10 @@ class Checker:
             reasons = ["the search for a proof ran past its budget, which --budget raises"]
         else:
             reasons = [f"no proof was found: {failure.reason}" if failure.reason else "no proof was found"]
-        supported = evidence.valid >= MIN_VALID_TRIALS
+        clear = evidence.valid - evidence.close
+        supported = clear >= max(MIN_VALID_TRIALS, evidence.close)
         if not supported:
-            reasons.append(evidence.reason or f"only {evidence.valid} numeric trials were valid")
+            reasons.append(evidence.closeness or evidence.reason or f"only {evidence.valid} numeric trials were valid")
         if evidence.undefined_at and evidence.undefined_at not in reasons[-1]:
             reasons.append(evidence.undefined_at)
         difference = None
@@ -191,6 +224,9 @@ class Checker:
                 reason = _UNASSUMED.format(" and ".join(map(str, step.unassumed)))
                 return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
             evidence = narrowed
+        if not evidence.counterexample:
+            reason = "a numeric trial failed, but on grounds too weak to refute it"
+            return StepResult(step, "unknown", reason, evidence=evidence, suspicion=evidence.suspicion)
         if attempt(relation, step.hypotheses, self._library.budget(_SECOND_OPINION)).theorem:
             return StepResult(step, "unknown", _CONFLICT, evidence=evidence)
         result = StepResult(step, "refuted", evidence=evidence, satisfiable=True)
@@ -215,7 +251,7 @@ class Checker:
             if hypothesis == relation or _is_empty(relation):
                 continue
             evidence = self._trials(edited, relation, "light")
-            if evidence.counterexample or not evidence.valid:
+            if _fails(evidence) or not evidence.valid:
                 continue
             theorem = attempt(relation, edited.hypotheses, self._library.budget(2 * _ADVICE), self._named(step)).theorem
             if theorem is not None and not theorem.sources:
@@ -224,6 +260,16 @@ class Checker:
                 )
             if (tried := tried + 1) == _MOST_EDITS_PROVED:
                 return
+
+
+def _fails(evidence: Evidence) -> bool:
+    return bool(evidence.counterexample or evidence.suspect)
+
+
+def _pins(point: Counterexample) -> list[Relation]:
+    """Equations that hold the sizes and scalars at their values, where those are exact."""
+    scalars = ((x, a[0][0]) for x, a in point.values if isinstance(x, Symbol) and x.is_scalar and not x.law)
+    return [Eq(x, value) for x, value in scalars if isinstance(value, Fraction)]
 
 
 def _never_defined(evidence: Evidence) -> bool:

@@ -33,3 +33,26 @@ class Evidence:
     # An instance, found by exact arithmetic, at which the hypotheses hold and a subterm does not exist.
     undefined_at: str = ""
     reason: str = ""  # why few or no trials were valid
+    # A point at which the relation seems to fail, on grounds too weak to refute it, and what makes them weak.
+    suspect: Counterexample | None = None
+    doubt: str = ""
+    # Of the valid instances, those at which an estimate merely did not contradict the relation, and how closely.
+    close: int = 0
+    closeness: str = ""
+
+    @property
+    def suspicion(self) -> str:
+        """The suspect in a sentence, if there is one."""
+        if self.suspect is None:
+            return ""
+        values = ", ".join(f"{symbol} = {value_text(value)}" for symbol, value in self.suspect.values)
+        lhs, rhs = self.suspect.lhs, self.suspect.rhs
+        sides = f", with {value_text(lhs)} on the left and {value_text(rhs)} on the right" if lhs and rhs else ""
+        return f"It seems to fail{' at ' * bool(values)}{values}{sides}, but that is not certain: {self.doubt}."
+
+
+def value_text(value: Value) -> str:
+    rows = [", ".join(map(str, row)) for row in value]
+    if len(value[0]) == 1:
+        return rows[0] if len(value) == 1 else f"[{', '.join(rows)}]"
+    return f"[{', '.join(f'[{row}]' for row in rows)}]"

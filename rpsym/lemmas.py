@@ -25,9 +25,9 @@ class Outcome:
 class Library:
     """The outcome of each step, found when first asked for. It does not depend on the order of asking."""
 
-    def __init__(self, scale: float, is_refuted: Callable[[Step], bool]) -> None:
+    def __init__(self, scale: float, seems_false: Callable[[Step], bool]) -> None:
         self._scale = scale
-        self._is_refuted = is_refuted
+        self._seems_false = seems_false
         self._outcomes: dict[Step, Outcome] = {}
 
     def budget(self, work: int = WORK) -> Budget:
@@ -67,7 +67,7 @@ class Library:
         return [Lemma(theorem, dict(use.values)) for use, theorem in zip(uses, theorems, strict=True) if theorem]
 
     def _prove(self, step: Step) -> Generator[Step, None, Outcome]:
-        if step.relation is None or step.unread or self._is_refuted(step):
+        if step.relation is None or step.unread or self._seems_false(step):
             return Outcome(Attempt())
         if step.kind == "cite":
             return Outcome(Attempt(cite(step.relation, step.hypotheses, step.source)))

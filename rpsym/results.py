@@ -33,6 +33,7 @@ class StepResult:
     # Left side minus right side, worked out: what is wrong in a refuted step, or left over in an undecided one.
     difference: Term | None = None
     repairs: tuple[Repair, ...] = ()
+    suspicion: str = ""
 
     def __repr__(self) -> str:
         from rpsym.report.notebook import step_as_text

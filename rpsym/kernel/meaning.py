@@ -10,6 +10,7 @@ from typing import Any
 
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, Ne, diag, exists, eye, invertible, pd, psd, tr
+from rpsym.terms.declare import orders_sizes
 from rpsym.terms.nodes import Dim, Index, Node, Relation, Symbol, Term, as_term
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import constant, walk
@@ -91,13 +92,9 @@ def in_range(position: n.Position, dim: Dim) -> Iterator[Relation]:
         yield as_term(dim) >= position if position > 0 else as_term(position) >= 1
 
 
-def _has_orthonormal_columns(symbol: Symbol) -> bool:
-    return "orthonormal" in symbol.flags or (symbol.law is not None and symbol.law.kind == "haar")
-
-
 def size_constraints(*formulas: Node) -> list[Relation]:
     """What the dimensions must satisfy for the symbols in these formulas to exist at all."""
-    tall = [x for x in walk(*formulas) if isinstance(x, Symbol) and _has_orthonormal_columns(x) and not x.is_square]
+    tall = [x for x in walk(*formulas) if isinstance(x, Symbol) and orders_sizes(x) and not x.is_square]
     return list(dict.fromkeys(as_term(x.shape[1]) <= as_term(x.shape[0]) for x in tall))
 
 
@@ -116,7 +113,7 @@ def promises(symbol: Symbol, value: Term | None = None) -> list[Relation]:
         found.append(Eq(x, diag(diag(x)) if "diagonal" in symbol.flags else x.T))
     if "projector" in symbol.flags:
         found.append(Eq(x @ x, x))
-    if _has_orthonormal_columns(symbol):
+    if orders_sizes(symbol):
         found.append(Eq(x.T @ x, eye(columns)))
         if x.is_square:
             found.append(Eq(x @ x.T, eye(rows)))

@@ -1,4 +1,8 @@
-"""From one evaluation to an outcome that can be reported. This is where a failure becomes a counterexample."""
+"""From one evaluation to an outcome that can be reported.
+
+A sampled failure is evaluated again without sampling, and is a counterexample if that confirms it. Where only sampling
+can find the value, the failure must pass the tests here, and even then it is no more than a suspicion.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +12,7 @@ from rpsym.numeric.judge import SUSPICIOUS, Status, judge
 from rpsym.numeric.laws import distribution
 from rpsym.numeric.limits import NoValue, Undecided, Work
 from rpsym.numeric.problem import SAMPLES, Instance, Outcome, Problem
-from rpsym.numeric.scope import Scope
+from rpsym.numeric.scope import Run, Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import walk
 
@@ -16,10 +20,13 @@ from rpsym.terms.traversal import walk
 DECISIVE = 10
 # A bias shrinks with the sample, to a quarter or less over two such steps. A true difference does not.
 STEADY = 0.7
-# The largest part of the variance that one draw may carry, in a sample that supports, is enlarged, or refutes.
+# The largest part of the variance that one draw may carry, in a sample that supports, is enlarged, or accuses.
 SUPPORTING_DOMINANCE = 0.3
 ESCALATING_DOMINANCE = 0.12
-REFUTING_DOMINANCE = 0.05
+ACCUSING_DOMINANCE = 0.05
+# Ever finer cuts of the line for quadrature, and the work allowed for one evaluation without sampling.
+CELLS = (16, 64, 512)
+UNSAMPLED_WORK = 1_000_000
 _HEAVY = "a few draws dominate a sample, so an expectation may not exist"
 
 
@@ -33,11 +40,14 @@ def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, ale
     if found.kind == "holds" and _breaks_a_condition(problem, instance, scope):
         return replace(found, kind="unmet")
     if found.run.sampled:
+        alarming = found.kind == "fails" or found.judgement.score > alert
+        if alarming and (certain := _without_sampling(problem, instance, spare)):
+            return certain
         if found.run.dominance > SUPPORTING_DOMINANCE:
             return _doubted(found, _HEAVY)
         if found.run.dominance > ESCALATING_DOMINANCE:
             return _doubted(found, _HEAVY) if found.kind == "fails" else found
-        if found.kind == "fails" or found.judgement.score > alert:
+        if alarming:
             found = _replicated(problem, found, spare)
     if found.kind == "fails" and found.run.local:
         scope = problem.scope(instance, spare)
@@ -45,6 +55,22 @@ def settled(problem: Problem, instance: Instance, scope: Scope, spare: Work, ale
         if found.run.sampled or (found := problem.outcome(instance, scope)).kind != "fails":
             return _doubted(found, "a minimum was found only locally, which bounds it on one side")
     return found
+
+
+def _without_sampling(problem: Problem, instance: Instance, spare: Work) -> Outcome | None:
+    """The outcome by enumeration and quadrature, if they decide it."""
+    work = Work(min(UNSAMPLED_WORK, (spare.limit - spare.spent) / 2))
+    try:
+        for cells in CELLS:
+            scope = Scope(Run(work, instance.variant, cells=cells), instance.values)
+            found = problem.outcome(instance, scope)
+            if found.kind in ("holds", "fails", "undefined") and not found.run.doubt:
+                return found if problem.declares(instance) else None
+            if found.judgement is None:
+                break
+        return None
+    finally:
+        spare.spent += work.spent
 
 
 def _breaks_a_condition(problem: Problem, instance: Instance, scope: Scope) -> bool:
@@ -87,7 +113,7 @@ def _replicated(problem: Problem, first: Outcome, work: Work) -> Outcome:
         if ladder[-1].judgement and ladder[-1].judgement.score > DECISIVE and _fading(ladder[-1], found):
             break
         ladder.append(found)
-        if step >= 2 and found.kind == "fails" and found.run.dominance <= REFUTING_DOMINANCE and _steady(ladder[-3:]):
+        if step >= 2 and found.kind == "fails" and found.run.dominance <= ACCUSING_DOMINANCE and _steady(ladder[-3:]):
             return found
     return _doubted(first, "sampling showed a difference, but could not confirm it")
 

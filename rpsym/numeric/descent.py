@@ -30,6 +30,11 @@ class Landing:
 
 
 def descend(oracle: Oracle, count: int, work: Work) -> Landing:
+    with np.errstate(all="ignore"):
+        return _descend(oracle, count, work)
+
+
+def _descend(oracle: Oracle, count: int, work: Work) -> Landing:
     # The ellipsoid is centre + axes @ (unit ball). The start avoids simple numbers, where kinks lie.
     centre, axes = np.sqrt(np.arange(2, count + 2) + 0.1) / 2, RADIUS * np.eye(count)
     best, upper, lower = None, np.inf, -np.inf

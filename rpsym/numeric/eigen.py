@@ -1,9 +1,10 @@
 """Eigenvalues and eigenvectors of a symmetric matrix: exact where an eigenvalue is a simple fraction.
 
-The others are computed with 64 spare bits and then widened, which is the one enclosure that is not rigorous.
+The others are computed with 64 spare bits and then widened, by a bound that their residuals are checked against.
 """
 
 from fractions import Fraction
+from functools import lru_cache, partial
 from random import Random
 from typing import Any
 
@@ -14,9 +15,9 @@ from rpsym.numeric.intervals import Interval, precision
 from rpsym.numeric.limits import Undecided, Undefined
 from rpsym.numeric.matrices import Matrix
 from rpsym.numeric.scalars import INTERVAL, Scalar
+from rpsym.terms.numbers import binary
 
 Pair = tuple[Scalar, list[Scalar]]
-_CONTEXT = mpmath.mp.clone()
 
 
 class Decompositions:
@@ -25,14 +26,23 @@ class Decompositions:
     def __init__(self, seed: int | None) -> None:
         self._random = None if seed is None else Random(seed)
         self._made: list[tuple[Matrix, tuple[Matrix, Matrix]]] = []
+        # Whether two entries were taken to be equal because their enclosures overlap.
+        self.guessed = False
+
+    def _alike(self, a: Matrix, b: Matrix) -> bool:
+        gaps = [x - y for x, y in zip(matrices.flat(a), matrices.flat(b), strict=True) if x is not y]
+        unsure = [isinstance(gap, Interval) and len(set(gap.signs())) > 1 for gap in gaps]
+        alike = all(overlap or not scalars.sign(gap) for gap, overlap in zip(gaps, unsure, strict=True))
+        self.guessed |= alike and any(unsure)
+        return alike
 
     def of(self, a: Matrix) -> tuple[Matrix, Matrix]:
         if matrices.level(a) > INTERVAL:
             raise Undecided("eigh of a matrix that varies is not evaluated")
         for known, result in self._made:
-            if len(known) == len(a) and _alike(known, a):
+            if len(known) == len(a) and self._alike(known, a):
                 return result
-        if not _alike(a, matrices.transpose(a)):
+        if not self._alike(a, matrices.transpose(a)):
             raise Undefined("the matrix is not symmetric")
         pairs = sorted(_pairs(a, self._random), key=lambda pair: scalars.rounded(pair[0]))
         if self._random:
@@ -43,9 +53,12 @@ class Decompositions:
         return self._made[-1][1]
 
 
-def _alike(a: Matrix, b: Matrix) -> bool:
-    gaps = matrices.flat(matrices.subtract(a, b))
-    return all(len(set(x.signs())) > 1 if isinstance(x, Interval) else not scalars.sign(x) for x in gaps)
+@lru_cache(maxsize=8)
+def _context(bits: int) -> Any:
+    """Its precision never changes, so threads can share it."""
+    context = mpmath.mp.clone()
+    context.prec = bits
+    return context
 
 
 def _pairs(a: Matrix, random: Random | None) -> list[Pair]:
@@ -56,22 +69,22 @@ def _pairs(a: Matrix, random: Random | None) -> list[Pair]:
     if rational and all(not a[i][j] for i in range(size) for j in range(i)):
         return [pair for value in dict.fromkeys(a[i][i] for i in range(size)) for pair in _exact(a, value, random)]
     bits = precision() if rational else precision() - 50
-    scale = _CONTEXT.mpf(max(Interval.around(x).magnitude() for x in matrices.flat(a)))
-    if not 1e-100 < scale < 1e100 or not all(
-        Interval.around(x).accurate_to(bits, _fraction(scale)) for x in matrices.flat(a) if not rational
-    ):
+    largest = max(Interval.around(x).magnitude() for x in matrices.flat(a))
+    if not 1e-100 < largest < 1e100:
+        raise Undecided("the matrix is too large or too small to find its eigenvalues")
+    context = _context(precision() + 64)
+    values, vectors = context.eigsy(context.matrix(matrices.mapped(partial(_rounded, context), a)))
+    found = [(binary(values[k]), [binary(vectors[i, k]) for i in range(size)]) for k in range(size)]
+    error = size * Fraction(largest) / 2**bits
+    if not _is_accurate(a, found, error / 4, Fraction(1, 2 ** (bits + 3))):
         raise Undecided("the matrix is not known well enough to find its eigenvalues")
-    with _CONTEXT.workprec(precision() + 64):
-        values, vectors = _CONTEXT.eigsy(_CONTEXT.matrix(matrices.mapped(_rounded, a)))
-    found = [(_fraction(values[k]), [_fraction(vectors[i, k]) for i in range(size)]) for k in range(size)]
-    error = size * _fraction(scale) / 2**bits
     pairs: list[Pair] = []
     for value, vector in found:
         guess = value.limit_denominator(10**6)
         exact = _exact(a, guess, random) if rational and abs(guess - value) < error else []
         if not exact:
-            # An eigenvector moves by the error over the gap. Within a tie, any orthonormal vectors will do.
-            gap = min((abs(other - value) for other, _ in found if abs(other - value) > error), default=error * 2**bits)
+            # An eigenvector moves by the error over the gap. Within a tie, nothing is known of it.
+            gap = max(error, sorted(abs(other - value) for other, _ in found)[1])
             pairs.append((Interval.around(value, error), [Interval.around(x, 4 * error / gap) for x in vector]))
         elif not any(known == guess for known, _ in pairs):
             pairs += exact
@@ -80,15 +93,21 @@ def _pairs(a: Matrix, random: Random | None) -> list[Pair]:
     return pairs
 
 
-def _rounded(x: Scalar) -> Any:
+def _is_accurate(a: Matrix, pairs: list[Pair], residual: Fraction, skew: Fraction) -> bool:
+    """Whether A V - V L and V'V - I are within these bounds. Weyl's inequality then bounds the errors of L."""
+    rows = [vector for _, vector in pairs]
+    stretched = [[value * x for x in vector] for value, vector in pairs]
+    checks = (
+        (matrices.subtract(matrices.product(rows, a), stretched), residual),
+        (matrices.subtract(matrices.product(rows, matrices.transpose(rows)), matrices.identity(len(a))), skew),
+    )
+    return all(Interval.around(bound**2 - matrices.squared_norm(gaps)).signs()[0] > 0 for gaps, bound in checks)
+
+
+def _rounded(context: Any, x: Scalar) -> Any:
     if scalars.level(x) == 0:
-        return _CONTEXT.mpf(x.numerator) / x.denominator
-    return _CONTEXT.mpf(Interval.around(x).middle())
-
-
-def _fraction(x: Any) -> Fraction:
-    top, bottom = mpmath.libmp.to_rational(_CONTEXT.convert(x)._mpf_)
-    return Fraction(int(top), int(bottom))
+        return context.mpf(x.numerator) / x.denominator
+    return context.mpf(Interval.around(x).middle())
 
 
 def _exact(a: Matrix, value: Scalar, random: Random | None) -> list[Pair]:

@@ -10,19 +10,19 @@ from typing import Any
 
 import mpmath
 
-from rpsym.numeric import matrices, scalars, spaces
+from rpsym.numeric import matrices, scalars
+from rpsym.numeric.admission import admitted, check_laws
 from rpsym.numeric.intervals import precision_of
 from rpsym.numeric.limits import Exhausted, NoValue, Undecided, Undefined, Work
 from rpsym.numeric.matrices import Matrix
 from rpsym.numeric.scope import Run, Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.terms.numbers import exact
+from rpsym.terms.numbers import binary, exact
 from rpsym.terms.traversal import walk
 
 MAX_DIGITS = 10_000
 MAX_WORK = 1e8
-_SIGN_FLAGS = frozenset({"integer", "positive", "nonnegative"})
 
 
 def value_at(x: object, values: Mapping[Any, Any] | None, digits: int) -> Any:
@@ -35,6 +35,7 @@ def value_at(x: object, values: Mapping[Any, Any] | None, digits: int) -> Any:
         raise InputError(f"digits must be an integer from 1 to {MAX_DIGITS}, not {digits!r}.")
     term, given, bits = n.as_term(x), _given(values or {}), math.ceil(digits * math.log2(10)) + 4
     _check_complete(term, given)
+    check_laws(term, given)
     work, trouble = Work(MAX_WORK), NoValue()
     for spare in (100, 2 * bits + 200, 2 * bits + 2000):
         with precision_of(bits + spare):
@@ -93,8 +94,8 @@ def _given(values: Mapping[Any, Any]) -> dict[Any, Matrix]:
             if wanted != size:
                 known = "" if isinstance(side, int) else f" with {side} = {wanted}"
                 raise InputError(f"{n.described(key)}{known} cannot take a value that is {len(a)} x {len(a[0])}.")
-        if isinstance(key, n.Symbol) and key.flags & _SIGN_FLAGS and (flag := spaces.broken_flag(key, a)):
-            raise InputError(f"{key} is declared {flag}, but its value is not.")
+        if isinstance(key, n.Symbol):
+            given[key] = admitted(key, a)
     for key, a in given.items():
         if isinstance(key, n.Index):
             last = key.dim if isinstance(key.dim, int) else given.get(key.dim, [[math.inf]])[0][0]
@@ -117,13 +118,13 @@ def _matrix(key: n.Symbol | n.Index | n.Defined, value: Any) -> Matrix:
 
 def _number(key: object, x: Any) -> scalars.Rational:
     if hasattr(x, "_mpf_") and not isinstance(x, numbers.Rational) and math.isfinite(x):
-        number: Fraction | None = Fraction(*map(int, mpmath.libmp.to_rational(x._mpf_)))
+        number: Fraction | None = binary(x)
     else:
         try:
             number = exact(x)
         except InputError:
             # A float that is no short number was computed, not typed, and means itself.
-            number = Fraction(float(x)) if math.isfinite(x) else None
+            number = binary(x) if hasattr(x, "as_integer_ratio") and math.isfinite(x) else None
     if number is None:
         raise InputError(f"{x!r:.60} in the value of {key} is not a finite real number.")
     return number.numerator if number.denominator == 1 else number

@@ -1,4 +1,4 @@
-"""Expectations, by the first method that applies: expansion into entries, enumeration of outcomes, sampling.
+"""Expectations, by the first method that applies: expansion into entries, enumeration, quadrature, sampling.
 
 A polynomial is expanded in the independent sources of its symbols, and each monomial replaced by a product of
 one-dimensional moments. No pairings are counted, so the prover's reasoning is not repeated.
@@ -16,7 +16,7 @@ from rpsym.numeric import matrices, scalars
 from rpsym.numeric.laws import Distribution, distribution, haar_moment
 from rpsym.numeric.limits import Exhausted, Undecided
 from rpsym.numeric.matrices import Matrix
-from rpsym.numeric.polynomials import Polynomial, exponents, terms_of
+from rpsym.numeric.polynomials import Polynomial, exponents, has_slopes, leaves, terms_of
 from rpsym.numeric.scalars import Scalar
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import constant, unfolded, walk
@@ -109,9 +109,27 @@ def _integrate(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...], integrand
     outcomes = math.prod(len(law.atoms) ** min(law.count, 20) for law in hard.values())
     if 0 < outcomes <= (MAX_OUTCOMES if scope.run.samples else MAX_OUTCOMES_UNSAMPLED):
         return _enumerated(hard, partial(_expanded, easy, integrand), scope)
-    if not scope.run.samples:
+    outer = [x for symbol in body.free if symbol not in over for x in matrices.flat(scope.value(symbol))]
+    if any(map(has_slopes, outer)) and not (scope.run.samples and _is_smooth(body)):
+        raise Undecided("the derivative of this mean need not be the mean of the derivative")
+    if scope.run.samples:
+        return scope.run.sampler.mean(scope, body, laws, integrand)
+    (symbol, law), *others = hard.items()
+    nested = any(scalars.level(leaf) == scalars.CELL for x in outer for _, leaf in leaves(x))
+    if not scope.run.cells or others or nested or law.count != 1 or law.haar or law.atoms:
         raise Undecided("this expectation is not of a polynomial, so it could only be sampled")
-    return scope.run.sampler.mean(scope, body, laws, integrand)
+    from rpsym.numeric.quadrature import enclosed_mean
+
+    # In this order each coefficient of the polynomial is shown to have a mean, also those that its moments cancel.
+    return _expanded(easy, partial(enclosed_mean, symbol=symbol, law=law, integrand=integrand), scope)
+
+
+def _is_smooth(body: n.Term) -> bool:
+    """Whether no draw meets a jump, a kink or a pole, which a derivative taken draw by draw would miss."""
+    from rpsym.numeric.rarities import edge
+
+    terms = (part for part in walk(body) if isinstance(part, n.Term) and part.randoms)
+    return all(edge(term) is None and not isinstance(term, n.Minimum) for term in terms)
 
 
 def _enumerated(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:

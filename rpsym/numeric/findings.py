@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
-from rpsym.evidence import Counterexample, Evidence, Method, Value
+from rpsym.evidence import Counterexample, Evidence, Method, Value, value_text
 from rpsym.numeric import matrices, scalars
+from rpsym.numeric.judge import Status
 from rpsym.numeric.matrices import Matrix
 from rpsym.numeric.problem import Instance, Outcome, Problem
 from rpsym.numeric.scalars import Scalar
-from rpsym.terms.nodes import Index, Symbol
+from rpsym.terms.nodes import Compare, Index, Property, Relation, Symbol
 
 # Python refuses to print much longer integers, and nobody would read them.
 MAX_SHOWN_BITS = 400
@@ -20,17 +22,60 @@ def evidence(problem: Problem, seen: Sequence[Outcome], failure: Outcome | None)
     kinds = Counter(found.kind for found in seen)
     used = {_method(found) for found in (*seen, *([failure] if failure else [])) if found.kind in ("holds", "fails")}
     order: tuple[Method, ...] = ("exact", "high-precision", "sampling")
-    undefined = [found for found in seen if found.kind == "undefined" and not found.run.sampled]
+    undefined = [found for found in seen if found.kind == "undefined" and not found.run.doubt]
     simplest = min(undefined, key=lambda found: len(fingerprint(found.instance)), default=None)
+    close = [found for found in seen if _is_only_close(problem, found)]
+    example, doubt = (_counterexample(problem, failure), failure.run.doubt) if failure else (None, "")
     return Evidence(
         satisfying=len(seen) - kinds["unmet"],
         valid=kinds["holds"],
         undefined=kinds["undefined"],
         methods=tuple(method for method in order if method in used),
-        counterexample=_counterexample(problem, failure) if failure else None,
+        counterexample=None if doubt else example,
         undefined_at=_undefined_at(problem, simplest) if simplest else "",
         reason="" if failure or 2 * kinds["holds"] > max(len(seen), 15) else _reason(seen),
+        suspect=example if doubt else None,
+        doubt=doubt,
+        close=len(close),
+        closeness=_closeness(close) if close else "",
     )
+
+
+def joined(evidence: Evidence, instance: Evidence, hypotheses: Sequence[Relation]) -> Evidence:
+    """The evidence under further hypotheses on other symbols. `instance` is that of a falsehood under those."""
+    example, values = evidence.counterexample or evidence.suspect, instance.counterexample or instance.suspect
+    listed = " and ".join(map(str, hypotheses)) or "the declarations"
+    doubt = evidence.doubt or instance.doubt or ("" if values else f"no instance was found that meets {listed}")
+    if not instance.satisfying:
+        evidence = Evidence(reason=instance.reason)
+    if example is None:
+        return evidence
+    if values:
+        notes = tuple(dict.fromkeys((*example.notes, *values.notes)))
+        example = replace(example, values=(*example.values, *values.values), notes=notes)
+    return replace(evidence, counterexample=None if doubt else example, suspect=example if doubt else None, doubt=doubt)
+
+
+def _is_only_close(problem: Problem, found: Outcome) -> bool:
+    """An estimate can show that one side is the larger, but not that they are equal, or that they exist."""
+    if found.kind != "holds" or not found.judgement or not found.run.doubt:
+        return False
+    match problem.relation:
+        case Compare("=") | Property("exists"):
+            return True
+    return found.judgement.status != Status.HOLDS
+
+
+def _closeness(close: Sequence[Outcome]) -> str:
+    doubt = close[0].run.doubt
+    judgements = [found.judgement for found in close if found.judgement]
+    margins = [(abs(gap) + 2 * error, each.size) for each in judgements for gap, error in each.errors]
+    if margins:
+        margin, size = max(margins, key=lambda pair: pair[0] / max(pair[1], 1))
+        return f"{doubt}, which shows only that the sides agree to within about {margin:.1g} in {size:.2g}"
+    if judgements[0].rhs is None or close[0].run.sampled:
+        return f"{doubt}, which cannot settle this"
+    return f"{doubt}, which shows only that the sides agree to about {6 if close[0].run.rough else 60} digits"
 
 
 def _reason(seen: Sequence[Outcome]) -> str:
@@ -52,7 +97,7 @@ def _trouble(found: Outcome) -> str:
 
 
 def _undefined_at(problem: Problem, found: Outcome) -> str:
-    values = ", ".join(f"{symbol} = {_text(a)}" for symbol, a in _values(problem, found)[:20])
+    values = ", ".join(f"{symbol} = {value_text(_value(a))}" for symbol, a in _values(problem, found)[:20])
     return f"at {values}, {_trouble(found)}" if values else _trouble(found)
 
 
@@ -78,8 +123,6 @@ def _counterexample(problem: Problem, found: Outcome) -> Counterexample:
             f"sampled with {found.run.samples} draws: the sides differ by {abs(gap):.3g}, with a standard error of "
             f"{error:.2g}, and two smaller independent samples showed the same"
         )
-    if found.run.rough:
-        notes.append("a minimum was found by a numerical search, to about six digits")
     lhs, rhs = (a and _value(a) for a in ((judgement.lhs, judgement.rhs) if judgement else (None, None)))
     values = tuple((symbol, _value(a)) for symbol, a in _values(problem, found))
     return Counterexample(values, lhs or None, rhs or None, _method(found), tuple(notes))
@@ -93,13 +136,6 @@ def _entry(x: Scalar) -> Fraction | str:
     if scalars.level(x) == 0 and scalars.bits(x) <= MAX_SHOWN_BITS:
         return Fraction(x)
     return f"{float(x):.4g}" if scalars.level(x) == scalars.CLOUD else str(scalars.enclosed(x))
-
-
-def _text(a: Matrix) -> str:
-    rows = [", ".join(str(_entry(x)) for x in row) for row in a]
-    if len(a[0]) == 1:
-        return rows[0] if len(a) == 1 else f"[{', '.join(rows)}]"
-    return f"[{', '.join(f'[{row}]' for row in rows)}]"
 
 
 def fingerprint(instance: Instance) -> str:

@@ -6,6 +6,7 @@ quadratic, or redraws one in a form that the equation suggests. The result is ch
 
 from __future__ import annotations
 
+from collections import Counter
 from fractions import Fraction
 from itertools import chain, islice
 from random import Random
@@ -48,7 +49,7 @@ class Builder:
         work.spend(5)
         if key not in self._verdicts:
             scope = self.problem.scope(Instance(sizes), work)
-            disordered = (pair for pair in self.problem.ordered if scope.size(pair[0]) > scope.size(pair[1]))
+            disordered = self.problem.disordered(sizes)
             broken = (h.free for h in self._of_sizes if not self.problem.meets(scope, h))
             found = next(chain(disordered, broken), None)
             self._verdicts[key] = None if found is None else [x for x in found if isinstance(x, n.Symbol)]
@@ -61,12 +62,12 @@ class Builder:
             if isinstance(small, n.Symbol) and isinstance(large, n.Symbol) and small != large:
                 sizes[small] = [[min(sizes[small][0][0], max(1, sizes[large][0][0] - self.random.randint(0, 1)))]]
                 sizes[large] = [[max(sizes[large][0][0], sizes[small][0][0] + 1)]]
-        for attempt in range(80):
+        for attempt in range(80 + 10 * (len(self._of_sizes) + len(self.problem.ordered))):
             dims = self.misfits(sizes, work)
             if not dims:
                 return None if dims is not None else sizes
             dim = self.random.choice(dims)
-            size = self.random.randint(1, 4 + attempt // 4)
+            size = self.random.randint(1, 4 + min(attempt, 80) // 4)
             if attempt > 2 and self.random.random() < 0.5:
                 other = sizes[self.random.choice(dims)][0][0]
                 number = int(self.random.choice([1, *self.problem.constants]))
@@ -103,25 +104,34 @@ class Builder:
     def mended(
         self, instance: Instance, special: float, work: Work, keep: n.Symbol | None = None, tries: int = MAX_MENDS
     ) -> tuple[Instance, Scope] | None:
-        """An instance near this one that meets the hypotheses, with the scope in which they were checked."""
-        for attempt in range(tries + 1):
-            scope = self.problem.scope(instance, work)
-            broken = next((h for h in self._of_values if not self.problem.meets(scope, h, instance.solved)), None)
+        """An instance near this one that meets the hypotheses, and its scope. Each hypothesis gets its own `tries`."""
+        attempts: Counter[n.Relation] = Counter()
+        met: set[n.Relation] = set()
+        while True:
+            scope, broken = self.problem.scope(instance, work), None
+            for hypothesis in (h for h in self._of_values if h not in met):
+                if not self.problem.meets(scope, hypothesis, instance.solved):
+                    broken = hypothesis
+                    break
+                met.add(hypothesis)
             if broken is None:
                 return instance, scope
             movable = [x for x in broken.free if isinstance(x, n.Symbol) and "dimension" not in x.flags]
             work.spend(len(instance.values))
             self.random.shuffle(movable)
             movable.sort(key=lambda x: x == keep)
-            if attempt == tries or not movable:
-                break
-            solved = None if attempt % 4 == 3 else self._solved(instance, scope, broken, movable)
+            if attempts[broken] == tries or not movable:
+                return None
+            attempts[broken] += 1
+            solved = None if attempts[broken] % 4 == 0 else self._solved(instance, scope, broken, movable)
             if solved is None and keep is not None:
-                break
+                return None
+            before = instance.values
             instance = solved or instance.having(
                 {movable[0]: self._draw(movable[0], instance, max(special, 0.4), work)}
             )
-        return None
+            moved = {x for x in movable if instance.values[x] is not before[x]}
+            met = {h for h in met if moved.isdisjoint(h.free)}
 
     def _solved(self, instance: Instance, scope: Scope, broken: n.Relation, movable: list[n.Symbol]) -> Instance | None:
         if not _is_order_or_equation(broken):
@@ -135,7 +145,7 @@ class Builder:
                     value = way(instance, scope, broken, symbol)
                     if value and matrices.level(value) <= scalars.INTERVAL and not spaces.broken_flag(symbol, value):
                         rigorous = way == self._projected and isinstance(broken, n.Compare) and broken.op == "="
-                        exact = rigorous and not scope.run.rough
+                        exact = rigorous and not (scope.run.rough or scope.run.doubt)
                         return instance.having({symbol: value}, *([broken] if exact else []))
                 except Exhausted:
                     raise

@@ -16,6 +16,7 @@ from rpsym.numeric.scalars import INTERVAL, Extended, Scalar, Surd, check_domain
 _BITS = ContextVar("bits", default=200)
 _GUARD_BITS = 40
 _ONE = (libmp.fone, libmp.fone)
+_INFINITE = (libmp.fninf, libmp.finf, libmp.fnan)
 
 
 def precision() -> int:
@@ -56,8 +57,9 @@ class Interval(Extended):
         return centre.plus(Interval((_ends(-radius)[0], _ends(radius)[1]))) if radius else centre
 
     @staticmethod
-    def at_most(x: Scalar) -> Interval:
-        return Interval((libmp.fninf, _ends(x)[1]))
+    def between(low: Scalar | None, high: Scalar | None) -> Interval:
+        """None leaves an end open."""
+        return Interval((libmp.fninf if low is None else _ends(low)[0], libmp.finf if high is None else _ends(high)[1]))
 
     def plus(self, other: Scalar) -> Interval:
         return Interval(libmp.mpi_add(self.ends, _ends(other), precision()))
@@ -75,7 +77,7 @@ class Interval(Extended):
         if function == "abs":
             return Interval(libmp.mpi_abs(self.ends))
         if function == "exp":
-            if self.magnitude() > 1e15:
+            if any(end not in _INFINITE and abs(libmp.to_float(end)) > 1e15 for end in self.ends):
                 raise Undecided("the exponential is too large or too small")
         elif not (function == "sqrt" and self.ends[0] == libmp.fzero):
             check_domain(function, self.sign())
@@ -102,6 +104,9 @@ class Interval(Extended):
         """The centre, as mpmath's raw float."""
         return libmp.mpi_mid(self.ends, precision())
 
+    def is_bounded(self) -> bool:
+        return not any(end in _INFINITE for end in self.ends)
+
     def magnitude(self) -> float:
         return max(abs(float(libmp.to_float(end))) for end in self.ends)
 
@@ -121,4 +126,9 @@ class Interval(Extended):
             return f"at least {libmp.to_str(self.ends[0], 8)}"
         if len(set(self.signs())) > 1:
             return "0.0"
-        return str(libmp.to_str(self.middle(), 20 if self.accurate_to(70) else 5))
+        digits = next((digits for digits in (20, 5, 4, 3) if self.accurate_to(digits * 10 // 3)), 2)
+        return str(libmp.to_str(self.middle(), digits))
+
+
+def pi() -> Interval:
+    return Interval(tuple(libmp.mpf_pi(precision(), way) for way in "fc"))

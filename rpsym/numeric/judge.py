@@ -109,10 +109,12 @@ def _exists(scope: Scope, term: n.Term) -> Judgement:
     try:
         value = scope.value(term)
     except Undefined as error:
-        if error.term != unfolded(term) or scope.run.sampled or not isinstance(error.term, n.Minimum | n.Pow):
+        if error.term != unfolded(term) or scope.run.doubt or not isinstance(error.term, n.Minimum | n.Pow):
             raise
         scope.run.note(f"{term} does not exist: {error}")
         return Judgement(Status.FAILS)
+    if scope.run.local and scope.run.cautious:
+        raise Undecided("a local minimum does not show that there is a least value")
     return Judgement(Status.HOLDS, value)
 
 

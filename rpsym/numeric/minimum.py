@@ -1,7 +1,7 @@
 """Min and argmin, by the first solver that applies.
 
 A quadratic under affine constraints is solved exactly, and one in an ellipsoid by bisection. Anything else is left to
-descent, which bounds the least value on both sides only if the problem is seen to be convex.
+descent, which gives an estimate. Unless the problem is seen to be convex, that is only an upper bound.
 """
 
 from __future__ import annotations
@@ -143,6 +143,7 @@ class _Solver:
             raise NotPolynomial(self.level)
         value, point = least_in_ball(objective, surface, on_surface, self.work)
         self.scope.run.rough = True
+        self.scope.run.note("a minimum was enclosed by bisection")
         if not self.problem.arg:
             return [[value]]
         if point is None:
@@ -180,14 +181,14 @@ class _Solver:
             raise Undecided("the least value may be reached only on a boundary that is excluded")
         if landing is None:
             return self._value(best) if self.problem.arg else [[value]]
-        run.rough = True
+        run.rough, run.doubt = True, "a minimum was found by a numerical search"
         # Along a nearly flat valley the least point may lie outside the ball in which the search began.
         if landing.distance > RADIUS / 2 or not self._is_convex(others):
             run.local = True
             if run.cautious and self.problem.arg:
                 raise Undecided("a local minimum says nothing of where the least value lies")
             if run.cautious:
-                return [[Interval.at_most(value)]]
+                return [[Interval.between(None, value)]]
         if not self.problem.arg:
             return [[Interval.around(value, Fraction(landing.excess))]]
         if landing.distance > 1e-4:

@@ -198,3 +198,8 @@ def leaves(x: Scalar, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, .
             yield from leaves(slope, (*path, x.level, key))
     else:
         yield path, x
+
+
+def has_slopes(x: Scalar) -> bool:
+    """Whether x is being differentiated."""
+    return isinstance(x, Dual) or (isinstance(x, Polynomial) and any(map(has_slopes, x.terms.values())))

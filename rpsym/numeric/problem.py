@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -16,6 +16,7 @@ from rpsym.numeric.matrices import Matrix
 from rpsym.numeric.scope import Run, Scope
 from rpsym.numeric.spaces import broken_flag
 from rpsym.terms import nodes as n
+from rpsym.terms.declare import orders_sizes
 from rpsym.terms.traversal import constant, unfolded, walk
 
 # Draws in a first look at an expectation.
@@ -62,7 +63,7 @@ class Problem:
         self.random_conditions = tuple(h for h in given if h.randoms)
         parts = list(walk(relation, *given))
         free = dict.fromkeys(x for root in (relation, *given) for x in root.free if isinstance(x, n.Symbol))
-        tall = [x for x in (*parts, *declared) if isinstance(x, n.Symbol) and _is_tall(x)]
+        tall = [x for x in (*parts, *declared) if isinstance(x, n.Symbol) and orders_sizes(x)]
         # Pairs of sizes of which the first is at most the second.
         self.ordered = list(dict.fromkeys([*((x.shape[1], x.shape[0]) for x in tall), *_size_bounds(self.hypotheses)]))
         sides = [side for part in parts if isinstance(part, n.Term) for side in part.shape]
@@ -77,11 +78,13 @@ class Problem:
         self.reach = _reach(parts)
         self.sampled = bool(list(sampled_parts(relation, *given)))
 
-    def fits(self, values: dict[n.Symbol, Matrix]) -> bool:
+    def disordered(self, values: dict[n.Symbol, Matrix]) -> Iterator[tuple[n.Dim, n.Dim]]:
+        """The pairs of sizes that are not in order."""
+
         def size(side: n.Dim) -> int:
             return side if isinstance(side, int) else int(values[side][0][0])
 
-        return all(size(small) <= size(large) for small, large in self.ordered)
+        return ((small, large) for small, large in self.ordered if size(small) > size(large))
 
     def scope(self, instance: Instance, work: Work, samples: int = SAMPLES, seed: int = 0) -> Scope:
         work.spend(10 + 2 * len(instance.values))
@@ -100,7 +103,8 @@ class Problem:
     def declares(self, instance: Instance) -> bool:
         """Whether the values meet their declarations."""
         try:
-            return self.fits(instance.values) and not any(broken_flag(x, a) for x, a in instance.values.items())
+            broken = (broken_flag(x, a) for x, a in instance.values.items())
+            return not any(self.disordered(instance.values)) and not any(broken)
         except Undecided:
             return False
 
@@ -150,10 +154,6 @@ def _reach(parts: Sequence[n.Node]) -> dict[n.Dim, int]:
         places += zip(entry.row_and_column, entry.arg.shape, strict=True)
     literal = [(place, dim) for place, dim in places if isinstance(place, int)]
     return {dim: place for place, dim in sorted(literal, key=lambda pair: pair[0])}
-
-
-def _is_tall(symbol: n.Symbol) -> bool:
-    return "orthonormal" in symbol.flags or (symbol.law is not None and symbol.law.kind == "haar")
 
 
 def _size_bounds(hypotheses: Sequence[n.Relation]) -> list[tuple[n.Dim, n.Dim]]:

@@ -46,7 +46,7 @@ class Watch:
         summands = {body, *(y for x in terms if isinstance(x, n.Add) for y in x.terms)}
         summands.update(x.body for x in terms if isinstance(x, n.Sum))
         self._weighed = [x for x in terms if x in summands or _is_exponential(x)]
-        self._singular = [x for x in terms if _edge(x) is not None]
+        self._singular = [x for x in terms if edge(x) is not None]
         # Sizes are kept as logarithms, since an exponential can underflow in every draw.
         self._largest: dict[Part, Array] = {}
         self._clearances: dict[Part, float] = {}
@@ -114,7 +114,7 @@ def _log_sizes(scope: Scope, term: n.Term) -> Array:
     return plain(term.fields[1])
 
 
-def _edge(term: n.Term) -> n.Term | None:
+def edge(term: n.Term) -> n.Term | None:
     """A term that is 0 where this one has a pole, a kink or a jump."""
     match term:
         case n.Apply("inv" | "pinv", _):
@@ -142,5 +142,5 @@ def _is_sum_of_exponentials(term: n.Term) -> bool:
 
 def _clearance(scope: Scope, term: n.Term) -> float:
     """How far the nearest draw is from a singularity of the term."""
-    edge = _edge(term)
-    return math.inf if edge is None else float(_sizes(scope, edge).min())
+    gauge = edge(term)
+    return math.inf if gauge is None else float(_sizes(scope, gauge).min())

@@ -30,7 +30,7 @@ Place = tuple[int, ...]
 
 
 class Sampler:
-    """One that is `wary` gives up if rare draws could matter, which costs more and is needed only to refute."""
+    """One that is `wary` gives up if rare draws could matter, which costs more and is needed only to suspect."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -45,7 +45,7 @@ class Sampler:
         draws = scope.inner_draws or max(4, round((self._run.samples / REPEATS) ** (1 / depth)))
         if self._run.probing and depth == 1 and not scope.batch:
             self._probe(scope, laws, integrand)
-        self._run.sampled = True
+        self._run.sampled, self._run.doubt = True, "a mean was estimated by sampling"
         rows = min(draws, max(1, round((CHUNK / math.prod(outer)) ** (1 / depth))))
         chunks = math.ceil(draws / rows)
         tails, watch, total = _Tails(), Watch(body) if self.wary else None, None

@@ -14,7 +14,7 @@ from rpsym.numeric.limits import Undecided, Undefined
 
 Scalar: TypeAlias = Any
 Rational: TypeAlias = int | Fraction
-SURD, INTERVAL, CLOUD, BOUND = range(1, 5)
+SURD, INTERVAL, CELL, CLOUD, BOUND = range(1, 6)
 MAX_BITS = 20_000
 
 

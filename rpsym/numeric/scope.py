@@ -37,6 +37,8 @@ class Run:
     variant: int = 0
     samples: int = 0
     seed: int = 0
+    # Without samples: into how many cells to cut a unit of the line, to enclose a mean over one normal variable.
+    cells: int = 0
     shuffled: bool = True
     # Whether to check each sampled integrand in exact arithmetic too.
     probing: bool = True
@@ -47,6 +49,8 @@ class Run:
     local: bool = False
     cautious: bool = False
     sampled: bool = False
+    # Says what was estimated, if some value is neither exact nor enclosed. A failure is then no counterexample.
+    doubt: str = ""
     # The largest part of a sample's variance that came from a single draw.
     dominance: float = 0.0
     notes: dict[str, None] = field(default_factory=dict)
@@ -254,6 +258,8 @@ class Scope:
             return clouds.linear_algebra(function, a)
         self.run.work.spend(40 * len(a) ** 3)
         values, vectors = self.run.decompositions.of(a)
+        if self.run.decompositions.guessed:
+            self.run.doubt = "two matrices under eigh were taken to be equal because they agree to 60 digits"
         return values if function == "eigenvalues" else vectors
 
     def _gradient(self, body: n.Term, variable: n.Symbol, at: Matrix) -> Matrix:

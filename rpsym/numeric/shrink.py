@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from rpsym.numeric import matrices, scalars, spaces
-from rpsym.numeric.confirm import DECISIVE, REFUTING_DOMINANCE, settled
+from rpsym.numeric.confirm import ACCUSING_DOMINANCE, DECISIVE, settled
 from rpsym.numeric.instances import Builder, Sizes
 from rpsym.numeric.limits import Exhausted, Work
 from rpsym.numeric.matrices import Matrix
@@ -28,12 +28,12 @@ def shrunk(builder: Builder, failure: Outcome, limit: float, confirming: Work) -
             phase(Work(limit / 3))
     if not shrinker.best.run.sampled:
         return shrinker.best
-    # Sampled failures have yet to be replicated. The smallest may be too faint for that, so fall back a few times.
+    # Sampled failures have yet to be confirmed. The smallest may be too faint for that, so fall back a few times.
     problem, taken = builder.problem, shrinker.taken[::-1]
     with suppress(Exhausted):
         for each in (taken[k] for k in (0, 2, 5, 10) if k < len(taken)):
             found = settled(problem, each.instance, problem.scope(each.instance, confirming), confirming)
-            if found.kind == "fails":
+            if found.kind == "fails" and (failure.run.doubt or not found.run.doubt):
                 return found
     return failure
 
@@ -43,6 +43,7 @@ class _Shrinker:
         self.builder = builder
         self.problem = builder.problem
         self.best = failure
+        self.certain = not failure.run.doubt
         self.taken: list[Outcome] = []
 
     def _weight(self, instance: Instance) -> tuple[int, float]:
@@ -58,9 +59,11 @@ class _Shrinker:
             return False
         if found.run.sampled:
             weak = found.judgement.errors and found.judgement.score < DECISIVE
-            if weak or found.run.dominance > REFUTING_DOMINANCE or found.run.local:
+            if weak or found.run.dominance > ACCUSING_DOMINANCE or found.run.local:
                 return False
         elif found.run.local and (found := settled(self.problem, *built, work)).kind != "fails":
+            return False
+        if self.certain and found.run.doubt and not found.run.sampled:
             return False
         self.best = found
         self.taken.append(found)

@@ -29,10 +29,10 @@ def assembled(groups: Sequence[Group], point: Sequence[Scalar], rows: int, colum
 
 def broken_flag(symbol: Symbol, a: Matrix) -> str | None:
     """A flag of the symbol that the value does not meet. Raises `Undecided` if rounding hides the answer."""
-    return next((flag for flag in _ORDER if flag in symbol.flags and not _meets(flag, a)), None)
+    return next((flag for flag in FLAGS if flag in symbol.flags and not meets(flag, a)), None)
 
 
-_ORDER = (
+FLAGS = (
     "integer",
     "positive",
     "nonnegative",
@@ -45,7 +45,7 @@ _ORDER = (
 )
 
 
-def _meets(flag: str, a: Matrix) -> bool:
+def meets(flag: str, a: Matrix) -> bool:
     match flag:
         case "integer":
             return isinstance(scalars.tidy(a[0][0]), int)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from random import Random
 from typing import Literal
 
@@ -15,6 +15,7 @@ from rpsym.evidence import Evidence
 from rpsym.numeric import findings
 from rpsym.numeric.climb import climb, height
 from rpsym.numeric.confirm import ESCALATING_DOMINANCE, settled
+from rpsym.numeric.groups import Group, separated
 from rpsym.numeric.instances import Builder, Sizes
 from rpsym.numeric.judge import SUSPICIOUS
 from rpsym.numeric.limits import Exhausted, Work
@@ -44,6 +45,8 @@ LARGE_SIZES = (6, 10, 17, 33, 101)
 # The work allowed for one instance, and for shrinking a counterexample.
 ONE_TRIAL = 150_000
 SHRINKING = 250_000
+# A counterexample to this is an instance of the hypotheses.
+FALSEHOOD = Compare("<", as_term(1), as_term(0))
 
 
 def run_trials(
@@ -59,14 +62,30 @@ def run_trials(
 
     "light" cross-checks a statement that is believed. "full" hunts for a counterexample.
     """
-    trials = _Trials(Problem(relation, hypotheses, conditions, declared), Random(seed), EFFORTS[effort])
-    with warnings.catch_warnings():
-        # NumPy warns of an overflow, which the samples are checked for anyway.
-        warnings.simplefilter("ignore", RuntimeWarning)
+    near, others = separated((relation, *conditions), hypotheses, declared)
+    evidence = _evidence(Problem(relation, near.hypotheses, conditions, near.declared), seed, effort)
+    for group in others:
+        evidence = findings.joined(evidence, _instance_of(group, seed), group.hypotheses)
+    return evidence
+
+
+@lru_cache(maxsize=1024)
+def _instance_of(group: Group, seed: int) -> Evidence:
+    return _evidence(Problem(FALSEHOOD, group.hypotheses, (), group.declared), seed, "full")
+
+
+def _evidence(problem: Problem, seed: int, effort: str) -> Evidence:
+    trials = _Trials(problem, Random(seed), EFFORTS[effort])
+    with ExitStack() as stack:
+        if problem.sampled:
+            import numpy as np
+
+            # Samples are checked for overflow anyway. This state belongs to the thread, unlike a warning filter.
+            stack.enter_context(np.errstate(all="ignore"))
         failure = trials.run()
     if trials.cut_short and not trials.seen:
         return Evidence(reason="building an instance that meets the hypotheses needs more work than is allowed")
-    return findings.evidence(trials.problem, trials.seen, failure)
+    return findings.evidence(problem, trials.seen, failure)
 
 
 def _opposite(relation: Relation) -> Relation | None:
@@ -101,7 +120,7 @@ class _Trials:
         if not failure and self.effort.hunting and self._valid:
             failure = self._solve_for_failure() or self._climb() or self._plain_instances()
         return failure and shrunk(
-            self.builder, failure, SHRINKING * (4 if failure.run.sampled else 1), self._confirming
+            self.builder, failure, SHRINKING * (4 if self.problem.sampled else 1), self._confirming
         )
 
     def _solve_for_failure(self) -> Outcome | None:

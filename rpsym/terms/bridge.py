@@ -5,8 +5,6 @@ SymPy simplifies as it builds: `x / x` comes back as 1. Its matrix entries count
 
 from __future__ import annotations
 
-import math
-import sys
 from functools import reduce
 from operator import mul
 from typing import Any
@@ -16,7 +14,7 @@ import sympy
 from rpsym.terms import build
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.terms.numbers import binary, of_other_precision
+from rpsym.terms.numbers import of_other_precision
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import unfolded, walk
 
@@ -145,11 +143,8 @@ def from_sympy(x: Any) -> n.Term:
         return n.as_term(x.original)
     if not isinstance(x, sympy.Expr):
         raise InputError(f"SymPy's {x!s:.60} cannot be part of a formula. State relations with rpsym's own Eq and <=.")
-    if x.is_Rational:
-        return n.as_term(x)
-    if x.is_Float:
-        is_double = x._prec == sys.float_info.mant_dig and math.isfinite(x) and binary(x) == float(x)
-        return n.as_term(float(x) if is_double else of_other_precision(x))
+    if x.is_Rational or x.is_Float:
+        return n.as_term(x if x.is_Rational else of_other_precision(x))
     if x is sympy.E:
         return build.exp(1)
     if type(x) is sympy.Symbol:

@@ -1,11 +1,12 @@
 """Declarations: dimensions, quantities, indices, random symbols and names."""
 
 import numbers
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rpsym.terms.errors import InputError
-from rpsym.terms.nodes import SCALAR, Defined, Dim, Index, Law, Shape, Symbol, Term, as_term, described
+from rpsym.terms.nodes import SCALAR, Defined, Dim, Index, Law, Node, Shape, Symbol, Term, as_term, described
 
 ENTRY_FLAGS = ("positive", "nonnegative")
 MATRIX_FLAGS = ("symmetric", "psd", "pd", "diagonal", "invertible", "orthonormal", "projector")
@@ -62,6 +63,42 @@ def stated_flags(symbol: Symbol) -> list[str]:
     return sorted(symbol.flags - {implied for flag in symbol.flags for implied in _IMPLIED.get(flag, ())})
 
 
+def orders_sizes(symbol: Symbol) -> bool:
+    """Whether the symbol exists only if it has no more columns than rows."""
+    return "orthonormal" in symbol.flags or (symbol.law is not None and symbol.law.kind == "haar")
+
+
+def restricting(formulas: Iterable[Node], file: str) -> tuple[Symbol, ...]:
+    """The declarations that restrict the sizes in these formulas of a script, directly or through other sizes."""
+    symbols = list(dict.fromkeys(x for formula in formulas for x in formula.free if isinstance(x, Symbol)))
+    found: dict[Symbol, None] = {}
+    for size in symbols:
+        for tall, only_in in size.restrictions:
+            if only_in in (None, file) and tall not in found:
+                found[tall] = None
+                symbols.extend(side for side in tall.shape if isinstance(side, Symbol))
+    return tuple(found)
+
+
+def _noted(made: Symbol) -> Symbol:
+    """Tell the dimensions of a script's symbol what it says of them, since no step need mention the symbol.
+
+    Scripts share the dimensions of a module that they import, so what one of them declares is confined to its file.
+    """
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals is globals():
+        frame = frame.f_back
+    module = frame.f_globals.get("__name__")
+    if "dimension" in made.flags:
+        vars(made).update(module=module)
+    elif orders_sizes(made) and made.shape[1] not in (1, made.shape[0]):
+        sizes = [side for side in made.shape if isinstance(side, Symbol)]
+        shared = module is not None and all(size.module == module for size in sizes)
+        for size in sizes:
+            vars(size).update(restrictions=(*size.restrictions, (made, None if shared else frame.f_code.co_filename)))
+    return made
+
+
 def _wider(rows: Dim, columns: Dim) -> bool:
     return isinstance(rows, int) and isinstance(columns, int) and columns > rows
 
@@ -90,7 +127,7 @@ def _chosen(**flags: bool) -> list[str]:
 
 def dims(names: str, *, latex: Latex = None) -> Any:
     """Symbolic positive integers."""
-    return _each(names, latex, lambda name, form: symbol(name, SCALAR, ["dimension"], latex=form))
+    return _each(names, latex, lambda name, form: _noted(symbol(name, SCALAR, ["dimension"], latex=form)))
 
 
 def scalars(
@@ -131,7 +168,7 @@ def matrix(
         orthonormal=orthonormal,
         projector=projector,
     )
-    return _each(name, latex, lambda name, form: symbol(name, (rows, columns), flags, latex=form))
+    return _each(name, latex, lambda name, form: _noted(symbol(name, (rows, columns), flags, latex=form)))
 
 
 def index(names: str, size: Dim, *, latex: Latex = None) -> Any:
@@ -172,7 +209,7 @@ def _random(kind: str, names: str, sizes: tuple[Dim, ...], latex: Latex, **param
         raise InputError(f"{names} has {len(sizes)} sizes, but a matrix has two. Give parameters by name, as in var=2.")
     rows, columns = (*map(as_dim, sizes), 1, 1)[:2]
     chosen = law(kind, (rows, columns), **parameters)
-    return _each(names, latex, lambda name, form: symbol(name, (rows, columns), law=chosen, latex=form))
+    return _each(names, latex, lambda name, form: _noted(symbol(name, (rows, columns), law=chosen, latex=form)))
 
 
 def gaussian(

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from operator import attrgetter
-from typing import Any, Generic, NoReturn, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Generic, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
 from rpsym.terms.errors import InputError
 from rpsym.terms.numbers import base_of_power, exact
@@ -110,7 +110,7 @@ class Node:
             type(other) is type(self) and hash(self) == hash(other) and self.fields == other.fields
         )
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[Any, ...]:
         # A cached hash is valid in one process only.
         return type(self), self.fields
 
@@ -320,6 +320,14 @@ class Symbol(Term):
     law: Law | None = None
     latex: str | None = None
     identity: int = field(default_factory=new_identity)
+
+    # Of a dimension: the module that declared it, and the declarations that restrict it, each with the file to which it
+    # is confined or None. They are no part of its value.
+    module: ClassVar[str | None] = None
+    restrictions: ClassVar[tuple[tuple[Symbol, str | None], ...]] = ()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (*super().__reduce__(), {"restrictions": self.restrictions} if self.restrictions else None)
 
     def _shape(self) -> Shape:
         return self.dims

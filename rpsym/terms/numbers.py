@@ -37,7 +37,9 @@ def exact(value: object) -> Fraction | None:
 def of_other_precision(value: Any) -> Fraction:
     """A float that may be wider or narrower than Python's. It must be the one that Python reads from its digits."""
     double = float(value)
-    if math.isfinite(double) and not (binary(value) == double and float(str(value)) == double):
+    # SymPy prints a float of Python's own precision with too few digits to read it back.
+    alike = getattr(value, "_prec", None) == sys.float_info.mant_dig or float(str(value)) == double
+    if math.isfinite(double) and not (alike and (binary(value) == double if double else not value)):
         raise _lost(str(value))
     return _typed(double)
 

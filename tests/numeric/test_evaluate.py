@@ -92,3 +92,32 @@ def test_agrees_with_numpy_at_moderate_size(at):
 def test_bad_input_is_named(at, formula, given, message):
     with pytest.raises(InputError, match=message):
         at(formula, **given)
+
+
+@pytest.mark.parametrize(
+    ("formula", "given", "message"),
+    [
+        ("S", {"S": [[1, 2], [3, 4]]}, "declared symmetric"),
+        ("S", {"S": [[1, 1], [1 + Fraction(1, 10**30), 1]]}, "declared symmetric"),
+        ("H", {"H": [[1, 2], [2, 1]]}, "declared psd"),
+        ("H", {"H": [[10**20, 0], [0, -1]]}, "declared psd"),
+        ("H", {"H": -np.eye(2) * np.pi}, "declared psd"),
+        ("C", {"C": [[1, 1], [1, 1]]}, "declared pd"),
+        ("C", {"C": [[np.pi, 0], [0, -1e-30]]}, "declared pd"),
+        ("P", {"P": [[2, 0], [0, 0]]}, "declared projector"),
+        ("U", {"U": [[1], [1]]}, "declared orthonormal"),
+        ("E(U @ U.T)", {"p": 1, "d": 2}, "d <= p"),
+        ("r", {"r": [1, 2]}, "declared rademacher"),
+    ],
+)
+def test_a_value_must_meet_its_declaration(at, formula, given, message):
+    with pytest.raises(InputError, match=message):
+        at(formula, **given)
+
+
+def test_a_computed_array_may_miss_its_declaration_by_rounding(at):
+    basis = np.linalg.qr(np.random.default_rng(0).normal(size=(40, 3)))[0]
+    projector = basis @ np.linalg.inv(basis.T @ basis) @ basis.T
+    assert float(at("tr(P) + tr(H) + norm(U)**2", P=projector, H=projector, U=basis)) == pytest.approx(9)
+    assert float(at("tr(C)", C=projector + np.eye(40))) == pytest.approx(43)
+    assert at("tr(H)", H=[[1, 1], [1, 1]]) == 2
