@@ -267,9 +267,13 @@ def _fails(evidence: Evidence) -> bool:
 
 
 def _pins(point: Counterexample) -> list[Relation]:
-    """Equations that hold the sizes and scalars at their values, where those are exact."""
-    scalars = ((x, a[0][0]) for x, a in point.values if isinstance(x, Symbol) and x.is_scalar and not x.law)
-    return [Eq(x, value) for x, value in scalars if isinstance(value, Fraction)]
+    """Hypotheses that hold the sizes and scalars at their values, where those are exact."""
+    pins: list[Relation] = []
+    for x, ((value, *_), *_) in point.values:
+        if isinstance(x, Symbol) and x.is_scalar and not x.law and isinstance(value, Fraction):
+            # An equation would replace a size in the formulas but not in the shapes, and rules would no longer match.
+            pins += [x <= value, x >= value] if "dimension" in x.flags else [Eq(x, value)]
+    return pins
 
 
 def _never_defined(evidence: Evidence) -> bool:

@@ -109,13 +109,14 @@ def _integrate(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...], integrand
     outcomes = math.prod(len(law.atoms) ** min(law.count, 20) for law in hard.values())
     if 0 < outcomes <= (MAX_OUTCOMES if scope.run.samples else MAX_OUTCOMES_UNSAMPLED):
         return _enumerated(hard, partial(_expanded, easy, integrand), scope)
-    outer = [x for symbol in body.free if symbol not in over for x in matrices.flat(scope.value(symbol))]
-    if any(map(has_slopes, outer)) and not (scope.run.samples and _is_smooth(body)):
+    outer = {x: list(matrices.flat(scope.value(x))) for x in body.free if x not in over}
+    varying = {x for x, entries in outer.items() if any(map(has_slopes, entries))}
+    if varying and not (scope.run.samples and _is_smooth(body, varying)):
         raise Undecided("the derivative of this mean need not be the mean of the derivative")
     if scope.run.samples:
         return scope.run.sampler.mean(scope, body, laws, integrand)
     (symbol, law), *others = hard.items()
-    nested = any(scalars.level(leaf) == scalars.CELL for x in outer for _, leaf in leaves(x))
+    nested = any(scalars.level(leaf) == scalars.CELL for a in outer.values() for x in a for _, leaf in leaves(x))
     if not scope.run.cells or others or nested or law.count != 1 or law.haar or law.atoms:
         raise Undecided("this expectation is not of a polynomial, so it could only be sampled")
     from rpsym.numeric.quadrature import enclosed_mean
@@ -124,11 +125,11 @@ def _integrate(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...], integrand
     return _expanded(easy, partial(enclosed_mean, symbol=symbol, law=law, integrand=integrand), scope)
 
 
-def _is_smooth(body: n.Term) -> bool:
-    """Whether no draw meets a jump, a kink or a pole, which a derivative taken draw by draw would miss."""
+def _is_smooth(body: n.Term, varying: set[n.Symbol | n.Index]) -> bool:
+    """Whether `varying` moves no jump, kink or pole, which a derivative taken draw by draw would miss."""
     from rpsym.numeric.rarities import edge
 
-    terms = (part for part in walk(body) if isinstance(part, n.Term) and part.randoms)
+    terms = (part for part in walk(body) if isinstance(part, n.Term) and part.randoms and varying & set(part.free))
     return all(edge(term) is None and not isinstance(term, n.Minimum) for term in terms)
 
 

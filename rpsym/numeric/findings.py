@@ -11,7 +11,8 @@ from rpsym.numeric.judge import Status
 from rpsym.numeric.matrices import Matrix
 from rpsym.numeric.problem import Instance, Outcome, Problem
 from rpsym.numeric.scalars import Scalar
-from rpsym.terms.nodes import Compare, Index, Property, Relation, Symbol
+from rpsym.terms.nodes import Compare, Index, Law, Property, Relation, Symbol
+from rpsym.terms.traversal import walk
 
 # Python refuses to print much longer integers, and nobody would read them.
 MAX_SHOWN_BITS = 400
@@ -58,16 +59,20 @@ def joined(evidence: Evidence, instance: Evidence, hypotheses: Sequence[Relation
 
 def _is_only_close(problem: Problem, found: Outcome) -> bool:
     """An estimate can show that one side is the larger, but not that they are equal, or that they exist."""
-    if found.kind != "holds" or not found.judgement or not found.run.doubt:
+    if found.kind != "holds" or not found.judgement:
         return False
     match problem.relation:
-        case Compare("=") | Property("exists"):
-            return True
-    return found.judgement.status != Status.HOLDS
+        case Property("exists", arg):
+            open_law = any(isinstance(part, Law) and part.kind == "iid" for part in walk(arg))
+            return bool(found.run.doubt) or open_law
+        case Compare("="):
+            return bool(found.run.doubt)
+    return bool(found.run.doubt) and found.judgement.status != Status.HOLDS
 
 
 def _closeness(close: Sequence[Outcome]) -> str:
-    doubt = close[0].run.doubt
+    if not (doubt := close[0].run.doubt):
+        return "the laws tried for an iid symbol take finitely many values, so they cannot show that a mean exists"
     judgements = [found.judgement for found in close if found.judgement]
     margins = [(abs(gap) + 2 * error, each.size) for each in judgements for gap, error in each.errors]
     if margins:

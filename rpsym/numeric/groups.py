@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rpsym.terms.declare import orders_sizes
-from rpsym.terms.nodes import Node, Relation, Symbol
+from rpsym.terms.nodes import Apply, Node, Relation, Symbol
+from rpsym.terms.traversal import walk
 
 
 class Group(NamedTuple):
@@ -17,14 +18,14 @@ def separated(
 ) -> tuple[Group, list[Group]]:
     """What bears on the statements, through any chain of shared symbols, and the groups that do not."""
     hypotheses, declared = list(dict.fromkeys(hypotheses)), list(dict.fromkeys(filter(orders_sizes, declared)))
-    left: dict[Node, None] = dict.fromkeys([*hypotheses, *declared])
+    left: dict[Node, set[object]] = {item: _ties(item) for item in (*hypotheses, *declared)}
 
     def grown(*seeds: Node) -> Group:
-        symbols = {x for seed in seeds for x in seed.free}
+        ties = set().union(*map(_ties, seeds))
         members = set(seeds).intersection(left)
-        while joining := [item for item in left if item not in members and not symbols.isdisjoint(item.free)]:
+        while joining := [item for item, its in left.items() if item not in members and not ties.isdisjoint(its)]:
             members.update(joining)
-            symbols.update(x for item in joining for x in item.free)
+            ties.update(*(left[item] for item in joining))
         for item in members:
             del left[item]
         return Group(tuple(h for h in hypotheses if h in members), tuple(x for x in declared if x in members))
@@ -33,3 +34,14 @@ def separated(
     while left:
         others.append(grown(next(iter(left))))
     return near, others
+
+
+def _ties(formula: Node) -> set[object]:
+    """What an instance chooses for the formula: its free symbols, the law of each iid symbol, and what eigh returns."""
+    ties: set[object] = set(formula.free)
+    for part in walk(formula):
+        if isinstance(part, Symbol) and part.law and part.law.kind == "iid":
+            ties.add(part)
+        elif isinstance(part, Apply) and part.function in ("eigenvalues", "eigenvectors"):
+            ties.add("eigh")
+    return ties

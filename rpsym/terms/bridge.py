@@ -160,15 +160,12 @@ def from_sympy(x: Any) -> n.Term:
             return reduce(lambda a, b: a * b if a.is_scalar or b.is_scalar else a @ b, map(from_sympy, x.args))
         case sympy.Mul() | sympy.Pow() if x.could_extract_minus_sign():
             return -from_sympy(-x)
-        case sympy.Mul() | sympy.Pow() if (parts := sympy.fraction(x, exact=True))[1] != 1:
-            return from_sympy(parts[0]) / from_sympy(parts[1])
-        case sympy.Mul():
-            return reduce(mul, map(from_sympy, x.as_ordered_factors()))
+        case sympy.Mul() | sympy.Pow() if x.is_Mul or _is_divisor(x):
+            return _product(x.as_ordered_factors())
         case sympy.Inverse():
             return build.inv(from_sympy(x.arg))
         case sympy.Pow() | sympy.MatPow():
-            base = from_sympy(x.base)
-            return build.sqrt(base) if x.exp is sympy.S.Half else base ** from_sympy(x.exp)
+            return _power(x.base, x.exp)
         case sympy.log() if len(x.args) == 2:
             return build.log(from_sympy(x.args[0])) / build.log(from_sympy(x.args[1]))
         case sympy.FunctionMatrix() if _is_table(x):
@@ -190,6 +187,30 @@ def from_sympy(x: Any) -> n.Term:
         if x.func is function and len(x.args) == 1:
             return n.Apply(name, from_sympy(x.args[0]))
     raise InputError(f"rpsym has nothing that means SymPy's {x!s:.60}. Declare a symbol for it with scalars().")
+
+
+def _power(base: Any, exponent: Any) -> n.Term:
+    return build.sqrt(from_sympy(base)) if exponent is sympy.S.Half else from_sympy(base) ** from_sympy(exponent)
+
+
+def _is_divisor(x: Any) -> bool:
+    return bool(x.is_Pow and x.exp.is_Rational and x.exp < 0)
+
+
+def _product(factors: list[Any]) -> n.Term:
+    """As a quotient. SymPy's own `fraction` rebuilds the parts, and so cancels the root in 1 / sqrt(x) ** 2."""
+    top: list[n.Term] = []
+    bottom: list[n.Term] = []
+    for x in factors:
+        if x.is_Rational:
+            top += [n.as_term(x.p)] * (x.p != 1)
+            bottom += [n.as_term(x.q)] * (x.q != 1)
+        elif _is_divisor(x):
+            bottom.append(from_sympy(x.base) if x.exp == -1 else _power(x.base, -x.exp))
+        else:
+            top.append(from_sympy(x))
+    above = reduce(mul, top) if top else n.as_term(1)
+    return above / reduce(mul, bottom) if bottom else above
 
 
 def _foreign(x: Any) -> n.Symbol:

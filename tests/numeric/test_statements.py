@@ -13,13 +13,13 @@ def labelled(truth):
 
 
 def test_every_statement_has_a_label():
-    assert {row[0] for row in ROWS} == {"true", "false", "safe"}
+    assert {row[0] for row in ROWS} == {"true", "false", "suspect", "safe"}
 
 
 @labelled("true")
 def test_true_statements_hold(read, claim, given):
     evidence = run_trials(read(claim), read(f"[{given}]"), effort="light")
-    assert evidence.counterexample is None
+    assert (evidence.counterexample, evidence.suspect) == (None, None)
     assert evidence.valid >= 3
 
 
@@ -28,6 +28,14 @@ def test_false_statements_are_refuted(read, claim, given):
     assert run_trials(read(claim), read(f"[{given}]")).counterexample
 
 
+@labelled("suspect")
+def test_an_estimate_gives_only_a_suspect(read, claim, given):
+    evidence = run_trials(read(claim), read(f"[{given}]"))
+    assert evidence.suspect
+    assert evidence.counterexample is None
+
+
 @labelled("safe")
 def test_traps_are_not_refuted(read, claim, given):
-    assert run_trials(read(claim), read(f"[{given}]"), effort="light").counterexample is None
+    evidence = run_trials(read(claim), read(f"[{given}]"), effort="light")
+    assert (evidence.counterexample, evidence.suspect) == (None, None)

@@ -36,11 +36,24 @@ def test_the_chosen_law_is_named_only_if_it_matters(read):
     assert run_trials(read("Eq(E(e[i]**2), 1)")).counterexample.notes == ()
 
 
-def test_a_sampled_counterexample_says_so(read):
-    found = run_trials(read("Eq(E(abs(h)), 1)")).counterexample
+def test_a_sampled_suspect_says_so(read):
+    found = run_trials(read("Eq(E(abs(h * gaussian('k'))), 1)")).suspect
     assert found.method == "sampling"
-    assert float(found.lhs[0][0]) == pytest.approx(0.7979, abs=0.02)
+    assert float(found.lhs[0][0]) == pytest.approx(0.6366, abs=0.02)
     assert "standard error" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("Eq(E((k := iid('k')) ** 3) * x, 0)", "Eq(E(k**3), 0)"),
+        ("eigh(2 * eye(2) + (m := ones(2) @ ones(2).T))[0][1] + x**2 > 3", "eigh(m + 2 * eye(2))[0][1] > 3"),
+    ],
+)
+def test_a_hypothesis_shares_a_law_or_an_eigh_without_a_free_symbol(read, claim, given):
+    evidence = run_trials(read(claim), [read(given)])
+    assert evidence.counterexample is None
+    assert evidence.valid >= 8
 
 
 @pytest.mark.parametrize(

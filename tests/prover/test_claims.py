@@ -36,4 +36,5 @@ def test_one_line_claim(line, verdict):
     claim, hypotheses = split(line)
     proof = Derivation()
     proof.assume(*hypotheses)
-    assert Checker(advise=False).check(proof.claim(claim)).verdict == verdict
+    found = Checker(advise=False).check(proof.claim(claim))
+    assert ("suspect" if found.suspicion else found.verdict) == verdict

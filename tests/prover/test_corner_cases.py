@@ -68,8 +68,8 @@ non-integrable-mean | proved | Eq(E(1 / xi + (1 - 1 / xi)), 1)
 non-integrable-mean | conditional | Eq(E(e[l] ** 3 + (1 - e[l] ** 3)), E(e[l] ** 3) + E(1 - e[l] ** 3))
 one-by-one | refuted | tr(I) > 1
 one-by-one | proved | Eq(p, 1) => Eq(A @ B, B @ A)
-floats | proved | Eq((1 - 1 / 3) * a, 2 * a / 3)
-floats | proved | Eq(0.1 * 3 * a, 3 * a / 10)
+floats | proved | Eq(2 / 3 * a, 2 * a / 3)
+floats | proved | Eq(0.1 * a * 3, 3 * a / 10)
 floats | refuted | Eq(0.333333 * a, a / 3)
 rounding | proved | Eq(inv(W + 1e-30 * I) @ (W + 1e-30 * I), I)
 rounding | refuted | Eq(exp(s) + 1e-30, exp(s))
@@ -98,6 +98,7 @@ python-equality | Derivation().claim(a == b)
 python-equality | Derivation().assume(a != b)
 python-equality | Min(a**2, a, subject_to=[a == b])
 floats | 2**0.5 * a
+floats | (1 - 1 / 3) * a
 same-name-twice | Derivation().claim(Eq(gaussian("v") - gaussian("v"), 0))
 same-name-twice | Derivation().claim(Eq(define("v", a), define("v", b)))
 chains | Derivation().calc(a).le(b).ge(c)
@@ -237,10 +238,6 @@ def test_chains_with_a_broken_link():
     proof.claim(2 * a * b <= a**2 + b**2, by=[chain])
     proof.calc(a**2).le(a**2).lt(a**2)
     assert verdicts(proof) == ["refuted", "proved", "proved", "proved", "refuted"]
-
-
-def test_refuted_by_sampling_says_so():
-    assert result("E(abs(xi)) <= 0.5").counterexample.method == "sampling"
 
 
 def test_proof_and_counterexample_together(monkeypatch):

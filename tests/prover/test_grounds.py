@@ -89,6 +89,12 @@ def test_a_sample_supports_a_bound_with_room_but_not_existence():
     assert result("integrable(1 / (xi - 7) ** 2)").verdict == "unknown"
 
 
+def test_discrete_laws_do_not_support_a_moment_that_is_not_declared():
+    found = result("integrable(e[l] ** 4)")
+    assert found.verdict == "unknown"
+    assert "finitely many values" in found.reason
+
+
 @pytest.mark.parametrize(
     "hypotheses",
     [

@@ -88,3 +88,8 @@ def test_a_table_keeps_its_size():
     table = to_sympy(read("entries(x[i] * y[j], i, j)"))
     with pytest.raises(InputError, match="SymPy"):
         as_term(sympy.FunctionMatrix(2, 2, table.lamda))
+
+
+def test_an_unevaluated_divisor_keeps_its_root():
+    divided = sympy.Pow(sympy.sqrt(to_sympy(read("a"))), -2, evaluate=False)
+    assert as_term(divided) == read("1 / sqrt(a) ** 2")

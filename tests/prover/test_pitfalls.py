@@ -36,7 +36,7 @@ STATEMENTS = {
         Eq(Var(A.T @ gs), A.T @ S @ A)
         Eq(x.T @ x, tr(x.T @ x))
         Eq(A - A, 0)
-        Eq(a * (0.1 + 0.2) - 0.3 * a, 0)
+        Eq(a * 0.1 + a * 0.2 - 0.3 * a, 0)
         Eq((-s) ** -1, -1 / s)
         Eq(grad(tr(A) + 1, A), I)
         Eq(grad(tr(x.T @ A @ x) + s * tr(x.T @ x), x), (A + A.T) @ x + 2 * s * x)

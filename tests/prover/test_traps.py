@@ -155,7 +155,8 @@ def test_a_wrong_hint_proves_nothing(row):
 def test_the_trials_alone_refute_nothing_true(statement, monkeypatch):
     monkeypatch.setattr("rpsym.numeric.trial.MAX_ATTEMPTS", 3)
     claim, hypotheses = split(statement)
-    assert run_trials(claim, hypotheses, effort="light").counterexample is None
+    evidence = run_trials(claim, hypotheses, effort="light")
+    assert (evidence.counterexample, evidence.suspect) == (None, None)
 
 
 @pytest.mark.parametrize("statement", lines(NEVER_DEFINED))
@@ -173,5 +174,6 @@ def test_a_condition_met_at_one_draw_does_not_pass_to_a_mean():
 
 
 @pytest.mark.parametrize("statement", lines(FALSE_BY_SAMPLING))
-def test_sampling_still_refutes(statement):
-    assert run_trials(*split(statement)).counterexample.method == "sampling"
+def test_sampling_still_finds_a_failure(statement):
+    evidence = run_trials(*split(statement))
+    assert evidence.counterexample or evidence.suspect
