@@ -18,10 +18,10 @@ def separated(
 ) -> tuple[Group, list[Group]]:
     """What bears on the statements, through any chain of shared symbols, and the groups that do not."""
     hypotheses, declared = list(dict.fromkeys(hypotheses)), list(dict.fromkeys(filter(orders_sizes, declared)))
-    left: dict[Node, set[object]] = {item: _ties(item) for item in (*hypotheses, *declared)}
+    left: dict[Node, set[object]] = {item: choices(item) for item in (*hypotheses, *declared)}
 
     def grown(*seeds: Node) -> Group:
-        ties = set().union(*map(_ties, seeds))
+        ties = set().union(*map(choices, seeds))
         members = set(seeds).intersection(left)
         while joining := [item for item, its in left.items() if item not in members and not ties.isdisjoint(its)]:
             members.update(joining)
@@ -36,7 +36,7 @@ def separated(
     return near, others
 
 
-def _ties(formula: Node) -> set[object]:
+def choices(formula: Node) -> set[object]:
     """What an instance chooses for the formula: its free symbols, the law of each iid symbol, and what eigh returns."""
     ties: set[object] = set(formula.free)
     for part in walk(formula):

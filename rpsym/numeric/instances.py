@@ -13,6 +13,7 @@ from random import Random
 
 from rpsym.numeric import matrices, quadratic, scalars, spaces
 from rpsym.numeric.draws import SPECIAL, Drawer
+from rpsym.numeric.groups import choices
 from rpsym.numeric.limits import Exhausted, NoValue, Undecided, Work
 from rpsym.numeric.matrices import Matrix
 from rpsym.numeric.minimum import residuals, sign_residuals
@@ -38,7 +39,7 @@ class Builder:
         self.drawer = Drawer(random, problem.constants)
         self.drawer.moderate = problem.sampled
         dims = set(problem.dims)
-        self._of_sizes = [h for h in problem.hypotheses if dims.issuperset(h.free)]
+        self._of_sizes = [h for h in problem.hypotheses if dims.issuperset(choices(h))]
         self._of_values = [h for h in problem.hypotheses if h not in self._of_sizes] + list(wishes)
         self._suggested = _suggested_styles(self._of_values)
         self._verdicts: dict[tuple[int, ...], list[n.Symbol] | None] = {}

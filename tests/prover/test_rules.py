@@ -107,7 +107,7 @@ def is_false(inference, hypotheses, case):
     if "#" in case:
         return "diverges" not in case or diverges(inference)
     return any(
-        evidence.counterexample or evidence.undefined_at
+        evidence.counterexample or evidence.suspect or evidence.undefined_at
         for effort in ("light", "full")
         for evidence in trials(inference, hypotheses, effort)
     )
@@ -153,7 +153,7 @@ def test_rule(rule):
     for case, inference, _ in found:
         if inference is not None and (hypotheses := context_for(inference.premises)) is not None:
             assert "#" not in case, case
-            assert not any(evidence.counterexample for evidence in trials(inference, hypotheses, "light")), case
+            assert not any(each.counterexample or each.suspect for each in trials(inference, hypotheses, "light")), case
     premises = max((len(inference.premises) for _, inference, _ in found if inference), default=0)
     missing = {*range(premises), *guards(rule)} - {side for _, _, sides in found for side in sides}
     assert {side for side in missing if (name_of(rule), side) not in HARMLESS} == set()
