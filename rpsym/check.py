@@ -1,4 +1,4 @@
-"""Prove and try each step. This is the only place that assigns a verdict."""
+"""Prove and try each step. Verdicts are assigned here, and for the links of a paper in `links.verdicts`."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -210,17 +210,15 @@ class Checker:
         return self.lemmas([hint for hint in step.by if isinstance(hint, Use)])
 
     def _refuted(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
-        if step.caveat:
-            return StepResult(step, "unknown", step.caveat, evidence=evidence, satisfiable=True)
         stated = replace(step, hypotheses=(*step.hypotheses, *step.unassumed))
         for rival in step.rivals:
             other = self._trials(stated, rival.relation, "full")
-            if other.valid and not other.counterexample:
+            if other.valid and not _fails(other):
                 reason = f"it fails as read, but not if {rival.meaning}."
                 return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
         if step.unassumed:
             narrowed = self._trials(stated, relation, "full")
-            if not narrowed.counterexample:
+            if not _fails(narrowed):
                 reason = _UNASSUMED.format(" and ".join(map(str, step.unassumed)))
                 return StepResult(step, "unknown", reason, evidence=evidence, satisfiable=True)
             evidence = narrowed

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -11,6 +12,8 @@ from pathlib import Path
 from rpsym.command.streams import guarded
 
 INTERRUPTED = 130
+
+_ROOT = "let a paper input files from under DIR (default: its git work tree, or else its folder)"
 
 _STATUS = """exit status:
   0  every step passed
@@ -77,6 +80,14 @@ def _parser() -> argparse.ArgumentParser:
         _add_checking_options(each)
     for each in (check, mutate):
         each.add_argument("--json", action="store_true", help="print the results as JSON, and nothing else")
+    check.add_argument(
+        "--only",
+        type=_lines,
+        action="append",
+        metavar="FILE:LINE",
+        help="check only the steps on this line, or on the lines FIRST-LAST; may be repeated",
+    )
+    check.add_argument("--all", action="store_true", help="list every link of a paper, not only what is wrong")
     for each in (check, report):
         each.add_argument("--strict", action="store_true", help="accept only steps that are proved or cited")
     report.add_argument(
@@ -86,7 +97,8 @@ def _parser() -> argparse.ArgumentParser:
     mode.add_argument("--pdf", action="store_true", help="also compile the reports; this needs TeX")
     mode.add_argument("--check", action="store_true", help="write nothing, and exit with 1 if a report is out of date")
 
-    context = command("context", "print a draft of a context file, from the statements in a paper's text")
+    context = command("context", "print how the symbols of a paper were read, as a draft of a context file")
+    context.add_argument("--root", type=Path, metavar="DIR", help=_ROOT)
     context.add_argument("paper", type=Path, metavar="PAPER", help="a .tex file")
     init = command("init", "copy the derivations that come with rpsym into a new folder, derivations")
     init.add_argument(
@@ -99,6 +111,7 @@ def _add_checking_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", type=Path, nargs="+", metavar="PATH", help="a script, a .tex file, or a folder of them")
     add("--context", type=Path, metavar="FILE", help="read the declarations for .tex files from FILE")
+    add("--root", type=Path, metavar="DIR", help=_ROOT)
     add("--seed", type=_whole(0), default=0, metavar="N", help="seed of the numeric trials (default: 0)")
     add("--budget", type=_factor, default=1.0, metavar="X", help="allow each step X times the usual work")
     add("-j", "--jobs", type=_whole(1), metavar="N", help="use at most N workers (default: one for each core, up to 8)")
@@ -111,6 +124,13 @@ def _whole(least: int) -> Callable[[str], int]:
         return int(text)
 
     return whole
+
+
+def _lines(text: str) -> tuple[Path, int, int]:
+    match = re.fullmatch(r"(.+):(\d{1,9})(?:-(\d{1,9}))?", text)
+    if match is None or int(match[2]) > int(match[3] or match[2]):
+        raise argparse.ArgumentTypeError(f"give FILE:LINE or FILE:FIRST-LAST, such as paper.tex:120-140, not {text!r}")
+    return Path(match[1]), int(match[2]), int(match[3] or match[2])
 
 
 def _factor(text: str) -> float:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from rpsym.terms.errors import InputError
@@ -46,6 +48,58 @@ class Rival:
     meaning: str
 
 
+@dataclass(frozen=True)
+class Lines:
+    file: Path
+    first: int
+    last: int
+
+    def has(self, file: str, line: int) -> bool:
+        return self.first <= line <= self.last and os.path.realpath(self.file) == os.path.realpath(file)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What goes with a paper, where its inputs may be, and which lines are to be checked, if not all."""
+
+    context: Path | None = None
+    root: Path | None = None
+    only: tuple[Lines, ...] = ()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The statement of a paper that a step comes from, by its number there, and as it is typed.
+
+    With `otherwise`, it is a step only if it is decided or suspect. If not, and if it is displayed, that is its role.
+    """
+
+    paper: Any
+    number: int
+    typed: str
+    displayed: bool = True
+    otherwise: str = ""
+
+
+@dataclass(frozen=True)
+class SymbolReading:
+    """How a symbol of a paper was read, such as "matrix, n x p, symmetric"."""
+
+    name: str
+    reading: str
+    how: Literal["declared", "stated", "inferred"]
+
+
+@dataclass(frozen=True)
+class Given:
+    """A displayed relation sign that is no step."""
+
+    file: str
+    line: int
+    column: int
+    role: str
+
+
 @dataclass(frozen=True, eq=False)
 class Step:
     """One statement, with a frozen copy of its hypotheses.
@@ -67,9 +121,7 @@ class Step:
     # Links of one chain share its name, and each link's left side is the right side of the link before.
     chain: str | None = None
     unread: str = ""
-    # Why a link of a LaTeX file may not be meant for all values, as in an equation being solved. A proof stands, but a
-    # counterexample refutes nothing: the verdict is then `unknown`, with this reason.
-    caveat: str = ""
+    origin: Origin | None = field(default=None, repr=False)
     # What a paper states nearby without making it a hypothesis. A proof does not use it, but a counterexample meets it.
     unassumed: tuple[Relation, ...] = ()
     # A link is refuted only if each of these is too.
@@ -90,6 +142,11 @@ class Step:
         from rpsym.report.notebook import step_as_markdown
 
         return step_as_markdown(self)
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether a paper says it in passing, so that it is a step only if it is decided or suspect."""
+        return self.origin is not None and bool(self.origin.otherwise)
 
     @property
     def lhs(self) -> Term:
@@ -157,6 +214,7 @@ class Document:
     file: str
     items: tuple[Step | Prose, ...]
     passages: tuple[Passage, ...] = ()
+    given: tuple[Given, ...] = ()
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from rpsym.document import Document, Step
+from rpsym.document import Document, Step, SymbolReading
 from rpsym.evidence import Counterexample, Evidence
 from rpsym.terms.nodes import Relation, Term
 
@@ -17,6 +17,13 @@ class Repair:
     description: str
     relation: Relation
     hypothesis: Relation | None = None
+
+
+@dataclass(frozen=True)
+class Premise:
+    statement: str
+    file: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,9 @@ class StepResult:
     difference: Term | None = None
     repairs: tuple[Repair, ...] = ()
     suspicion: str = ""
+    # What the proof of a link took from its paper, and how each symbol was read.
+    premises: tuple[Premise, ...] = ()
+    symbols: tuple[SymbolReading, ...] = ()
 
     def __repr__(self) -> str:
         from rpsym.report.notebook import step_as_text
@@ -52,6 +62,11 @@ class StepResult:
     @property
     def counterexample(self) -> Counterexample | None:
         return self.evidence.counterexample if self.verdict == "refuted" else None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it is decided or suspect."""
+        return self.verdict not in ("unknown", "supported") or bool(self.suspicion)
 
     @property
     def passed(self) -> bool:

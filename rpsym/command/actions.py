@@ -9,11 +9,12 @@ from pathlib import Path
 
 from rpsym.command.data import check_data
 from rpsym.command.pool import Pool
+from rpsym.command.shelf import allow_deep_formulas
 from rpsym.command.sources import Loaded, load_paths, shown
 from rpsym.command.status import Status, exit_status
 from rpsym.command.summary import check_lines, counted, error_lines, total_lines
 from rpsym.command.terminal import progress, show
-from rpsym.document import Document, Step
+from rpsym.document import Document, Lines, Reach, Step
 from rpsym.results import DerivationResult, StepResult
 from rpsym.terms.errors import InputError
 
@@ -43,7 +44,7 @@ def _check(options: Namespace) -> Status:
     if options.json:
         print(json.dumps(check_data(results, errors), indent=2))
     else:
-        show(check_lines(results, options.strict))
+        show(check_lines(results, options.strict, options.all or bool(options.only)))
         _show_totals(results, errors)
     return exit_status(results, errors, options.strict)
 
@@ -92,9 +93,10 @@ def _mutate(options: Namespace) -> Status:
 
     with Pool(options.seed, options.budget, options.jobs, advise=False) as pool:
         loaded = _load(pool, options)
-        mutants = {step: plant(step) for document in loaded.documents for step in document.steps}
+        documents = [_with_steps(each, {s for s in each.steps if not s.is_aside}) for each in loaded.documents]
+        mutants = {step: plant(step) for document in documents for step in document.steps}
         results = _check_steps(pool, [mutant.step for planted in mutants.values() for mutant in planted])
-    trial = Trial(loaded.documents, mutants, results)
+    trial = Trial(documents, mutants, results)
     errors = [*loaded.errors, *trial.errors()]
     if options.json:
         print(json.dumps(trial.data(errors), indent=2))
@@ -105,9 +107,10 @@ def _mutate(options: Namespace) -> Status:
 
 
 def _context(options: Namespace) -> Status:
-    from rpsym.tex.context import draft_context
+    from rpsym.paper.draft import draft_context
 
-    show([line] for line in draft_context(options.paper).splitlines())
+    allow_deep_formulas()
+    show([line] for line in draft_context(options.paper, options.root).splitlines())
     return Status.PASSED
 
 
@@ -130,17 +133,35 @@ def _init(options: Namespace) -> Status:
 def _load_and_check(options: Namespace) -> tuple[list[DerivationResult], list[InputError]]:
     with Pool(options.seed, options.budget, options.jobs) as pool:
         loaded = _load(pool, options)
-        return _results(pool, loaded.documents), loaded.errors
+        results = _results(pool, loaded.documents)
+    if results and not any(results) and not loaded.errors:
+        cause = "no relation here is a claim that can be checked. Each is a definition, a hypothesis or the like."
+        return results, [InputError(cause, result.document.file) for result in results]
+    return results, loaded.errors
 
 
 def _load(pool: Pool, options: Namespace) -> Loaded:
     with progress("Loading") as advance:
-        return load_paths(pool, options.paths, options.context, advance)
+        only = tuple(Lines(*each) for each in getattr(options, "only", None) or ())
+        return load_paths(pool, options.paths, Reach(options.context, options.root, only), advance)
 
 
 def _results(pool: Pool, documents: Sequence[Document]) -> list[DerivationResult]:
     results = _check_steps(pool, [step for document in documents for step in document.steps])
-    return [DerivationResult(document, tuple(results[step] for step in document.steps)) for document in documents]
+    return [_reported(document, [results[step] for step in document.steps]) for document in documents]
+
+
+def _reported(document: Document, results: list[StepResult]) -> DerivationResult:
+    """What a paper says in passing is a step only if it is decided or suspect."""
+    kept = [each for each in results if not each.step.is_aside or each.is_settled]
+    return DerivationResult(_with_steps(document, {each.step for each in kept}), tuple(kept))
+
+
+def _with_steps(document: Document, steps: set[Step]) -> Document:
+    places = {(step.file, step.line, step.column) for step in steps}
+    items = tuple(item for item in document.items if not isinstance(item, Step) or item in steps)
+    given = tuple(each for each in document.given if (each.file, each.line, each.column) not in places)
+    return replace(document, items=items, given=given)
 
 
 def _check_steps(pool: Pool, steps: list[Step]) -> dict[Step, StepResult]:

@@ -90,6 +90,8 @@ class StepTest(pytest.Item):
 
     def runtest(self) -> None:
         [result] = self._collector.pool.check([self._step])
+        if self._step.is_aside and not result.is_settled:
+            pytest.skip("a claim in passing is a step only if it is decided or suspect")
         if step_status(result, self._collector.strict) != Status.PASSED:
             pytest.fail(plain(in_full(result, self._given)), pytrace=False)
 

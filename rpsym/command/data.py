@@ -1,6 +1,7 @@
 """Results as JSON. The keys are public, and docs/command.md lists them."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from rpsym.command.sources import shown
@@ -19,6 +20,9 @@ def check_data(results: Sequence[DerivationResult], errors: Sequence[InputError]
             "file": result.document.file,
             "title": result.document.title,
             "steps": [_step(step, result.document.file) for step in result.steps],
+            "given": [
+                asdict(each) | {"file": shown(each.file, result.document.file)} for each in result.document.given
+            ],
         }
         for result in results
     ]
@@ -41,6 +45,9 @@ def _step(result: StepResult, given: str) -> Data:
         "statement": _text(step.relation),
         "hypotheses": list(map(str, step.hypotheses)),
         "reason": result.reason,
+        "suspicion": result.suspicion or None,
+        "premises": [asdict(each) | {"file": shown(each.file, given)} for each in result.premises],
+        "symbols": [asdict(each) for each in result.symbols],
         "conditions": list(map(str, result.conditions)),
         "counterexample": _counterexample(result.counterexample),
         "difference": _text(result.difference),

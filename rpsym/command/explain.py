@@ -1,5 +1,6 @@
 """What there is to say about one step, as lines of text."""
 
+import linecache
 from collections.abc import Iterator
 
 from rpsym.command.sources import shown
@@ -13,8 +14,9 @@ from rpsym.terms.traversal import walk
 
 MAX_FORMULA = 600  # characters; JSON has the whole of it
 _LABEL_WIDTH = 16
+_SOURCE_WIDTH = 160
 _COLOURS = {"proved": "green", "cited": "cyan", "conditional": "cyan", "supported": "yellow", "unknown": "yellow"}
-_METHODS = {"exact": "exact arithmetic", "high-precision": "high-precision arithmetic", "sampling": "sampling"}
+_METHODS = {"exact": "exact arithmetic", "high-precision": "high-precision arithmetic"}
 
 
 def place(step: Step, given: str) -> str:
@@ -26,6 +28,8 @@ def position(step: Step) -> str:
 
 
 def verdict(result: StepResult) -> Styled:
+    if result.suspicion and result.step.kind != "refute":
+        return Styled("suspect", "bold magenta")
     if result.step.kind != "refute":
         return Styled(result.verdict, _COLOURS.get(result.verdict, "bold red"))
     if result.passed:
@@ -43,28 +47,48 @@ def in_full(result: StepResult, given: str) -> Iterator[Line]:
     step = result.step
     name = f" {step.name}:" if step.column is None else ""
     yield [Styled(f"{place(step, given)}:", "bold"), name, " ", verdict(result)]
+    if step.origin:
+        yield from field("source", _source_line(step))
+        yield from field("link", formula(step.origin.typed))
+    yield from field("suspicion", result.suspicion)
     if step.relation is not None:
         yield from field("statement" if step.column is None else "read as", formula(step.relation))
     if result.counterexample:
         yield from _counterexample(result.counterexample)
         yield from _in_force(step, result.counterexample)
-    yield from field("reason", result.reason)
+    yield from field("reason", "" if result.suspicion and step.origin else result.reason)
     yield from remarks(result)
+    yield from grounds(result, given)
     for repair in result.repairs:
         added = [] if repair.hypothesis is None else [f"given {formula(repair.hypothesis)}"]
         yield from field("proved instead", repair.description, formula(repair.relation), *added)
 
 
+def _source_line(step: Step) -> str:
+    """Of a long line, the part around the relation sign."""
+    line = linecache.getline(step.file, step.line).rstrip()
+    start = max(min((step.column or 1) - _SOURCE_WIDTH // 2, len(line) - _SOURCE_WIDTH), 0)
+    end = start + _SOURCE_WIDTH
+    return "... " * bool(line[:start].strip()) + line[start:end].strip() + " ..." * (end < len(line))
+
+
+def grounds(result: StepResult, given: str) -> Iterator[Line]:
+    """What a verdict on a link took from its paper, and how each symbol was read."""
+    yield from field("rests on", *(f"{shown(x.file, given)}:{x.line}: {formula(x.statement)}" for x in result.premises))
+    alike: dict[str, list[str]] = {}
+    for symbol in result.symbols:
+        alike.setdefault(f"{symbol.reading} ({symbol.how})", []).append(symbol.name)
+    yield from field("symbols", *(f"{', '.join(names)}: {reading}" for reading, names in alike.items()))
+
+
 def remarks(result: StepResult) -> Iterator[Line]:
     """What qualifies a verdict."""
     yield from field("provided that", *map(formula, result.conditions))
-    yield from field("source", *result.sources)
+    yield from field("source", *([] if result.step.origin else result.sources))
     if result.difference is not None:
         yield from field("left - right" if result.verdict == "refuted" else "left over", formula(result.difference))
     if result.verdict == "supported":
         yield from field("evidence", f"it held in {result.evidence.valid} numeric trials")
-    if result.verdict == "proved" and result.step.hypotheses and result.satisfiable is None:
-        yield from field("caution", "no instance of the hypotheses was found, so they may contradict each other")
 
 
 def field(label: str, *rows: str) -> Iterator[Line]:

@@ -16,6 +16,7 @@ from rpsym.results import StepResult
 from rpsym.terms.errors import InputError
 
 Outcome = Literal["refuted", "true", "escaped"]
+_UNDECLARED = "slips are planted only where comments declare all the symbols, and nothing is opaque."
 _LABELS = {"refuted": "refuted", "true": "still true", "escaped": "escaped"}
 
 
@@ -28,12 +29,17 @@ class Mutant:
 
 def plant(step: Step) -> list[Mutant]:
     """A mutant is a plain claim: were it a citation, it would be believed. A step meant to be false has none."""
-    if step.relation is None or step.kind == "refute":
+    if step.relation is None or step.kind == "refute" or not _is_read(step):
         return []
     return [
-        Mutant(step, slip.description, replace(step, relation=slip.relation, kind="claim", source=""))
+        Mutant(step, slip.description, replace(step, relation=slip.relation, kind="claim", source="", origin=None))
         for slip in slips(step.relation)
     ]
+
+
+def _is_read(step: Step) -> bool:
+    """A link is tried only where a counterexample can refute it: comments declare its symbols."""
+    return step.relation is not None and (step.origin is None or step.origin.number in step.origin.paper.declared)
 
 
 def outcome(result: StepResult) -> Outcome:
@@ -68,7 +74,7 @@ class Trial:
 
     def _unread(self) -> int:
         """Any slip in one of these steps would escape."""
-        return sum(step.relation is None for step in self.mutants)
+        return sum(not _is_read(step) for step in self.mutants)
 
     def data(self, errors: Sequence[InputError]) -> Data:
         derivations = [
@@ -77,7 +83,7 @@ class Trial:
                 "title": document.title,
                 "steps": [
                     place_data(step, document.file)
-                    | {"read": step.relation is not None, "mutants": list(map(self._mutant_data, self.mutants[step]))}
+                    | {"read": _is_read(step), "mutants": list(map(self._mutant_data, self.mutants[step]))}
                     for step in document.steps
                 ],
             }
@@ -107,8 +113,8 @@ class Trial:
 
     def _step_lines(self, step: Step, given: str) -> Iterator[Line]:
         outcomes = [outcome(self.results[mutant.step]) for mutant in self.mutants[step]]
-        if step.relation is None:
-            yield [f"  {place(step, given)}  ", Styled("not read", "yellow"), f": {step.unread}"]
+        if not _is_read(step):
+            yield [f"  {place(step, given)}  ", Styled("not read", "yellow"), f": {step.unread or _UNDECLARED}"]
         if outcomes:
             tally = f"{outcomes.count('refuted')} of {counted(len(outcomes), 'slip')} refuted"
             yield [f"  {place(step, given)}  {step.name}: ", Styled(tally, "red" if "escaped" in outcomes else "green")]

@@ -18,7 +18,7 @@ from typing import Self
 
 from rpsym.command.shelf import Shelf, allow_deep_formulas
 from rpsym.command.worker import Worker
-from rpsym.document import Document, Step
+from rpsym.document import Document, Reach, Step
 from rpsym.results import StepResult
 from rpsym.terms.errors import InputError
 
@@ -66,10 +66,10 @@ class Pool:
         while len(self._workers) < min(count, self._jobs):
             self._workers.append(Worker(self._settings, self._answers))
 
-    def load(self, path: Path, context: Path | None = None) -> list[Document]:
+    def load(self, path: Path, reach: Reach | None = None) -> list[Document]:
         """The documents in a script or a LaTeX file."""
         self.start(1)
-        self._workers[0].ask(("load", path, context), self._news)
+        self._workers[0].ask(("load", path, reach or Reach()), self._news)
         worker, answer = self._wait(self._workers[:1])
         if isinstance(answer, Lost):
             file, line = worker.place or (str(path), None)
@@ -99,7 +99,10 @@ class Pool:
         it was sent. Otherwise it waits for the next round, and so does the rest of its run.
         """
         unsettled = OrderedDict.fromkeys(steps)
-        waiting = deque(deque(run) for _, run in groupby(steps, key=lambda step: id(step.siblings)))
+        waiting = deque(
+            deque(run)
+            for _, run in groupby(steps, key=lambda step: id(step.origin.paper if step.origin else step.siblings))
+        )
         runs: dict[Worker, deque[Step]] = {}
         busy: dict[Worker, tuple[Step, bool]] = {}
         while busy or waiting or any(runs.values()):

@@ -14,8 +14,9 @@ from threading import Thread
 from typing import IO, Any
 
 from rpsym.command.shelf import Shelf, allow_deep_formulas
-from rpsym.document import Document
+from rpsym.document import Document, Reach
 from rpsym.script.loader import Loader
+from rpsym.script.watchdog import Notice
 from rpsym.terms.errors import InputError
 
 
@@ -33,7 +34,7 @@ def serve(seed: int, budget: float, advise: bool) -> None:
     # Import the libraries before a script's folder, which may hold a random.py, is on the path.
     for library in ("sympy", "numpy"):
         import_module(library)
-    from rpsym.check import Checker
+    from rpsym.links.verdicts import LinkChecker
 
     allow_deep_formulas()
 
@@ -41,7 +42,8 @@ def serve(seed: int, budget: float, advise: bool) -> None:
         pickle.dump(message, answers)
         answers.flush()
 
-    shelf, loader, checker = Shelf(), Loader(answer), Checker(seed, budget, advise)
+    shelf, loader = Shelf(), Loader(answer)
+    checker = LinkChecker(seed, budget, advise, lambda: answer(Notice(None)))
     while True:
         match requests.get():
             case "open", parcel:
@@ -50,8 +52,8 @@ def serve(seed: int, budget: float, advise: bool) -> None:
                 checker.give_up(shelf.steps[number], reason)
             case "check", number:
                 answer(shelf.pack(checker.check(shelf.steps[number]), keep=False))
-            case "load", path, context:
-                answer(shelf.pack(_load(loader, path, context), keep=True))
+            case "load", path, reach:
+                answer(shelf.pack(_load(loader, path, reach), keep=True))
 
 
 def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
@@ -62,13 +64,13 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
     os._exit(0)
 
 
-def _load(loader: Loader, path: Path, context: Path | None) -> list[Document] | InputError:
+def _load(loader: Loader, path: Path, reach: Reach) -> list[Document] | InputError:
     try:
         if path.suffix.lower() == ".py":
             return loader.load(path)
-        from rpsym.tex.read import read_paper
+        from rpsym.paper.read import read_paper
 
-        return [read_paper(path, context)]
+        return [read_paper(path, reach.context, reach.root, reach.only)]
     except InputError as error:
         return error
 

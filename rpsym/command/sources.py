@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rpsym.command.pool import Pool
-from rpsym.document import Document
+from rpsym.document import Document, Reach
 from rpsym.script.outline import Outline
 from rpsym.terms.errors import InputError
 
@@ -24,7 +24,7 @@ class Loaded:
 
 
 def load_paths(
-    pool: Pool, paths: Sequence[Path], context: Path | None = None, progress: Callable[[], None] = lambda: None
+    pool: Pool, paths: Sequence[Path], reach: Reach | None = None, progress: Callable[[], None] = lambda: None
 ) -> Loaded:
     """A file that is named must state steps. One that is only found in a folder may be a helper."""
     loaded = Loaded()
@@ -41,7 +41,7 @@ def load_paths(
     named = {os.path.realpath(path) for path in paths}
     by_file: dict[str, Loaded] = {}
     for real, file in files.items():
-        by_file[real] = load_file(pool, file, context, named=real in named)
+        by_file[real] = load_file(pool, file, reach, named=real in named)
         progress()
 
     included = {part for real, found in by_file.items() for part in _inputs(found) if part != real}
@@ -49,23 +49,35 @@ def load_paths(
         if real in named or real not in included:
             loaded.documents += found.documents
             loaded.errors += found.errors
-    if not loaded.documents and not loaded.errors:
+    if not loaded.documents and not loaded.errors and reach and reach.only:
+        cause = "no step stands on these lines. Give the line of its relation sign."
+        loaded.errors += [InputError(cause, str(lines.file), lines.first) for lines in reach.only]
+    elif not loaded.documents and not loaded.errors:
         loaded.errors += [InputError("no file directly in this folder states a step.", str(path)) for path in paths]
     return loaded
 
 
-def load_file(pool: Pool, file: Path, context: Path | None = None, *, named: bool) -> Loaded:
+def load_file(pool: Pool, file: Path, reach: Reach | None = None, *, named: bool) -> Loaded:
     try:
         if is_script(file) and not named and not Outline(file).is_script():
             return Loaded()
-        documents = pool.load(file, context)
+        documents = pool.load(file, reach)
     except InputError as error:
         return Loaded(errors=[InputError(error.message, shown(error.file or str(file), str(file)), error.line)])
-    if any(document.steps for document in documents):
-        return Loaded([replace(document, file=str(file)) for document in documents if document.items])
+    if reach and reach.only:
+        chosen = [_chosen(document, reach) for document in documents]
+        return Loaded([replace(document, file=str(file)) for document in chosen if document.items or document.given])
+    if any(document.steps or document.given for document in documents):
+        kept = [document for document in documents if document.items or document.given]
+        return Loaded([replace(document, file=str(file)) for document in kept])
     if is_script(file) and documents:
         return Loaded(errors=[InputError(_NO_STEP, str(file))])
     return Loaded(errors=[InputError(_NO_DERIVATION if is_script(file) else _NO_LINK, str(file))] if named else [])
+
+
+def _chosen(document: Document, reach: Reach) -> Document:
+    steps = (step for step in document.steps if any(lines.has(step.file, step.line) for lines in reach.only))
+    return replace(document, items=tuple(steps), passages=())
 
 
 def is_script(file: Path) -> bool:
@@ -101,4 +113,5 @@ def is_source(path: Path) -> bool:
 def _inputs(found: Loaded) -> set[str]:
     """The LaTeX files that these documents take steps from."""
     files = {step.file for document in found.documents for step in document.steps}
+    files |= {given.file for document in found.documents for given in document.given}
     return {os.path.realpath(file) for file in files if not is_script(Path(file))}

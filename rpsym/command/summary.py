@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
-from rpsym.command.explain import field, formula, in_full, place, position, remarks, verdict
+from rpsym.command.explain import field, formula, grounds, in_full, place, position, remarks, verdict
 from rpsym.command.sources import shown
 from rpsym.command.status import Status, step_status
 from rpsym.command.terminal import Line, Styled
@@ -12,21 +12,26 @@ from rpsym.results import DerivationResult, StepResult, Verdict
 from rpsym.terms.errors import InputError
 
 MAX_PLACES = 12
+MAX_LINKS = 12  # that are listed unasked
 MAX_CAUSES = 8  # in full; rarer causes of unread steps get a line each
 Located = tuple[StepResult, str]  # with the path that the user gave
 
 
-def check_lines(results: Sequence[DerivationResult], strict: bool) -> Iterator[Line]:
-    by_status: dict[Status, list[Located]] = defaultdict(list)
-    for result in results:
-        for step in result.steps:
-            by_status[step_status(step, strict)].append((step, result.document.file))
-    for step, given in by_status[Status.FAILED]:
+def check_lines(results: Sequence[DerivationResult], strict: bool, everything: bool = False) -> Iterator[Line]:
+    """The links of a long paper are listed only if they are wrong, unless `everything` is asked for."""
+    located = [(step, result.document.file) for result in results for step in result.steps]
+    brief = not everything and sum(step.step.origin is not None for step, _ in located) > MAX_LINKS
+    failed = [each for each in located if step_status(each[0], strict) == Status.FAILED]
+    undecided = [each for each in located if step_status(each[0], strict) == Status.UNDECIDED]
+    for step, given in (*failed, *(each for each in undecided if each[0].suspicion)):
         yield from in_full(step, given)
         yield []
-    yield from _undecided(by_status[Status.UNDECIDED])
+    undecided = [each for each in undecided if not each[0].suspicion]
+    yield from _undecided([each for each in undecided if not (brief and each[0].step.origin)])
+    yield from _by_cause([each for each in undecided if brief and each[0].step.origin])
     for result in results:
-        if passed := [step for step in result.steps if step_status(step, strict) == Status.PASSED]:
+        passed = [step for step in result.steps if step_status(step, strict) == Status.PASSED]
+        if passed := [step for step in passed if not (brief and step.step.origin)]:
             yield [Styled(result.document.title, "bold"), f" ({result.document.file})"]
             yield from _passed(passed, result.document.file)
             yield []
@@ -41,7 +46,7 @@ def error_lines(errors: Iterable[InputError]) -> Iterator[Line]:
 def total_lines(results: Sequence[DerivationResult], errors: Sequence[InputError]) -> Iterator[Line]:
     located = [(step, result.document.file) for result in results for step in result.steps]
     counts = Counter(verdict(step) for step, _ in sorted(located, key=lambda each: _rank(each[0])))
-    unread = sum(step.step.relation is None for step, _ in located)
+    unread = sum(step.step.relation is None and not step.suspicion for step, _ in located)
     line: Line = [counted(len(located), "step")]
     for number, (label, count) in enumerate(counts.items()):
         line += [", " if number else ": ", Styled(f"{count} {label.text.replace(',', '')}", label.style)]
@@ -50,6 +55,8 @@ def total_lines(results: Sequence[DerivationResult], errors: Sequence[InputError
     yield [*line, ".", Styled(f" {counted(len(errors), 'file')} unusable." if errors else "", "bold red")]
     if failed := [each for each in located if step_status(each[0], strict=False) == Status.FAILED]:
         yield [Styled("Failed: ", "bold red"), _places(failed)]
+    if suspect := [each for each in located if each[0].suspicion and each not in failed]:
+        yield [Styled("Suspect: ", "bold magenta"), _places(suspect)]
 
 
 def counted(number: int, noun: str) -> str:
@@ -85,6 +92,29 @@ def _undecided(steps: list[Located]) -> Iterator[Line]:
         yield []
 
 
+def _by_cause(steps: list[Located]) -> Iterator[Line]:
+    """Undecided links, counted by their cause. Causes that differ only in their symbols count as one."""
+    groups: dict[str, list[Located]] = defaultdict(list)
+    for each in steps:
+        groups[_cause(each[0].reason or each[0].verdict)].append(each)
+    ordered = sorted(groups.values(), key=len, reverse=True)
+    if steps:
+        yield [
+            Styled(f"{counted(len(steps), 'link')} undecided.", "yellow"),
+            " --all lists them, and the decided ones.",
+        ]
+    for group in ordered[:MAX_CAUSES]:
+        result = group[0][0]
+        yield [f"{len(group):6}  {result.reason or result.verdict} ", Styled(f"({_places(group, 1)})", "dim")]
+    if rest := sum(map(len, ordered[MAX_CAUSES:])):
+        yield [f"{rest:6}  other causes"]
+    yield from [[]] if steps else ()
+
+
+def _cause(reason: str) -> str:
+    return " ".join(word for word in reason.split() if word.rstrip(".,:").isalpha() and len(word) > 2)
+
+
 def _places(steps: list[Located], most: int = MAX_PLACES) -> str:
     by_file: dict[str, list[str]] = defaultdict(list)
     for result, given in steps[:most]:
@@ -105,3 +135,4 @@ def _passed(steps: list[StepResult], given: str) -> Iterator[Line]:
         if step.kind != "refute":
             yield from field("reason", result.reason)
             yield from remarks(result)
+            yield from grounds(result, given)

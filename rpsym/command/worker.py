@@ -85,7 +85,7 @@ class Worker:
         answers.put((self, None))
 
     def _hear(self, notice: Notice) -> None:
-        """A derive() has its own limit, so its time is not held against the rest of the script."""
+        """A derive() has its own limit, and so has each link that a step rests on, so they restart the clock."""
         self._notices += 1
         if self._notices <= _MOST_NOTICES:
             self._asked_at = time.monotonic() + _LOAD * notice.seconds

@@ -29,7 +29,7 @@ def describe(flow: Flow, page: Page, example: Counterexample) -> None:
     digits = next(k for k in count(_DIGITS) if k > 50 or len({_cells(side, k) for side in sides}) == len(set(sides)))
     if sides:
         names = [r"\text{left side}", r"\text{right side}"] if len(sides) == 2 else [r"\text{its value}"]
-        flow.begin(("Then" if values else "Here") + (", by sampling," if example.method == "sampling" else ""))
+        flow.begin("Then" if values else "Here")
         if all(map(_is_scalar, sides)):
             subjects = ["the left side is", "the right side is"] if len(sides) == 2 else ["its value is"]
             phrases = [

@@ -51,6 +51,9 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
     elif result.step.kind == "refute":
         flow.say(rf"\textbf{{Statement~{number} is meant to be false, but no counterexample was found.}}")
         flow.say(f"Its verdict is {result.verdict}.")
+    elif result.suspicion:
+        said = page.prose(result.suspicion) if result.step.origin else page.message(result.suspicion)
+        flow.say(rf"\textbf{{Step~{number} is suspect.}} {sentence(capitalised(said))}")
     elif result.verdict == "conditional":
         flow.say(rf"\textbf{{Step~{number} is conditional:}} it is proved provided that")
         flow.carry_on(page.conditions(result.conditions) or "its terms exist")
@@ -76,7 +79,7 @@ def _advise(flow: Flow, page: Page, result: StepResult) -> None:
 
 
 def summary_line(page: Page, result: StepResult, number: str) -> Line:
-    evidence, verdict = result.evidence, str(result.verdict)
+    evidence, verdict = result.evidence, _label(result)
     if result.counterexample:
         found = f"counterexample ({_METHODS[result.counterexample.method]})"
     elif evidence.valid:
@@ -84,8 +87,6 @@ def summary_line(page: Page, result: StepResult, number: str) -> Line:
         found = f"held in {_trials(evidence.valid)}" + (f" ({methods})" if methods else "")
     else:
         found = "no valid trial" + (f": {page.message(evidence.reason)}" if evidence.reason else "")
-    if result.verdict in ("proved", "cited") and result.step.hypotheses and not result.satisfiable:
-        found += "; no instance of the hypotheses was found"
     if result.step.kind == "refute":
         verdict += ", as meant" if result.passed else ", but meant to be false"
     return Line(number, escape(result.name), verdict, found, result.passed)
@@ -94,11 +95,15 @@ def summary_line(page: Page, result: StepResult, number: str) -> Line:
 def totals(results: Sequence[StepResult]) -> str:
     """Such as "5 steps: 4 proved and 1 refuted as meant"."""
     counts = Counter(
-        result.verdict + (" as meant" if result.step.kind == "refute" and result.passed else "")
+        _label(result) + (" as meant" if result.step.kind == "refute" and result.passed else "")
         for result in sorted(results, key=lambda result: list(MARKS).index(result.verdict))
     )
     steps = "1 step" if len(results) == 1 else f"{len(results)} steps"
     return f"{steps}: {listed([f'{count} {verdict}' for verdict, count in counts.items()])}"
+
+
+def _label(result: StepResult) -> str:
+    return "suspect" if result.suspicion else result.verdict
 
 
 def _trials(count: int) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from rpsym.document import Document, Hint, Passage, Prose, Step, Symmetry, Use, Witness
 from rpsym.script.record import record, running
 from rpsym.terms.build import Eq, as_relations, compare
+from rpsym.terms.declare import orders_sizes
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Defined, Node, Relation, Symbol, Term, as_term, described
 from rpsym.terms.traversal import walk
@@ -25,6 +26,14 @@ def _caller() -> tuple[str, int]:
     while frame.f_back and frame.f_code.co_filename == __file__:
         frame = frame.f_back
     return frame.f_code.co_filename, frame.f_lineno
+
+
+def _imported_restrictions() -> list[Symbol]:
+    """The symbols that restrict sizes and that the calling file has a name for, wherever they were declared."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_filename == __file__:
+        frame = frame.f_back
+    return [x for x in frame.f_globals.values() if isinstance(x, Symbol) and orders_sizes(x)]
 
 
 class Derivation:
@@ -215,7 +224,7 @@ class Derivation:
             kind,
             file,
             line,
-            declared=self._declared,
+            declared=(*self._declared, *_imported_restrictions()),
             siblings=self._steps,
             position=len(self._steps),
             **details,

@@ -25,6 +25,7 @@ from rpsym.terms.nodes import (
     described,
     new_identity,
 )
+from rpsym.terms.opaque import Call, Over
 from rpsym.terms.traversal import map_children
 
 N = TypeVar("N", bound=Node)
@@ -90,6 +91,11 @@ class _Substitution:
             case Minimum(body, variable, constraints, arg):
                 (variable,), inner = self._under(node, (variable,))
                 return Minimum(inner.apply(body), variable, tuple(map(inner._closed, constraints)), arg)
+            case Call(args=args, dims=(rows, columns)):
+                return replace(node, args=tuple(map(self.apply, args)), dims=(self._dim(rows), self._dim(columns)))
+            case Over(limits=limits, variables=variables, body=body):
+                bound, inner = self._under(node, variables)
+                return replace(node, limits=tuple(map(self.apply, limits)), variables=bound, body=inner.apply(body))
         return map_children(node, self.apply)
 
     def _closed(self, constraint: Relation) -> Any:

@@ -1,6 +1,7 @@
 """Formulas as plain text, in the notation of a script."""
 
 from rpsym.terms import nodes as n
+from rpsym.terms.opaque import Call, Fixed, Over, as_slope, filled, heading
 
 _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
 _NAMES = {"diagonal": "diag"}
@@ -15,6 +16,8 @@ def text(node: n.Node) -> str:
             return _call("integrable", body, *(over if named else ()))
         case n.Property(kind, arg):
             return _call(kind, arg)
+        case Fixed(arg):
+            return f"{arg} is fixed under the mean"
         case n.Index(name):
             return name
         case n.Law():
@@ -79,9 +82,15 @@ def _atom(term: n.Term) -> str:
         case n.Expect(body, over, named) | n.Variance(body, over, named):
             shown = over if named or term.randoms else ()
             return _call("E" if isinstance(term, n.Expect) else "Var", body, *shown)
+        case n.Grad() if (slope := as_slope(term)) is not None:
+            return text(slope)
         case n.Grad(body, variable, at):
             return _call("grad", body, variable, *([] if at == variable else [f"at={at}"]))
         case n.Minimum(body, variable, constraints, arg):
             limits = [f"subject_to={list(constraints)}"] if constraints else []
             return _call("argmin" if arg else "Min", body, variable, *limits)
+        case Call(name, args):
+            return filled(name, list(map(text, args)))
+        case Over(limits=limits, body=body):
+            return f"{heading(term, list(map(text, limits)))}[{body}]"
     raise TypeError(type(term))

@@ -17,6 +17,7 @@ from fractions import Fraction
 
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
+from rpsym.terms.opaque import Call, Fixed, Over, as_slope, filled, heading
 from rpsym.terms.traversal import walk
 from rpsym.typeset.foreign import harmless
 from rpsym.typeset.metrics import atoms, width
@@ -125,6 +126,8 @@ class Printer:
             case n.Property(kind, arg):
                 words = "exists" if kind == "exists" else f"is {kind}"
                 return rf"{self._term(arg, style).text} {BEFORE_CLAUSE}\text{{ {words}}}"
+            case Fixed(arg):
+                return rf"{self._term(arg, style).text} {BEFORE_CLAUSE}\text{{ is fixed under the mean}}"
             case n.Index():
                 return self._name(node)
             case n.Term():
@@ -163,7 +166,26 @@ class Printer:
                 return self._entry(arg, positions, style)
             case n.Apply(function, arg):
                 return self._apply(function, arg, style)
+            case Call() | Over():
+                return self._opaque(term, style)
         return self._binder(term, style)
+
+    def _opaque(self, term: Call | Over, style: int) -> _Box:
+        """A term of a paper that has no meaning here but its LaTeX. A table in it is left out."""
+        parts = [
+            unmarked(self._term(part, style).text) for part in (term.args if isinstance(term, Call) else term.limits)
+        ]
+        typed = filled(term.name, parts) if isinstance(term, Call) else heading(term, parts)
+        typed = re.sub(r"\\begin\{.*\\end\{[^}]*\}", r"[\\cdots]", typed)
+        typed = typed if self._trusted else harmless(typed)
+        if isinstance(term, Call):
+            return _as_typed(typed)
+        box = self._term(term.body, style)
+        if term.kind == "integral":
+            variables = "".join(rf"\,d{self._name(x)}" for x in term.variables)
+            return _Box(f"{typed} {_within(box, _PRODUCT, style).text}{variables}", _SUM, box.height)
+        box = _enclosed(box, style, "[", "]")
+        return _Box(typed + box.text, _PRODUCT, box.height, word=True)
 
     def _name(self, named: Named) -> str:
         if named in self._renamed:
@@ -325,6 +347,8 @@ class Printer:
                     sign += f"_{{{','.join(map(self._script, over))}}}"
                 box = _enclosed(self._term(body, style), style, *("[]" if mean else "()"))
                 return _Box(sign + box.text, _POWER, box.height, word=True)
+            case n.Grad() if (slope := as_slope(term)) is not None:
+                return self._opaque(slope, style)
             case n.Grad(body, variable, at):
                 point = self._script(at)
                 with self._binding(body, variable):

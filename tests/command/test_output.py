@@ -117,10 +117,10 @@ def test_rare_causes_take_a_line_each():
 
 
 def test_a_counterexample_recalls_the_laws():
-    evidence = Evidence(counterexample=Counterexample((), value([1]), value([0]), "sampling"))
+    evidence = Evidence(counterexample=Counterexample((), value([1]), value([0]), "high-precision"))
     text = plain(check_lines(paper(result("refuted", relation=gaussian("g") < 0, evidence=evidence)), strict=False))
     assert "g ~ gaussian(" in text
-    assert "found by        sampling" in text
+    assert "found by        high-precision" in text
 
 
 def test_json_holds_exact_values():

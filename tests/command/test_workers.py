@@ -16,8 +16,8 @@ STAND_IN = """
 import os, sys, time, types
 from rpsym.results import StepResult
 
-class Checker:
-    def __init__(self, seed, budget, advise):
+class LinkChecker:
+    def __init__(self, seed, budget, advise, begin):
         self.given_up = set()
 
     def give_up(self, step, reason):
@@ -32,9 +32,9 @@ class Checker:
                 time.sleep(600)
         return StepResult(step, "proved", str(os.getpid()), uses=tuple(lemmas))
 
-for name in ("sympy", "numpy", "rpsym.check"):
+for name in ("sympy", "numpy", "rpsym.links.verdicts"):
     sys.modules[name] = types.ModuleType(name)
-sys.modules["rpsym.check"].Checker = Checker
+sys.modules["rpsym.links.verdicts"].LinkChecker = LinkChecker
 """
 
 

@@ -10,7 +10,7 @@ from rpsym.check import MIN_VALID_TRIALS, check_document
 from rpsym.cli import main
 from rpsym.evidence import Counterexample, Evidence
 from rpsym.kernel.meaning import conditions
-from rpsym.tex.read import read_paper
+from rpsym.paper.read import read_paper
 
 # A row is: the hole | the verdicts allowed | the statement.
 VERDICTS = """

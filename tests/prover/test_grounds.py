@@ -180,3 +180,11 @@ def test_a_derivation_that_returns_its_input_is_not_proved(formula):
     proof = Derivation()
     assert proof.derive(read(formula)).rhs == read(formula)
     assert proof.check()[0].verdict == "unknown"
+
+
+def test_an_imported_declaration_restricts_sizes(tmp_path):
+    (tmp_path / "setting.py").write_text("from rpsym import *\np, d = dims('p d')\n")
+    (tmp_path / "frames.py").write_text("from setting import *\nU = haar('U', p, d)\n")
+    (tmp_path / "main.py").write_text("from frames import *\nproof = Derivation()\nproof.claim(d <= p)\n")
+    [step] = Loader().load(tmp_path / "main.py")[0].steps
+    assert Checker(advise=False).check(step).verdict == "supported"

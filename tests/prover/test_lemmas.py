@@ -4,7 +4,7 @@ from vocabulary import read
 
 from rpsym import Derivation
 from rpsym.check import check_document
-from rpsym.tex.read import read_paper
+from rpsym.paper.read import read_paper
 
 HARD = "log(1 - q + q * exp(t)) <= q * t + t**2 / 8"
 WEAKER = "log(1 - q + q * exp(t)) <= q * t + t**2"

@@ -25,9 +25,10 @@ from rpsym import (
     vector,
 )
 from rpsym.evidence import Counterexample, Evidence
+from rpsym.links.verdicts import LinkChecker
+from rpsym.paper.read import read_paper
 from rpsym.report.notebook import as_markdown
 from rpsym.results import DerivationResult, Repair, StepResult
-from rpsym.tex.read import read_paper
 
 p = dims("p")
 x, y = scalars("x y")
@@ -166,7 +167,7 @@ def test_a_gap_in_a_proof_is_marked_on_its_theorem(fragment):
             refuted(Fraction(1), Fraction(2, 3)),
             "Take $x = -1/2$. Then the left side is $1$ and the right side is $2/3$.",
         ),
-        (refuted("1.23456789", "2.5", "sampling"), "by sampling, the left side is about $1.23$"),
+        (refuted("1.23456789", "2.5", "high-precision"), "the left side is about $1.23$"),
         (refuted("1.23456789", "1.23451"), "left side is about $1.2346$"),
         ({**refuted("1", "2"), "repairs": (Repair("", x <= y, y > 9),)}, "It does hold if $y > 9$."),
     ],
@@ -193,7 +194,7 @@ def test_sources_are_cited(judged, printed):
 
 def test_a_paper_with_an_unread_link_and_a_redeclaration(tmp_path, printed):
     paper = tmp_path / "paper.tex"
-    lines = [r"% rpsym let x \in \mathbb{R}", r"\[ x = \int x \]", r"\[ x + x = 2 x \]"]
+    lines = [r"% rpsym let x \in \mathbb{R}", r"\[ x = O(x) \]", r"\[ x + x = 2 x \]"]
     paper.write_text("\n".join([*lines, r"% rpsym let x \in \mathbb{R}^{2}", r"\[ x + x = 2 x \]"]))
     document = read_paper(paper)
     text = printed(DerivationResult(document, tuple(StepResult(step, "unknown") for step in document.steps)))["paper"]
@@ -215,3 +216,14 @@ def test_notebook_and_prompt(judged):
         "  it (refuted): x <= E(g**2)",
         "    counterexample: x = -1/2, which gives 3 and 1",
     ]
+
+
+def test_a_suspect_link_is_printed_with_what_would_mend_it(tmp_path, printed):
+    paper = tmp_path / "paper.tex"
+    paper.write_text(r"\[ \|u - v\|^2 = \|u\|^2 + 2 u^\top v + \|v\|^2 \] \[ 2a = \begin{cases} 1 \end{cases} \]")
+    document = read_paper(paper)
+    results = tuple(map(LinkChecker().check, document.steps))
+    text = printed(DerivationResult(document, results))["paper"]
+    assert "is suspect.} The sign of $2" in text
+    assert "1 suspect" in text
+    assert r"\cdots" in text

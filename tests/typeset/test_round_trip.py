@@ -7,7 +7,7 @@ import pytest
 from typeset.random_terms import terms
 
 from rpsym import InputError, evaluate, latex
-from rpsym.tex.read import read_paper
+from rpsym.paper.read import read_paper
 from rpsym.typeset.lines import align
 from rpsym.typeset.printer import Printer
 

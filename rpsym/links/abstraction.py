@@ -1,0 +1,130 @@
+"""Put a symbol in the place of each opaque term. Two terms get one symbol only if the prover shows their parts equal.
+
+What is then proved for all values of the symbols holds of the terms. A counterexample need not, so none is reported.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from rpsym.links.means import DRAWN
+from rpsym.links.model import Models
+from rpsym.links.signs import keeps_sign, sign_flags
+from rpsym.paper.claims.functions import ROOT
+from rpsym.terms import nodes as n
+from rpsym.terms.declare import symbol
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import LINEAR, Call, Over
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import N, map_children
+
+# Proves an equation, and gives the conditions of the proof.
+Equate = Callable[[n.Compare], Sequence[n.Relation] | None]
+
+
+class Abstraction:
+    def __init__(self, equate: Equate) -> None:
+        self._equate = equate
+        self._models = Models()
+        self._done: dict[n.Node, n.Node] = {}
+        self._known: dict[object, list[tuple[tuple[Term, ...], n.Symbol]]] = {}
+        self._dummies: dict[tuple[int, int, n.Shape], n.Symbol] = {}
+        # What the symbols are known to satisfy, and what has to hold for their terms to exist.
+        self.facts: list[n.Relation] = []
+        self.conditions: list[n.Relation] = []
+
+    def __call__(self, formula: N) -> N:
+        if formula not in self._done:
+            self._done[formula] = self._lowered(formula)
+        result: N = self._done[formula]  # type: ignore[assignment]
+        return result
+
+    def _lowered(self, node: n.Node) -> n.Node:
+        match node:
+            case n.Symbol():
+                return node
+            case Call(name, args):
+                parts = tuple(map(self, args))
+                found = self._find((name, node.shape), parts)
+                return self._new((name, node.shape), parts, node, node.flags) if found is None else found
+            case Over():
+                return self._over(node)
+        return map_children(node, self)
+
+    def _over(self, over: Over) -> Term:
+        for variant in (over, *_swapped(over)):
+            key, parts = self._keyed(variant)
+            if (found := self._find(key, parts)) is not None:
+                return found
+            if over.kind in LINEAR and not over.is_scalar:
+                turned = (*parts[:-1], n.Transpose(parts[-1]))
+                if (found := self._find(key, turned)) is not None:
+                    return n.Transpose(found)
+        key, parts = self._keyed(over)
+        flags = sign_flags(over.body) if keeps_sign(over) else []
+        if not flags and over.kind in LINEAR and over.is_square and not over.is_scalar:
+            flags = ["symmetric"] * self._same(parts[-1], n.Transpose(parts[-1]))
+        return self._new(key, parts, over, symbol("x", over.shape, flags).flags)
+
+    def _keyed(self, over: Over) -> tuple[object, tuple[Term, ...]]:
+        """Bound variables are named by how many binders lie beneath them, so that their letters do not matter."""
+        height = _height(over)
+        names = {
+            x: self._dummies.setdefault(
+                (height, at, x.shape), replace(symbol(f"{x.name}", x.shape), name=f"x_{height}{at}")
+            )
+            for at, x in enumerate(over.variables)
+        }
+        return (over.kind, over.label, len(over.variables)), (
+            *map(self, over.limits),
+            self(substitute(over.body, names)),
+        )
+
+    def _find(self, key: object, parts: tuple[Term, ...]) -> n.Symbol | None:
+        known = self._known.get(key, [])
+        exact = (found for others, found in known if others == parts)
+        alike = (found for others, found in known if len(others) == len(parts) and all(map(self._same, others, parts)))
+        return next((found for group in (exact, alike) for found in group), None)
+
+    def _same(self, a: Term, b: Term) -> bool:
+        if a == b or a.shape != b.shape:
+            return a == b
+        equation = n.Compare("=", a, b)
+        if not self._models.is_identity(equation) or (conditions := self._equate(equation)) is None:
+            return False
+        self.conditions += conditions
+        return True
+
+    def _new(self, key: object, parts: tuple[Term, ...], term: Call | Over, flags: frozenset[str]) -> n.Symbol:
+        shown = str(term.args[0] if isinstance(term, Call) and term.name == DRAWN else term)
+        taken = sum(each.name.rstrip("'") == shown.rstrip("'") for known in self._known.values() for _, each in known)
+        name = shown + "'" * (taken + (isinstance(term, Call) and term.name == DRAWN))
+        made = n.Symbol(name, term.shape, flags, None, name)
+        self._known.setdefault(key, []).append((parts, made))
+        if isinstance(term, Call) and term.name == ROOT:
+            self.facts.append(n.Compare("=", n.MatMul(made, made), parts[0]))
+            if not (isinstance(parts[0], n.Symbol) and "psd" in parts[0].flags):
+                self.conditions.append(n.Property("psd", parts[0]))
+        return made
+
+
+@cache
+def _height(node: n.Node) -> int:
+    return isinstance(node, Over) + max(map(_height, node.children), default=0)
+
+
+def _swapped(over: Over) -> list[Over]:
+    """Two finite sums with unrelated ranges, in the other order."""
+    inner = over.body
+    if not (isinstance(inner, Over) and over.kind == inner.kind == "sum") or r"\infty" in over.label + inner.label:
+        return []
+    tied = any(x in each.free for x in over.variables for each in inner.limits) or any(
+        x in each.free for x in inner.variables for each in over.limits
+    )
+    return (
+        []
+        if tied or set(over.variables) & set(inner.variables)
+        else [replace(inner, body=replace(over, body=inner.body))]
+    )

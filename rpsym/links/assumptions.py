@@ -1,0 +1,118 @@
+"""The two things that a proof may take for granted, and then lists as conditions, of a symbol that no comment declares.
+
+A scalar may be positive, unless the paper lets it take either sign. A symbol may be fixed under a mean.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+
+from rpsym.links.means import atoms, fixed_atoms, is_mean
+from rpsym.paper.claims.laws import says_random
+from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.infer.spaces import said_by
+from rpsym.paper.syntax.pieces import spell
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import Call, Fixed, Over
+from rpsym.terms.traversal import constant, walk
+
+
+class Assumptions:
+    def __init__(self, reading: Reading, link: n.Relation) -> None:
+        self._reading = reading
+        self._signed = {str(part.arg) for part in walk(link) if isinstance(part, n.Apply) and part.function == "abs"}
+        # "x > 0 if x > 0" decides nothing.
+        sides = (link.lhs, link.rhs) if isinstance(link, n.Compare) else ()
+        self._signed |= set(map(str, sides)) if any(constant(side) is not None for side in sides) else set()
+        self.fixed = cache(self._fixed)
+        self._is_signed = cache(partial(self._says, _takes_either_sign))
+        self._is_random = cache(partial(self._says, says_random))
+
+    def _letters(self, atom: Term) -> frozenset[str]:
+        letters = self._reading.symbols.letters
+        return frozenset(each for part in _named(atom) for each in letters.get(part.name, ()))
+
+    def _is_declared(self, atom: Term) -> bool:
+        return any(
+            self._reading.symbols.how.get(part.name) == "declared" and "integer" not in part.flags
+            for part in _named(atom)
+        )
+
+    def may_be_positive(self, atom: Term) -> bool:
+        named = isinstance(atom, n.Symbol) or (isinstance(atom, Call) and atom.is_member)
+        if not (named and atom.is_scalar and isinstance(atom, n.Symbol | Call)) or "positive" in atom.flags:
+            return False
+        if self._reading.symbols.how.get(atom.name, "declared") == "declared" or str(atom) in self._signed:
+            return False
+        return not any(map(self._is_signed, self._reading.symbols.letters[atom.name]))
+
+    def _says(self, says: Callable[[Statement, str], bool], letter: str) -> bool:
+        return any(says(each, letter) for each in self._reading.scope.about([letter]))
+
+    def may_divide(self, term: Term) -> bool:
+        return all("positive" in getattr(atom, "flags", ()) or self.may_be_positive(atom) for atom in atoms(term))
+
+    def _fixed(self, relation: n.Relation) -> frozenset[Term]:
+        return fixed_atoms(relation, self._may_be_fixed, self._is_given)
+
+    def _is_given(self, atom: Term, mean: Over) -> bool:
+        given = self._reading.means.get(mean.label, (frozenset(), frozenset()))[1]
+        whole = len(given) == mean.label.rpartition("^{|")[2].count(",") + 1
+        arguments = atom.args[atom.indices_count :] if isinstance(atom, Call) else [atom]
+        return (
+            whole
+            and bool(arguments)
+            and all(
+                (isinstance(x, n.Symbol) and x.name in given)
+                or (isinstance(x, Call) and x is not atom and self._is_given(x, mean))
+                for x in arguments
+            )
+        )
+
+    def _may_be_fixed(self, atom: Term, mean: Over) -> bool:
+        over, given = self._reading.means.get(mean.label, (frozenset(), frozenset()))
+        if isinstance(atom, Over):
+            # A mean with a subscript or a bar is itself random.
+            return atom.kind != "mean" or atom.label in (mean.label, r"\mathbb{E}")
+        if not self._reading.integrated.get(mean.label, frozenset()).isdisjoint(atom.free):
+            return False
+        letters = self._letters(atom)
+        if self._is_declared(atom) or (isinstance(atom, n.Symbol) and letters & over and len(over) > 1):
+            return False
+        # What the paper calls random may still be known to a conditional mean.
+        return bool(over or given) or not any(map(self._is_random, letters))
+
+    def conditions(self, fixed: frozenset[Term], relation: n.Relation, facts: Sequence[n.Relation]) -> list[n.Relation]:
+        """Those of the fixed atoms that stand under a mean, or in a fact of which the mean may have been taken."""
+        means = [part for part in walk(relation) if isinstance(part, Over) and part.kind == "mean"]
+        under = {atom for each in (*(mean.body for mean in means), *facts) for atom in atoms(each)}
+        needed = (
+            atom
+            for atom in fixed & under
+            if not is_mean(atom) and not all(self._is_given(atom, mean) for mean in means)
+        )
+        return [Fixed(atom) for atom in sorted(needed, key=str)]
+
+
+def _named(atom: Term) -> Iterator[n.Symbol | Call]:
+    return (part for part in walk(atom) if isinstance(part, n.Symbol | Call))
+
+
+def _takes_either_sign(statement: Statement, letter: str) -> bool:
+    own = len(statement.left) == 1 and statement.left[0].text == letter
+    if not own and [piece.text for piece in statement.right] != [letter]:
+        return False
+    left, right = spell(statement.left), spell(statement.right)
+    if own and (statement.sign.text == r"\sim" or statement.quality == "random"):
+        return True
+    words = statement.setting.sentence.words if statement.setting.sentence else []
+    if own and statement.role == "mention":
+        return "non" not in words and bool({"real", "negative", "sign"} & set(words)) and "positive" not in words
+    if own and statement.role == "declaration":
+        return "-" in right or ((said := said_by(statement)) is not None and not said.flags)
+    if own and statement.role == "definition":
+        return right.startswith("-")
+    if not own:
+        return left.startswith("-")
+    return statement.sign.text in ("<", r"\le") and (right == "0" or right.startswith("-"))

@@ -1,0 +1,254 @@
+"""Whether a counterexample refutes a link.
+
+It has to meet all that the paper states about the link's symbols. Whatever was not understood about them leaves the
+link unknown, and so does a link that has the form of a constraint.
+"""
+
+from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import pairwise
+
+from rpsym.paper.claims.steps import Read
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
+from rpsym.paper.facts.words import HEDGES, NEUTRAL, NOUNS, SEQUELS, properties
+from rpsym.paper.infer.spaces import said_by
+from rpsym.paper.structure.outline import Sentence
+from rpsym.paper.syntax.derivatives import is_derivative
+from rpsym.paper.syntax.pieces import inside, spell
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.traversal import walk
+
+_MOST_CLAIMS = 6
+_CONSTRAINT = (
+    "it looks like a constraint or an equation to solve. If it is a hypothesis, put `% rpsym given` before it."
+)
+_HEDGED = 'the word "{}" may restrict it. If it is a hypothesis, put `% rpsym given` before it.'
+
+
+class Unclear(Exception):
+    """Something that bears on the link was not understood. The message says what."""
+
+
+def hedge(scope: Scope, understood: Container[str] = ()) -> str:
+    """Why the words around a link may mean it for some values only."""
+    link = scope.link
+    own, others = link.setting.sentence, scope.sentences[1:]
+    words = own.words if own else []
+    if own and not link.before and SEQUELS.intersection(words[:2]):
+        words = [*words, *(word for each in others if each.number < own.number for word in each.words)]
+    found = next((word for word in words if word in HEDGES and word not in understood), "")
+    return link.caveat or link.doubt or (_HEDGED.format(found) if found else "")
+
+
+def is_constraint(relation: n.Relation, link: Statement) -> bool:
+    """Whether it is a lone relation between different things, as y = Xw and |w| <= 1 are."""
+    if not isinstance(relation, n.Compare):
+        return False
+    left, right = (
+        {x for x in side.free if "dimension" not in getattr(x, "flags", ())} for side in (relation.lhs, relation.rhs)
+    )
+    sides = [(relation.lhs, left, right), (relation.rhs, right, left)]
+    if isinstance(relation.lhs, n.Symbol) and not relation.lhs.law and not link.before:
+        return True
+    if relation.op == "=" and any(
+        not other and any(isinstance(p, n.Grad) for p in walk(side)) for side, _, other in sides
+    ):
+        return True
+    if any(isinstance(part, n.Minimum) and part.variable in relation.free for part in walk(relation)):
+        return True
+    zero = any(isinstance(side, n.Zeros) or side == n.as_term(0) for side, _, _ in sides)
+    if link.before or not link.last:
+        pieces = (piece for each in link.before for piece in (*each.left, *each.right))
+        return zero and any(p.is_sign(r"\nabla") or (p.kind == "fraction" and is_derivative(p)) for p in pieces)
+    averaged = any(isinstance(part, n.Expect | n.Variance) for part in walk(relation))
+    # What occurs once cannot cancel.
+    once = any(_count(relation, x) == 1 for x in left | right if isinstance(x, n.Symbol))
+    return not averaged and bool((left - right and right - left) or (bool(left) != bool(right) and (once or not zero)))
+
+
+def _count(node: n.Node, symbol: n.Symbol) -> int:
+    if symbol.flags & {"orthonormal", "projector"} or symbol not in node.free:
+        return 0
+    if isinstance(node, n.Apply) and node.function in ("inv", "pinv"):
+        return 0
+    return 1 if node == symbol else sum(_count(child, symbol) for child in node.children)
+
+
+def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[[Statement], bool]) -> list[n.Relation]:
+    """All that a counterexample has to meet. `stands` says whether a claim is neither refuted nor suspect."""
+    reading, scope, link = read.reading, read.reading.scope, read.reading.scope.link
+    if doubt := hedge(scope, reading.understood) or next(iter(reading.doubts), ""):
+        raise Unclear(doubt)
+    if is_constraint(read.relation, link):
+        raise Unclear(_CONSTRAINT)
+    if sum(any(x.name == r"\pi" for x in side.free) for side in read.relation.children) == 1:
+        raise Unclear("\\pi may be the number, which the numeric check does not know.")
+    if link.sign.text == r"\ne" and not link.before:
+        raise Unclear("it may say only that the sides are not always equal.")
+    letters = {letter for x in read.relation.free for letter in reading.symbols.letters.get(x.name, ())} | link.letters
+    letters |= {x.name for x in read.relation.indices}
+    moving = {part.variable.name for part in walk(read.relation) if isinstance(part, n.Minimum)}
+    unfolded, found, claims = set(reading.unfolded), list[n.Relation](), 0
+    undeclared = {
+        letter
+        for x in read.relation.free
+        if reading.symbols.how.get(x.name, "declared") != "declared"
+        for letter in reading.symbols.letters.get(x.name, ())
+    }
+    if guessed := [
+        x.name for x in read.relation.free if reading.symbols.how.get(x.name) == "inferred" and not _is_size(x, read)
+    ]:
+        raise Unclear(f"the paper does not state what {guessed[0]} may be.")
+    bearing = list(_bearing(scope, letters))
+    if left := next(filter(None, map(_unknown, _around(scope, bearing if undeclared else []))), None):
+        raise Unclear(f'the words "{" ".join(left[:6])}" may restrict it.')
+    for statement in bearing:
+        if statement in unfolded:
+            continue
+        if statement.role in CHECKED:
+            claims += 1
+            if (
+                (claims > _MOST_CLAIMS and not undeclared)
+                or statement in link.before
+                or is_proved(statement)
+                or not stands(statement)
+            ):
+                continue
+        if statement.role == "condition" and statement.letters & moving:
+            raise Unclear(f"`{statement.typed[:80]}` may constrain the minimum. Put it under the min.")
+        strict = bool(statement.letters & undeclared)
+        if left := _unknown_words(statement, scope, strict):
+            raise Unclear(f'the words "{" ".join(left[:6])}" at line {statement.place.line} may restrict it.')
+        if statement.role == "mention" or statement.quality in (*NOUNS.values(), "size"):
+            continue
+        try:
+            found += _relations(read, statement)
+        except InputError:
+            if strict or statement.role not in ("claim", "aim") or statement.head:
+                said = f"`{statement.typed[:80]}` at line {statement.place.line}"
+                raise Unclear(f"the paper also states {said}, which is not understood.") from None
+    return [reading.shapes.settled(each) for each in found]
+
+
+def _around(scope: Scope, bearing: Sequence[Statement]) -> Iterator[Sentence]:
+    """The sentences that may restrict a link without naming a symbol: all since the first of these statements."""
+    own = scope.link.setting.sentence
+    if own is None:
+        return
+    first = min((each.setting.sentence.number for each in bearing if each.setting.sentence), default=None)
+    for number in range(own.number - 1 if first is None else first, own.number + 1):
+        sentence = scope.facts.sentences.get(number)
+        if sentence and (first is not None or (sentence in scope.sentences and _supposes(sentence))):
+            yield sentence
+
+
+def _supposes(sentence: Sentence) -> bool:
+    return sentence.words[:1] in (["suppose"], ["assume"]) and bool(properties(sentence.words)[0])
+
+
+def _unknown(sentence: Sentence) -> list[str]:
+    """A property is understood only beside the name that has it."""
+    named = any(not isinstance(part, str) and not part.displayed for part in sentence.parts)
+    return [word for word in (properties(sentence.words)[1] if named else sentence.words) if word not in NEUTRAL]
+
+
+def _is_size(x: n.Node, read: Read) -> bool:
+    return any(x in part.shape for part in read.relation.free if isinstance(part, n.Symbol))
+
+
+def _relations(read: Read, statement: Statement) -> list[n.Relation]:
+    reading, comments = read.reading, read.reading.scope.link.setting.declared
+    declared = comments.names.get(spell(statement.left))
+    defined = declared is None and spell(statement.left) in comments.spelled and statement.sign.text == "="
+    if (
+        defined
+        or (statement.role == "definition" and statement.setting.commented)
+        or statement.quality in getattr(declared, "flags", ())
+    ):
+        return []
+    if statement.role == "declaration":
+        said = said_by(statement)
+        if isinstance(declared, n.Index) or (statement.sign.text == r"\sim" and getattr(declared, "law", None)):
+            return []
+        if said is None or (isinstance(declared, n.Symbol) and not declared.flags >= set(said.flags)):
+            raise InputError("not a set that is known")
+        return []
+    if statement.role == "aside" and not statement.right:
+        if any(piece.is_sign(r"\perp") for piece in statement.left) or statement.unread:
+            raise InputError("not understood")
+        return []
+    names = (piece for piece in inside((*statement.left, *statement.right)) if piece.kind == "name")
+    if any(
+        a.kind == "name" and b.is_sign("+", "-")
+        for piece in names
+        for script in (piece.sub, piece.sup)
+        for a, b in pairwise(script)
+    ):
+        raise InputError("a recurrence says more than one relation does")
+    relation = reading.relation(statement)
+    flagged = statement.quality and all(
+        reading.symbols.how.get(x.name) == "stated"
+        for x in relation.free
+        if x in read.relation.free and not _is_size(x, read)
+    )
+    if relation.randoms or (relation.indices and statement.role == "condition" and not statement.quality):
+        raise InputError("not a hypothesis")
+    return [] if flagged and statement.quality not in ("unit", "idempotent") else [relation]
+
+
+def _bearing(scope: Scope, letters: set[str]) -> Iterator[Statement]:
+    """The statements in force, and those that may be meant to be: nearby, in an assumption or in its theorem."""
+    link, seen = scope.link, set[Statement]()
+    paragraph = link.setting.sentence.paragraph if link.setting.sentence else -1
+    for letter in sorted(letters):
+        for statement in scope.earlier(letter):
+            setting = statement.setting
+            if statement in seen or statement is link or (statement.role in CHECKED and not statement.rank < link.rank):
+                continue
+            beside = setting.sentence in scope.sentences and (
+                setting.at <= link.setting.at
+                or setting.sentence is link.setting.sentence
+                or statement.start <= link.start
+            )
+            earlier = statement.start <= link.start and statement.links is None
+            near = (
+                earlier
+                and setting.sentence is not None
+                and setting.sentence.paragraph == paragraph
+                and statement.role in SUPPOSED
+            )
+            theirs = (
+                earlier
+                and statement.role in SUPPOSED
+                and (setting.block.kind == "assumption" or setting.block in scope.theorems)
+            )
+            loose = (
+                near
+                or theirs
+                or (beside and statement.links is None and statement.role not in ("claim", "aim", "definition"))
+            ) and not setting.commented
+            if scope.holds(statement) or loose:
+                seen.add(statement)
+                yield statement
+
+
+def _unknown_words(statement: Statement, scope: Scope, strict: bool) -> list[str]:
+    """The words about a name that are not understood. For a declared name, only those of a condition nearby count."""
+    sentence = statement.setting.sentence
+    if sentence is None or statement.role in CHECKED or (statement.role != "mention" and not strict):
+        return []
+    conditional = statement.cue in (
+        "if",
+        "when",
+        "since",
+        "because",
+        "suppose",
+        "supposing",
+        "assume",
+        "assuming",
+        "provided",
+    )
+    if not strict and not (sentence in scope.sentences and conditional):
+        return []
+    return [word for word in properties(sentence.words)[1] if word not in NEUTRAL]

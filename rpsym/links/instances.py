@@ -1,0 +1,62 @@
+"""A fact that holds "for all x" is applied at the points at which the link evaluates the same functions."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, product
+
+from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.infer.spaces import said_by
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import Call, hides
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import walk
+
+_EVERY = {"all", "any", "every", "each"}
+_MOST = 9
+_NEAR = 14
+
+
+def _points(formula: n.Node) -> Iterator[tuple[object, Term]]:
+    """Each argument of a function or a gradient, with the place that it fills."""
+    hidden = {part.variable for part in walk(formula) if isinstance(part, n.Grad)}
+    for part in walk(formula):
+        if isinstance(part, n.Grad) and isinstance(part.body, Call) and part.body.args[-1] == part.variable:
+            yield (part.body.name, len(part.body.args) - 1), part.at
+        elif isinstance(part, Call) and not part.name.startswith((r"\|", "(", "[", "{•")):
+            places = enumerate(part.args[part.indices_count :], part.indices_count)
+            yield from (((part.name, at), each) for at, each in places if each not in hidden or each in formula.free)
+
+
+def _universal(reading: Reading, statement: Statement) -> set[str]:
+    """The letters that its own sentence or display says "for all" of, and restricts by no formula or set."""
+    sentence, statements = statement.setting.sentence, reading.scope.facts.statements
+    near = statements[max(statement.number - _NEAR, 0) : statement.number + _NEAR]
+    own = [each for each in near if each.setting.sentence is sentence and each is not statement]
+    worded = sentence is not None and bool(_EVERY.intersection(sentence.words))
+    named = (
+        each
+        for each in own
+        if each.role in ("mention", "declaration")
+        and (each.links is not None or (worded and each.cue in (*_EVERY, "for")))
+    )
+    restricted = {letter for each in own if each.role == "condition" and not each.quality for letter in each.letters}
+    restricted |= {x for each in own if each.role == "declaration" and not said_by(each) for x in each.letters}
+    return {letter for each in named for letter in each.letters} - restricted
+
+
+def instances(reading: Reading, statement: Statement, fact: n.Relation, link: n.Relation) -> Iterator[n.Relation]:
+    letters, shapes = _universal(reading, statement), reading.shapes
+    if not letters:
+        return
+    theirs, choices = list(_points(link)), dict[n.Symbol, dict[Term, None]]()
+    for place, point in _points(fact):
+        if isinstance(point, n.Symbol) and point.name in letters and not hides(fact, point.name):
+            choices.setdefault(point, {}).update(dict.fromkeys(each for own, each in theirs if own == place))
+    for values in islice(product(*choices.values()), _MOST) if choices else ():
+        if len(set(values)) == len(values) and values != tuple(choices):
+            with suppress(InputError):
+                pairs = [shapes.alike(pair, "compare") for pair in zip(choices, values, strict=True)]
+                yield substitute(shapes.settled(fact), {shapes.settled(old): shapes.settled(new) for old, new in pairs})

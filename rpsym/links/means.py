@@ -1,0 +1,101 @@
+"""What varies under a mean of no stated law.
+
+Everything varies, save what also stands outside every mean of the link, or what the mean is given. That an atom outside
+is fixed becomes a condition of the proof. A mean is then an operator like a sum, over a variable that names the draw.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
+
+from rpsym.terms import nodes as n
+from rpsym.terms.declare import symbol
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import SLOT, Call, Over
+from rpsym.terms.traversal import N, map_children, walk
+
+DRAWN = SLOT  # the name of the call that gives an atom's value at a draw
+
+
+def is_mean(node: n.Node) -> bool:
+    return isinstance(node, Over) and node.kind == "mean"
+
+
+def atoms(node: n.Node, into_means: bool = True) -> Iterator[Term]:
+    """The largest parts that have no structure of their own. A mean that is not entered is one."""
+    if isinstance(node, Over) and (into_means or node.kind != "mean") and node.kind in ("mean", "sum", "integral"):
+        yield from (each for each in atoms(node.body, into_means) if each not in node.variables)
+    elif isinstance(node, n.Symbol | Call | Over | n.Grad):
+        yield from [] if isinstance(node, n.Symbol) and "integer" in node.flags else [node]
+    elif not isinstance(node, n.Eye | n.Zeros | n.Ones):
+        for child in node.children:
+            yield from atoms(child, into_means)
+
+
+def fixed_atoms(
+    relation: n.Relation, may_be_fixed: Callable[[Term, Over], bool], is_given: Callable[[Term, Over], bool]
+) -> frozenset[Term]:
+    means = [part for part in walk(relation) if isinstance(part, Over) and part.kind == "mean"]
+    if not means:
+        return frozenset()
+    outside = set(atoms(relation, into_means=False))
+    outside |= {x for atom in outside if isinstance(atom, Call | n.Grad) for x in _arguments(atom)}
+    fixed, varying = set(), set()
+    for mean in means:
+        inside = {*atoms(mean.body), *atoms(mean.body, into_means=False)}
+        own = {x for x in inside if (x in outside and may_be_fixed(x, mean)) or is_given(x, mean)}
+        # No one takes the mean of what is fixed throughout, unless it is a mean itself.
+        if own >= set(atoms(mean.body)) and not any(is_mean(x) or is_given(x, mean) for x in own):
+            own = set()
+        fixed |= own
+        varying |= {x for x in inside - own if x in outside or any(is_given(x, other) for other in means)}
+    fixed |= {x for x in outside if not is_mean(x) and all(may_be_fixed(x, mean) for mean in means)}
+    return frozenset(fixed - varying)
+
+
+def _arguments(atom: Call | n.Grad) -> Iterator[Term]:
+    """The point of f(x) or of a gradient is fixed if the value is."""
+    for argument in atom.args[atom.indices_count :] if isinstance(atom, Call) else [atom.at]:
+        yield from atoms(argument, into_means=False)
+
+
+class Draws:
+    """Rewrites each mean so that what varies under it is a function of the draw."""
+
+    def __init__(self, fixed: frozenset[Term]) -> None:
+        self._fixed = fixed
+        self.variables: dict[str, n.Symbol] = {}
+
+    def __call__(self, formula: N) -> N:
+        @cache
+        def visit(part: n.Node) -> n.Node:
+            part = part if isinstance(part, n.Symbol) else map_children(part, visit) if not is_mean(part) else part
+            if isinstance(part, Over) and part.kind == "mean":
+                draw = self.variables.setdefault(part.label, symbol(r"\omega", n.SCALAR))
+                return replace(part, variables=(draw,), body=self.at(part.body, part.label))
+            return part
+
+        result: N = visit(formula)  # type: ignore[assignment]
+        return result
+
+    def at(self, formula: N, label: str) -> N:
+        """A formula at one draw of the mean with this label."""
+        draw = self.variables[label]
+
+        def visit(part: n.Node, bound: frozenset[n.Symbol]) -> n.Node:
+            whole = isinstance(part, n.Symbol) and "integer" in part.flags
+            if part in self._fixed or part in bound or whole or (is_mean(part) and part.label == label):  # type: ignore[attr-defined]
+                return self(part)
+            if isinstance(part, Over) and part.kind in ("sum", "integral"):
+                return replace(part, body=visit(part.body, bound | set(part.variables)))  # type: ignore[arg-type]
+            if isinstance(part, n.Symbol | Call | Over | n.Grad):
+                flags = part.flags if isinstance(part, n.Symbol | Call) else frozenset()
+                return Call(DRAWN, (self(part), draw), part.shape, flags)
+            return (
+                part
+                if isinstance(part, n.Eye | n.Zeros | n.Ones)
+                else map_children(part, lambda child: visit(child, bound))
+            )
+
+        result: N = visit(formula, frozenset())  # type: ignore[assignment]
+        return result

@@ -1,0 +1,166 @@
+"""The facts in force at a link that may bear on it, as relations over the link's own symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from rpsym.links.instances import instances
+from rpsym.paper.claims import definitions
+from rpsym.paper.claims.reading import Moving, Reading
+from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement, letters_of
+from rpsym.paper.facts.words import NOUNS
+from rpsym.paper.syntax.pieces import inside
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.traversal import walk
+
+_USABLE = ("definition", "claim", "remark", *SUPPOSED)
+_MOST_FACTS = 18
+_MOST_LATER = 8
+_ROUNDS = 3
+_MOST_INSTANCES = 30
+_PROPERTIES = ("idempotent", "unit")
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """A relation, and the statements that give it. An `instance` of a definition holds for all values of its symbols.
+
+    What depends on the variable `moving` has been written out, so the relation may be differentiated in it.
+    """
+
+    relation: n.Relation
+    sources: tuple[Statement, ...]
+    instance: bool = False
+    moving: str = ""
+
+
+def gather(reading: Reading, claim: n.Relation) -> list[Fact]:
+    """The nearest and the cited come first. Their sizes are still open."""
+    scope, link = reading.scope, reading.scope.link
+    facts: list[Fact] = []
+    letters, taken, asked = link.letters, set[Statement](), set[n.Term]()
+    variables = dict.fromkeys(part.variable for part in walk(claim) if isinstance(part, n.Grad))
+    has_integral = any(piece.is_sign(r"\int") for piece in inside((*link.left, *link.right)))
+    for number in range(_ROUNDS):
+        for value in (
+            [each for each in reading.uses if each not in asked][:_MOST_INSTANCES] if not reading.exact else ()
+        ):
+            asked.add(value)
+            reading.unfolded = {}
+            if found := definitions.instance(reading, value):
+                facts.append(
+                    Fact(n.Compare("=", reading.shapes.settled(value), found[1]), tuple(reading.unfolded), True)
+                )
+                letters |= found[0].letters
+        facts += [Fact(each, (), True) for each in reading.densities if not number and has_integral]
+        near = [each for each in scope.about(letters) if each not in taken and _may_bear(each, letters, reading)]
+        near.sort(
+            key=lambda each: (
+                each.links is None and not scope.is_cited(each),
+                each.role in CHECKED and link.number - each.number > 25,
+            )
+        )
+        for statement in near[: _MOST_LATER if number else _MOST_FACTS] if number + 1 < _ROUNDS else ():
+            taken.add(statement)
+            own = list(_facts(reading, statement))
+            facts += [each for x in variables if own for each in _formulas(reading, statement, x)]
+            facts += own
+            facts += [
+                replace(each, relation=at)
+                for each in own[:1]
+                for at in instances(reading, statement, each.relation, claim)
+            ]
+            if statement.head or (statement.last and statement.before) or scope.is_cited(statement):
+                letters |= statement.letters
+    return facts
+
+
+def _may_bear(statement: Statement, letters: frozenset[str], reading: Reading) -> bool:
+    if statement.role not in _USABLE or statement.unread or (statement.caveat and statement.role in CHECKED):
+        return False
+    if statement.quality in NOUNS.values():
+        return False
+    if statement.quality:
+        declared = any(each in statement.setting.declared.names for each in statement.letters)
+        return statement.letters <= letters and (
+            statement.quality in _PROPERTIES or declared or len(statement.left) > 1
+        )
+    link = reading.scope.link
+    if statement.role == "remark" and _restates(statement, link):
+        return False
+    sides = [
+        letters_of(side) for side in (statement.left, statement.right, *(each.left for each in statement.before[:1]))
+    ]
+    recent = 0 < link.number - statement.number < 6 or statement.links is not None
+    # A fact about a function may be stated at other points.
+    called = {piece.text for piece, after in pairwise(statement.left) if piece.kind == "name" and after.is_sign("(")}
+    general = bool(called & letters) and (statement.role in SUPPOSED or reading.scope.is_cited(statement))
+    return general or any(side and side <= letters for side in sides) or (recent and bool(statement.letters & letters))
+
+
+def _restates(remark: Statement, link: Statement) -> bool:
+    """A reason that only repeats its link is no ground for it."""
+    beside = remark.links is not None or remark.setting.sentence is link.setting.sentence or remark.start == link.start
+    return beside and sorted(remark.typed) == sorted(link.typed)
+
+
+def _facts(reading: Reading, statement: Statement) -> Iterator[Fact]:
+    """A statement, and for a later link what it says of the start of its chain. One that fails changes nothing."""
+    before = dict(reading.shapes.equal), dict(reading.obstacles), dict(reading.doubts)
+    reading.unfolded = {}
+    try:
+        relation = reading.relation(statement)
+    except InputError:
+        reading.shapes.equal = {size: before[0].get(size, size) for size in reading.shapes.equal}
+        return
+    finally:
+        reading.obstacles, reading.doubts = before[1:]
+    yield Fact(relation, (statement, *reading.unfolded))
+    link = reading.scope.link
+    if statement.before and (statement.last or link.before[-1:] == (statement,)) and isinstance(relation, n.Compare):
+        with suppress(InputError):
+            yield from _from_start(reading, statement)
+        reading.obstacles, reading.doubts = before[1:]
+
+
+def _formulas(reading: Reading, statement: Statement, variable: n.Symbol) -> Iterator[Fact]:
+    """An equation once more, as it reads while the variable moves."""
+    if statement.sign.text != "=" or statement.role not in ("claim", "definition") or reading.exact:
+        return
+    if not (letters := reading.symbols.letters.get(variable.name, frozenset())) & statement.letters:
+        return
+    before = dict(reading.obstacles), dict(reading.doubts)
+    reading.unfolded = {}
+    with suppress(InputError):
+        found = [Fact(reading.relation(statement, moving=(variable, letters)), (statement, *reading.unfolded))]
+        found += _from_start(reading, statement, (variable, letters)) if statement.before and statement.last else ()
+        yield from (replace(each, moving=variable.name) for each in found)
+    reading.obstacles, reading.doubts = before
+
+
+def _from_start(reading: Reading, last: Statement, moving: Moving | None = None) -> Iterator[Fact]:
+    chain = (*last.before, last)
+    signs = {each.sign.text for each in chain} - {"=", ":=", r"\equiv"}
+    op = "=" if not signs else "<=" if signs <= {"<", r"\le"} else ">=" if signs <= {">", r"\ge"} else ""
+    joined = all(a.right == b.left for a, b in pairwise(chain))
+    earlier = all(each.role not in CHECKED or reading.scope.precedes(each) for each in chain)
+    if op and joined and earlier and all(each.role in _USABLE and not each.caveat for each in chain):
+        evidence, first = reading.evidence, chain[0]
+        ends = evidence.tree(first, first.left), evidence.tree(last, last.right)
+        whole = reading.relation(
+            replace(last, sign=replace(last.sign, text={"=": "=", "<=": r"\le", ">=": r"\ge"}[op])), ends, moving
+        )
+        yield Fact(whole, (*chain, *reading.unfolded))
+
+
+def settled(reading: Reading, facts: list[Fact]) -> list[Fact]:
+    found: dict[n.Relation, Fact] = {}
+    for fact in facts:
+        relation = reading.shapes.settled(fact.relation)
+        if relation not in found or (fact.instance and not found[relation].instance):
+            found[relation] = replace(fact, relation=relation)
+    return list(found.values())

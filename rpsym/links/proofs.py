@@ -1,0 +1,249 @@
+"""Prove a relation of a paper from some facts, and find out which facts and conditions the proof needs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from rpsym.evidence import Evidence
+from rpsym.kernel.budget import Budget, Unsupported
+from rpsym.links import gamma, linear, norms
+from rpsym.links.abstraction import Abstraction
+from rpsym.links.exponents import merged
+from rpsym.links.means import Draws
+from rpsym.links.model import Models, Undefined, under_roots
+from rpsym.links.moves import is_general_in
+from rpsym.links.premises import Fact
+from rpsym.links.ranges import aligned
+from rpsym.links.slopes import chained
+from rpsym.numeric.trial import run_trials
+from rpsym.search.closed_form import is_closed, worked_lines
+from rpsym.search.prove import SECONDS, attempt
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Relation, Term
+from rpsym.terms.opaque import RANGE, Over, is_plain
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import constant, map_children, walk
+
+_ATTEMPT = 16_000
+_MATCH = 6_000
+_LINK = 60_000  # the work of all the attempts at one link
+_SCREEN = 30
+_MOST_LEMMAS = 8
+_OPEN = {"!=": "!=", "<": "<", "<=": "<", ">": ">", ">=": ">"}
+
+
+@dataclass(frozen=True)
+class Proof:
+    facts: tuple[Fact, ...] = ()
+    conditions: tuple[Relation, ...] = ()
+    evidence: Evidence = Evidence()  # noqa: RUF009 (frozen)
+
+
+@dataclass(frozen=True)
+class _Goal:
+    """A relation without opaque terms. Each hypothesis comes from a fact, or from none if it is a condition."""
+
+    claim: Relation
+    hypotheses: dict[Relation, Fact | None]
+    always: tuple[Relation, ...]
+    conditions: tuple[Relation, ...]
+
+
+class Prover:
+    """`may_be_positive` says which atoms a condition may take to be positive."""
+
+    def __init__(self, seed: int, scale: float, may_be_positive: Callable[[Term], bool]) -> None:
+        self._seed = seed
+        self._scale = scale
+        self._may_be_positive = may_be_positive
+        self._left = int(_LINK * scale)
+        self._failed: set[tuple[Relation, tuple[Relation, ...]]] = set()
+        self.exhausted = False
+
+    def refill(self) -> None:
+        """Allow the work for one more attempt."""
+        self._left = max(self._left, int(_ATTEMPT * self._scale))
+
+    def _attempt(self, claim: Relation, hypotheses: Sequence[Relation], work: int) -> tuple[Relation, ...] | None:
+        """The conditions of a proof."""
+        work = min(int(work * self._scale), self._left)
+        if work <= 0 or (claim, tuple(hypotheses)) in self._failed:
+            return None
+        budget = Budget(work, SECONDS * self._scale / 4)
+        found = attempt(claim, hypotheses, budget)
+        self._left -= work - max(budget.left, 0)
+        if found.theorem is None:
+            self._failed.add((claim, tuple(hypotheses)))
+            self.exhausted |= found.exhausted
+        return None if found.theorem is None else found.theorem.conditions
+
+    def prove(
+        self, relation: Relation, facts: Sequence[Fact] = (), fixed: frozenset[Term] = frozenset(), check: bool = True
+    ) -> Proof | None:
+        with suppress(Unsupported, InputError):
+            for goal in self._goals(relation, facts, fixed):
+                if proof := self._prove(goal, check):
+                    return proof
+        return None
+
+    def _goals(self, relation: Relation, facts: Sequence[Fact], fixed: frozenset[Term]) -> Iterator[_Goal]:
+        draws = Draws(fixed)
+        claim, needs = self._unnested(chained(gamma.lowered(draws(relation))))
+        given = [(chained(gamma.lowered(draws(fact.relation))), fact) for fact in facts]
+        for goal in self._forms(claim, given, relation, draws):
+            yield replace(goal, always=(*goal.always, *needs), conditions=(*needs, *goal.conditions))
+
+    def _unnested(self, claim: Relation) -> tuple[Relation, list[Relation]]:
+        """A derivative under another gives way to its proved value. That has to hold all around the point."""
+        needs: list[Relation] = []
+
+        def visit(part: Any) -> Any:
+            part = part if isinstance(part, n.Symbol | Over) else map_children(part, visit)
+            if isinstance(part, n.Grad) and isinstance(inner := part.body, n.Grad) and part.at == part.variable:
+                value = worked_lines(inner, (), (), budget=Budget(_MATCH, SECONDS))[-1] if is_plain(inner) else inner
+                found = self._attempt(n.Compare("=", inner, value), (), _MATCH) if is_closed(value) else None
+                if found is not None and all(getattr(each, "op", "") in _OPEN for each in found):
+                    needs.extend(replace(each, op=_OPEN[each.op]) for each in found if isinstance(each, n.Compare))
+                    return replace(part, body=value)
+            return part
+
+        return visit(claim), list(dict.fromkeys(needs))
+
+    def _forms(
+        self, claim: Relation, given: list[tuple[Relation, Fact]], relation: Relation, draws: Draws
+    ) -> Iterator[_Goal]:
+        """The claim as it stands, and then at one point of each of its sums and means."""
+        facts = [fact for _, fact in given]
+        with suppress(Unsupported):
+            flat = linear.expanded(claim)
+            if sum(isinstance(part, n.Apply) and part.function == "exp" for part in walk(flat)) > 1 and not given:
+                yield self._lowered(merged(flat), (), relation)
+            yield self._lowered(claim, given, relation)
+            if any(isinstance(part, Over) and part.label == RANGE for part in walk(flat)):
+                yield self._lowered(
+                    aligned(flat), [(aligned(linear.expanded(each)), fact) for each, fact in given], relation
+                )
+            if any(isinstance(part, Over) and part.kind == "product" for part in walk(claim)):
+                claim = flat
+        for _ in range(3):
+            if not isinstance(claim, n.Compare) or claim.op == "!=" or not (operators := linear.operators(claim)):
+                return
+            over = operators[0]
+            claim, point = linear.pointwise(claim, over)
+            if over.kind == "mean":
+                given += [(chained(draws.at(fact.relation, over.label)), fact) for fact in facts]
+            else:
+                renamed = dict(zip(over.variables, point, strict=True))
+                general = [
+                    (each, fact)
+                    for each, fact in given
+                    if all(is_general_in(fact, x, over) for x in over.variables if x in each.free)
+                ]
+                given = [(substitute(each, renamed), fact) for each, fact in general]
+            yield self._lowered(claim, given, relation)
+
+    def _lowered(self, claim: Relation, given: Sequence[tuple[Relation, Fact]], typed: Relation) -> _Goal:
+        lower = Abstraction(lambda equation: self._attempt(equation, (), _MATCH))
+        plain = lower(linear.expanded(claim))
+        hypotheses: dict[Relation, Fact | None] = {lower(linear.expanded(each)): fact for each, fact in given}
+        hypotheses = _connected(plain, hypotheses)
+        used = {x for each in (plain, *hypotheses) for x in each.free}
+        for atom in (part for each in (claim, *(each for each, _ in given)) for part in walk(each)):
+            if isinstance(atom, Term) and self._may_be_positive(atom) and lower(atom) in used:
+                hypotheses.setdefault(lower(atom) > 0, None)
+        endless = [
+            part
+            for part in walk(typed)
+            if isinstance(part, Over) and (part.kind in ("mean", "integral") or r"\infty" in part.label)
+        ]
+        known = []
+        if getattr(claim, "op", "=") != "=":
+            found = norms.lemmas(
+                claim, lambda each: self._attempt(lower(linear.expanded(each)), (), _MATCH) is not None
+            )
+            known = [lower(linear.expanded(each)) for each in islice(found, _MOST_LEMMAS)]
+        # A power exists for every real exponent only if its base is positive.
+        powers = [
+            part
+            for part in walk(plain)
+            if isinstance(part, n.Pow) and constant(part.exponent) is None and not n.is_integer(part.exponent)
+        ]
+        bases = [
+            part.base > 0
+            for part in powers
+            if part.base.is_scalar and constant(part.base) is None and set(part.free) <= set(plain.free)
+        ]
+        conditions = (*lower.conditions, *bases, *(n.Property("exists", part) for part in endless))
+        return _Goal(plain, hypotheses, tuple(dict.fromkeys((*lower.facts, *known, *bases))), conditions)
+
+    def _prove(self, goal: _Goal, check: bool) -> Proof | None:
+        facts = [each for each, fact in goal.hypotheses.items() if fact]
+        signs = [each for each, fact in goal.hypotheses.items() if not fact]
+        if _fails(goal.claim, [*goal.always, *facts]):
+            return None
+        for hypotheses in ([facts] if not signs or getattr(goal.claim, "op", "") == "=" else []) + [
+            facts + signs
+        ] * bool(signs):
+            conditions = self._attempt(goal.claim, [*goal.always, *hypotheses], _ATTEMPT)
+            if conditions is not None:
+                break
+        else:
+            return None
+        # What is left of the work does not limit the trimming, so that a proof never lists more than it needs.
+        self._left += _ATTEMPT * 2
+        for spare in ([signs] if hypotheses != facts else []) + [[each] for each in reversed(hypotheses)]:
+            fewer = [each for each in hypotheses if each not in spare]
+            if len(fewer) < len(hypotheses) and not _fails(goal.claim, [*goal.always, *fewer]):
+                found = self._attempt(goal.claim, [*goal.always, *fewer], _MATCH)
+                if found is not None and (len(found) <= len(conditions) or spare[0] in signs):
+                    hypotheses, conditions = fewer, found
+        evidence = Evidence()
+        if check:
+            for effort in ("light", "full"):
+                evidence = run_trials(
+                    goal.claim, [*goal.always, *hypotheses], conditions=conditions, seed=self._seed, effort=effort
+                )
+                if evidence.valid or not (hypotheses or conditions or goal.always):
+                    break
+            # Hypotheses that nothing meets prove nothing.
+            if (
+                evidence.counterexample
+                or evidence.suspect
+                or ((hypotheses or conditions or goal.always) and not evidence.valid)
+            ):
+                return None
+        used = tuple(fact for each in hypotheses if (fact := goal.hypotheses[each]))
+        return Proof(
+            used,
+            tuple(dict.fromkeys((*conditions, *(each for each in hypotheses if each in signs), *goal.conditions))),
+            evidence,
+        )
+
+
+def _connected(claim: Relation, hypotheses: dict[Relation, Fact | None]) -> dict[Relation, Fact | None]:
+    """The hypotheses that share a symbol with the claim, at once or through one other."""
+
+    def symbols(relation: Relation) -> set[n.Symbol | n.Index]:
+        sizes = {size for x in relation.free if isinstance(x, n.Symbol) for size in x.shape}
+        return set(relation.free) - sizes or set(relation.free)
+
+    near = set(claim.free)
+    near |= {x for each in hypotheses if symbols(each) & near for x in symbols(each)}
+    return {each: fact for each, fact in hypotheses.items() if symbols(each) & near}
+
+
+def _fails(claim: Relation, hypotheses: Sequence[Relation]) -> bool:
+    """Whether a random instance meets the hypotheses and not the claim, so that there is no proof to look for."""
+    if not isinstance(claim, n.Compare) or any(getattr(each, "op", "=") == "=" for each in hypotheses):
+        return False
+    for model in Models(under_roots(claim)).defining(claim, tries=_SCREEN):
+        with suppress(Undefined):
+            # One instance settles an equation.
+            if all(map(model.holds, hypotheses)) and (claim.op == "=" or not model.holds(claim)):
+                return not model.holds(claim)
+    return False

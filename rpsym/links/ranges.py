@@ -1,0 +1,89 @@
+"""Sums over ranges of integers in one form, so that shifted, split and telescoping sums can cancel.
+
+Each sum is shifted until its least index has no number added, and its ends are peeled until they have none either. The
+sums of i, of i^2 and of a geometric series are written out. A range is taken to be no shorter than empty.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import RANGE, Call, Over
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import N, constant, map_children, walk
+
+_MOST_PEELED = 4
+
+
+def aligned(formula: N) -> N:
+    @cache
+    def visit(part: n.Node) -> n.Node:
+        part = part if isinstance(part, n.Symbol) else map_children(part, visit)
+        if isinstance(part, Over) and part.kind == "sum" and part.label == RANGE:
+            closed = _closed(part)
+            return _peeled(_shifted(part)) if closed is None else closed
+        return part
+
+    result: N = visit(formula)  # type: ignore[assignment]
+    return result
+
+
+def parted(term: Term) -> tuple[list[Term], Fraction]:
+    """A term as its summands that are not numbers, and the sum of those that are."""
+    if (value := constant(term)) is not None:
+        return [], value
+    if isinstance(term, n.Neg):
+        terms, value = parted(term.arg)
+        return list(map(n.Neg, terms)), -value
+    if not isinstance(term, n.Add):
+        return [term], Fraction(0)
+    parts = list(map(parted, term.terms))
+    return [each for terms, _ in parts for each in terms], sum((value for _, value in parts), Fraction(0))
+
+
+def plus(term: Term, number: Fraction | int) -> Term:
+    terms, value = parted(term)
+    terms += [n.as_term(value + number)] if value + number or not terms else []
+    return n.Add(tuple(terms)) if terms[1:] else terms[0]
+
+
+def _at(total: Over, point: Term) -> Term:
+    return substitute(total.body, {total.variables[0]: point})
+
+
+def _shifted(total: Over) -> Over:
+    i = total.variables[0]
+    indices = (
+        parted(each) for call in walk(total.body) if isinstance(call, Call) for each in call.args[: call.indices_count]
+    )
+    shift = min((value for terms, value in indices if terms == [i] and value.denominator == 1), default=0)
+    return replace(total, limits=tuple(plus(end, shift) for end in total.limits), body=_at(total, plus(i, -shift)))
+
+
+def _peeled(total: Over) -> Term:
+    low, high = total.limits
+    (starts, below), (ends, above) = parted(low), parted(high)
+    below -= not starts  # A range that starts at a number starts at 1.
+    if not ends or any(each.denominator != 1 or abs(each) > _MOST_PEELED for each in (below, above)):
+        return total
+    low, high = plus(low, -below), plus(high, -above)
+    gained = [plus(low, k) for k in range(int(below), 0)] + [plus(high, k) for k in range(1, int(above) + 1)]
+    lost = [plus(low, k) for k in range(int(below))] + [plus(high, k) for k in range(int(above) + 1, 1)]
+    terms = (*(_at(total, each) for each in gained), *(n.Neg(_at(total, each)) for each in lost))
+    core = replace(total, limits=(low, high))
+    return n.Add((core, *terms)) if terms else core
+
+
+def _closed(total: Over) -> Term | None:
+    i, (low, high) = total.variables[0], total.limits
+    before = plus(low, -1)
+    match total.body:
+        case body if body == i:
+            return (high * (high + 1) - before * low) / 2
+        case n.Pow(base, exponent) if base == i and constant(exponent) == 2:
+            return (high * (high + 1) * (2 * high + 1) - before * low * (2 * before + 1)) / 6
+        case n.Pow(ratio, exponent) if ratio.is_scalar and i not in ratio.free and parted(exponent)[0] == [i]:
+            return (_at(total, low) - _at(total, plus(high, 1))) / (1 - ratio)
+    return None

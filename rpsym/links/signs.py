@@ -1,0 +1,41 @@
+"""The signs that can be read off a term as it is written."""
+
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import INTERVAL, Call, Over
+from rpsym.terms.traversal import constant
+
+
+def sign_flags(term: Term) -> list[str]:
+    """The flag that an operator inherits from a body that is plainly a square."""
+    if term.is_scalar:
+        return ["nonnegative"] * _is_nonnegative(term)
+    match term:
+        case n.Mul(left, right) if left.is_scalar and _is_nonnegative(left):
+            return sign_flags(right)
+        case n.MatMul(left, right) if left == n.Transpose(right) or right == n.Transpose(left):
+            return ["psd"]
+    return []
+
+
+def _is_nonnegative(term: Term) -> bool:
+    match term:
+        case n.Number() | n.Apply("abs" | "norm" | "exp" | "sqrt", _):
+            return True
+        case n.Symbol(flags=flags) | Call(flags=flags):
+            return "nonnegative" in flags
+        case n.Pow(base, exponent):
+            return _is_nonnegative(base) or ((value := constant(exponent)) is not None and value % 2 == 0)
+        case n.Mul(left, right) | n.Div(left, right):
+            return _is_nonnegative(left) and _is_nonnegative(right)
+        case Over(body=body):
+            return keeps_sign(term) and _is_nonnegative(body)
+    return False
+
+
+def keeps_sign(over: Over) -> bool:
+    """An integral changes sign with the order of its limits."""
+    if over.label != INTERVAL:
+        return over.kind != "other"
+    low, high = map(constant, over.limits)
+    return low is not None and (low <= high if high is not None else low <= 0 and _is_nonnegative(over.limits[1]))

@@ -1,0 +1,214 @@
+"""Evidence of a slip: one small edit makes the link an identity, and no fact that the paper may have in mind would.
+
+A step that uses a fact changes little else. So an edit counts only if the mended link still does some algebra, or if no
+fact could have the same effect, as none can turn a sign or a coefficient.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, islice
+
+import numpy as np
+
+from rpsym.links.edits import Edit, edits, places, rescaled
+from rpsym.links.means import atoms
+from rpsym.links.model import Model, Models, Undefined
+from rpsym.links.moves import State
+from rpsym.links.premises import Fact
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import Call, Over
+from rpsym.terms.traversal import constant, walk
+
+_MOST_EDITS = 900
+_MANY = 36
+_MOST_WORK = 80_000
+
+
+@dataclass(frozen=True)
+class View:
+    """A way to test an edited link: `seen` puts the facts into it. `fixed` atoms do not vary under a mean.
+
+    It `is_meant` if the facts are definitions, or if the link points to them.
+    """
+
+    seen: Callable[[n.Compare], n.Compare]
+    facts: tuple[Fact, ...]
+    fixed: frozenset[Term]
+    solves: bool = False
+    is_meant: bool = True
+    state: State | None = None
+
+
+@dataclass(frozen=True)
+class Mend:
+    edit: Edit
+    link: n.Compare
+    view: View
+
+
+def mends(link: n.Compare, views: Sequence[View], models: Models) -> Iterator[Mend]:
+    """The edits that make the link an identity in one of the views."""
+    for view in views:
+        work = 0
+        model = next(models.defining(view.seen(link), view.fixed), None)
+        if model is None:
+            continue
+        for edit in chain(islice(edits(link, view.seen(link)), _MOST_EDITS), _coefficients(link, view, model)):
+            if view.solves and edit.place.role == "lhs":
+                continue
+            with suppress(InputError, Undefined):
+                mended = edit.place.put(edit.new)
+                seen = view.seen(mended)
+                agrees = model.equal(seen)
+                work += model.work + 10
+                if (
+                    agrees
+                    and (constant(seen.rhs) == 0 or model.value(seen.lhs).any())
+                    and models.is_identity(seen, view.fixed)
+                ):
+                    yield Mend(edit, mended, view)
+            if work > _MOST_WORK:
+                break
+
+
+def _coefficients(link: n.Compare, view: View, model: Model) -> Iterator[Edit]:
+    """Where the gap is affine in a summand, the factor that closes it, if that is a number or one letter."""
+    letters = [
+        x
+        for x in dict.fromkeys([*atoms(link), *link.free, *atoms(view.seen(link))])
+        if isinstance(x, n.Symbol | Call) and x.is_scalar
+    ]
+    factors: list[Term] = [each for x in letters[:14] for each in (x, n.Div(n.as_term(1), x), n.Pow(x, n.as_term(2)))]
+    for place in places(link):
+        if not (place.is_summand or isinstance(place.term, n.Number)) or place.role in ("exponent", "index", "limits"):
+            continue
+        with suppress(InputError, Undefined):
+            gap = model.gap(view.seen(link)).ravel()
+            slope = model.gap(view.seen(place.put(n.Mul(n.as_term(2), place.term)))).ravel() - gap
+            at = int(np.abs(slope).argmax())
+            if not slope[at] or not np.isfinite(factor := 1 - gap[at] / slope[at]):
+                continue
+            ratio = Fraction(float(factor)).limit_denominator(64)
+            if ratio not in (0, -1) and abs(ratio.numerator) <= 64 and abs(ratio - factor) < 1e-6:
+                yield rescaled(place, n.as_term(ratio))
+            for each in factors:
+                if abs(model.value(each)[0, 0] - factor) < 1e-6 * abs(factor):
+                    yield rescaled(place, each)
+
+
+def is_copy(link: n.Compare) -> bool:
+    """Whether the sides are the same but for the order of terms and factors, and for brackets."""
+    return _bag(link.lhs) == _bag(link.rhs)
+
+
+def _bag(term: Term) -> list[str]:
+    match term:
+        case n.Number(value):
+            return [] if value == 1 else [str(value)]
+        case n.Symbol(name) | n.Defined(name):
+            return [name]
+        case Call(name, args):
+            return sorted([name, *(each for arg in args for each in _bag(arg))])
+        case Over(body=body):
+            return sorted([term.kind, *_bag(body)])
+    own = [term.function] if isinstance(term, n.Apply) else []
+    return sorted([*own, *(each for child in term.children if isinstance(child, Term) for each in _bag(child))])
+
+
+def size(term: n.Node) -> int:
+    """How many letters and numbers a formula has."""
+    if isinstance(term, n.Symbol | n.Number | n.Defined | n.Eye | n.Zeros | n.Ones) or (
+        isinstance(term, Call) and term.is_member
+    ):
+        return 1
+    return max(
+        sum(
+            map(size, term.args if isinstance(term, Call) else [term.body] if isinstance(term, Over) else term.children)
+        ),
+        1,
+    )
+
+
+def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bool:
+    """With `strict`, as for a claim in running text, only a sign or a number counts."""
+    edit, view = mend.edit, mend.view
+    copy = is_copy(mend.link) and not view.facts
+    whole = edit.place.role in ("lhs", "rhs")
+    if max(size(link), size(view.seen(link))) < 5:
+        return False
+    if link.op != "=" and not _fails(
+        view.seen(link), view.fixed, models, often=copy or edit.kind not in ("sign", "number")
+    ):
+        return False
+    # In running text, a name may be given one value after another.
+    if strict and any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts):
+        return False
+    if edit.kind in ("sign", "number"):
+        return not (copy and (whole or link.op != "="))
+    # With no algebra left, the link may apply some other fact than the one that was found.
+    quoted = not view.is_meant and not view.solves and is_copy(view.seen(mend.link))
+    if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
+        return False
+    if edit.kind == "letter" and (whole or link.op != "=" or "mean" in edit.place.under or not _is_misspelt(edit)):
+        return False
+    if edit.kind == "transpose":
+        # No one transposes a matrix that is known to be symmetric.
+        turned = {part.arg for part in walk(link) if isinstance(part, n.Transpose)}
+        return not turned.isdisjoint(walk(edit.place.term))
+    # A letter that the rest of the link lacks may be known to be 1, or to equal one of another name.
+    before, after = (
+        {_family(x) for x in atoms(each if view.solves else view.seen(each))} for each in (link, mend.link)
+    )
+    return before == after
+
+
+def _is_misspelt(edit: Edit) -> bool:
+    """Whether one short name stands for another. A name without its label may be short for the name with it."""
+    old, new = str(edit.place.term), str(edit.new)
+    if old == new or new.startswith(old + "_") or old.startswith(new + "_"):
+        return False
+    calls = [each for each in (edit.place.term, edit.new) if isinstance(each, Call) and not each.is_member]
+    return not calls or (len(calls) == 2 and calls[0].name == calls[1].name and _bag(calls[0]) == _bag(calls[1]))
+
+
+def _family(atom: Term) -> str:
+    name = atom.name if isinstance(atom, n.Symbol | Call) else str(atom)
+    return name.partition("_")[0]
+
+
+def _fails(link: n.Compare, fixed: frozenset[Term], models: Models, often: bool) -> bool:
+    held = [model.holds(link) for model in islice(models.defining(link, fixed, 24), 12)]
+    return bool(held) and (not any(held) if often else not all(held))
+
+
+def is_strict(relation: n.Compare, hypotheses: Sequence[n.Relation], fixed: frozenset[Term], models: Models) -> bool:
+    """Whether it holds, and not as an equation, in the instances that meet the hypotheses."""
+    gaps = []
+    for model in models.defining(relation, fixed, _MANY):
+        with suppress(Undefined):
+            if all(map(model.holds, hypotheses)):
+                if not model.holds(relation):
+                    return False
+                gaps.append(not model.equal(relation))
+    return any(gaps)
+
+
+def loosenings(link: n.Compare, fixed: frozenset[Term], models: Models) -> Iterator[Mend]:
+    """The changes of one number after which a failing inequality holds in every instance."""
+    instances = list(models.defining(link, fixed, _MANY))
+    failing = [model for model in instances if not model.holds(link)]
+    for edit in islice(edits(link, link), _MOST_EDITS // 3) if failing and len(instances) > _MANY // 3 else ():
+        with suppress(InputError, Undefined):
+            mended = edit.place.put(edit.new)
+            if (
+                edit.kind == "number"
+                and not is_copy(mended)
+                and all(model.holds(mended) for model in (*failing, *instances))
+            ):
+                yield Mend(edit, mended, View(lambda each: each, (), fixed))

@@ -1,0 +1,192 @@
+"""The verdict on a link: from its own terms, then from the facts around it, and then from what would mend it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from rpsym.check import Checker
+from rpsym.document import Step
+from rpsym.links import caveats, clashes, wording
+from rpsym.links.case import Case, Found
+from rpsym.paper.claims.shapes import Clash
+from rpsym.paper.claims.steps import Paper, Read
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import CHECKED, Statement
+from rpsym.results import Premise, StepResult, Verdict
+from rpsym.terms.errors import InputError
+
+DECIDED = ("proved", "conditional", "cited")
+_BLANK = Step("", None)
+_MOST_OF_PROOF = 40
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """A result, and all the claims that it rests on, however indirectly."""
+
+    result: StepResult
+    rests: frozenset[Statement] = field(default_factory=frozenset)
+
+    @property
+    def stands(self) -> bool:
+        return self.result.verdict != "refuted" and not self.result.suspicion
+
+
+class LinkChecker:
+    """Checks any step. One from a paper may use what the paper states.
+
+    A link may have to wait for many earlier ones. `begin` is called as the work on each starts or resumes.
+    """
+
+    def __init__(
+        self, seed: int = 0, budget: float = 1.0, advise: bool = True, begin: Callable[[], None] = lambda: None
+    ) -> None:
+        self._begin = begin
+        self._seed = seed
+        self._budget = budget
+        self._plain = Checker(seed, budget, advise)
+        self._outcomes: dict[Statement, _Outcome] = {}
+
+    def check(self, step: Step) -> StepResult:
+        if step.origin is None:
+            return self._plain.check(step)
+        paper: Paper = step.origin.paper
+        link = paper.facts.statements[step.origin.number]
+        if link.role not in CHECKED:
+            return StepResult(step, "unknown", step.unread)
+        outcome = self._outcome(paper, link)
+        if outcome.result.verdict not in DECIDED and outcome.stands and link.setting.block.kind == "theorem":
+            outcome = self._by_its_proof(paper, link) or outcome
+        return replace(outcome.result, step=step)
+
+    def give_up(self, step: Step, reason: str) -> None:
+        self._plain.give_up(step, reason)
+        if step.origin:
+            self._outcomes[step.origin.paper.facts.statements[step.origin.number]] = _Outcome(
+                StepResult(step, "unknown", reason)
+            )
+
+    def _outcome(self, paper: Paper, link: Statement) -> _Outcome:
+        if link not in self._outcomes:
+            self._begin()
+            try:
+                self._outcomes[link] = self._judge(paper, Scope(paper.facts, link))
+            except Exception as error:  # One link's trouble must not cost the verdicts on the others.
+                reason = f"internal error: {type(error).__name__}: {error}. Please report this step."
+                self._outcomes[link] = _Outcome(StepResult(_BLANK, "unknown", reason))
+            self._begin()
+        return self._outcomes[link]
+
+    def _by_its_proof(self, paper: Paper, link: Statement) -> _Outcome | None:
+        """A theorem comes before its proof, whose links never use it. Other links never see this outcome."""
+        later = paper.facts.proofs.get(link.setting.block, [])[-_MOST_OF_PROOF:]
+        with suppress(InputError):
+            case = self._case(paper, Scope(paper.facts, link, later))
+            return self._decided(paper, case, found) if later and (found := case.proof()) else None
+        return None
+
+    def _case(self, paper: Paper, scope: Scope) -> Case:
+        return Case(paper, scope, self._seed, self._budget, lambda statements: self._unusable(paper, scope, statements))
+
+    def _judge(self, paper: Paper, scope: Scope) -> _Outcome:
+        link, plain = scope.link, None
+        if step := paper.declared.get(link.number):
+            plain = self._plain.check(step)
+            if plain.verdict in DECIDED and (outcome := self._as_declared(paper, scope, plain)):
+                return outcome
+        try:
+            case = self._case(paper, scope)
+        except InputError as error:
+            clash = clashes.mended(paper, scope, error) if isinstance(error, Clash) else ""
+            return _Outcome(StepResult(_BLANK, "unknown", error.message, suspicion=clash))
+        if found := case.proof():
+            return self._decided(paper, case, found)
+        reason, symbols = case.obstacle(), case.symbols()
+        failed = plain is not None and (plain.verdict == "refuted" or bool(plain.suspicion))
+        if plain is not None and plain.verdict not in DECIDED and not failed:
+            result = replace(plain, symbols=symbols)
+        elif case.exact is not None and (plain is not None or case.fails()):
+            result = replace(self._refutation(paper, case.exact, step, reason), symbols=symbols)
+        else:
+            result = StepResult(_BLANK, "unknown", reason, symbols=symbols)
+        if result.verdict == "supported" or result.suspicion or (result.verdict == "refuted" and not link.otherwise):
+            return _Outcome(result)
+        suspicion = case.suspicion()
+        if result.verdict == "refuted":
+            # What is said in passing may be a fact about its symbols, unless it is nearly an identity.
+            return _Outcome(result if suspicion else StepResult(_BLANK, "unknown", reason))
+        if suspicion is None:
+            return _Outcome(result)
+        return _Outcome(replace(result, suspicion=suspicion.text, premises=_premises(suspicion.sources)))
+
+    def _refutation(self, paper: Paper, read: Read, step: Step | None, reason: str) -> StepResult:
+        try:
+            stated = caveats.stated(
+                read,
+                lambda claim: self._outcome(paper, claim).stands,
+                lambda claim: self._outcome(paper, claim).result.verdict == "proved",
+            )
+        except caveats.Unclear as doubt:
+            return StepResult(_BLANK, "unknown", wording.FAILS.format(doubt) if step else reason)
+        step = step or Step("", read.reading.shapes.settled(read.relation), column=1)
+        more = tuple(each for each in dict.fromkeys(stated) if each not in step.hypotheses)
+        result = self._plain.check(replace(step, unassumed=more, rivals=paper.rivals(read), siblings=(), position=0))
+        return result if result.verdict in ("refuted", "unknown") else StepResult(_BLANK, "unknown", reason)
+
+    def _as_declared(self, paper: Paper, scope: Scope, plain: StepResult) -> _Outcome | None:
+        read = paper.best(scope)
+        sources = [*read.reading.unfolded, *paper.hypotheses(read)]
+        if self._unusable(paper, scope, read.reading.unfolded):
+            return None
+        lemmas = [paper.facts.statements[each.origin.number] for each in plain.uses if each.origin]
+        about = [each for each in sources if each.letters & scope.link.letters or each.role == "definition"]
+        premises = _premises([*about, *lemmas])
+        unproved = [
+            each for each in sources if each.role in CHECKED and self._outcome(paper, each).result.verdict != "proved"
+        ]
+        verdict: Verdict = "cited" if unproved else plain.verdict
+        return _Outcome(
+            replace(plain, verdict=verdict, premises=premises, symbols=read.reading.symbols.readings(read.relation))
+        )
+
+    def _decided(self, paper: Paper, case: Case, found: Found) -> _Outcome:
+        claims = {each: self._outcome(paper, each) for each in found.sources if each.role in CHECKED}
+        conditions = [*found.conditions, *(each for outcome in claims.values() for each in outcome.result.conditions)]
+        elsewhere = [
+            each for each, outcome in claims.items() if outcome.result.verdict not in ("proved", "conditional")
+        ]
+        verdict: Verdict = "cited" if elsewhere else "conditional" if conditions else "proved"
+        result = StepResult(
+            _BLANK,
+            verdict,
+            conditions=tuple(dict.fromkeys(conditions)),
+            evidence=found.evidence,
+            sources=tuple(wording.source(each) for each in elsewhere),
+            satisfiable=bool(found.evidence.satisfying) or None,
+            premises=_premises(found.sources),
+            symbols=case.symbols(),
+        )
+        return _Outcome(result, frozenset(claims).union(*(outcome.rests for outcome in claims.values())))
+
+    def _unusable(self, paper: Paper, scope: Scope, statements: Iterable[Statement]) -> Statement | None:
+        """The first statement that the link may not rest on."""
+        for statement in statements:
+            if not scope.allows(statement) or any(
+                self._outcome(paper, each).result.verdict not in DECIDED for each in scope.restatements(statement)
+            ):
+                return statement
+            if statement.role in CHECKED:
+                outcome = self._outcome(paper, statement)
+                circular = any(
+                    each.setting.block in scope.theorems or each is scope.link for each in (statement, *outcome.rests)
+                )
+                if circular or not outcome.stands:
+                    return statement
+        return None
+
+
+def _premises(statements: Sequence[Statement]) -> tuple[Premise, ...]:
+    ordered = sorted(set(statements), key=lambda each: each.number)
+    return tuple(Premise(each.typed, each.place.file, each.place.line) for each in ordered)

@@ -1,0 +1,49 @@
+"""The sentences that explain a verdict on a link, with formulas in the paper's own notation."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rpsym.links.suspicion import Mend
+from rpsym.paper.facts.statement import Statement
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.typeset.printer import latex
+
+NO_PROOF = "it is no identity, and no fact that rpsym found makes it one. If it needs a fact, add `% rpsym assume`."
+EXHAUSTED = "the search for a proof ran past its budget, which --budget raises."
+HOLDS = "it held in random instances, but no proof was found."
+STALE = "it uses a name that was defined before {} was declared again. Repeat that definition."
+FAILS = "it fails for some values, but {}"
+_LONGEST = 160
+
+
+def typed(term: n.Term) -> str:
+    shown = str(term)
+    with suppress(InputError):
+        shown = latex(term)
+    return shown if len(shown) <= _LONGEST else f"{shown[: _LONGEST // 2]} ... {shown[-_LONGEST // 2 :]}"
+
+
+def mend(found: Mend) -> str:
+    edit = found.edit
+    old, new = edit.place.term, edit.new
+    # A lone letter or number is shown with what stands around it.
+    where = f" in ${typed(edit.place.parent)}$" if old.size < 4 and isinstance(edit.place.parent, n.Term) else ""
+    result = "solve the equation before it" if found.view.solves else "hold"
+    if edit.factor is not None:
+        remedy = f"multiplied by ${typed(edit.factor)}$, the link would {result}"
+        return f"${typed(old)}${where} looks off by a factor: {remedy}."
+    if edit.kind == "sign":
+        return f"the sign of ${typed(old)}${where} looks wrong: with the other sign, the link would {result}."
+    return f"${typed(old)}${where} looks wrong: with ${typed(new)}$ in its place, the link would {result}."
+
+
+def opposite(conditions: Sequence[n.Relation]) -> str:
+    where = " and ".join(str(each) for each in conditions if isinstance(each, n.Compare))
+    return (
+        f"the opposite inequality holds {f'if {where}' if where else 'always'}. Turning the sign round would mend it."
+    )
+
+
+def source(statement: Statement) -> str:
+    return f"the paper's own claim at line {statement.place.line}"

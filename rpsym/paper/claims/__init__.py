@@ -1,0 +1,1 @@
+"""From trees to terms, and from links to steps."""

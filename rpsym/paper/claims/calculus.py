@@ -1,0 +1,214 @@
+"""Derivatives. Whatever is defined from the variable moves with it, and what may hide the variable is opaque."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rpsym.paper.claims import definitions
+from rpsym.paper.claims.context import Context, Inexact
+from rpsym.paper.infer.kinds import MATRIX
+from rpsym.paper.syntax.pieces import outside
+from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import SLOT, Call
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import walk
+
+if TYPE_CHECKING:
+    from rpsym.paper.claims.reading import Reading
+
+_HIGHER = outside("a higher derivative of this kind")
+
+
+def derivative(reading: Reading, tree: Tree, context: Context) -> Term:
+    if tree.kind == "at":
+        return _evaluated(reading, tree, context)
+    try:
+        return _known(reading, tree, context)
+    except Inexact as error:
+        if reading.exact or context.differentiating:
+            raise
+        return _opaque(reading, tree, context, error.message)
+
+
+def _opaque(reading: Reading, tree: Tree, context: Context, why: str) -> Term:
+    """The derivative as a function of the bound letters in it. Equal values need not have equal slopes."""
+    body, variable, *second = tree.parts
+    value = reading.term(body, context)
+    moved = reading.term(body.parts[1] if variable.kind == "label" and body.kind == "call" else variable, context)
+    shape = value.shape if moved.is_scalar else moved.shape if value.is_scalar and not second else None
+    shape = shape or ((moved.shape[0],) * 2 if value.is_scalar and moved.shape[1] == 1 else None)
+    shape = shape or reading.symbols.shape(_matrix_key(reading), repr(tree))
+    bound = [each for each in dict.fromkeys(names_in(tree)) if each.typed in context.bound]
+    below = "".join(
+        rf"\partial {reading.term(each, context)}" if each.kind != "label" else r"\partial " for each in tree.parts[1:]
+    )
+    name = rf"\frac{{\partial ({value})}}{{{below}}}".replace(SLOT, "") + "'" * bool(context.twins)
+    reading.symbols.letters[name] = frozenset(each.text for each in names_in(tree))
+    return reading.opaque(name, [reading.symbols.number(each, context) for each in bound], shape, why)
+
+
+def _matrix_key(reading: Reading) -> str:
+    reading.labels.chosen["?jacobian"] = MATRIX
+    return "?jacobian"
+
+
+def _known(reading: Reading, tree: Tree, context: Context) -> Term:
+    body, variable, *second = tree.parts
+    if second[1:]:
+        raise Inexact(_HIGHER)
+    if body.kind == "call" and (slot := _slot(reading, tree, context)) is not None:
+        first = _of_call(reading, body, slot, context)
+        if tree.text == "'" and not first.is_scalar:
+            raise Inexact("a prime on this function may be a derivative or a transpose. Write \\nabla.")
+        return _again(first) if second else first
+    if variable.kind == "label":
+        raise Inexact(outside("a gradient that does not name its variable"))
+    moving = [_moving(reading, each, context) for each in (variable, *second)]
+    bound = {name.typed: x for name, x, _, _ in moving if not reading.exact or not name.parts}
+    inner = replace(context.binding(bound, frozenset(name.text for name, *_ in moving)), differentiating=True)
+    term = reading.shapes.settled(reading.term(body, inner))
+    (name, x, point, finish), *others = moving
+    x = reading.shapes.settled(x)
+    if not term.is_scalar:
+        raise Inexact(outside("the derivative of a vector or a matrix"))
+    if x not in term.free:
+        raise Inexact(f"what is differentiated does not show how it depends on {name.typed}.")
+    if name.indices and any(
+        isinstance(part, Call) and part.name == name.template and not _differs(part, point) for part in walk(term)
+    ):
+        raise Inexact(f"other members of the family of {name.typed} may be the variable itself.")
+    try:
+        first = finish(n.Grad(term, x, reading.shapes.settled(point)))
+    except InputError as error:
+        raise Inexact(error.message) from None
+    if not others:
+        return first
+    _, y, other_point, other_finish = others[0]
+    if second[0] == variable:
+        return _again(first)
+    if point != x or other_point != y:
+        raise Inexact(_HIGHER)
+    return other_finish(n.Grad(first, y, y))
+
+
+def _differs(member: Call, point: Term) -> bool:
+    numbered = isinstance(point, Call) and all(isinstance(each, n.Number) for each in (*member.args, *point.args))
+    return numbered and member != point
+
+
+def _moving(reading: Reading, tree: Tree, context: Context) -> tuple[Name, n.Symbol, Term, Callable[[Term], Term]]:
+    """The variable's name, its symbol, the point at which it stands, and what makes the derivative as it is typed."""
+    if tree.kind == "transpose":
+        name, x, point, finish = _moving(reading, tree.parts[0], context)
+        return name, x, point, lambda slope: n.Transpose(finish(slope))
+    if tree.kind == "power" and tree.parts[1] == Tree("number", "2"):
+        name, x, point, finish = _moving(reading, tree.parts[0], context)
+        if not x.is_scalar or (reading.symbols.how.get(x.name) == "declared" and "positive" not in x.flags):
+            raise Inexact(f"{name.typed}^2 is not a variable, unless {name.typed} is declared positive.")
+        return name, x, point, lambda slope: n.Div(finish(slope), 2 * point)
+    tree = tree.parts[2] if tree.kind == "raised" else tree
+    if not isinstance(tree, Name):
+        raise Inexact(outside("a derivative in anything but a letter"))
+    own = reading.term(
+        tree, context.binding({}, frozenset() if tree.parts and reading.exact else frozenset([tree.text]))
+    )
+    if isinstance(own, n.Entry) and isinstance(own.arg, n.Symbol):
+        return tree, own.arg, own.arg, lambda slope: n.Entry(slope, own.positions)
+    if isinstance(own, n.Symbol) and not own.law:
+        return tree, own, own, lambda slope: slope
+    if reading.exact and not (isinstance(own, n.Symbol) or tree.typed in context.bound):
+        raise Inexact(f"{tree.typed} is not a variable, so there is no derivative in it.")
+    return tree, n.Symbol(tree.typed, own.shape, latex=tree.typed), own, lambda slope: slope
+
+
+def _slot(reading: Reading, tree: Tree, context: Context) -> int | None:
+    """Which argument of a call the derivative is in, if the call only names the point at which it is taken."""
+    call, variable, *second = tree.parts
+    head, *arguments = call.parts
+    assert isinstance(head, Name)
+    if variable.kind == "label":
+        return 0
+    if not isinstance(variable, Name) or (second and second[0] != variable):
+        return None
+    found = definitions.find(reading, head, call.text, context)
+    own = found.parameters.index(variable) if found and variable in found.parameters else None
+    mentioned = any(each.text == variable.text for part in call.parts for each in names_in(part))
+    exactly = any(each == variable for part in call.parts for each in names_in(part))
+    if own is not None and arguments[own] != variable:
+        if exactly or arguments[1:]:
+            if tree.text == "d" and exactly:
+                return None
+            raise Inexact(
+                f"the derivative of {head.typed} is ambiguous: it may be at that point, or of the composition."
+            )
+        return own
+    if (
+        tree.text == "nabla"
+        and exactly
+        and variable not in arguments
+        and not any(each == variable for each in names_in(head))
+    ):
+        raise Inexact(f"the gradient of {head.typed} is ambiguous: it may be at that point, or of the composition.")
+    return (
+        0
+        if len(arguments) == 1 and not exactly and mentioned and not found and isinstance(arguments[0], Name)
+        else None
+    )
+
+
+def _of_call(reading: Reading, call: Tree, slot: int, context: Context) -> Term:
+    head = call.parts[0]
+    assert isinstance(head, Name)
+    arguments = [reading.term(part, context) for part in call.parts[1:]]
+    found = definitions.find(reading, head, call.text, context)
+    if arguments[1:] and not reading.exact:
+        # Nothing says in which argument it is, so it is a function of its own.
+        name = replace(head, text=rf"\nabla {head.text}")
+        reading.labels.chosen[name.key + "("] = reading.symbols.kind(arguments[0])
+        value = definitions.called(reading, name, call.text, arguments, context)
+        return reading.shapes.alike((value, arguments[0]), "compare")[0]
+    if arguments[1:]:
+        raise Inexact(f"{head.typed} has several arguments. Name the variable, as in \\nabla_{{x}}.")
+    point = arguments[slot]
+    parameter = found.parameters[slot] if found else None
+    typed = parameter.typed if isinstance(parameter, Name) else r"\xi"
+    declared = found.statement.setting.declared.names.get(typed) if found else None
+    x = declared if isinstance(declared, n.Symbol) else reading.symbols.dummy(typed, head.template, point)
+    value = definitions.called(reading, head, call.text, [x], context)
+    value = value.body if isinstance(value, n.Defined) else value
+    if not value.is_scalar:
+        raise Inexact(outside("the derivative of a vector or a matrix"))
+    point = reading.shapes.alike((x, point), "substitute between")[1]
+    return n.Grad(reading.shapes.settled(value), reading.shapes.settled(x), point)
+
+
+def _again(first: Term) -> Term:
+    """The derivative of a first derivative, in the same variable. In a vector, that is the Hessian."""
+    gradient = first.arg if isinstance(first, n.Entry) else first
+    if not isinstance(gradient, n.Grad):
+        raise Inexact(_HIGHER)
+    x = gradient.variable
+    slope = n.Grad(gradient.body, x, x)
+    if isinstance(first, n.Entry):
+        return n.Entry(n.Grad(n.Entry(slope, first.positions), x, gradient.at), first.positions)
+    if x.is_scalar:
+        return n.Grad(slope, x, gradient.at)
+    if x.shape[1] != 1 or any(isinstance(part, Call) for part in walk(slope)):
+        raise Inexact(_HIGHER)
+    i, j = (n.Index(name, x.shape[0]) for name in "ij")
+    return n.Entries(n.Entry(n.Grad(n.Entry(slope, (i,)), x, gradient.at), (j,)), (i, j))
+
+
+def _evaluated(reading: Reading, tree: Tree, context: Context) -> Term:
+    gradient, variable, point = (reading.term(part, context) for part in tree.parts)
+    if not isinstance(gradient, n.Grad) or gradient.at != variable:
+        return reading.opaque(
+            f"{SLOT}|_{{{variable}={SLOT}}}", [gradient, point], gradient.shape, outside("a bar that evaluates")
+        )
+    point = reading.shapes.alike((gradient.variable, point), "substitute between")[1]
+    return substitute(reading.shapes.settled(gradient), {reading.shapes.settled(gradient.variable): point})

@@ -1,0 +1,347 @@
+"""Names and calls, and the definitions that give them a meaning.
+
+A definition holds for every value of its parameters and its indices. It is written out in an exact reading, where a
+comment gave it, and where it depends on a letter that varies. Otherwise it is offered as an equation.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from rpsym.paper.claims import laws
+from rpsym.paper.claims.context import Context, Inexact, Value
+from rpsym.paper.claims.rivals import modelled
+from rpsym.paper.claims.shapes import is_dimension
+from rpsym.paper.facts.statement import CHECKED, Range, Statement
+from rpsym.paper.syntax.pieces import inside, outside, spell
+from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.tex.vocabulary import DEFINING, PROBABILITIES
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import SLOT, Call, filled
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import walk
+
+if TYPE_CHECKING:
+    from rpsym.paper.claims.reading import Reading
+
+ANY_CALL = "?"
+_DEEPEST = 30
+_TIES = 3
+
+
+@dataclass(frozen=True)
+class Definition:
+    """`indices` says what each index of the head is where it is used. `parameters` stand in its brackets."""
+
+    statement: Statement
+    head: Tree
+    indices: dict[str, Tree]
+    parameters: tuple[Tree, ...]
+
+
+def find(reading: Reading, name: Name, form: str, context: Context, stated: bool = False) -> Definition | None:
+    """The latest definition of a name, or with `form` of a function. With `stated`, any equation for it will do."""
+    for statement in context.scope.about([name.text]):
+        formula = form != "" and statement.role in ("claim", "remark") and not statement.caveat and not reading.exact
+        wanted = statement.role == "definition" or (
+            (stated or formula) and statement.role != "aside" and statement.sign.text == "="
+        )
+        if statement.head is None or not wanted or statement.head.name.text != name.text:
+            continue
+        try:
+            head = reading.evidence.head(statement)
+        except InputError:
+            continue
+        own = head.parts[0] if head.kind == "call" else head
+        forms = (head.text, ANY_CALL) if head.kind == "call" else ("",)
+        if isinstance(own, Name) and own.template == name.template and form in forms:
+            indices = _matched(own, name, statement)
+            parameters = head.parts[1:] if head.kind == "call" else ()
+            general = (
+                statement.role == "definition"
+                or stated
+                or all(_is_parameter(reading, each, statement, context) for each in parameters)
+            )
+            if indices is not None and general:
+                return Definition(statement, head, indices, parameters)
+    return None
+
+
+def _matched(head: Name, use: Name, statement: Statement) -> dict[str, Tree] | None:
+    found: dict[str, Tree] = {}
+    for pattern, index in zip(head.indices, use.indices, strict=False):
+        (letter, offset), (base, shift) = _offset(pattern), _offset(index)
+        setting = statement.setting
+        counts = setting.declared.indices.__contains__ if setting.commented else setting.notation.is_index
+        ends = {spell(piece.sup) for piece in inside(statement.right) if piece.is_sign(r"\sum", r"\prod")}
+        general = isinstance(letter, Name) and (counts(letter.text) or letter.typed in ends)
+        general &= statement.role == "definition"
+        general &= use.typed not in setting.declared.names
+        first = statement.ranges.get(letter.text if letter else "") or Range()
+        if general and isinstance(letter, Name) and (base is not None or shift - offset >= first.start):
+            number = Tree("number", str(abs(shift - offset)))
+            moved = number if shift > offset else Tree("negative", "", (number,))
+            value = number if base is None else base if shift == offset else Tree("add", "", (base, moved))
+            if found.setdefault(letter.typed, value) != value:
+                return None
+        elif pattern != index:
+            return None
+    return found
+
+
+def _offset(index: Tree) -> tuple[Tree | None, int]:
+    """An index as something plus a whole number."""
+    match index:
+        case Tree("number", text) if text.isdecimal():
+            return None, int(text[:9])
+        case Tree("add", parts=(base, Tree("number", text))) if text.isdecimal():
+            return base, int(text[:9])
+        case Tree("add", parts=(base, Tree("negative", parts=(Tree("number", text),)))) if text.isdecimal():
+            return base, -int(text[:9])
+    return index, 0
+
+
+def is_tied(reading: Reading, definition: Definition, context: Context, depth: int = _TIES) -> bool:
+    """Whether the right side depends on a moving letter that the left side does not show."""
+    try:
+        body = reading.evidence.tree(definition.statement, definition.statement.right)
+    except InputError:
+        return bool(definition.statement.letters & context.moving)
+    shown = {each.text for each in names_in(definition.head)[1:]} | {each.text for each in _bound_in(body)}
+    used = [each for each in names_in(body) if each.text not in shown]
+    if any(each.text in context.moving for each in used):
+        return True
+    inner = (find(reading, each, "", context, context.differentiating) for each in used if depth)
+    return any(
+        each and each.statement is not definition.statement and is_tied(reading, each, context, depth - 1)
+        for each in inner
+    )
+
+
+def _bound_in(tree: Tree) -> Iterator[Tree]:
+    if tree.kind == "big":
+        yield from tree.parts[0].parts[0].parts
+    for part in tree.parts[:1] if tree.kind in ("either", "first") else tree.parts:
+        yield from _bound_in(part)
+
+
+def _to_unfold(reading: Reading, name: Name, form: str, context: Context, declared: Term | None) -> Definition | None:
+    if name.text in context.moving and not form:
+        return None
+    tie = find(reading, name, form, context, context.differentiating) if context.moving else None
+    if tie and tie.statement not in context.unfolding and is_tied(reading, tie, context):
+        return tie
+    found = find(reading, name, form, context)
+    if found is None or found.statement in context.unfolding:
+        return None
+    statement = found.statement
+    if statement.setting.commented:
+        return found
+    recursive = name.text in {each.text for each in statement.right if each.kind == "name"} and name.indices
+    if not reading.exact or recursive or is_dimension(declared) or (declared is not None and declared.randoms):
+        return None
+    return found if declared is None or (statement.setting.displayed and statement.sign.text in DEFINING) else None
+
+
+def name(reading: Reading, tree: Name, context: Context) -> Term:
+    symbols = reading.symbols
+    declared = symbols.lookup(tree, context)
+    if tree.typed in context.bound and declared is not None:
+        return declared
+    if found := _to_unfold(reading, tree, "", context, declared):
+        return _written_out(reading, found, tree, (), context)
+    if declared is not None:
+        return laws.stated(reading, tree, declared, context)
+    if context.differentiating and (found := find(reading, tree, ANY_CALL, context)):
+        # Under a derivative, the name of a function alone stands for its value at its own parameters.
+        return _written_out(reading, found, tree, [reading.term(each, context) for each in found.parameters], context)
+    stated = list(symbols.stated(tree, tree.key))
+    if any(each.quality == "operator" for each in stated):
+        raise InputError(f"{tree.typed} is an operator, which may not be linear. Write its arguments in brackets.")
+    if any(spell(each.right).startswith(r"\mathbb{C}") for each in stated):
+        raise InputError(outside(f"the complex {tree.typed}"))
+    if reading.exact and (value := whole_vector(reading, tree, context)) is not None:
+        return value
+    if reading.exact and (value := symbols.entry(tree, context)) is not None:
+        return value
+    is_function = context.setting.notation.is_called(tree.key) or any(each.quality == "function" for each in stated)
+    if context.differentiating and tree.text not in context.moving and is_function:
+        raise Inexact(f"{tree.typed} is a function whose arguments are not shown.")
+    if (value := symbols.built_in(tree, context)) is not None:
+        return value
+    value = symbols.member(tree, context)
+    # x_j may be an entry of a variable x, and x may hold a variable x_j.
+    core = _core(tree.text, context.differentiating)
+    kin = [
+        x for typed, x in context.bound.items() if isinstance(x, Term) and _core(typed, context.differentiating) == core
+    ]
+    if related := [x for x in kin if symbols.kind(x) != symbols.kind(value)]:
+        why = f"{tree.typed} may depend on {related[0]}."
+        return reading.opaque(f"{SLOT}({','.join(SLOT * len(related))})", [value, *related], value.shape, why)
+    reading.uses.setdefault(value, (tree, "", (), context))
+    return laws.stated(reading, tree, value, context)
+
+
+def _core(typed: str, caseless: bool) -> str:
+    """The bare letter of a name, without its font and its scripts."""
+    core = re.sub(r"\\(mathbf|boldsymbol|vec|mathrm)|[{}]", "", re.split("[_^]", typed)[0])
+    return core.lower() if caseless else core
+
+
+def call(reading: Reading, tree: Tree, context: Context) -> Term:
+    head = tree.parts[0]
+    assert isinstance(head, Name)
+    arguments = [reading.term(part, context) for part in tree.parts[1:]]
+    return called(reading, head, tree.text, arguments, context, tree.parts[1:])
+
+
+def called(
+    reading: Reading, head: Name, form: str, arguments: Sequence[Term], context: Context, typed: Sequence[Tree] = ()
+) -> Term:
+    if (found := _to_unfold(reading, head, form, context, None)) and _fits(reading, found, arguments, context):
+        return _written_out(reading, found, head, arguments, context)
+    declared = reading.symbols.lookup(head, context)
+    if declared is not None and len(arguments) == 1 and declared.shape[1] == arguments[0].shape[0] != 1:
+        return reading.shapes.multiply([declared, arguments[0]])
+    plain = find(reading, head, "", context)
+    if plain and typed and all(isinstance(each, Name) and each.text in plain.statement.letters for each in typed):
+        # J(w) is the defined J, with a reminder of what it depends on.
+        return name(reading, head, context)
+    why = f"{head.typed} is a function without a definition."
+    if reading.exact:
+        raise Inexact(
+            why
+            if declared is None
+            else f"{head.typed}(...) may be a product or a function. Drop the brackets, or define it."
+        )
+    key = head.key + "("
+    shown = head.template + form
+    shown = f"{{{shown}}}'" if head.text in context.twins else shown
+    shape, flags = reading.symbols.flags(head, key, shown)
+    if len(head.text) > 1 and head.text.startswith(r"\mathrm") and shape != n.SCALAR:
+        shape = reading.symbols.shape(key, repr((shown, [each.shape for each in arguments])))
+    elif not head.text.startswith(r"\mathrm") and not head.subs:
+        for first, argument in zip(reading.arguments.setdefault(shown, arguments), arguments, strict=True):
+            if isinstance(argument, n.Ones | n.Eye) or isinstance(first, n.Ones | n.Eye):
+                reading.shapes.unify(zip(first.shape, argument.shape, strict=True))
+    flags |= {"nonnegative"} if head.text in (*PROBABILITIES, r"\binom") else set()
+    indices = [reading.symbols.number(index, context) for index in head.indices][: head.template.count(SLOT)]
+    reading.obstacles[why] = None
+    value = reading.shapes.settled(Call(shown, (*indices, *arguments), shape, flags, len(indices)))
+    reading.uses.setdefault(value, (head, form, tuple(arguments), context))
+    return value
+
+
+def _fits(reading: Reading, found: Definition, arguments: Sequence[Term], context: Context) -> bool:
+    """Whether each argument is the value at which the function is defined, or takes the place of a free letter."""
+    statement = found.statement
+    for parameter, argument in zip(found.parameters, arguments, strict=True):
+        if not _is_parameter(reading, parameter, statement, context) and reading.term(parameter, context) != argument:
+            return False
+    return True
+
+
+def _is_parameter(reading: Reading, parameter: Tree, statement: Statement, context: Context) -> bool:
+    if not isinstance(parameter, Name) or statement.role not in ("definition", "claim", "remark"):
+        return False
+    if statement.role == "definition" and (statement.setting.commented or statement.sign.text in DEFINING):
+        return True
+    plain = not parameter.mark and not parameter.text.startswith((r"\hat", r"\bar")) and not parameter.parts
+    return plain and any(piece.text == parameter.text for piece in inside(statement.right))
+
+
+def _written_out(reading: Reading, found: Definition, use: Name, arguments: Sequence[Term], context: Context) -> Term:
+    statement = found.statement
+    if statement.unread or len(context.unfolding) > _DEEPEST:
+        why = statement.unread or "it is nested too deeply."
+        raise Inexact(f"the definition of {use.typed} at line {statement.place.line} cannot be used: {why}")
+    inner = reading.under(statement, context)
+    bound: dict[str, Value] = {}
+    changes: dict[n.Symbol | n.Index, object] = {}
+    for letter, index in found.indices.items():
+        own = statement.setting.declared.names.get(letter)
+        if reading.exact and isinstance(own, n.Index) and reading.symbols.is_position(index, context):
+            changes[own], bound[letter] = reading.symbols.position(index, own.dim, context), own
+        elif reading.exact and isinstance(index, Name) and index.typed in context.bound:
+            bound[letter] = context.bound[index.typed]
+        else:
+            bound[letter] = reading.symbols.number(index, context)
+    moving = set()
+    for parameter, argument in zip(found.parameters, arguments, strict=True):
+        if not (isinstance(parameter, Name) and _is_parameter(reading, parameter, statement, context)):
+            continue
+        own = statement.setting.declared.names.get(parameter.typed)
+        if isinstance(own, n.Symbol) and not is_dimension(own):
+            bound[parameter.typed] = own
+            changes[own] = reading.shapes.alike((own, argument), "substitute between")[1]
+        else:
+            bound[parameter.typed] = argument
+        moving.add(parameter.text)
+    inner = inner.binding(bound, frozenset(moving))
+    try:
+        # Where the definition is used with its own letters, and none of them varies, it reads as it is typed.
+        letters = frozenset((*found.indices, *moving, *context.moving))
+        same = not context.moving and all(str(value) == name for name, value in bound.items())
+        tree = reading.evidence.tree(
+            statement,
+            statement.right,
+            frozenset() if same and not changes and letters.isdisjoint(context.bound) else letters,
+        )
+        reading.prepare(tree if found.parameters or statement.setting.commented else use, "=", tree, inner)
+        body = reading.term(tree, inner)
+    except InputError as error:
+        cause = f"the definition of {use.typed} at line {statement.place.line} cannot be read: {error.message}"
+        raise Inexact(error.message if error.message.startswith("the definition of") else cause) from None
+    reading.unfolded[statement] = None
+    changes = {old: new for old, new in changes.items() if old != new}
+    for old, new in changes.items():
+        _check_substitution(body, old, new, use)
+    value = substitute(body, changes)
+    shown = use.typed + (filled(found.head.text, [str(each) for each in arguments]) if found.parameters else "")
+    hidden = value.indices or statement.role in CHECKED or not (reading.exact or statement.setting.commented)
+    return value if hidden else n.Defined(shown, value, shown)
+
+
+def _check_substitution(body: Term, old: n.Symbol | n.Index, new: object, use: Name) -> None:
+    if not (isinstance(old, n.Symbol) and isinstance(new, Term)):
+        return
+    averaged = (part for part in walk(body) if isinstance(part, n.Expect | n.Variance))
+    if (new.randoms or old.law) and any(old in part.body.free for part in averaged):
+        raise InputError(
+            f"the expectation in {use.typed} may or may not cover a random argument. Write it out in full."
+        )
+    if data := modelled(body, old):
+        raise InputError(
+            f"{data[0]} depends on {old}, so in {use.typed} it may change or be fixed data. "
+            "Define the function with another letter for its parameter, or write the value out."
+        )
+
+
+def instance(reading: Reading, value: Term) -> tuple[Statement, Term] | None:
+    """What the paper defines a symbol or an opaque call to be."""
+    use, form, arguments, context = reading.uses[value]
+    with suppress(InputError):
+        found = find(reading, use, form, context)
+        if found and _fits(reading, found, arguments, context):
+            body = _written_out(
+                reading, found, use, arguments, replace(context, differentiating=False, moving=frozenset())
+            )
+            return found.statement, reading.shapes.alike((value, body), "compare")[1]
+    return None
+
+
+def whole_vector(reading: Reading, tree: Name, context: Context) -> Term | None:
+    """The vector u, where a comment defines u_i."""
+    for index in context.setting.declared.indices if not tree.parts else ():
+        own = context.setting.declared.names[index]
+        member = replace(tree, parts=(Name("name", index, typed=index),), subs=1, typed=f"{tree.text}_{index}")
+        if member.typed in context.setting.declared.spelled and isinstance(own, n.Index):
+            entry = name(reading, member, context.binding({index: own}))
+            return n.Defined(tree.typed, n.Entries(entry, (own,)), tree.typed) if entry.is_scalar else None
+    return None

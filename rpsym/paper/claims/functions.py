@@ -1,0 +1,286 @@
+"""Products, scripts, norms and named functions, whose meaning depends on the shapes that they meet."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from rpsym.paper.claims.context import Context, Inexact
+from rpsym.paper.claims.shapes import Clash
+from rpsym.paper.facts import forms
+from rpsym.paper.infer.kinds import ANY, MATRIX, SCALAR, key_of
+from rpsym.paper.syntax.pieces import outside
+from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.tex.vocabulary import PRODUCTS
+from rpsym.terms import build
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import FACTORIAL, SLOT
+from rpsym.terms.traversal import constant
+
+if TYPE_CHECKING:
+    from rpsym.paper.claims.reading import Reading
+
+ROOT = f"{{{SLOT}}}^{{1/2}}"
+_FROBENIUS = ("f", "fro", "frob", "hs")
+_EULER = ("e", r"\mathrm{e}")
+_OWN = "the paper gives this notation a meaning of its own."
+_NAMED = {"eigvals": "eigenvalues", "eigvecs": "eigenvectors"}
+
+
+def product(reading: Reading, tree: Tree, factors: list[Term]) -> Term:
+    shapes = reading.shapes
+    scaled = any(factor.is_scalar for factor in factors)
+    if tree.text in PRODUCTS or (tree.text == "*" and not scaled):
+        entrywise = (
+            tree.text != r"\otimes" and not scaled and shapes.unify(zip(*(f.shape for f in factors), strict=True))
+        )
+        if entrywise and reading.exact and tree.text == r"\odot" and factors[0].shape[1] == 1:
+            return shapes.multiply([build.diag(shapes.settled(factors[0])), factors[1]])
+        column = all(factor.shape[1] == 1 for factor in factors)
+        shape = (
+            factors[0].shape
+            if entrywise
+            else n.SCALAR
+            if all(f.is_scalar for f in factors)
+            else (shapes.open_size(), 1 if column else shapes.open_size())
+        )
+        why = (
+            "* between matrices may be an entrywise product."
+            if tree.text == "*"
+            else outside(f"the product {tree.text}")
+        )
+        return reading.opaque(f"({SLOT} {tree.text} {SLOT})", factors, shape, why)
+    if tree.text == r"\cdot" and not scaled and all(factor.shape[1] == 1 for factor in factors):
+        return shapes.inner(*factors)
+    return shapes.multiply(factors)
+
+
+def scripted(reading: Reading, tree: Tree, context: Context) -> Term:
+    base = tree.parts[0]
+    if tree.kind in ("power", "raised") and _is_euler(reading, base, context):
+        _refuse_imaginary(tree.parts[1], context)
+        return n.Apply("exp", _scalar(reading.term(tree.parts[1], context), "an exponent"))
+    if tree.kind == "raised":
+        assert isinstance(base, Name)
+        kind = reading.symbols.declared_kind(base, context) or reading.labels.chosen.get(base.key)
+        member, declared = tree.parts[2], context.setting.declared.spelled
+        numbered = any(each.startswith(base.typed + "^") for each in declared) and base.typed not in declared
+        numbered |= any(f"{base.typed}^{each.typed}" in declared for each in names_in(tree.parts[1]))
+        if kind not in (SCALAR, MATRIX, ANY) or numbered:
+            return reading.term(member, context)
+    term = reading.term(base, context)
+    if tree.kind == "entry":
+        return _entry(reading, tree, term, context)
+    if isinstance(term, n.Entry) and base.kind == "name" and 1 not in term.arg.shape and term.arg.is_square:
+        _doubt_raised_entry(reading, tree, term)
+    if tree.kind == "transpose":
+        return _transposed(reading, tree, term, context)
+    exponent = _scalar(reading.term(tree.parts[1], context), "an exponent")
+    if not term.is_scalar and isinstance(tree.parts[1], Name) and tree.parts[1].typed == "t":
+        reading.doubts["^t may be a transpose. Write ^\\top for that."] = None
+    if base.kind == "norm" and isinstance(term, n.Apply) and term.function == "sqrt" and constant(exponent) == 2:
+        return term.arg
+    return power(reading, term, exponent)
+
+
+def _is_euler(reading: Reading, base: Tree, context: Context) -> bool:
+    if not (isinstance(base, Name) and base.typed in _EULER) or base.typed in context.bound:
+        return False
+    return base.typed not in context.setting.declared.spelled and reading.labels.chosen.get(base.key, SCALAR) == SCALAR
+
+
+def _refuse_imaginary(exponent: Tree, context: Context) -> None:
+    while exponent.kind in ("negative", "fraction"):
+        exponent = exponent.parts[0]
+    for factor in exponent.parts[:3] if exponent.kind == "product" else ():
+        factor = factor.parts[0] if factor.kind == "negative" else factor
+        if isinstance(factor, Name) and factor.typed in ("i", r"\mathrm{i}") and factor.typed not in context.bound:
+            raise InputError(outside("an exponent that may be imaginary"))
+
+
+def _doubt_raised_entry(reading: Reading, tree: Tree, entry: n.Entry) -> None:
+    if isinstance(entry.arg, n.Symbol) and "diagonal" in entry.arg.flags:
+        return
+    if tree.kind == "transpose" or tree.parts[1].kind == "negative":
+        raise InputError(f"a script on {entry} is ambiguous: it may act on the entry or on the matrix. Add brackets.")
+    if tree.parts[0].note:
+        reading.doubts[f"the power on {entry} may raise the whole matrix."] = None
+
+
+def _scalar(term: Term, what: str) -> Term:
+    if not term.is_scalar:
+        raise Clash(f"{n.described(term)} cannot be {what}.")
+    return term
+
+
+def power(reading: Reading, term: Term, exponent: Term) -> Term:
+    if term.is_scalar:
+        return n.Pow(term, exponent)
+    term, value = reading.shapes.square(term), constant(exponent)
+    if n.is_integer(exponent):
+        return n.Apply("inv", term) if value == -1 else n.Pow(term, exponent)
+    why = outside("a power of a matrix that is not a whole number")
+    if value is not None and (2 * value).denominator == 1:
+        root = reading.opaque(ROOT, [term], term.shape, why, "psd", "symmetric")
+        return root if value == Fraction(1, 2) else power(reading, root, n.as_term(2 * value))
+    return reading.opaque(f"{{{SLOT}}}^{{{SLOT}}}", [term, exponent], term.shape, why)
+
+
+def _transposed(reading: Reading, tree: Tree, term: Term, context: Context) -> Term:
+    """A T that the paper uses as a number is a power on a scalar. A prime on a scalar makes another quantity."""
+    mark, notation = tree.text, context.setting.notation
+    multiplied = _is_product_of_matrices(term)
+    if mark == "-T" and not term.is_scalar:
+        return n.Transpose(n.Apply("inv", reading.shapes.square(term)))
+    if tree.parts[1:] and term.is_scalar and not (multiplied and "T" not in notation.declared):
+        if multiplied:
+            raise InputError("T is declared, so ^T may be a power or a transpose. Write ^\\top for the transpose.")
+        return n.Pow(term, reading.term(tree.parts[1], context))
+    if tree.parts[1:] and term.is_square and "T" in notation.declared:
+        raise InputError("T is declared, so ^T may be a power or a transpose. Write ^\\top for the transpose.")
+    if mark == "T" and term.is_scalar and not multiplied and tree.parts[0].kind != "name":
+        return n.Pow(term, reading.term(Name("name", "T", typed="T"), context))
+    primed = mark == r"\prime" and any(each.endswith(r"^{\prime}") for each in notation.declared) and term.is_square
+    if (term.is_scalar and not multiplied and mark in ("T", r"\prime")) or (primed and not multiplied):
+        name = tree.parts[0]
+        if isinstance(name, Name) and not context.differentiating:
+            other = replace(name, mark=name.mark + mark, typed=f"{name.typed}^{{{mark}}}")
+            reading.doubts[f"{other.typed} may be a derivative, a transpose or a name of its own."] = None
+            reading.labels.chosen.setdefault(other.key, reading.symbols.kind(term))
+            return reading.term(other, context)
+        raise InputError("a prime on a scalar may be a derivative or a label. Write \\frac{d}{dx}, or ^\\top.")
+    return n.Transpose(term)
+
+
+def _is_product_of_matrices(term: Term) -> bool:
+    match term:
+        case n.Add(terms):
+            return all(map(_is_product_of_matrices, terms))
+        case n.Mul(left, right):
+            return _is_product_of_matrices(left) or _is_product_of_matrices(right)
+        case n.Neg(arg) | n.Transpose(arg):
+            return _is_product_of_matrices(arg)
+    return isinstance(term, n.MatMul) and term.is_scalar
+
+
+def _entry(reading: Reading, tree: Tree, term: Term, context: Context) -> Term:
+    if reading.exact:
+        return reading.symbols.picked(term, tree.parts[1:], context)
+    script = ",".join(each.text if each.kind == "label" else SLOT for each in tree.parts[1:])
+    indices = [reading.symbols.number(each, context) for each in tree.parts[1:] if each.kind != "label"]
+    shape = reading.symbols.shape(key_of(tree), key_of(tree))
+    script = f"^{{({script[2:]})}}" if script.startswith("^,") else f"_{{{script}}}"
+    return reading.opaque(f"[{SLOT}]{script}", [term, *indices], shape, outside("a subscript on a bracket"))
+
+
+def applied(reading: Reading, tree: Tree, context: Context) -> Term:
+    if tree.kind != "apply":
+        return _normed(reading, tree, context)
+    if tree.text == "exp":
+        _refuse_imaginary(tree.parts[0], context)
+    terms = [reading.term(part, context) for part in tree.parts]
+    term, kind, shapes = terms[0], tree.text, reading.shapes
+    if kind in ("min", "max"):
+        return _extreme(reading, kind, terms)
+    if kind == "!":
+        return reading.opaque(FACTORIAL, [_scalar(term, "under a factorial")], n.SCALAR, outside("a factorial"))
+    if kind in reading.scope.facts.forms and kind == forms.LOGARITHM:
+        reading.doubts["the logarithm may have another base than e."] = None
+    elif kind in reading.scope.facts.forms and 1 not in term.shape:
+        shown, shape = (f"|{SLOT}|", term.shape) if kind == forms.BARS else (f"{{{SLOT}}}{kind}", term.shape[::-1])
+        return reading.opaque(shown, terms, shape, _OWN)
+    if kind == "bars" and (term.is_scalar or 1 not in term.shape):
+        return n.Apply("abs", term) if term.is_scalar else n.Apply("det", shapes.square(term))
+    if kind == "bars":
+        why = "single bars around a vector may mean several things. For its length, write \\|x\\|."
+        return reading.opaque(f"|{SLOT}|", terms, n.SCALAR, why, "nonnegative")
+    if kind in ("^+", r"^\dagger") and not (term.is_scalar or (kind == "^+" and term.shape[1] == 1)):
+        return n.Apply("pinv", term)
+    if kind == "diag":
+        if term.is_scalar and len(term.indices) == 1:
+            term = n.Entries(term, term.indices)
+        if not term.is_scalar and (reading.exact or term.shape[1] == 1):
+            return build.diag(term if term.shape[1] == 1 else shapes.square(term))
+        shape = (shapes.open_size(),) * 2 if term.is_scalar else shapes.square(term).shape
+        return reading.opaque(rf"\mathrm{{diag}}({SLOT})", terms, shape, outside("this use of diag"))
+    if kind in ("tr", "det", *_NAMED):
+        return n.Apply(_NAMED.get(kind, kind), shapes.square(term))
+    if kind == "rank" or (kind in ("log", "exp", "sqrt") and term.is_scalar):
+        return n.Apply(kind, term)
+    if kind == "sqrt" and 1 not in term.shape:
+        return power(reading, term, n.Number(Fraction(1, 2)))
+    shown = f"{{{SLOT}}}{kind}" if kind[0] == "^" else rf"\{kind}({SLOT})"
+    what = f"{kind} on {n.described(term)}" if kind[0] == "^" else f"\\{kind}" + " of a matrix" * (not term.is_scalar)
+    return reading.opaque(shown, terms, term.shape, outside(what))
+
+
+def _extreme(reading: Reading, kind: str, terms: list[Term]) -> Term:
+    """The larger of two numbers is (a + b + |a - b|) / 2."""
+    value = _scalar(terms[0], "compared")
+    if len(terms) == 1:
+        return reading.opaque(rf"\{kind}({SLOT})", terms, n.SCALAR, outside(f"{kind} of a set"))
+    for term in terms[1:]:
+        gap = n.Apply("abs", n.Add((value, n.Neg(_scalar(term, "compared")))))
+        value = n.Div(n.Add((value, term, gap if kind == "max" else n.Neg(gap))), n.as_term(2))
+    shown = f"{kind}({', '.join(map(str, terms))})"
+    return value if value.indices else n.Defined(shown, value, shown)
+
+
+def _normed(reading: Reading, tree: Tree, context: Context) -> Term:
+    """A norm or an inner product, which its subscript may weigh by a matrix."""
+    count, shapes = 1 + (tree.kind == "inner"), reading.shapes
+    terms = [reading.term(part, context) for part in tree.parts[:count]]
+    label = tree.text.replace(r"\mathrm", "").replace(r"\mathsf", "").strip("{}").lower()
+    vector = 1 in terms[0].shape
+    if forms.enclosure((r"\|", r"\langle")[count - 1], tree.text) in reading.scope.facts.forms:
+        shown = rf"\|{SLOT}\|" if count == 1 else rf"\langle {SLOT},{SLOT}\rangle"
+        return reading.opaque(f"{shown}_{{{tree.text}}}", terms, n.SCALAR, _OWN, *["nonnegative"] * (count == 1))
+    weight = (
+        _weight(reading, tree.parts[count], context)
+        if tree.parts[count:] and terms[0].shape[1] == 1 != terms[0].shape[0]
+        else None
+    )
+    if weight is not None:
+        value = shapes.multiply([n.Transpose(terms[0]), weight, terms[-1]])
+        return value if count == 2 else n.Apply("sqrt", value)
+    if label in _FROBENIUS or (label in ("", "2", r"\ell_2") and (vector or count == 2)):
+        return shapes.inner(*terms) if count == 2 else n.Apply("norm", terms[0])
+    if reading.exact and vector and count == 1 and label in ("1", r"\ell_1") and not terms[0].is_scalar:
+        i = n.Index("i", max(terms[0].shape, key=lambda size: size != 1))
+        return n.Sum(n.Apply("abs", n.Entry(terms[0], (i,))), i)
+    # The subscript is part of the name, and the bound letters in it are further arguments.
+    bound = [
+        reading.symbols.number(each, context)
+        for part in tree.parts[count:]
+        for each in names_in(part)
+        if each.typed in context.bound
+    ]
+    script = f"_{{{tree.text if label not in ('', '2') else 2}}}"
+    if count == 2:
+        return reading.opaque(
+            rf"\langle {SLOT},{SLOT}\rangle{script}", [*terms, *bound], n.SCALAR, outside("this inner product")
+        )
+    why = outside(f"the norm with the subscript {tree.text}" if label not in ("", "2") else "the spectral norm")
+    # Below 1, a subscript makes no norm.
+    small = any(each.typed == f"{tree.text} < 1" for each in reading.scope.about([tree.text]))
+    return reading.opaque("{}" * small + rf"\|{SLOT}\|{script}", [*terms, *bound], n.SCALAR, why, "nonnegative")
+
+
+def _weight(reading: Reading, tree: Tree, context: Context) -> Term | None:
+    """A subscript that is a matrix. A capital there may as well name a space."""
+    name = tree.parts[0] if tree.kind in ("power", "product") else tree
+    if not isinstance(name, Name) or name.text.startswith((r"\mathcal", r"\mathrm", r"\mathscr", r"\mathbb")):
+        return None
+    kind = reading.symbols.declared_kind(name, context)
+    if not kind and reading.labels.shown_matrix(name):
+        reading.labels.chosen[name.key] = kind = MATRIX
+    try:
+        weight = reading.term(tree, context) if kind & MATRIX else None
+    except Inexact:
+        raise
+    except InputError:
+        return None
+    return None if weight is None or 1 in weight.shape else weight

@@ -1,0 +1,114 @@
+"""Normal laws as papers write them, and what else the paper says about what is random."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rpsym.paper.claims.context import Context
+from rpsym.paper.claims.shapes import ZERO
+from rpsym.paper.facts.statement import Statement, letters_of
+from rpsym.paper.syntax.pieces import inside, spell
+from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.paper.tex.vocabulary import EXPECTATIONS
+from rpsym.terms import nodes as n
+from rpsym.terms.declare import law
+from rpsym.terms.errors import InputError
+
+if TYPE_CHECKING:
+    from rpsym.paper.claims.reading import Reading
+
+
+def normal(reading: Reading, tree: Tree, shape: n.Shape | None, context: Context) -> tuple[n.Shape, n.Law]:
+    """The shape and the law of N(mean, covariance)."""
+    if tree.kind != "call" or not tree.parts[0].text.rstrip("}").endswith("N") or len(tree.parts) != 3:
+        raise InputError("this is not a law that rpsym knows. Write one such as N(0, \\sigma^2 I_n).")
+    reading.prepare(tree.parts[2], "=", tree.parts[2], context)
+    mean, spread = (reading.term(part, context) for part in tree.parts[1:])
+    rows = shape[0] if shape else spread.shape[0] if mean == ZERO else mean.shape[0]
+    if rows != 1:
+        spread = reading.shapes.alike((n.Eye(rows), spread), "compare")[1]
+    var, cov = spread, None
+    match spread:
+        case n.Eye():
+            var = n.as_term(1)
+        case n.Mul(n.Eye(), scale) | n.Mul(scale, n.Eye()):
+            var = scale
+        case _ if not spread.is_scalar:
+            var, cov = n.as_term(1), spread
+    centred = mean == ZERO or isinstance(mean, n.Zeros)
+    return (rows, 1), law("gaussian", (rows, 1), var=var, mean=None if centred else mean, cov=cov)
+
+
+def has_law(reading: Reading, symbol: n.Term, tree: Tree, context: Context) -> bool:
+    try:
+        return isinstance(symbol, n.Symbol) and normal(reading, tree, symbol.shape, context) == (
+            symbol.shape,
+            symbol.law,
+        )
+    except InputError:
+        return False
+
+
+def stated(reading: Reading, name: Name, value: n.Term, context: Context) -> n.Term:
+    """In an exact reading, a symbol has the normal law that the paper gives it."""
+    if not (reading.exact and isinstance(value, n.Symbol)) or value.law or value.flags or name.indices:
+        return value
+    for statement in context.scope.about([name.text]):
+        if statement.sign.text == r"\sim" and statement.role == "declaration" and spell(statement.left) == name.typed:
+            with suppress(InputError):
+                own = replace(context, setting=statement.setting, bound={})
+                tree = reading.evidence.tree(statement, statement.right)
+                by_precision = statement.setting.sentence and "precision" in statement.setting.sentence.words
+                if name.text not in letters_of(statement.right) and not (statement.sign.scripted or by_precision):
+                    chosen = normal(reading, tree, value.shape, own)[1]
+                    reading.unfolded[statement] = None
+                    reading.laws[value.name] = statement
+                    return reading.shapes.settled(replace(value, law=chosen))
+            break
+    return value
+
+
+def are_independent(reading: Reading, symbols: Sequence[n.Symbol]) -> bool:
+    """Laws from comments are independent. One from the text is so if it is alone, or if its sentence says so."""
+    random = {x.name for x in symbols if x.law}
+    sentences = (reading.laws[name].setting.sentence for name in random if name in reading.laws)
+    return len(random) < 2 or all(
+        each and {"independent", "independently"} & set(each.words) and "not" not in each.words for each in sentences
+    )
+
+
+def says_random(statement: Statement, letter: str) -> bool:
+    """Whether a statement gives the letter a law, calls it random, or takes the mean of it alone."""
+    if statement.sign.text == r"\sim" or statement.quality == "random":
+        return any(piece.text == letter for piece in statement.left)
+    averaged = bool(statement.left) and statement.left[0].text in EXPECTATIONS and not statement.left[0].sub
+    return averaged and statement.role not in ("claim", "aim") and letters_of(statement.left[1:]) == {letter}
+
+
+def seems_random(reading: Reading, symbol: n.Symbol, context: Context) -> bool:
+    """Whether the paper treats a symbol as random, though its comment gives it no law."""
+    names = context.setting.declared.names
+    for letter in reading.symbols.letters.get(symbol.name, ()):
+        for statement in context.scope.about([letter]):
+            if says_random(statement, letter):
+                return True
+            if statement.head and statement.head.name.text == letter:
+                used = (names.get(piece.text) for piece in inside(statement.right))
+                if any(isinstance(each, n.Symbol) and each.law for each in used):
+                    return True
+    return False
+
+
+def conditioned(reading: Reading, context: Context) -> list[Tree]:
+    """What the sentence of a mean conditions on, as in "conditionally on X"."""
+    sentence = context.setting.sentence
+    if sentence is None or not {"conditionally", "conditional", "conditioning", "conditioned", "given"} & set(
+        sentence.words
+    ):
+        return []
+    near = context.scope.facts.statements[max(context.scope.link.number - 12, 0) : context.scope.link.number + 12]
+    named = [each for each in near if each.role == "mention" and each.setting.sentence is sentence]
+    return [reading.evidence.tree(each, each.left) for each in named]

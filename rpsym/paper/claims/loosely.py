@@ -1,0 +1,86 @@
+"""Links that hold up to a constant term or a constant factor.
+
+Such a link says that the difference, or the ratio, is the same at any two values of its variables.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rpsym.paper.claims.context import Context
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.syntax.pieces import Row, split
+from rpsym.paper.syntax.tree import Name, Tree, total
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+
+if TYPE_CHECKING:
+    from rpsym.paper.claims.reading import Reading
+
+_CONSTANTS = ("const", "constant", "constants", "cst", "cte")
+_DROPPING = {"dropping", "ignoring", "neglecting", "omitting", "discarding", "up"}
+_OF_CONSTANTS = {"constant", "constants", "depend", "depending", "independent", "involve", "involving"}
+_NO_VARIABLE = "it holds up to a constant, and nothing says in which variable. Name the variable in its sentence."
+
+
+def relation(reading: Reading, statement: Statement, left: Tree, right: Tree, context: Context) -> n.Relation | None:
+    """The claim of a loose link, or None if the link is exact."""
+    words = set(statement.setting.sentence.words) if statement.setting.sentence else set()
+    sides = [_without_constant(side) for side in (left, right)]
+    scaled = statement.sign.text == r"\propto"
+    worded = statement.setting.displayed and statement.sign.text == "=" and words & _DROPPING and words & _OF_CONSTANTS
+    if not (scaled or worded or sides != [left, right]):
+        return None
+    variables = _variables(reading, statement)
+    if not variables or statement.sign.text not in ("=", r"\propto"):
+        raise InputError(_NO_VARIABLE)
+    moving = context.binding({}, variables)
+    a, b, a2, b2 = (reading.term(side, each) for each in (moving, replace(moving, twins=variables)) for side in sides)
+    if (a, b) == (a2, b2):
+        raise InputError(_NO_VARIABLE)
+    shapes = reading.shapes
+    reading.understood |= _DROPPING | _OF_CONSTANTS
+    if scaled or ({"factor", "factors", "multiplicative", "normalising", "normalizing"} & words and worded):
+        return shapes.relate("=", shapes.multiply([a, b2]), shapes.multiply([a2, b]))
+    return shapes.relate("=", shapes.add([a, n.Neg(a2)]), shapes.add([b, n.Neg(b2)]))
+
+
+def _without_constant(side: Tree) -> Tree:
+    def is_constant(tree: Tree) -> bool:
+        letters = tree.parts if tree.kind == "product" else (tree,)
+        word = "".join(each.text for each in letters if isinstance(each, Name))
+        return word.removeprefix(r"\mathrm{").rstrip("}.").lower() in _CONSTANTS
+
+    kept = [part for part in side.parts if not is_constant(part)] if side.kind == "add" else []
+    return total(kept) if kept and len(kept) < len(side.parts) else side
+
+
+def _variables(reading: Reading, statement: Statement) -> frozenset[str]:
+    """The names in its sentence, or else the arguments of the function that its chain starts with."""
+    near = reading.scope.facts.statements[max(statement.number - 40, 0) : statement.number + 40]
+    sentence = statement.setting.sentence
+    named = {each.left[0].text for each in near if each.role == "mention" and each.setting.sentence is sentence}
+    if sentence and set(sentence.words) & (_OF_CONSTANTS | {"function"}) and (shared := named & statement.letters):
+        return frozenset(shared)
+    # A calculation may go on from a display before it.
+    earlier = [
+        each
+        for each in reversed(near)
+        if each.number < statement.number and each.sign.text == r"\propto" == statement.sign.text
+    ]
+    starts = (
+        each.before[0] if each.before else each
+        for each in (statement, *earlier)
+        if each.setting.block is statement.setting.block
+    )
+    return next(filter(None, (_arguments(each.left) for each in starts)), frozenset())
+
+
+def _arguments(row: Row) -> frozenset[str]:
+    row = tuple(piece for piece in row if piece.kind != "gap")
+    opening = [at for at, piece in enumerate(row) if piece.is_sign("(")]
+    if len(opening) != 1 or not row[-1].is_sign(")") or row[-1].scripted or not 0 < opening[0] < 3:
+        return frozenset()
+    first = split(row[opening[0] + 1 : -1], lambda piece: piece.is_sign("|", r"\mid", ";"))[0]
+    return frozenset(piece.text for piece in first if piece.kind == "name")

@@ -1,0 +1,218 @@
+"""One link, and any facts around it, as terms over one set of symbols.
+
+An exact reading writes out every definition, and uses only what the prover and the numeric check can compute. Any other
+reading keeps the paper's names, and makes opaque terms of what it does not understand.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from rpsym.paper.claims import binders, calculus, definitions, functions, loosely
+from rpsym.paper.claims.context import Context, Inexact
+from rpsym.paper.claims.shapes import ZERO, Clash, Shapes
+from rpsym.paper.claims.symbols import Symbols
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.infer.kinds import key_of
+from rpsym.paper.infer.labelling import Evidence, Labels
+from rpsym.paper.syntax.pieces import TOO_DEEP, brief, outside
+from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING
+from rpsym.terms import nodes as n
+from rpsym.terms.build import diag
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import SLOT, Call
+
+# A variable of differentiation, and its letters.
+Moving = tuple[n.Symbol, frozenset[str]]
+
+
+class Reading:
+    """With `unsized`, the sizes that the paper states are taken as open, since it may call one size by two names."""
+
+    def __init__(self, evidence: Evidence, scope: Scope, *, exact: bool, unsized: bool = False) -> None:
+        self.evidence = evidence
+        self.scope = scope
+        self.exact = exact
+        self.unsized = unsized
+        self.shapes = Shapes()
+        self.labels = Labels(evidence, scope.link)
+        self.symbols = Symbols(self)
+        # The statements that were written out, why parts are opaque, and why a counterexample may mislead.
+        self.unfolded: dict[Statement, None] = {}
+        self.obstacles: dict[str, None] = {}
+        self.doubts: dict[str, None] = {}
+        self.conventions: list[str] = []
+        # Where each name or call that may have a definition was met, and what each mean is over and given.
+        self.uses: dict[Term, tuple[Name, str, tuple[Term, ...], Context]] = {}
+        self.means: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
+        # Each mean over a density as its integral, its variables, and the first arguments that each function was given.
+        self.densities: list[n.Relation] = []
+        self.integrated: dict[str, frozenset[Term]] = {}
+        self.arguments: dict[str, Sequence[Term]] = {}
+        # The statements that gave symbols their laws, and the undeclared symbols that were fixed under such a mean.
+        self.laws: dict[str, Statement] = {}
+        self.fixed: dict[n.Symbol, None] = {}
+        # Whether a number may be rounded or a factor dropped, so that a near miss means nothing.
+        self.is_loose = scope.link.is_loose
+        # The words of its sentence that the reading has taken into account.
+        self.understood: set[str] = set()
+        self._rival = -1
+
+    def relation(
+        self, statement: Statement, sides: tuple[Tree, Tree] | None = None, moving: Moving | None = None
+    ) -> n.Relation:
+        """A statement as a relation. Its sizes may still be open: see `Shapes.settled`."""
+        sign = statement.sign
+        if statement.unread:
+            raise InputError(statement.unread)
+        if sign.scripted or sign.text not in (*CLAIMS, *DEFINING, r"\propto", r"\gets", "is"):
+            raise InputError(outside(f"the relation {brief((sign,))}"))
+        context = Context(statement.setting, self.scope)
+        if moving:
+            context = replace(context.binding({moving[0].name: moving[0]}, moving[1]), differentiating=True)
+        left = sides[0] if sides else self.evidence.tree(statement, statement.left)
+        right = sides[1] if sides else left if statement.quality else self.evidence.tree(statement, statement.right)
+        text = sign.text if sign.text in CLAIMS and sign.text != r"\equiv" else "="
+        self.prepare(left, text, right, context)
+        try:
+            if statement.quality:
+                return self._property(self.term(left, context), statement.quality)
+            if (loose := loosely.relation(self, statement, left, right, context)) is not None:
+                return loose
+            return self.shapes.relate(text, self.term(left, context), self.term(right, context))
+        except RecursionError:  # Functions defined from functions nest without a bracket to count.
+            raise InputError(TOO_DEEP) from None
+
+    def again(self, rival: int) -> n.Relation:
+        """The link once more, with the form of this number read by the rarer of its two conventions."""
+        conventions, self.conventions, self._rival = self.conventions, [], rival
+        try:
+            return self.shapes.settled(self.relation(self.scope.link))
+        finally:
+            self.conventions, self._rival = conventions, -1
+
+    def prepare(self, left: Tree, sign: str, right: Tree, context: Context) -> None:
+        self.labels.choose((left, sign, right), lambda leaf: self.symbols.declared_kind(leaf, context))
+        self.symbols.prepare((left, right), context)
+
+    def _property(self, term: Term, quality: str) -> n.Relation:
+        if quality in ("positive", "nonnegative"):
+            return self.shapes.relate(">" if quality == "positive" else r"\ge", term, ZERO)
+        if quality == "unit" and term.shape[1] == 1:
+            return n.Compare("=", n.Apply("norm", term), n.as_term(1))
+        if quality == "orthonormal" and 1 not in term.shape:
+            return n.Compare("=", n.MatMul(n.Transpose(term), term), n.Eye(term.shape[1]))
+        if quality not in ("symmetric", "diagonal", "idempotent", "psd", "pd", "invertible"):
+            raise InputError(outside(f"the property {quality}"))
+        term = self.shapes.square(term)
+        match quality:
+            case "symmetric":
+                return n.Compare("=", n.Transpose(term), term)
+            case "diagonal":
+                return n.Compare("=", term, diag(diag(term)))
+            case "idempotent":
+                return n.Compare("=", n.MatMul(term, term), term)
+        return n.Property(quality, term)
+
+    def opaque(self, name: str, arguments: Sequence[Term], shape: n.Shape, why: str, *flags: str) -> Term:
+        if self.exact:
+            raise Inexact(why)
+        self.obstacles[why] = None
+        return self.shapes.settled(Call(name, tuple(arguments), shape, frozenset(flags)))
+
+    def term(self, tree: Tree, context: Context) -> Term:
+        def of(part: Tree) -> Term:
+            return self.term(part, context)
+
+        parts = tree.parts
+        match tree:
+            case Name():
+                return definitions.name(self, tree, context)
+            case Tree("number"):
+                self._note_decimal(tree.text)
+                return n.Number(Fraction(tree.text))
+            case Tree("add"):
+                terms = [of(part) for part in parts]
+                return self.shapes.add(terms) if terms[1:] else terms[0]
+            case Tree("negative"):
+                return n.Neg(of(parts[0]))
+            case Tree("product"):
+                return functions.product(self, tree, [of(part) for part in parts])
+            case Tree("fraction"):
+                top, bottom = map(of, parts)
+                if not bottom.is_scalar:
+                    raise Clash(f"cannot divide by {n.described(bottom)}.")
+                return n.Div(top, bottom)
+            case Tree("power" | "raised" | "transpose" | "entry"):
+                return functions.scripted(self, tree, context)
+            case Tree("apply" | "norm" | "inner"):
+                return functions.applied(self, tree, context)
+            case Tree("call"):
+                return definitions.call(self, tree, context)
+            case Tree("mean"):
+                return binders.mean(self, tree, context)
+            case Tree("big"):
+                return binders.big(self, tree, context)
+            case Tree("derivative" | "at"):
+                return calculus.derivative(self, tree, context)
+            case Tree("usual"):
+                self.conventions.append(tree.text)
+                return of(parts[len(self.conventions) - 1 == self._rival])
+            case Tree("either" | "first"):
+                return self._choice(tree, context)
+        return self._text(tree, context)
+
+    def _note_decimal(self, digits: str) -> None:
+        if len(digits.partition(".")[2].rstrip("0")) >= 2 and not digits.endswith("5"):
+            self.doubts[f"{digits} may be rounded."] = None
+            self.is_loose = True
+
+    def _text(self, tree: Tree, context: Context) -> Term:
+        if self.exact or context.differentiating:
+            raise Inexact(tree.note)
+        letters = [self.symbols.number(part, context) for part in tree.parts[: tree.text.count(SLOT)]]
+        twin = "'" * any(part.text in context.twins for part in tree.parts)
+        shape = self.symbols.shape(key_of(tree), tree.text)
+        self.symbols.letters[tree.text + twin] = frozenset(part.text for part in tree.parts)
+        return self.opaque(tree.text + twin, letters, shape, tree.note)
+
+    def _choice(self, tree: Tree, context: Context) -> Term:
+        """The reading that the shapes allow. If they allow several, the form is opaque."""
+        readings = tree.parts[:-1] if tree.kind == "either" else tree.parts
+        found, failure = list[Tree](), None
+        for reading in readings:
+            before, obstacles = dict(self.shapes.equal), dict(self.obstacles)
+            try:
+                term = self.term(reading, context)
+                if tree.kind == "first" or (tree.text == "mean" and not found and self.exact and not term.randoms):
+                    return term
+                found.append(reading)
+            except InputError as error:
+                if isinstance(error, Inexact) and tree.kind == "either":
+                    raise
+                failure = failure or error
+            self.shapes.equal = {size: before.get(size, size) for size in self.shapes.equal}
+            self.obstacles = obstacles
+        if failure and not found:
+            raise failure
+        if len(found) == 1:
+            return self.term(found[0], context)
+        self.labels.chosen[key_of(tree.parts[-1])] = self.symbols.kind(self.term(found[0], context))
+        return self._text(tree.parts[-1], context)
+
+    def under(self, statement: Statement, context: Context) -> Context:
+        """The context in which a definition's right side is read."""
+        scope = Scope(self.scope.facts, statement) if statement.setting.commented else self.scope
+        bound = {
+            name: value
+            for name, value in context.bound.items()
+            if not statement.setting.commented or name in context.moving
+        }
+        return replace(
+            context, setting=statement.setting, scope=scope, bound=bound, unfolding=(*context.unfolding, statement)
+        )

@@ -1,0 +1,1 @@
+"""What a paper says: each statement, its role, and where it holds."""

@@ -1,0 +1,63 @@
+"""The built-in forms to which a paper gives another meaning, as in "let \\|.\\| be any norm". They become opaque."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rpsym.paper.facts.statement import Statement, letters_of
+from rpsym.paper.syntax.brackets import grouped
+from rpsym.paper.syntax.pieces import Piece, inside, spell
+from rpsym.terms.errors import InputError
+
+LOGARITHM, DAGGER, BARS = "log", r"^\dagger", "bars"
+# A sentence that has a word of each group changes the form.
+_WORDED = {
+    LOGARITHM: ({"base", "bits"}, {"logarithm", "logarithms", "logs", "entropy", "information"}),
+    DAGGER: ({"adjoint", "hermitian", "conjugate"}, {"adjoint", "transpose"}),
+    BARS: ({"entrywise", "elementwise", "componentwise", "wise"}, {"absolute"}),
+}
+_USUAL = {"euclidean", "frobenius", "standard", "usual", "canonical"}
+_OTHER = {"a", "arbitrary", "any", "general", "some", "dual"}
+
+
+def enclosure(bracket: str, subscript: str) -> str:
+    """The name of a norm or an inner product."""
+    return f"{bracket}_{subscript}"
+
+
+def note_forms(statements: Sequence[Statement], words: Sequence[str], forms: set[str]) -> None:
+    """Add the forms that one sentence changes."""
+    forms |= {form for form, groups in _WORDED.items() if all(not group.isdisjoint(words) for group in groups)}
+    others = {spell(each.left) for each in statements} & {r"\ell_1", r"\ell_{\infty}", r"\ell_p"}
+    said = bool(others) or any(a in _OTHER and b == "norm" for a, b in pairwise(words))
+    for statement in statements if _USUAL.isdisjoint(words) else ():
+        if said and spell(statement.left) == r"\|\cdot\|":
+            forms.add(enclosure(r"\|", ""))
+        elif (group := _enclosed(statement)) and _defines_anew(statement, group):
+            forms.add(enclosure(group.text, spell(group.sub)))
+
+
+def _enclosed(statement: Statement) -> Piece | None:
+    if not (statement.left and statement.left[0].is_sign(r"\|", r"\langle", r"\lVert")):
+        return None
+    try:
+        row = grouped(statement.left)
+    except InputError:
+        return None
+    return row[0] if len(row) == 1 and row[0].is_group(r"\|", r"\langle") else None
+
+
+def _defines_anew(statement: Statement, group: Piece) -> bool:
+    """Whether a definition of it has a letter or an inverse that its own subscript does not show."""
+    own = [piece for piece in group.parts[0] if not piece.is_sign(",")]
+    defines = statement.sign.text == ":=" or (
+        statement.sign.text == "=" and statement.cue.startswith(("let", "defin", "denot"))
+    )
+    if not (defines and own) or not all(piece.kind == "name" and not piece.scripted for piece in own):
+        return False
+    shown = letters_of((*own, *group.sub))
+    is_index = statement.setting.notation.is_index
+    more = (x for x in letters_of(statement.right) - shown if not (is_index(x) or x.startswith(r"\mathrm")))
+    inverses = (any(spell(piece.sup) == "-1" for piece in inside(row)) for row in (statement.right, group.sub))
+    # The usual norms are defined by a sum, an integral or an extremum.
+    usual = any(piece.is_sign(r"\sum", r"\int") or piece.note in ("sup", "max") for piece in inside(statement.right))
+    return (any(more) and not usual and not own[0].text.rstrip("}")[-1].isupper()) or len(set(inverses)) > 1

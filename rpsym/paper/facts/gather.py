@@ -1,0 +1,336 @@
+"""Go through the outline once, and collect all that the paper and its comments state."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from rpsym.paper.facts.declared import Declared
+from rpsym.paper.facts.forms import note_forms
+from rpsym.paper.facts.prose import Bearing, bearings, described
+from rpsym.paper.facts.ranges import restrict
+from rpsym.paper.facts.roles import Reach, Roles, stated
+from rpsym.paper.facts.statement import FOREVER, Role, Setting, Statement, head_of
+from rpsym.paper.facts.words import TURNS
+from rpsym.paper.structure.outline import Block, Outline, Sentence
+from rpsym.paper.structure.scan import Directive, Formula
+from rpsym.paper.syntax.chains import Chain, chains_of
+from rpsym.paper.syntax.markup import pieces_of
+from rpsym.paper.syntax.notation import Notation, Usage
+from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, spell, unpunctuated
+from rpsym.paper.tex.tokens import Token
+from rpsym.paper.tex.vocabulary import ARROWS, CLAIMS, RELATIONS
+from rpsym.terms.errors import InputError
+
+_KEYWORDS = "dims, index, let, define, assume, given or skip; a context file may also have `from line N`"
+_IDLE = "this `% rpsym {}` has no display after it in its section. Put it right before the display."
+# Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.
+Declare = Callable[[Directive, Setting, "Facts"], Declared]
+
+
+@dataclass
+class Facts:
+    """`signs` are the places of all displayed relation signs, each with its role if no statement has it."""
+
+    statements: list[Statement] = field(default_factory=list)
+    signs: dict[Token, str] = field(default_factory=dict)
+    labels: dict[str, Block | Setting] = field(default_factory=dict)
+    by_letter: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
+    renewals: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
+    sentences: dict[int, Sentence] = field(default_factory=dict)
+    assumed: list[Statement] = field(default_factory=list)
+    # The displayed links of the proof of each theorem.
+    proofs: dict[Block, list[Statement]] = field(default_factory=dict)
+    # The forms that the paper gives a meaning of its own.
+    forms: set[str] = field(default_factory=set)
+    has_comments: bool = False
+
+
+def gather(outline: Outline, declare: Declare) -> Facts:
+    return _Gatherer(outline, declare).facts()
+
+
+class _Gatherer:
+    def __init__(self, outline: Outline, declare: Declare) -> None:
+        self._outline = outline
+        self._declare = declare
+        self._facts = Facts()
+        self._usage = Usage()
+        self._declared = Declared()
+        self._rows: dict[int, tuple[int, Row | InputError, list[Row]]] = {}
+        self._settings: dict[int, list[Setting]] = defaultdict(list)
+        self._paragraph_ends: dict[int, int] = {}
+        self._seen: set[str] = set()
+        self._cases: dict[Block, list[Statement]] = defaultdict(list)
+        self._at = 0
+        self._mode: tuple[Directive, Block] | None = None
+        # The last display, its sentence's number and its last chain.
+        self._display: tuple[Setting, int, list[Statement]] | None = None
+
+    def facts(self) -> Facts:
+        for item in self._outline.items:
+            if isinstance(item, Sentence):
+                self._survey(item)
+        for item in self._outline.items:
+            if isinstance(item, Sentence):
+                self._sentence(item)
+            elif isinstance(item, Token):
+                self._unread(item, item.fault, self._setting(Block("paper"), None))
+            else:
+                self._directive(*item)
+        for label, target in self._outline.labels.items():
+            found = [target] if isinstance(target, Block) else self._settings[id(target[0])]
+            self._facts.labels |= {label: found[0]} if found else {}
+        return self._facts
+
+    def _survey(self, sentence: Sentence) -> None:
+        """Number the formulas, and note how each uses its letters."""
+        for formula in (part for part in sentence.parts if isinstance(part, Formula)):
+            at, notes = len(self._rows) + 1, list[Row]()
+            try:
+                row = pieces_of(formula.tokens, formula.opening.text, notes)
+                self._usage.add(row, at)
+                self._rows[id(formula)] = at, row, notes
+            except InputError as error:
+                self._rows[id(formula)] = at, error, []
+            self._paragraph_ends[sentence.paragraph] = at
+
+    def _setting(self, block: Block, sentence: Sentence | None, displayed: bool = False) -> Setting:
+        declared = self._declared
+        notation = Notation(self._usage, self._at, declared.spelled, declared.indices, declared.has_laws)
+        return Setting(self._at, block, sentence, notation, declared, displayed)
+
+    def _add(self, statement: Statement) -> None:
+        facts = self._facts
+        statement.number = len(facts.statements)
+        facts.statements.append(statement)
+        statement.setting.block.first = statement.setting.block.first or statement.number
+        statement.setting.statements.append(statement)
+        for letter in statement.letters:
+            facts.by_letter[letter].append(statement)
+        facts.assumed += [statement] if statement.setting.commented else []
+        if statement.role == "claim" and statement.links is None and (theorem := statement.setting.block.proves):
+            facts.proofs.setdefault(theorem, []).append(statement)
+        for key in statement.renews:
+            facts.renewals[key].append(statement)
+
+    def _unread(self, place: Token, cause: str, setting: Setting) -> None:
+        setting.displayed = True
+        self._add(Statement("claim", (), Piece("fault", cause, place), (), setting, setting.at, unread=cause))
+
+    def _sentence(self, sentence: Sentence) -> None:
+        self._facts.sentences[sentence.number] = sentence
+        if TURNS.intersection(sentence.words):
+            self._leave_case(sentence.block)
+        formulas = {at: part for at, part in enumerate(sentence.parts) if isinstance(part, Formula)}
+        rows = {at: row for at, each in formulas.items() if isinstance(row := self._rows[id(each)][1], tuple)}
+        related = {at for at, row in rows.items() if any(piece.kind == "relation" for piece in row)}
+        moods = bearings(sentence.parts, related)
+        last = max((self._rows[id(formula)][0] for formula in formulas.values()), default=0)
+        seen, first = set[str](), len(self._facts.statements)
+        for at, formula in formulas.items():
+            self._at = self._rows[id(formula)][0]
+            reach = Reach(self._start(sentence, moods[at], formula), last, self._paragraph_ends[sentence.paragraph])
+            if formula.displayed:
+                self._displayed(formula, sentence, moods[at], reach)
+            elif at in rows:
+                self._inline(sentence, at, rows, moods[at], reach, at in related)
+            if at in related:
+                seen |= set(_keys(rows[at]))
+                self._seen |= seen if formula.displayed and moods[at].mood != "state" else set()
+        self._seen |= seen
+        restrict(self._facts.statements[first:], sentence.words)
+        self._cases[sentence.block] += [each for each in self._facts.statements[first:] if each.is_case]
+        note_forms(self._facts.statements[first:], sentence.words, self._facts.forms)
+
+    def _leave_case(self, block: Block) -> None:
+        """End what was last supposed in the block."""
+        cases = self._cases[block]
+        for statement in [each for each in cases if each.setting.sentence is cases[-1].setting.sentence]:
+            statement.stop = min(statement.stop, self._at)
+            cases.remove(statement)
+
+    def _start(self, sentence: Sentence, bearing: Bearing, formula: Formula) -> int:
+        """A clause after a display speaks of that display, and so does a sentence that gives its reason."""
+        if self._display is None or (formula.displayed and bearing.mood != "define"):
+            return self._at
+        setting, number, _ = self._display
+        explains = bearing.mood == "reason" or sentence.words[:1] in (["here"], ["where"])
+        follows = number == sentence.number - 1 and explains and not _leads_to_display(sentence)
+        return setting.at if (bearing.trailing and number == sentence.number) or follows else self._at
+
+    def _inline(
+        self, sentence: Sentence, at: int, rows: dict[int, Row], bearing: Bearing, reach: Reach, related: bool
+    ) -> None:
+        row, setting = unpunctuated(rows[at]), self._setting(sentence.block, sentence)
+        subject = row
+        if related:
+            # In "Case 1: x > 0" and "H_0: a = 0" the colon only ends a label.
+            colon = next((k for k, piece in enumerate(row[:2]) if piece.is_sign(":")), -1)
+            row = row if any(piece.text in (r"\to", r"\mapsto") for piece in row) else row[colon + 1 :]
+            subject = row[: next((k for k, piece in enumerate(row) if piece.kind == "relation"), 0)]
+            with suppress(InputError):
+                chains = chains_of(row, setting.notation)
+                for statement in Roles(setting, bearing, reach, self._seen).statements(chains, ()):
+                    statement.renews += self._renewed(statement, bearing) if statement.role == "declaration" else ()
+                    self._add(statement)
+        qualities = list(described(sentence.parts, at, rows, related))
+        items = listed(subject)
+        named = all(len(item) == 1 and item[0].kind == "name" for item in items)
+        for item in (item for item in (items if named else [subject]) if item):
+            sign = Piece("relation", "is", item[0].token)
+            role: Role = "condition" if bearing.mood in ("if", "reason") else "hypothesis"
+            role = "aside" if bearing.mood in ("aim", "deny") else role
+            stop = reach.sentence if role == "condition" and sentence.words[:1] != ["case"] else FOREVER
+            if not related:
+                mention = Statement(
+                    "mention" if named else "aside", item, sign, (), setting, reach.start, cue=bearing.cue
+                )
+                mention.renews = self._renewed(mention, bearing) if named else ()
+                mention.stop = FOREVER if named else reach.sentence
+                self._add(mention)
+            for quality, size in qualities:
+                standing = bearing.mood != "assume"
+                made = Statement(role, item, sign, size, setting, reach.start, stop, quality=quality, standing=standing)
+                self._add(replace(made, cue=bearing.cue))
+
+    def _renewed(self, statement: Statement, bearing: Bearing) -> tuple[str, ...]:
+        """ "Let x be ..." and "for any x" bring in a new x."""
+        words = statement.setting.sentence.words if statement.setting.sentence else []
+        fresh = bearing.cue in ("let", "define", "denote", "any", "every", "all", "each", "fix", "consider")
+        fresh |= bearing.cue == "for" and bool({"any", "every", "all"} & set(words))
+        fresh |= not bearing.cue and words[:3] in (["here", "is", "the"], ["here", "denotes", "the"])
+        fresh |= statement.role == "mention" and "draw" in words[:3]
+        name = spell(statement.left)
+        return (name, name + "(") if fresh else ()
+
+    def _displayed(self, formula: Formula, sentence: Sentence, bearing: Bearing, reach: Reach) -> None:
+        _, row, notes = self._rows[id(formula)]
+        first = next((token for token in formula.tokens if token.text in RELATIONS), formula.opening).line
+        for directive in (each for each in formula.directives if each.line <= first):
+            self._directive(directive, sentence.block)
+        later = [each for each in formula.directives if each.line > first]
+        mode = self._take_mode(sentence.block)
+        setting = self._setting(sentence.block, sentence, displayed=True)
+        setting.commented = mode == "given"
+        self._settings[id(formula)].append(setting)
+        for sign in _signs(formula, row):
+            self._facts.signs[_place(sign.token)] = (
+                mode if mode == "skip" else "arrow" if sign.text in ARROWS else "inner"
+            )
+        found: list[Statement] = []
+        try:
+            if isinstance(row, InputError):
+                raise row
+            if mode != "skip":
+                chains = chains_of(row, setting.notation, one_formula="multline" in formula.opening.text)
+                before = self._carried(chains, formula)
+                found = Roles(setting, bearing, reach, self._seen, mode).statements(chains, notes)
+                for statement in found if any(piece.note == "narrow" and piece.kind == "gap" for piece in row) else ():
+                    statement.doubt, statement.is_loose = "the number in brackets at its end may be a factor.", True
+                for statement in found[: len(chains[0].signs)] if before else ():
+                    statement.before = (*before, *statement.before)
+        except InputError as error:
+            if mode != "skip":
+                self._unread(formula.opening, error.message, setting)
+        for statement in found:
+            while later and later[0].line <= statement.place.line and statement.links is None:
+                self._directive(later.pop(0), sentence.block)
+                setting = replace(self._setting(sentence.block, sentence, True), statements=setting.statements)
+            statement.setting = setting
+            self._add(statement)
+        for directive in later:
+            self._directive(directive, sentence.block)
+        links = [each for each in found if each.links is None and each.role != "declaration"]
+        self._display = setting, sentence.number, [*links[-1].before, links[-1]] if links else []
+        if not links and isinstance(row, tuple) and mode != "skip":
+            self._display = (
+                setting,
+                sentence.number,
+                [Statement("aside", (), Piece("gap", "", formula.opening), row, setting)],
+            )
+
+    def _carried(self, chains: list[Chain], formula: Formula) -> list[Statement]:
+        """A display that starts with a relation sign goes on from the one above it."""
+        if not (chains and not chains[0].sides[0] and formula.goes_on and self._display and self._display[2]):
+            return []
+        links = self._display[2]
+        chains[0].sides[0] = list(links[-1].right)
+        links[-1].last = False
+        return [link for link in links if link.left]
+
+    def _take_mode(self, block: Block) -> str:
+        waiting, self._mode = self._mode, None
+        if waiting is None:
+            return ""
+        directive, home = waiting
+        sections = [[each for each in b.outward() if each.kind == "section"][:1] for b in (home, block)]
+        if sections[0] != sections[1]:
+            raise directive.place.error(_IDLE.format(directive.keyword))
+        return directive.keyword
+
+    def _directive(self, directive: Directive, block: Block) -> None:
+        """A comment of the wrong form makes the file unusable. One whose formula cannot be read is an unknown step."""
+        self._facts.has_comments = True
+        setting = self._setting(block, None)
+        setting.commented = True
+        try:
+            match directive.keyword:
+                case "given" | "skip":
+                    self._mode = directive, block
+                case "dims" | "index" | "let":
+                    self._declared = self._declare(directive, setting, self._facts)
+                case "define":
+                    self._define(unpunctuated(pieces_of(directive.tokens)), setting)
+                case "assume":
+                    found = list(stated(pieces_of(directive.tokens), "hypothesis", setting))
+                    if not found:
+                        raise InputError("a hypothesis needs a relation. Write one such as `% rpsym assume n \\ge p`.")
+                    for statement in found:
+                        self._add(replace(statement, start=self._at, standing=True))
+                case other:
+                    raise InputError(f"`% rpsym {other}` is not a declaration. Use {_KEYWORDS}.")
+        except InputError as error:
+            raise directive.place.error(error.message) from None
+
+    def _define(self, row: Row, setting: Setting) -> None:
+        at = next((k for k, piece in enumerate(row) if piece.kind == "relation"), 0)
+        head = head_of(row[:at], setting.notation, worded=True) if at and row[at].text in ("=", ":=") else None
+        if head is None:
+            raise InputError("`define` takes a name and a formula. Write `% rpsym define S = X^\\top X`.")
+        made = Statement("definition", row[:at], row[at], row[at + 1 :], setting, self._at, head=head, standing=True)
+        made.renews = (head.key,)
+        made.letters |= {head.name.text}
+        self._add(made)
+        self._seen.add(head.key)
+        self._declared = self._declared.including(spell((head.name,)), None, made.number, head.parameters is not None)
+        if head.name.sub and head.parameters is not None:
+            self._declared = replace(self._declared, spelled={**self._declared.spelled, head.name.text: True})
+
+
+def _leads_to_display(sentence: Sentence) -> bool:
+    return any(isinstance(part, Formula) and part.displayed for part in sentence.parts)
+
+
+def _signs(formula: Formula, row: Row | InputError) -> Iterator[Piece]:
+    """The relation signs of a display, with those that no piece shows, as in a brace's label or a formula not read."""
+    pieces = [piece for piece in inside(row if isinstance(row, tuple) else ()) if piece.kind == "relation"]
+    yield from pieces
+    shown = {_place(piece.token) for piece in pieces}
+    printed = [token for token in formula.tokens if token.text not in (" ", "{", "}")]
+    for before, token in pairwise([formula.opening, *printed]):
+        second = _place(before) in shown and token.text in ("=", ">") and before.text not in CLAIMS.keys() - set("<=>")
+        if token.text in RELATIONS and _place(token) not in shown and not second:
+            yield Piece("relation", RELATIONS[token.text], token)
+
+
+def _place(token: Token) -> Token:
+    return Token("", token.file, token.line, max(token.column, 1))
+
+
+def _keys(row: Row) -> Iterator[str]:
+    for piece in inside(row):
+        if piece.kind == "name":
+            for name in (spell((piece,)), spell((replace(piece, sup=()),))):
+                yield from (name, name + "(")

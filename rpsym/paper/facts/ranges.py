@@ -1,0 +1,52 @@
+"""The values of an index for which a sentence makes its statements, as in "for i = 1, ..., n" or "for i > k"."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rpsym.paper.facts.statement import SUPPOSED, Range, Statement, letters_of
+from rpsym.paper.facts.words import PARTICULAR
+from rpsym.paper.syntax.pieces import inside, spell
+
+_FROM_START = re.compile(r"(?:\\\{|\[)?([012]),.*\\dots.*|\[[^,]*\]|\\mathbb\{[NZ]\}.*")
+_LAST = re.compile(r"\w(_\w)?([-+]1)?")
+_BELOW, _ABOVE = ("<", r"\le"), (">", r"\ge")
+
+
+def restrict(statements: Sequence[Statement], words: Sequence[str]) -> None:
+    """Give each statement of one sentence its `ranges`. A definition for some indices only is not used."""
+    ranges: dict[str, Range | None] = {}
+    for letter, new in (each for statement in statements for each in _bounds(statement)):
+        old = ranges.get(letter, Range())
+        ranges[letter] = Range(max(old.start, new.start), old.end | new.end) if old and new else None
+    if PARTICULAR.intersection(words) or ("time" in words and "first" in words):
+        named = (each.left[0].text for each in statements if each.role == "mention" and _is_index(each, 0))
+        ranges |= {letter: None for letter in named if letter not in ranges}
+    for statement in statements:
+        statement.ranges = ranges
+        scripts = (*statement.head.name.sub, *statement.head.name.sup) if statement.head else ()
+        partial = any(ranges.get(piece.text, ()) is None for piece in inside(scripts))
+        if partial and statement.role == "definition" and not statement.setting.commented:
+            statement.role, statement.renews = "hypothesis", ()
+
+
+def _is_index(statement: Statement, side: int) -> bool:
+    row = (statement.left, statement.right)[side]
+    return len(row) == 1 and not row[0].scripted and statement.setting.notation.is_index(row[0].text)
+
+
+def _bounds(statement: Statement) -> Iterator[tuple[str, Range | None]]:
+    if statement.role not in (*SUPPOSED, "declaration") or statement.quality:
+        return
+    sides, sign = (statement.left, statement.right), statement.sign.text
+    for at in (at for at in (0, 1) if _is_index(statement, at)):
+        letter, other = sides[at][0].text, tuple(piece for piece in sides[1 - at] if piece.kind != "gap")
+        typed, end = spell(other), letters_of(other) - {r"\mathbb{N}", r"\mathbb{Z}"}
+        if statement.role == "declaration":
+            whole = _FROM_START.fullmatch(typed)
+            yield from [(letter, whole and Range(int(whole[1] or 0), end))] if at == 0 else ()
+        elif sign in (_BELOW, _ABOVE)[at]:
+            yield letter, Range(0, end) if end and _LAST.fullmatch(typed) else None
+        elif sign in (_ABOVE, _BELOW)[at] and typed in ("0", "1", "2"):
+            yield letter, Range(int(typed) + (sign in "<>"))
+        else:
+            yield letter, None

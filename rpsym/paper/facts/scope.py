@@ -1,0 +1,261 @@
+"""What is in force at one link: the statements that reach it and have not been retired."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from operator import attrgetter
+
+from rpsym.paper.facts.gather import Facts
+from rpsym.paper.facts.statement import CASES, CHECKED, FOREVER, SUPPOSED, Statement, letters_of
+from rpsym.paper.facts.words import NOUNS
+from rpsym.paper.structure.outline import Block, Sentence
+from rpsym.paper.syntax.pieces import inside, spell
+
+_MOST = 60  # statements for one letter
+_AHEAD = 80  # A "where" may come so many statements after its link.
+
+
+class Scope:
+    """`later` are the links of the proof of the link's own theorem, if it may use them."""
+
+    def __init__(self, facts: Facts, link: Statement, later: Sequence[Statement] = ()) -> None:
+        self._later = later
+        self.facts = facts
+        self.link = link
+        self._at = link.start
+        self._outward = list(link.setting.block.outward())
+        # The theorems that the link helps to prove. Their hypotheses hold, and their claims may not be used.
+        self.theorems = [block.proves for block in self._outward if block.proves][:1]
+        self._sorted: dict[frozenset[str], tuple[Statement, ...]] = {}
+        self._about: dict[str, list[Statement]] = {}
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """The link's own sentence, and those before and after it in its block."""
+        own = self.link.setting.sentence
+        near = [self.facts.sentences.get(own.number + step) for step in (0, -1, 1)] if own else []
+        return [each for each in near if each and own and each.block is own.block]
+
+    @cached_property
+    def _cited(self) -> set[object]:
+        """What the link's own sentences, its proof and its theorem refer to, save what they set out to prove."""
+        blocks = [block for block in (*self._outward, *self.theorems) if not block.is_text]
+        labels = {
+            label for cites in (*(s.cites for s in self.sentences), *(b.cites for b in blocks)) for label in cites
+        }
+        labels -= {label for block in self._outward for label in block.aims}
+        return {self.facts.labels[label] for label in labels if label in self.facts.labels}
+
+    def is_cited(self, statement: Statement) -> bool:
+        setting = statement.setting
+        return setting in self._cited or (setting.block in self._cited and not setting.block.is_text)
+
+    def precedes(self, claim: Statement) -> bool:
+        return claim.rank < self.link.rank or claim in self._later
+
+    def reaches(self, statement: Statement) -> bool:
+        link, setting, home = self.link, statement.setting, statement.setting.block
+        if statement is link or (statement.role in CHECKED and not self.precedes(statement)):
+            return False
+        if statement.links is not None:
+            return link in statement.links
+        if statement.start > self._at or (setting.at == link.setting.at and self._comes_later(statement)):
+            return False
+        if setting.commented and setting.sentence is None and statement.number > link.number:
+            return False
+        if statement.is_case and setting.sentence and setting.sentence.item:
+            own = link.setting.sentence
+            if home.kind != "assumption" and not (own and own.item == setting.sentence.item):
+                return False
+        if home in self.theorems and home not in self._outward:
+            if statement.role == "condition":
+                return self._is_sole(statement)
+            return statement.role not in CHECKED and statement.stop == FOREVER
+        if self._at > statement.stop:
+            return False
+        if home in self._outward or (setting.commented and (home.is_text or statement.role == "definition")):
+            return True
+        if self.is_cited(statement):
+            supposed = statement.role in SUPPOSED and home.kind not in ("assumption", "definition")
+            return not supposed and home not in self.theorems
+        if statement.role in CHECKED:
+            return home.is_text and _chapter(home) in self._outward
+        if home.kind in ("definition", "algorithm"):
+            return statement.role in ("definition", "declaration")
+        local = statement.role in (*SUPPOSED, "definition") and not statement.standing
+        return home.is_text and (
+            not local or any(_chapter(home) in each.outward() for each in (link.setting.block, *self.theorems))
+        )
+
+    def _comes_later(self, statement: Statement) -> bool:
+        """A definition further down the same display counts, but a hypothesis there does not."""
+        return statement.number > self.link.number and statement.role in SUPPOSED and statement.setting.displayed
+
+    def _is_sole(self, condition: Statement) -> bool:
+        """Whether a theorem has only this one case, so that its whole proof may take the condition."""
+        home, own = condition.setting.block, condition.setting.sentence
+        near = self.facts.statements[max(condition.number - _AHEAD, 0) : condition.number + _AHEAD]
+        others = [
+            each for each in near if each.setting.block is home and each.role == "condition" and each.cue != "for"
+        ]
+        cues = [word for word in (own.words if own else []) if word in ("if", "when", "otherwise", "only", "equality")]
+        same = all(each.setting.sentence is own for each in others) and len(cues) <= 1
+        claims = (each.setting.sentence for each in near if each.setting.block is home and each.role in CHECKED)
+        same &= all(each is own or (each is not None and each.words[:1] == ["then"]) for each in claims)
+        return condition.links is None and (
+            same or (condition.cue in ("for", "any", "all", "every") and condition.sign.text != "=")
+        )
+
+    def about(self, letters: Iterable[str]) -> tuple[Statement, ...]:
+        """The statements in force that use any of the letters, the latest first."""
+        key = frozenset(letters)
+        if key not in self._sorted:
+            found = {each for letter in key for each in self._of(letter)}
+            found |= {each for each in self._later if not each.letters.isdisjoint(key)}
+            self._sorted[key] = tuple(sorted(found, key=lambda each: (self._intervenes(each), -each.number)))
+        return self._sorted[key]
+
+    def _intervenes(self, statement: Statement) -> bool:
+        """Whether it stands between a theorem and its proof in an appendix, and so is about something else."""
+        if not any(0 < each.first < statement.number - _AHEAD // 4 for each in self.theorems):
+            return False
+        home = statement.setting.block
+        return not (_chapter(home) in self._outward or home in self.theorems or self.is_cited(statement))
+
+    def _of(self, letter: str) -> list[Statement]:
+        if letter not in self._about:
+            found: list[Statement] = []
+            for statement in self.earlier(letter):
+                wanted = (
+                    len(found) < _MOST
+                    or statement.role not in (*CHECKED, "mention", "aside")
+                    or self.is_cited(statement)
+                )
+                if wanted and self.holds(statement):
+                    found.append(statement)
+            self._about[letter] = found
+        return self._about[letter]
+
+    def earlier(self, letter: str) -> Iterator[Statement]:
+        """All statements with the letter, in force or not, back from a little after the link."""
+        statements = self.facts.by_letter.get(letter, [])
+        end = bisect_right(statements, self.link.number + _AHEAD, key=attrgetter("number"))
+        return (statements[at] for at in range(end - 1, -1, -1))
+
+    def holds(self, statement: Statement) -> bool:
+        return self.reaches(statement) and not self._is_retired(statement)
+
+    def _is_retired(self, statement: Statement) -> bool:
+        """A new meaning of a name retires its definition and the hypotheses about it."""
+        if statement.role in (*CHECKED, "mention") or statement.links is not None:
+            return False
+        setting, declared = statement.setting, self.link.setting.declared
+        keys = [statement.head.key] if statement.head else [spell(statement.left), spell(statement.right)]
+        if any(declared.since.get(key.rstrip("("), -1) > statement.number for key in keys):
+            return True
+        if setting.commented and statement.role != "definition":
+            return False
+        for later in (each for key in keys for each in self.facts.renewals.get(key, ())):
+            apart = later.setting.sentence is not setting.sentence or later.role == statement.role == "definition"
+            if later.number > statement.number and apart and self._overrules(later, statement):
+                return True
+        return statement.role in SUPPOSED and statement.cue in CASES and self._has_new_case(statement, keys)
+
+    def _overrules(self, later: Statement, statement: Statement) -> bool:
+        if not self.reaches(later) or (self._intervenes(later) and not self._intervenes(statement)):
+            return False
+        if statement.setting.commented and statement.setting.sentence is None:
+            return later.role == "definition" and (later.setting.displayed or later.setting.commented)
+        if later.role == "definition" and statement.role != "definition":
+            # A value for a name leaves its shape, and what the theorem asks of it.
+            return statement.role in SUPPOSED and statement.sign.text == "="
+        if later.role == "mention" and not later.cue and statement.role == "definition":
+            return _chapter(later.setting.block) is not _chapter(statement.setting.block)
+        rival = later.setting.block.kind == "algorithm" and later.setting.block not in self._outward
+        return not (rival and self.is_cited(statement) and not self.is_cited(later))
+
+    def _has_new_case(self, statement: Statement, keys: list[str]) -> bool:
+        """ "Suppose that x < 0" ends an earlier "suppose that x > 0" of the same block."""
+        for letter in statement.letters:
+            for later in self.earlier(letter):
+                if later.number <= statement.number:
+                    break
+                own = (
+                    later.setting.block is statement.setting.block
+                    and later.setting.sentence is not statement.setting.sentence
+                )
+                about = spell(later.left) in keys or (spell(later.right) in keys and bool(later.right))
+                if own and about and later.cue in CASES and later.start <= self._at and letter in "".join(keys):
+                    return True
+        return False
+
+    def restatements(self, definition: Statement) -> Iterator[Statement]:
+        """The later equations for a defined name, outside proofs. One that does not follow may be a new definition."""
+        if definition.role != "definition" or definition.head is None or definition.setting.commented:
+            return
+        for later in self.about([definition.head.name.text]):
+            same = later.head is not None and later.head.key == definition.head.key and later.role in CHECKED
+            apart = later.setting.block.kind != "proof" and later.setting is not self.link.setting
+            if (
+                same
+                and apart
+                and later.number > definition.number
+                and later not in self._later
+                and letters_of(later.right)
+            ):
+                yield later
+
+    def allows(self, fact: Statement) -> bool:
+        """Whether a statement was made under nothing that has ended since. A hypothesis is under its own conditions."""
+        mine = {each.typed for each in self.about(fact.letters)}
+        defined = {each.head.key for each in self.about(fact.letters) if each.head and each.role == "definition"}
+        names = {piece.text for piece in inside((*fact.left, *fact.right)) if piece.kind == "name"}
+        near = self.facts.statements[max(fact.number - _AHEAD // 4, 0) : fact.number + _AHEAD // 4]
+        beside = [
+            each
+            for each in near
+            if each.role == "condition" and each.setting.sentence is fact.setting.sentence and each.letters & names
+        ]
+        beside = [
+            each
+            for each in beside
+            if each is not fact
+            and not (fact.role == "definition" and fact.cue == "where" and letters_of(fact.right))
+            and (each.links is None or fact in each.links)
+            and not (fact.setting.displayed and each.links is None and not each.start <= fact.setting.at <= each.stop)
+        ]
+        mine |= {each.typed for each in self.about(names)} if beside else set()
+        for needed in (*beside, *Scope(self.facts, fact).about(fact.letters)):
+            if needed.role not in (*SUPPOSED, "definition") or needed.quality in (*NOUNS.values(), "size"):
+                continue
+            own = needed.role == "condition" and needed.setting.sentence is fact.setting.sentence
+            named = needed.head is None or needed.role != "definition" or spell((needed.head.name,)) in fact.typed
+            if needed.role == "definition" and needed.head and self.is_cited(fact):
+                named &= needed.head.key in defined
+            if (own or fact.role in CHECKED) and named and not (_is_usual(needed) or needed.typed in mine):
+                return False
+        return True
+
+
+def _is_usual(condition: Statement) -> bool:
+    """Such as t >= 1, 1 <= i <= n and "let c > 0", which go without saying wherever the letters are used."""
+    is_index = condition.setting.notation.is_index
+    if condition.sign.text not in ("<", ">", r"\le", r"\ge"):
+        return False
+    first = condition.before[0] if condition.before else condition
+    counted = any(len(side) == 1 and is_index(side[0].text) for side in (condition.left, condition.right))
+    from_number = (
+        first.left[0].kind == "number"
+        if first.sign.text in ("<", r"\le") and first.left
+        else not letters_of(first.right)
+    )
+    signed = spell(condition.right) == "0" and condition.sign.text == ">" and condition.cue not in CASES[:-1]
+    return (counted and from_number) or signed
+
+
+def _chapter(block: Block) -> Block:
+    """The section that a subsection is part of."""
+    sections = [each for each in block.outward() if each.name not in (r"\subsection", r"\subsubsection")]
+    return sections[0]

@@ -1,0 +1,1 @@
+"""Shapes, from what the paper states, from use and from fonts."""

@@ -1,0 +1,193 @@
+"""Which kinds a tree can have, given those of its names: scalar, column, row or matrix. A set of kinds is a mask."""
+
+from collections.abc import Callable
+from functools import cache
+
+from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.terms.opaque import INTERVAL, RANGE
+
+SCALAR, VECTOR, ROW, MATRIX = 1, 2, 4, 8
+ANY = SCALAR | VECTOR | ROW | MATRIX
+WORDS = {SCALAR: "scalar", VECTOR: "vector", ROW: "row", MATRIX: "matrix"}
+# While a product is read from the left, a row may start an inner product after a vector or a matrix.
+_VECTOR_OPEN, _MATRIX_OPEN = 16, 32
+_PRODUCTS = {
+    (VECTOR, ROW): MATRIX,
+    (ROW, VECTOR): SCALAR,
+    (ROW, MATRIX): ROW,
+    (MATRIX, VECTOR): VECTOR,
+    (MATRIX, MATRIX): MATRIX,
+    (MATRIX, ROW): _MATRIX_OPEN,
+    (_MATRIX_OPEN, MATRIX): _MATRIX_OPEN,
+    (_MATRIX_OPEN, VECTOR): MATRIX,
+}
+_OF_SCALARS = ("log", "exp", "sqrt", "min", "max")
+Lookup = Callable[[Tree], int]
+
+
+def key_of(tree: Tree) -> str:
+    """Names, values of one function and opaque terms with one text each have one kind."""
+    match tree:
+        case Name():
+            return tree.key
+        case Tree("call", parts=(Name() as name, *_)):
+            return name.key + "("
+    return "?" + repr(tree) if tree.kind != "opaque" else "?" + tree.text
+
+
+def is_leaf(tree: Tree) -> bool:
+    """Whether the tree's kind is its own, as opposed to following from its parts."""
+    return tree.kind in ("name", "call", "opaque", "entry") or (tree.kind == "big" and tree.text.startswith("arg"))
+
+
+@cache
+def _times(left: int, right: int) -> int:
+    result = 0
+    for a in (SCALAR, VECTOR, ROW, MATRIX, _MATRIX_OPEN):
+        for b in WORDS:
+            if left & a and right & b:
+                result |= b if a == SCALAR else a if b == SCALAR else _PRODUCTS.get((a, b), 0)
+    return result
+
+
+def _transposed(kinds: int) -> int:
+    return kinds & (SCALAR | MATRIX) | (ROW if kinds & VECTOR else 0) | (VECTOR if kinds & ROW else 0)
+
+
+def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
+    """The kinds that the tree can have, which are none if its shapes cannot agree.
+
+    With `tidy`, only as people usually type: no small letter is a scalar right after a matrix.
+    """
+
+    def of(part: Tree) -> int:
+        return kinds(part, lookup, tidy)
+
+    def given(holds: object, result: int) -> int:
+        return result if holds else 0
+
+    parts = tree.parts
+    match tree.kind:
+        case "number":
+            return ANY if tree.text == "0" else SCALAR
+        case "name":
+            return given(all(of(part) & SCALAR for part in parts if part.kind in ("add", "negative")), lookup(tree))
+        case "opaque":
+            return lookup(tree)
+        case "call":
+            return given(all(map(of, parts[1:])), lookup(tree))
+        case "entry":
+            return given(of(parts[0]), lookup(tree))
+        case "add":
+            result = ANY
+            for part in parts:
+                result &= of(part)
+            return result
+        case "negative":
+            return of(parts[0])
+        case "product":
+            return _product(tree, [of(part) for part in parts], tidy)
+        case "fraction":
+            return given(of(parts[1]) & SCALAR, of(parts[0]))
+        case "power":
+            return given(of(parts[1]) & SCALAR, of(parts[0]) & (SCALAR | MATRIX))
+        case "raised":
+            return of(parts[0])
+        case "transpose":
+            loose = tree.text == r"\prime" or parts[1:] or parts[0].kind in ("product", "add")
+            inner = of(parts[0])
+            return _transposed(inner if loose else inner & ~SCALAR) | (
+                inner & VECTOR if tree.text == "T" and parts[1:] and parts[0].kind == "name" else 0
+            )
+        case "apply":
+            return _applied(tree.text, [of(part) for part in parts])
+        case "norm":
+            return given(of(parts[0]) & _normed(tree, tidy), SCALAR)
+        case "inner":
+            return given(of(parts[0]) & of(parts[1]) & _normed(tree, tidy), SCALAR)
+        case "mean":
+            inner = of(parts[1]) if tree.text == "E" else of(parts[1]) & of(parts[-1])
+            return inner if tree.text == "E" else inner & SCALAR | (MATRIX if inner & VECTOR else 0)
+        case "big":
+            ends = parts[0].parts[1].parts if parts[0].text in (RANGE, INTERVAL) else ()
+            inner = given(all(of(end) & SCALAR for end in ends), of(parts[1]))
+            if tree.text.startswith("arg"):
+                return given(inner & SCALAR, lookup(parts[0].parts[0].parts[0]))
+            if tree.text == "entries":
+                return given(inner, VECTOR | MATRIX)
+            return inner & (
+                SCALAR if tree.text in ("min", "max") else SCALAR | MATRIX if tree.text == "product" else ANY
+            )
+        case "derivative":
+            return _derivative(tree, of)
+        case "at":
+            return of(parts[0])
+        case "usual":
+            return of(parts[0])
+        case "either" | "first":
+            result = 0
+            for part in parts[:-1] if tree.kind == "either" else parts:
+                result |= of(part)
+            return result
+    return ANY
+
+
+def _product(tree: Tree, factors: list[int], tidy: bool) -> int:
+    if tree.text in (r"\odot", r"\circ", r"\oslash"):
+        return factors[0] & factors[1] or ANY
+    if tree.text == r"\otimes":
+        return factors[0] & factors[1] & VECTOR | MATRIX
+    result = factors[0]
+    for part, factor in zip(tree.parts[1:], factors[1:], strict=True):
+        last = tidy and part is tree.parts[-1] and not tree.text and _is_small(part)
+        result = _times(result & ~MATRIX, factor) | _times(result & MATRIX, factor & ~SCALAR if last else factor)
+    return result & ANY | (SCALAR if tree.text == r"\cdot" and factors[0] & factors[1] & VECTOR else 0)
+
+
+def _is_small(tree: Tree) -> bool:
+    """Whether it is, or ends in, a name in lower case."""
+    if tree.kind in ("add", "negative", "product", "raised"):
+        return _is_small(tree.parts[0 if tree.kind == "raised" else -1])
+    return isinstance(tree, Name) and not is_capital(tree.text)
+
+
+def is_capital(letter: str) -> bool:
+    core = letter.rstrip("}").rpartition("{")[2].removeprefix("\\").removeprefix("var")
+    return core[:1].isupper() and (len(core) == 1 or "\\" + core in letter or "var" + core in letter)
+
+
+def _normed(tree: Tree, tidy: bool) -> int:
+    """What a norm or an inner product can be of. That of a space of functions takes scalars too."""
+    script = tree.text.replace(r"\mathrm", "").replace(r"\mathsf", "").strip("{}")
+    if "L" in script or "psi" in script:
+        return ANY
+    if script == "F":
+        return MATRIX if tidy else ANY & ~SCALAR
+    return VECTOR if tidy and _is_small(tree.parts[0]) else ANY & ~SCALAR
+
+
+def _applied(operator: str, arguments: list[int]) -> int:
+    first = arguments[0]
+    if operator in ("tr", "det", "rank"):
+        return SCALAR if first & (MATRIX | SCALAR * (operator == "tr")) else 0
+    if operator == "bars":
+        return SCALAR | first & VECTOR if first else 0
+    if operator == "diag":
+        return (MATRIX if first & (VECTOR | SCALAR) else 0) | (VECTOR | MATRIX if first & MATRIX else 0)
+    if operator in ("^+", r"^\dagger"):
+        return first
+    if operator in ("eigvals", "eigvecs"):
+        return VECTOR if operator == "eigvals" else MATRIX
+    return SCALAR if all(each & SCALAR for each in arguments) else first & MATRIX * (operator in _OF_SCALARS)
+
+
+def _derivative(tree: Tree, of: Lookup) -> int:
+    body, variable, *second = tree.parts
+    value = of(body)
+    if variable.kind == "label":
+        variable = body.parts[1] if body.kind == "call" else body
+    moved = of(variable)
+    if second:
+        return (value if moved & SCALAR else 0) | (MATRIX if moved & ~SCALAR and value else 0)
+    jacobian = MATRIX if value & ~SCALAR and moved & ~SCALAR else 0
+    return (value if moved & SCALAR else 0) | (moved if value & SCALAR else 0) | jacobian

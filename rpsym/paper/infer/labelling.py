@@ -1,0 +1,283 @@
+"""Choose a kind for each name of a link.
+
+A comment decides. Otherwise the link itself has to make sense, and within that the nearest other use decides, then the
+font. Where nothing does, a capital is a matrix, which proves the least.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import cast
+
+from rpsym.paper.facts.gather import Facts
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.infer.kinds import ANY, MATRIX, ROW, SCALAR, VECTOR, WORDS, is_capital, is_leaf, key_of, kinds
+from rpsym.paper.infer.spaces import said_by
+from rpsym.paper.syntax import names
+from rpsym.paper.syntax.brackets import grouped
+from rpsym.paper.syntax.notation import nearest
+from rpsym.paper.syntax.parser import Parser, parse
+from rpsym.paper.syntax.pieces import Row, spell
+from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.paper.syntax.tree import inside as within
+from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING, IDENTITIES, PROBABILITIES
+from rpsym.terms.errors import InputError
+
+UNKNOWN = SCALAR | VECTOR | MATRIX
+_WITNESSES = 10
+_LOOK = 60
+_NEAR = 120  # formulas. A statement from farther away may be about another use of the letter.
+_ORDERS = ("<", ">", r"\le", r"\ge")
+_BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
+_SIGNS = (*CLAIMS, *DEFINING, r"\gets", r"\approx", r"\propto", r"\lesssim")
+Sides = tuple[Tree, str, Tree]
+
+
+class Evidence:
+    """The trees of a paper's statements, and what each shows about the kinds of its names. All are found on demand."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._trees: dict[tuple[int, int, frozenset[str]], Tree | InputError] = {}
+        self._shown: dict[tuple[Statement, str], int] = {}
+        self._places: dict[str, list[int]] = {}
+
+    def tree(self, statement: Statement, row: Row, bound: frozenset[str] = frozenset()) -> Tree:
+        """Something may be put in the place of the `bound` letters, so they show wherever they stand."""
+        key = id(row), statement.setting.at, bound
+        if key not in self._trees:
+            try:
+                self._trees[key] = parse(row, statement.setting.notation, bound)
+            except InputError as error:
+                self._trees[key] = error
+        if isinstance(found := self._trees[key], InputError):
+            raise found
+        return found
+
+    def head(self, statement: Statement) -> Tree:
+        """The left side of a definition. A bracket there holds parameters, and a letter above counts iterations."""
+        head, notation = statement.head, statement.setting.notation
+        assert head is not None
+        key = id(head), statement.setting.at, frozenset[str]()
+        if key not in self._trees:
+            if statement.setting.commented and head.name.sup and head.parameters is None:
+                notation = replace(notation, declared={**notation.declared, spell((head.name,)): False})
+            parser, name = Parser(notation), head.name
+            if head.parameters is None:
+                tree = names.read(parser, name)
+                self._trees[key] = tree.parts[2] if tree.kind == "raised" else tree
+            else:
+                self._trees[key] = parser.call(name, grouped(statement.left)[-1])
+        return cast(Tree, self._trees[key])
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_trees": {}}  # It is keyed by addresses.
+
+    def _near(self, letter: str, link: Statement) -> Iterator[Statement]:
+        statements = self._facts.by_letter.get(letter, [])
+        if letter not in self._places:
+            self._places[letter] = [each.setting.at for each in statements]
+        return (statements[at] for at in nearest(self._places[letter], link.setting.at))
+
+    def possible(self, name: Name, key: str, link: Statement) -> tuple[int, bool]:
+        """The kinds that the nearest uses leave, and whether the paper states the kind."""
+        left, seen = UNKNOWN, 0
+        for at, statement in enumerate(self._near(name.text, link)):
+            said = said_by(statement) if statement.quality or statement.role == "declaration" else None
+            if said is None and (at > _LOOK or seen >= _WITNESSES):
+                continue
+            shown = self._shows(statement, key)
+            if said is not None and shown != ANY and (left & shown or left == UNKNOWN or shown == ROW):
+                return shown, abs(statement.setting.at - link.setting.at) < _NEAR
+            seen += shown != ANY
+            left = left & shown or left
+        return left, False
+
+    def is_array(self, letter: str, key: str, link: Statement) -> bool:
+        """Whether some use nearby shows that the name is no scalar."""
+        for statement in islice(self._near(letter, link), _LOOK):
+            with suppress(InputError):
+                if not self._shows(statement, key) & SCALAR and not self._work_out(statement, key, (False,)) & SCALAR:
+                    return True
+        return False
+
+    def _shows(self, statement: Statement, key: str) -> int:
+        if (statement, key) not in self._shown:
+            self._shown[statement, key] = ANY
+            with suppress(InputError):
+                self._shown[statement, key] = self._work_out(statement, key) or ANY
+        return self._shown[statement, key]
+
+    def _work_out(self, statement: Statement, key: str, manners: Sequence[bool] = (True, False)) -> int:
+        if statement.quality or statement.role == "declaration":
+            said = said_by(statement)
+            subject = statement.before[0].left if statement.before else statement.left
+            return said.kind if said and key_of(self.tree(statement, subject)) == key else ANY
+        left = self.tree(statement, statement.left)
+        if statement.role in ("mention", "aside") and not statement.right:
+            sides = left, "=", Tree("number", "0")
+        elif statement.sign.text in _SIGNS:
+            sides = left, statement.sign.text, self.tree(statement, statement.right)
+        else:
+            return ANY
+        if not any(key_of(part) == key for side in sides[::2] for part in within(side) if is_leaf(part)):
+            return ANY
+
+        def fits(kind: int, tidy: bool) -> bool:
+            others = _by_font if tidy else lambda leaf: UNKNOWN
+            return agree(sides, lambda leaf: kind if key_of(leaf) == key else fixed(leaf) or others(leaf), tidy)
+
+        for tidy in manners:
+            if found := sum(kind for kind in (SCALAR, VECTOR, MATRIX) if fits(kind, tidy)):
+                return ANY if found == UNKNOWN else found
+        return ANY
+
+
+def agree(sides: Sides, lookup: Callable[[Tree], int], tidy: bool = False) -> bool:
+    """An order compares scalars, or a vector with 0."""
+    left, sign, right = sides
+    common = kinds(left, lookup, tidy) & kinds(right, lookup, tidy)
+    if sign in _ORDERS:
+        return bool(common & (SCALAR | VECTOR * (Tree("number", "0") in (left, right))))
+    return bool(common & (MATRIX | VECTOR) if sign.startswith((r"\prec", r"\succ")) else common)
+
+
+def fixed(leaf: Tree) -> int:
+    """The kinds of what needs no declaration."""
+    if isinstance(leaf, Name):
+        if leaf.text in (r"\mathbf{1}", r"\boldsymbol{1}", r"\vec{1}", r"\mathbb{1}"):
+            return VECTOR | SCALAR * bool(leaf.subs)
+        if leaf.text in (r"\mathbf{0}", r"\boldsymbol{0}", r"\vec{0}"):
+            return ANY
+        return MATRIX | SCALAR * (leaf.text == "I" or leaf.subs > 1) if leaf.text in IDENTITIES else 0
+    if leaf.kind == "call" and leaf.parts[0].text in (*PROBABILITIES, r"\binom", r"\lfloor", r"\lceil"):
+        return SCALAR
+    return VECTOR | ROW | MATRIX if leaf.kind == "opaque" and "matrix}" in leaf.text[:16] else 0
+
+
+def _letter(leaf: Tree) -> str:
+    name = leaf.parts[0] if leaf.kind == "call" else leaf
+    return name.text if isinstance(name, Name) else ""
+
+
+def is_bold(letter: str) -> bool:
+    return any(font in letter for font in _BOLD)
+
+
+def _by_font(leaf: Tree) -> int:
+    letter = _letter(leaf)
+    if leaf.kind == "name" and is_bold(letter) and isinstance(leaf, Name) and leaf.subs < 2:
+        return MATRIX if is_capital(letter) else VECTOR
+    return UNKNOWN
+
+
+def _preference(leaf: Tree) -> tuple[int, tuple[int, ...]]:
+    """How early the leaf is decided, and the kinds to try."""
+    letter = _letter(leaf)
+    if leaf.kind == "entry":
+        return 4, (SCALAR, VECTOR, MATRIX, ROW)
+    if not letter:
+        return 9, (MATRIX, VECTOR, SCALAR, ROW)
+    if is_bold(letter):
+        return 2, (MATRIX, VECTOR, SCALAR, ROW) if is_capital(letter) else (VECTOR, SCALAR, MATRIX, ROW)
+    if is_capital(letter):
+        return (6, (SCALAR, MATRIX, VECTOR, ROW)) if leaf.kind == "call" else (7, (MATRIX, SCALAR, VECTOR, ROW))
+    greek = "\\" in letter.rstrip("}").rpartition("{")[2]
+    return 3 if greek else 4 if leaf.kind == "call" else 5, (SCALAR, VECTOR, MATRIX, ROW)
+
+
+class Labels:
+    """The kinds chosen so far for one link and the facts that it uses. `how` says where each came from."""
+
+    def __init__(self, evidence: Evidence, link: Statement) -> None:
+        self._evidence = evidence
+        self._link = link
+        self.chosen: dict[str, int] = {}
+        self.how: dict[str, str] = defaultdict(lambda: "inferred")
+
+    def choose(self, sides: Sides, declared: Callable[[Tree], int]) -> None:
+        """Decide the leaves that are still open, each in its turn, so that the shapes can agree if at all possible."""
+        given = {id(part): declared(part) for side in sides[::2] for part in _leaves(side)}
+        leaves = {key_of(part): part for side in sides[::2] for part in _leaves(side) if not given[id(part)]}
+        plans = {key: self._plan(leaf, key) for key, leaf in leaves.items() if key not in self.chosen}
+        open_kinds = UNKNOWN
+        if not plans:
+            return
+
+        def lookup(leaf: Tree) -> int:
+            return given.get(id(leaf)) or self.chosen.get(key_of(leaf)) or fixed(leaf) or open_kinds
+
+        # What the paper states is kept even if the link then makes no sense, since that may be the slip.
+        for key, (turn, choices) in plans.items():
+            self.chosen |= {key: choices[0]} if turn < 0 else {}
+        open_kinds = UNKNOWN if agree(sides, lookup) else ANY
+        possible, tidy = agree(sides, lookup), agree(sides, lookup, tidy=True)
+        for key, (turn, choices) in sorted(plans.items(), key=lambda each: each[1][0]):
+            if key in self.chosen:
+                continue
+            # What other uses show outweighs tidiness.
+            tries = [(kind, each) for each in {tidy, False} for kind in choices]
+            for kind, each in (
+                sorted(tries, key=lambda pair: (turn > 1 or pair[0] != choices[0], not pair[1])) if possible else ()
+            ):
+                self.chosen[key] = kind
+                if agree(sides, lookup, each):
+                    tidy = each
+                    break
+            else:
+                self.chosen[key] = choices[0]
+        for key, name in ((key, leaves[key]) for key, (turn, _) in plans.items() if turn >= 0):
+            bold = isinstance(name, Name) and is_bold(name.text) and not name.subs and not fixed(name)
+            if bold and self.chosen[key] == SCALAR and self._evidence.is_array(name.text, key, self._link):
+                self.chosen = {each: kind for each, kind in self.chosen.items() if each not in plans}
+                raise InputError(f"its shapes agree only if {name.text} is a scalar, which nearby it is not.")
+
+    def shown_matrix(self, name: Name) -> bool:
+        """Whether anything but a guess makes the name a matrix."""
+        return (
+            self._evidence.possible(name, name.key, self._link)[0] in (MATRIX, MATRIX | VECTOR)
+            or _by_font(name) == MATRIX
+        )
+
+    def _plan(self, leaf: Tree, key: str) -> tuple[int, Sequence[int]]:
+        turn, choices = _preference(leaf)
+        name = leaf.parts[0] if leaf.kind == "call" else leaf
+        if known := fixed(leaf):
+            return 8, [kind for kind in (MATRIX, VECTOR, SCALAR, ROW) if kind & known]
+        if not isinstance(name, Name):
+            return turn, choices
+        left, stated = self._evidence.possible(name, key, self._link)
+        if stated:
+            self.how[key] = "stated"
+            return -1, [left]
+        if left == UNKNOWN and leaf.kind == "name":
+            left = self._of_kin(name)
+        elif left in WORDS:
+            turn = 0
+        return min(turn, 1 if left in WORDS else turn), sorted(choices, key=lambda kind: not kind & left)
+
+    def _of_kin(self, name: Name) -> int:
+        """A name with an accent or an index is likely of the kind of the plain one, if that is not a scalar's."""
+        core = name.text
+        while core.startswith((r"\hat{", r"\tilde{", r"\bar{")):
+            core = core[core.index("{") + 1 : -1]
+        for kin in islice(
+            (Name("name", core, subs=subs) for subs in (name.subs, 0, 1) if (core, subs) != (name.text, name.subs)), 2
+        ):
+            left, _ = self._evidence.possible(kin, kin.key, self._link)
+            if left != UNKNOWN and (kin.subs == name.subs or left & MATRIX or (left == SCALAR and not kin.subs)):
+                return left if name.subs < 2 or left == SCALAR else UNKNOWN
+        return UNKNOWN
+
+
+def _leaves(tree: Tree) -> Iterator[Tree]:
+    if is_leaf(tree) and tree.kind != "big":
+        yield tree
+    if tree.kind == "opaque":
+        return
+    for part in tree.parts[1:] if tree.kind == "call" else tree.parts:
+        yield from _leaves(part)

@@ -1,0 +1,1 @@
+"""The outline of a paper: its formulas, its sentences and the blocks that hold them."""

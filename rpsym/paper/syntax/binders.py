@@ -1,0 +1,284 @@
+"""Sums, products, integrals and extrema: their variables, their ranges, and how far each one reaches.
+
+A sum or an extremum takes the product after it, and the later summands up to the last that uses its variable.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from rpsym.paper.syntax import names
+from rpsym.paper.syntax.brackets import grouped
+from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
+from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, outside, spell, split
+from rpsym.paper.syntax.tree import Name, Tree, Unclear, letter, total
+from rpsym.terms.errors import InputError
+from rpsym.terms.opaque import BOUND, INTERVAL, RANGE
+
+if TYPE_CHECKING:
+    from rpsym.paper.syntax.parser import Parser
+
+KINDS = ("sum", "product", "integral", "min", "max", "argmin", "argmax", "lim")
+DIFFERENTIALS = ("d", r"\mathrm{d}", r"\mathsf{d}")
+_ONE = Tree("number", "1")
+
+
+def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
+    """The factors from this operator on, and how many pieces of `rest` are left."""
+    if word.note in ("min", "max") and not word.scripted and rest and rest[0].is_group("(", r"\{"):
+        tree = Tree("apply", word.note, tuple(parser.term(item) for item in listed(rest[0].parts[0])))
+        return [Factor(names.scripted(parser, tree, rest[0]), (word, rest[0]), form="operator")], len(rest) - 1
+    if kind == "integral":
+        return _integral(parser, word, rest, later)
+    variables, limits, conditions = _range(parser, word, rest) if kind in ("sum", "product") else _domain(word, rest)
+    letters = [piece.text for piece in variables]
+    inner = parser.inner(*letters)
+    if kind not in ("sum", "product") and len(rest) == 1 and rest[0].is_group(r"\{") and not rest[0].scripted:
+        objective, *clauses = split(rest[0].parts[0], lambda piece: piece.is_sign(":", r"\mid"))
+        conditions += [item for clause in clauses for item in listed(clause)]
+        rest = (replace(rest[0], parts=(objective,)),)
+        word = replace(word, sub=(*word.sub, *(piece for clause in clauses for piece in clause)))
+    if kind == "product" and rest and not mentions(inner.factors(rest, deque())[-1].row, letters):
+        raise Unclear(ambiguity((word, *rest), "whether the product takes its last factor"))
+    terms = [inner.product(rest, later)]
+    count = _reach(parser, later, letters)
+    if kind.startswith("arg") or (kind in ("min", "max") and not count and not mentions(rest, letters)):
+        count = len(later)
+    if 0 < count < len(later) and kind in ("sum", "product") and not any(p.is_sign(word.text) for p in later[count]):
+        raise Unclear(ambiguity((word, *rest), "where the sum ends"))
+    taken = [later.popleft() for _ in range(count)]
+    terms += inner.added(deque(taken))
+    scripts = _scripts(parser, word, variables, limits, conditions)
+    row = (word, *rest, *(piece for each in taken for piece in each))
+    return [Factor(Tree("big", kind, (scripts, total(terms))), row, form="operator")], 0
+
+
+def _reach(parser: Parser, later: Summands, letters: Sequence[str]) -> int:
+    """How many of the later summands use a variable before some operator binds it anew."""
+
+    def binds(piece: Piece) -> bool:
+        return parser.operator(piece, None) in KINDS and (not piece.sub or mentions(piece.sub, letters))
+
+    def uses(row: Row) -> bool:
+        for piece in row:
+            if binds(piece) and (piece.sub or piece.kind == "sign"):
+                return False
+            if (piece.kind == "name" and piece.text in letters) or any(map(uses, (*piece.parts, piece.sub, piece.sup))):
+                return True
+        return False
+
+    count = 0
+    for at, row in enumerate(later):
+        if uses(row):
+            count = at + 1
+        elif any(map(binds, inside(row))):
+            break
+    return count
+
+
+def _scripts(parser: Parser, word: Piece, variables: Row, limits: Sequence[Tree], conditions: Sequence[Row]) -> Tree:
+    """A range of integers is known by its ends. Any other is known by its text, as a function of its free letters."""
+    bound = tuple(names.read(parser, piece) for piece in variables)
+    if not all(isinstance(each, Name) for each in bound):
+        raise Unclear(outside("an operator over anything but letters"))
+    label = RANGE
+    if not limits:
+        letters = [piece.text for piece in variables]
+
+        def hidden(piece: Piece) -> Piece:
+            parts = tuple(tuple(map(hidden, part)) for part in piece.parts)
+            piece = replace(piece, parts=parts, sub=tuple(map(hidden, piece.sub)), sup=tuple(map(hidden, piece.sup)))
+            return replace(piece, kind="sign", text=BOUND) if len(letters) == 1 and piece.text in letters else piece
+
+        text = parser.opaque((hidden(word),), "")
+        label, limits = text.text, text.parts
+    inner = parser.inner(*(piece.text for piece in variables))
+    parts = (bound, tuple(limits), tuple(_condition(inner, row) for row in conditions))
+    return Tree("scripts", label, tuple(Tree("list", "", part) for part in parts), note=spell(word.sub))
+
+
+def _condition(parser: Parser, row: Row) -> Tree:
+    row = split(row, lambda piece: piece.is_sign(r"\forall"))[0]
+    signs, sides = [p.text for p in row if p.kind == "relation"], split(row, lambda piece: piece.kind == "relation")
+    if signs == [r"\in"]:
+        return Tree("relation", r"\in", (), note=spell(sides[1]))
+    return Tree("relation", " ".join(signs), tuple(names.index(parser, side) for side in sides if side))
+
+
+def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], list[Row]]:
+    """The indices of a sum, and its two ends if it runs over a range of integers."""
+    sub = _grouped(sign.sub)
+    sides = split(sub, lambda piece: piece.kind == "relation")
+    signs = [piece.text for piece in sub if piece.kind == "relation"]
+    letters, ends = sides[0], []
+    if not sub or (sub[0].kind == "number" and not signs):
+        seen = {p.text: p for piece in inside(rest) for p in piece.sub if p.kind == "name" and not p.scripted}
+        seen = {text: p for text, p in seen.items() if parser.notation.is_index(text) or text in "ijk"} or seen
+        if len(seen := {text: p for text, p in seen.items() if text not in parser.bound}) != 1:
+            raise Unclear("this sum does not say what it runs over. Write the limits, as in \\sum_{i=1}^{n}.")
+        letters, ends = tuple(seen.values()), [sub, sign.sup] if sub and sign.sup else []
+    elif signs == [r"\le", r"\le"] and not sign.sup:
+        letters, ends = sides[1], [sides[0], sides[2]]
+    elif len(signs) == 2 and sides[0][:1] and sides[0][0].kind == "number":
+        letters = sides[1]
+    elif signs == [r"\in"] and len(sides[1]) == 1 and sides[1][0].is_group("[") and not sides[1][0].scripted:
+        ends = (
+            [(Piece("number", "1", sign.token),), sides[1][0].parts[0]]
+            if len(listed(sides[1][0].parts[0])) == 1
+            else []
+        )
+    elif signs == ["="] and sign.sup:
+        ends = [sides[1], sign.sup]
+    elif len(signs) > 1 and sides[0][:1] and sides[0][0].kind == "name" and sides[0][0].text not in parser.bound:
+        # Of several conditions, each may bring an index of its own.
+        subjects = [side[-1] for side in sides[1:-1] if len(side) > 1 and side[-1].kind == "name"]
+        letters = (*sides[0], *(p for p in subjects if not p.scripted and p.text not in parser.bound))
+    if len(letters) == 1 and letters[0].is_group("("):
+        letters = letters[0].parts[0]
+    letters = split(letters, lambda piece: piece.is_sign(":", r"\mid"))[0]
+    letters = tuple({spell((piece,)): piece for piece in letters if not piece.is_sign(",")}.values())
+    if not letters or any(piece.kind != "name" for piece in letters):
+        raise Unclear(outside("a sum whose index is not named"))
+    finite = not any(piece.is_sign(r"\infty") for end in ends for piece in end)
+    return letters, [parser.term(end) for end in ends] if finite else [], []
+
+
+def _domain(word: Piece, rest: Row) -> tuple[Row, list[Tree], list[Row]]:
+    """The variables of an extremum or a limit, and the constraints written with them."""
+    if not word.sub or word.sup:
+        raise Unclear(outside(f"{word.note} without a variable beneath it"))
+    variables: list[Piece] = []
+    conditions: list[Row] = []
+    for item in split(_grouped(word.sub), lambda piece: piece.is_sign(",", ";", ":", r"\mid")):
+        sides = split(item, lambda piece: piece.kind == "relation")
+        if sides[1:]:
+            conditions.append(item)
+        if len(conditions) <= 1 and not (variables and conditions and mentions(item, [p.text for p in variables])):
+            subject = sides[1] if len(sides) == 3 else sides[0]
+            found = [p for p in subject if p.kind == "name"] or [p for p in inside(subject) if p.kind == "name"]
+            found = [p for p in inside(subject) if (p.kind == "name" and len(p.note) < 3) or p in found]
+            variables += [p for p in found[: 1 if len(subject) == 1 else None] if not names.is_transpose(p)]
+    plain = [
+        replace(p, sup=() if p.sup and names.is_transpose(p.sup[-1]) and p.sup[-1].text != r"\prime" else p.sup)
+        for p in variables
+    ]
+    unique = tuple(
+        {spell((piece,)): piece for piece in plain if mentions(rest, [piece.text]) or len(plain) == 1}.values()
+    )
+    if not unique:
+        raise Unclear(outside(f"{word.note} without a variable beneath it"))
+    return unique, [], conditions
+
+
+def _grouped(script: Row) -> Row:
+    try:
+        return grouped(script)
+    except InputError:  # as in t \in (0, 1]
+        return tuple(piece for piece in script if piece.kind != "gap")
+
+
+def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
+    """An integral runs up to its differentials, which name its variables."""
+    signs = [sign]
+    while rest and rest[0].is_sign(r"\int"):
+        signs, rest = [*signs, rest[0]], rest[1:]
+    body: Row = ()
+    while (start := _differential(rest)) is None:
+        if not later or any(piece.is_sign(r"\int") for piece in (*rest, *later[0])):
+            raise Unclear(outside("an integral without its differential"))
+        body, rest = (*body, *rest), later.popleft()
+    end, variables, measures = start, [], []
+    while _differential(rest[end:]) == 0:
+        called = end + 2 < len(rest) and rest[end + 2].is_group("(") and len(rest[end + 2].parts[0]) == 1
+        variables.append(rest[end + 2].parts[0][0] if called else rest[end + 1])
+        measures += [rest[end + 1]] if called else []
+        end += 2 + called
+    # Factors after the differentials are inside if they use a variable.
+    letters = [piece.text for piece in variables]
+    trailing = rest[end:] if mentions(rest[end:], letters) and not any(p.is_sign(r"\int") for p in rest[end:]) else ()
+    if (body and trailing) or any(piece.is_sign(r"\int") for piece in (*body, *rest[:start])):
+        raise Unclear(ambiguity((sign, *rest), "where the integral ends"))
+    integrand = (*body, *rest[:start], *trailing)
+    heading = Piece("unknown", r"\int", sign.token, ((*signs, *measures),))
+    tree = parser.inner(*letters).term(integrand) if integrand else _ONE
+    scripts = _scripts(parser, heading if signs[1:] or measures else sign, tuple(variables), [], [])
+    if (
+        sign.sub
+        and sign.sup
+        and not (signs[1:] or measures or variables[1:])
+        and not any(p.is_sign(r"\infty") for p in (*sign.sub, *sign.sup))
+    ):
+        scripts = replace(
+            _scripts(parser, sign, tuple(variables), [parser.term(sign.sub), parser.term(sign.sup)], []), text=INTERVAL
+        )
+    left = 0 if trailing else len(rest) - end
+    factor = Factor(Tree("big", "integral", (scripts, tree)), (sign, *body, *rest[: len(rest) - left]), form="operator")
+    return ([factor], left) if not body else ([factor, *_after(parser, rest[len(rest) - left :], later)], 0)
+
+
+def _after(parser: Parser, rest: Row, later: Summands) -> list[Factor]:
+    if not rest:
+        return []
+    return parser.factors((Piece("number", "1", rest[0].token), *rest), later)[1:]
+
+
+def _differential(row: Row) -> int | None:
+    for at, (piece, following) in enumerate(pairwise(row)):
+        if piece.text in DIFFERENTIALS and not piece.scripted and following.kind == "name":
+            return at
+    return None
+
+
+def law(parser: Parser, word: Piece, given: Row) -> Tree:
+    """What a mean says of its law: its subscript, and what follows its bar."""
+    marks = Piece(
+        "sign", r"\mathbb{E}", word.token, sub=word.sub, sup=(Piece("sign", "|", word.token), *given) * bool(given)
+    )
+    text = parser.opaque((marks,), "")
+    over, laws = [], []
+    for item in listed(_grouped(word.sub)) if word.sub else ():
+        name, *stated = split(item, lambda piece: piece.text == r"\sim")
+        members = listed(name[0].parts[0]) if len(name) == 1 and name[0].is_group("(") else [name]
+        over += [names.index(parser, member) for member in members if member]
+        laws += [names.index(parser, row) for row in stated if len(row) > 1]
+    known = [names.index(parser, item) for item in listed(given) if item]
+    lists = (over, text.parts, known, laws)
+    return Tree("scripts", text.text, tuple(Tree("list", "", tuple(each)) for each in lists))
+
+
+def entries(parser: Parser, bracket: Piece) -> Tree:
+    """The vector (x_i)_{i=1}^p."""
+    sign = Piece("sign", r"\sum", bracket.token, sub=bracket.sub, sup=bracket.sup)
+    items = [replace(sign, sub=item) for item in listed(bracket.sub)]
+    tree = parser.inner(*(item.sub[0].text for item in items if item.sub)).term(bracket.parts[0])
+    for item in reversed(items):
+        upper = split(item.sub, lambda piece: piece.text == r"\le")
+        if len(upper) == 2:
+            item = replace(
+                item,
+                sub=(*upper[0], Piece("relation", "=", sign.token), Piece("number", "1", sign.token)),
+                sup=upper[1],
+            )
+        variables, limits, _ = _range(parser, item, ())
+        if len(variables) != 1 or not limits or bracket.text == r"\{":
+            raise Unclear(outside("a bracket with a range as its subscript"))
+        tree = Tree("big", "entries", (_scripts(parser, item, variables, limits, []), tree))
+    return Tree("first", "", (tree, parser.opaque((bracket,), outside("a list of entries"))))
+
+
+def listed_entries(parser: Parser, items: list[Row]) -> Tree:
+    """The vector x, written out as x_1, \\dots, x_p."""
+    first, last = items[0], items[-1]
+    if len(first) == len(last) == 1 and last[0].sub and len(items) > 2 and spell(items[-2]) == r"\dots":
+        token = last[0].token
+        expected = [spell((replace(last[0], sub=(Piece("number", str(k), token),)),)) for k in range(1, len(items) - 1)]
+        if [spell(item) for item in items[:-2]] == expected:
+            entry = parser.inner("i").term((replace(last[0], sub=(Piece("name", "i", token),)),))
+            lists = ((letter("i"),), (_ONE, parser.term(last[0].sub)), ())
+            scripts = Tree("scripts", RANGE, tuple(Tree("list", "", each) for each in lists))
+            return Tree("big", "entries", (scripts, entry))
+    raise Unclear(outside("a list of entries"))

@@ -1,0 +1,237 @@
+"""The habits of a paper that the parser has to know: which letters are functions, indices, or bases of powers.
+
+`a(b + c)` and `f(x + y)` are typed alike. They are told apart by how the letter is used in the formulas nearby.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from rpsym.paper.syntax.brackets import grouped
+from rpsym.paper.syntax.pieces import Piece, Row, spell
+from rpsym.paper.tex.vocabulary import BRACKETS, EXPECTATIONS, OPERATORS, VARIANCES
+from rpsym.terms.errors import InputError
+
+_STYLED_T = (rf"\math{font}{{T}}" for font in ("rm", "sf", "bf", "tt", "cal"))
+TRANSPOSES = (r"\top", "T", *_STYLED_T, r"\mathrm{t}", r"\mathsf{t}", r"\prime")
+_SIGN_OPERATORS = {r"\sum": "sum", r"\prod": "product", r"\int": "integral", r"\nabla": "grad", r"\partial": "grad"}
+_VOTERS = 5
+_NEAR = 60  # formulas
+
+
+def nearest(places: Sequence[int], at: int) -> Iterator[int]:
+    """The positions in a sorted list, by their distance from `at`. What comes later counts as farther."""
+    after = bisect_left(places, at)
+    before = after - 1
+    while before >= 0 or after < len(places):
+        if before < 0 or (after < len(places) and 3 * (places[after] - at) < at - places[before]):
+            yield after
+            after += 1
+        else:
+            yield before
+            before -= 1
+
+
+class Usage:
+    """How each letter is used, formula by formula."""
+
+    def __init__(self) -> None:
+        self._places: dict[tuple[str, str], list[int]] = defaultdict(list)
+
+    def add(self, row: Row, at: int) -> None:
+        for use in set(_uses(row, top=True)):
+            self._places[use].append(at)
+
+    def distances(self, use: str, key: str, at: int, most: int = 1) -> list[int]:
+        places = self._places.get((use, key), ())
+        found = (at - places[k] for k, _ in zip(nearest(places, at), range(most), strict=False))
+        return [max(distance, -3 * distance) for distance in found]
+
+
+def _key(piece: Piece) -> str:
+    starred = bool(piece.sup) and piece.sup[0].is_sign("*", r"\star")
+    return piece.text + "_" * bool(piece.sub) + "*" * starred
+
+
+def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
+    related = any(piece.kind == "relation" for piece in row)
+    for at, piece in enumerate(row):
+        before, after = row[at - 1] if at else None, row[at + 1] if at + 1 < len(row) else None
+        if piece.kind == "name":
+            yield from _uses_of_name(piece, before, after, row[at + 2 : at + 30], alone=top and not related)
+        if piece.is_sign(r"\sum", r"\prod"):
+            first = next((k for k, each in enumerate(piece.sub) if each.kind == "relation"), len(piece.sub))
+            yield from (("index", each.text) for each in piece.sub[:first] if each.kind == "name")
+            yield from (("factor", _key(each)) for each in piece.sup if each.kind == "name" and len(piece.sup) == 1)
+        for script in (piece.sub, piece.sup) if piece.kind == "name" else ():
+            yield from (
+                ("index", x.text)
+                for x, sign, one in zip(script, script[1:], script[2:], strict=False)
+                if x.kind == "name" and sign.is_sign("+", "-") and one.text == "1"
+            )
+        if piece.sup and piece.sup[-1].text in TRANSPOSES and len(piece.sup) == 1:
+            mark = piece.sup[-1].text
+            # X'X and (y - Xb)'W cannot be derivatives or labels.
+            if mark != r"\prime" or (
+                after and after.kind == "name" and (piece.is_sign(")") or after.text == piece.text)
+            ):
+                yield "transpose", mark
+        for part in (*piece.parts, *[piece.sup] * (piece.text in ("e", r"\mathrm{e}") and len(piece.sup) > 1)):
+            yield from _uses(part)
+
+
+def _uses_of_name(
+    piece: Piece, before: Piece | None, after: Piece | None, later: Row, alone: bool
+) -> Iterator[tuple[str, str]]:
+    if after and after.is_sign("(", "["):
+        if _holds_arguments(later):
+            yield "call" + after.text, _key(piece)
+        if after.is_sign("[") and piece.text in EXPECTATIONS:
+            yield "mean", piece.text
+    elif after and after.is_sign(":") and any(each.text == r"\to" for each in later[:8]):
+        yield "call(", _key(piece)
+    elif not alone and not (before and (before.is_sign(r"\nabla", r"\partial") or _is_words(before))):
+        yield "factor", _key(piece)
+    exponent = spell(piece.sup)
+    argument = before and before.is_sign("(", ",") and after and after.is_sign(")", ",") and not after.scripted
+    if exponent == "0" or (argument and len(piece.sup) == 1 and piece.sup[0].text in "ijklt"):
+        yield "iterate", _key(piece)
+    elif not piece.sup or exponent in ("2", "-1"):
+        yield "base", _key(piece)
+
+
+def _is_words(piece: Piece) -> bool:
+    """A function may stand bare after words, as in "convexity of f" and dom f."""
+    return piece.kind == "text" or (piece.kind == "name" and len(piece.note) > 2 and piece.note not in OPERATORS)
+
+
+def _holds_arguments(later: Row) -> bool:
+    """Whether a bracket holds a list, a lone letter or a lone call. No one types a factor so."""
+    depth = 0
+    for at, piece in enumerate(later):
+        depth += piece.is_sign(*BRACKETS) - piece.is_sign(*BRACKETS.values())
+        if depth < 0:
+            lone = at == 1 or (at > 2 and later[1].is_sign("(") and later[at - 1].is_sign(")"))
+            named = later[0].kind in ("name", "number") or later[0].is_sign(r"\cdot")
+            return lone and named and not (later[at - 1].sup and piece.sup)
+        if not depth and (piece.is_sign(",", ";", r"\mid") or (at == 1 and piece.is_sign("|"))):
+            return True
+        if not depth and piece.is_sign("+", "-"):
+            break
+    return False
+
+
+@dataclass(frozen=True)
+class Notation:
+    """The habits in force at one formula. `declared` maps the names in comments to whether they are functions."""
+
+    usage: Usage
+    at: int
+    declared: dict[str, bool]
+    indices: frozenset[str] = frozenset()
+    has_laws: bool = False
+
+    def is_index(self, letter: str) -> bool:
+        return letter in self.indices or bool(self.usage.distances("index", letter, self.at))
+
+    def is_function(self, name: Piece, bracket: Piece) -> bool:
+        """Whether a name takes the bracket after it as its arguments. If so it is opaque, which is the safe side."""
+        content = bracket.parts[0]
+        with suppress(InputError):
+            content = grouped(content)
+        if not content or any(p.kind == "relation" or p.is_sign(",", ";", r"\mid", r"\|") for p in content):
+            return True
+        declared = self.declared.get(spell((name,)), self.declared.get(name.text))
+        if declared is not None:
+            return declared or (bracket.text == "(" and len(content) == 1 and not (bracket.scripted or name.sup))
+        if len(name.note) > 1 and name.note.isalpha():
+            return bracket.text != r"\{" or not name.sub
+        calls = self.usage.distances("call" + bracket.text, _key(name), self.at, _VOTERS)
+        factors = self.usage.distances("factor", _key(name), self.at, _VOTERS)
+        if 0 in calls or 0 in factors:
+            return 0 in calls and not (0 in factors and _is_sum(content))
+        if calls and calls[0] < _NEAR and sum(each < calls[0] for each in factors) < _VOTERS - 1:
+            return True
+        votes = sorted([(d, 2) for d in calls] + [(d, -1) for d in factors])[:_VOTERS]
+        return sum(vote for _, vote in votes) > 0 or (not votes and bracket.text == "(")
+
+    def is_called(self, key: str) -> bool:
+        """Whether the formulas nearby give the name arguments."""
+        return any(distance < _NEAR // 4 for distance in self.usage.distances("call(", key, self.at))
+
+    def is_iterate(self, name: Piece) -> bool:
+        """Whether a superscript on this name counts iterations, as in x^{t+1}, even if the name is a scalar."""
+        if name.text in self.declared or name.text == "e":
+            return False
+        zero = self.usage.distances("iterate", _key(name), self.at)
+        base = self.usage.distances("base", _key(name), self.at)
+        return not base or base[0] > _NEAR or (bool(zero) and zero[0] <= base[0])
+
+    def transposes(self, mark: str) -> bool:
+        """Whether T, or a prime, is a transpose on a vector or a matrix here."""
+        own, top = (self.usage.distances("transpose", each, self.at, _VOTERS) for each in (mark, r"\top"))
+        if mark == r"\prime":
+            return bool(own) and (not top or own[0] <= top[0])
+        return mark != "T" or not (top and self.is_number("T"))
+
+    def is_number(self, letter: str) -> bool:
+        return letter in self.declared or bool(self.usage.distances("factor", letter, self.at))
+
+    def operator(self, piece: Piece, following: Piece | None = None) -> str:
+        """Which operator the piece is, if any. A declaration wins over the built-in meaning."""
+        if piece.kind == "sign":
+            return _SIGN_OPERATORS.get(piece.text, "")
+        if piece.kind != "name" or piece.text in self.declared or spell((replace(piece, sup=()),)) in self.declared:
+            return ""
+        if piece.text in ("E", r"\mathbf{E}", r"\boldsymbol{E}"):
+            bracketed = following is not None and following.is_group("(", "[", r"\{") and not piece.sup
+            habit = self.has_laws or self.usage.distances("mean", piece.text, self.at)
+            bracketed |= following is not None and any(each.is_sign("(") or each.text == r"\sim" for each in piece.sub)
+            return "E" if bracketed or (habit and following is not None and not piece.sup) else ""
+        if piece.text in EXPECTATIONS or piece.text in VARIANCES:
+            return "E" if piece.text in EXPECTATIONS else "var"
+        return OPERATORS.get(piece.note.lower(), "")
+
+    def with_words(self, row: Row) -> Row:
+        """The row with letters joined where they spell a declared name, or an operator typed without a backslash."""
+        result: list[Piece] = []
+        at = 0
+        while at < len(row):
+            count, word = max(self._words_at(row, at), key=lambda found: found[0], default=(1, row[at]))
+            result.append(word)
+            at += count
+        return tuple(result)
+
+    def _words_at(self, row: Row, at: int) -> Iterator[tuple[int, Piece]]:
+        first, second = row[at], row[at + 1] if at + 1 < len(row) else None
+        increment = first.text == r"\Delta" and not first.scripted and first.text not in self.declared
+        if increment and second and second.kind == "name" and not self.operator(second):
+            yield 2, replace(second, text=rf"\Delta {second.text}", note="")
+        letters = ""
+        for count, piece in enumerate(row[at : at + 12], 1):
+            if piece.kind != "name" or not piece.note.isalpha():
+                return
+            letters += piece.note
+            run, following = row[at : at + count], row[at + count : at + count + 1]
+            if count > 1 and letters in self.declared and all(each.text == each.note for each in run):
+                yield count, replace(piece, text=letters, note=letters)
+            elif count > 1 and letters.lower() in OPERATORS and letters[1:].islower() and letters != "rk":
+                called = bool(following) and following[0].is_group("(", "[")
+                styled = all(each.text != each.note and each.text not in self.declared for each in run)
+                free = [each.text not in self.declared for each in run]
+                # Two letters before a capital, as in tr AB, are no product of scalars.
+                capital = bool(following) and following[0].note.isupper()
+                if styled or (any(free) and (called or len(letters) > 2)) or (all(free) and capital):
+                    yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)
+                elif called and letters == "tr":
+                    raise InputError("tr( may be the trace or t times r. Write \\operatorname{tr}, or t \\cdot r.")
+            if piece.scripted:
+                return
+
+
+def _is_sum(content: Row) -> bool:
+    return any(piece.is_sign("+", "-") for piece in content[1:])

@@ -1,0 +1,106 @@
+"""A side of a link as a tree. It says how the formula is built, and nothing of what its names mean.
+
+Where the notation allows two readings, the tree holds both. What is not understood is one opaque leaf.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rpsym.terms.errors import InputError
+from rpsym.terms.opaque import SLOT
+
+Kind = Literal[
+    "number",
+    "name",
+    "label",  # a script that is only part of a name
+    "add",
+    "negative",
+    "product",  # text: "" for juxtaposition, or the sign between its two parts
+    "fraction",
+    "power",
+    "raised",  # a name under a superscript that may be an exponent or an index
+    "transpose",  # text: the mark, since T and a prime mean other things on a scalar
+    "entry",  # parts: a bracket and its subscripts
+    "call",  # text: the brackets and separators, with slots; parts: the name and the arguments
+    "apply",  # text: an operator such as tr, log or bars
+    "norm",  # text: the subscript; parts: the argument, and the subscript as a formula if it is one
+    "inner",  # as a norm, with two arguments
+    "mean",  # text: E, var or cov; parts: a `scripts` and the arguments
+    "big",  # text: sum, product, integral, min, ...; parts: a `scripts` and the body
+    "scripts",  # text: what an operator says of its range, with slots; parts: `list`s of variables, limits, conditions
+    "list",
+    "relation",  # a condition under an operator; text: its sign
+    "derivative",  # text: the sign; parts: the body, and a variable for each order
+    "at",  # parts: a derivative, its variable and a point
+    "either",  # the readings of an ambiguous form. The shapes may leave only one
+    "first",  # readings in the order of preference
+    "usual",  # the usual reading and a rival; text: what the rival means
+    "opaque",  # text: the LaTeX, with a slot for each bound letter; parts: those, and then its other letters
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """`note` says why a form is opaque or ambiguous."""
+
+    kind: Kind
+    text: str = ""
+    parts: tuple[Tree, ...] = ()
+    note: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Tree):
+    """`text` is the letter with its font and accents. `parts` are its `subs` subscripts, then the indices in `mark`.
+
+    `mark` is the part of the superscript that belongs to the name, and `typed` is the whole name as it is spelled.
+    """
+
+    subs: int = 0
+    mark: str = ""
+    typed: str = ""
+
+    @property
+    def indices(self) -> tuple[Tree, ...]:
+        return tuple(part for part in self.parts if part.kind != "label")
+
+    @property
+    def template(self) -> str:
+        """The name of its family."""
+        sub = ",".join(part.text if part.kind == "label" else SLOT for part in self.parts[: self.subs])
+        return self.text + (f"_{{{sub}}}" if sub else "") + (f"^{{{self.mark}}}" if self.mark else "")
+
+    @property
+    def key(self) -> str:
+        """What the names that have one shape share: x_t and x_0^*, but not x or x_{ij}."""
+        return self.text + "_" * min(self.subs, 2)
+
+
+class Unclear(InputError):
+    """A part of a formula is not understood, but can stand as an opaque term."""
+
+
+def letter(text: str) -> Name:
+    return Name("name", text, typed=text)
+
+
+def product(factors: list[Tree]) -> Tree:
+    return factors[0] if len(factors) == 1 else Tree("product", "", tuple(factors))
+
+
+def total(terms: list[Tree]) -> Tree:
+    return terms[0] if len(terms) == 1 else Tree("add", "", tuple(terms))
+
+
+def inside(tree: Tree) -> Iterator[Tree]:
+    """The tree and all within it. Of several readings only the first is entered, as they have the same leaves."""
+    yield tree
+    for part in tree.parts[:1] if tree.kind in ("either", "first", "usual") else tree.parts:
+        yield from inside(part)
+
+
+def names_in(tree: Tree) -> list[Name]:
+    return [part for part in inside(tree) if isinstance(part, Name)]

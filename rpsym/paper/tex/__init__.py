@@ -1,0 +1,1 @@
+"""TeX's own work, within bounds: files, tokens, macros and conditionals. Nothing is executed."""

@@ -1,0 +1,115 @@
+"""The terms of a paper that rpsym cannot compute: unknown functions, and operators over ranges of any kind.
+
+The prover and the numeric check never see these. `links.abstraction` puts a symbol in the place of each.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Index, Shape, Symbol, Term, node
+from rpsym.terms.traversal import walk
+
+SLOT = "•"
+Binder = Literal["sum", "mean", "integral", "product", "sup", "inf", "other"]
+LINEAR = ("sum", "mean", "integral")
+
+
+@node
+class Call(Term):
+    """Some function of the arguments, the same one wherever the name is the same.
+
+    The name is the paper's LaTeX, with a slot for each argument. The first `indices_count` stand in scripts. A member
+    of a family, such as x_{t+1}, has no others.
+    """
+
+    name: str
+    args: tuple[Term, ...]
+    dims: Shape = n.SCALAR
+    flags: frozenset[str] = frozenset()
+    indices_count: int = 0
+
+    def _shape(self) -> Shape:
+        return self.dims
+
+    @property
+    def is_member(self) -> bool:
+        return self.indices_count == len(self.args) > 0
+
+
+@node
+class Over(Term):
+    """An operator that binds `variables` in `body`. `label` is its LaTeX, with a slot for each of `limits`."""
+
+    kind: Binder
+    label: str
+    limits: tuple[Term, ...]
+    variables: tuple[Symbol, ...]
+    body: Term
+
+    def _shape(self) -> Shape:
+        return self.body.shape
+
+    def _free(self) -> Iterator[Symbol | Index]:
+        for limit in self.limits:
+            yield from limit.free
+        for part in (*self.variables, self.body):
+            yield from (x for x in part.free if x not in self.variables)
+
+
+@node
+class Fixed(n.Relation):
+    """The condition that a term does not vary under the means of its link."""
+
+    arg: Term
+
+
+# The label of a sum or a product whose two limits are the ends of a range of integers, and that of an integral between
+# two numbers.
+RANGE = f"_{{{SLOT}}}^{{{SLOT}}}"
+INTERVAL = rf"\int{RANGE}"
+# The names of the calls that are known by their recurrence.
+GAMMA = rf"\Gamma({SLOT})"
+FACTORIAL = f"({SLOT})!"
+BINOMIAL = rf"\binom{{{SLOT}}}{{{SLOT}}}"
+
+
+def is_plain(formula: n.Node) -> bool:
+    return not any(isinstance(part, Call | Over) for part in walk(formula))
+
+
+def hides(formula: n.Node, letter: str) -> bool:
+    """Whether the letter stands in the text of some name or opaque term, where no substitution reaches it."""
+    for part in walk(formula):
+        text = part.label if isinstance(part, Over) else part.name if isinstance(part, Call | Symbol) else ""
+        tokens = re.findall(r"\\mathrm\{\w*\}|\\mathbf\{\w\}|\\[a-zA-Z]+|.", text)
+        if text != letter and (letter in tokens or (len(letter) > 1 and letter in text)):
+            return True
+    return False
+
+
+def as_slope(gradient: n.Grad) -> Call | None:
+    """The gradient of an unknown function, as papers write it: the call of \\nabla f."""
+    call = gradient.body
+    if not (isinstance(call, Call) and call.args[call.indices_count :] == (gradient.variable,)):
+        return None
+    return Call(rf"\nabla {call.name}", (*call.args[:-1], gradient.at), gradient.shape)
+
+
+def filled(template: str, texts: list[str]) -> str:
+    first, *others = template.split(SLOT)
+    return first + "".join(text + part for text, part in zip(texts, others, strict=False))
+
+
+def heading(operator: Over, limits: list[str]) -> str:
+    """The sign of an operator with its scripts, as LaTeX."""
+    variables = ",".join(x.name for x in operator.variables)
+    if operator.label == RANGE:
+        sign = r"\sum" if operator.kind == "sum" else r"\prod"
+        return f"{sign}_{{{variables}={limits[0]}}}^{{{limits[1]}}}"
+    return filled(operator.label, limits).replace(BOUND, variables, 1).replace(BOUND, r"\cdot ")
+
+
+# Stands in a label for a variable that the operator binds.
+BOUND = "∘"

@@ -1,0 +1,155 @@
+"""From the file to the verdict."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from rpsym.paper.read import read_paper
+
+CASES = Path(__file__).parent / "cases"
+TRUTHS = {"proved": "true", "refuted": "false", "unknown": "ambiguous"}
+
+
+@pytest.mark.parametrize("labels", sorted(CASES.glob("*.expect.json")), ids=lambda path: path.name.split(".")[0])
+def test_links_are_found_and_have_their_labelled_truth(check, labels):
+    """The labels are model-labelled."""
+    paper = labels.with_name(labels.name.replace(".expect.json", ".tex"))
+    context = paper.with_suffix(".context")
+    found = {}
+    for step in read_paper(paper, context if context.exists() else None).steps:
+        if not step.is_aside:
+            found.setdefault(step.line, set()).add(TRUTHS[check(step).verdict])
+    assert found == {link["line"]: {link["truth"]} for link in json.loads(labels.read_text())}
+
+
+def test_a_counterexample_does_not_refute_an_equation_being_solved(steps, check):
+    (step,) = steps(r"Setting the gradient to zero gives \[ X^\top X w = X^\top y. \]")
+    result = check(step)
+    assert result.verdict == "unknown"
+    assert "% rpsym given" in result.reason
+
+
+@pytest.mark.parametrize(("bound", "verdict"), [("a", "proved"), ("a/2", "refuted")])
+def test_a_counterexample_meets_what_the_sentence_states(steps, check, bound, verdict):
+    (step,) = steps(rf"If $0 \le a \le 1$, then \[ a^2 \le {bound}. \]")
+    assert check(step).verdict == verdict
+
+
+def test_a_step_with_a_caveat_can_still_be_proved(steps, check):
+    (step,) = steps(r"\[ (a + b)^2 = a^2 + 2ab + b^2 \quad \text{if } a \text{ is small} \]")
+    assert check(step).verdict == "proved"
+
+
+def test_the_example_in_the_docs_has_one_slip(check):
+    document = read_paper(Path(__file__).parents[2] / "docs" / "example.tex")
+    assert [check(step).verdict for step in document.steps] == ["proved", "refuted"]
+
+
+MODEL = "% rpsym define r = Xw + Xz\n"
+SYMMETRIC = "% rpsym let S \\in \\mathbb{R}^{p \\times p} pd\n"
+
+
+@pytest.mark.parametrize(
+    ("paper", "meant", "slip", "reason"),
+    [
+        (r"\[ E(g)^2 = @ \]", "1", "2", "the power is under"),
+        (r"\[ \frac{d}{dx} (x - a)^2 + b x^2 = 2(x - a) + @ \]", "2bx", "bx", "takes in the terms after it"),
+        (SYMMETRIC + r"\[ \nabla_S u^T S v = @ \]", "uv^T", "2uv^T", "ignores the symmetry"),
+        (
+            SYMMETRIC + r"\[ \nabla_S \operatorname{tr}(SS) = 4S - @ \mathrm{diag}(\mathrm{diag}(S)) \]",
+            "2",
+            "3",
+            "diag D",
+        ),
+        (MODEL + r"\[ \nabla_w \|r - Xw\|^2 = @ X^T (Xw - r) \]", "2", "3", "the data stay fixed"),
+        (r"\[ \|u\|^2 = u^T A w + @ \quad \text{where } u = Aw - v \]", "-u^Tv", "u^Tv", "proved"),
+        (r"\[ \sum_i u_i a - b = a \sum_i u_i - @ \]", "pb", "2b", "takes in the terms after it"),
+        (r"\[ E g^2 + h^2 = @ \]", "2", "3", "takes in the terms after it"),
+        (r"For nonnegative $a$ and $b$, \[ (a + b)^2 \ge a^2 + @ \]", "b^2", "2b^2", "proved"),
+        (r"For a unit vector $u$, \[ uu'uu' = @ \]", "uu'", "2uu'", "proved"),
+        (r"Under $H_0: a = 0$, \[ (x - a)^2 = @ \]", "x^2", "2x^2", "proved"),
+        (r"Let $A$ be a symmetric matrix. We have \[ \nabla_u u'Au = @ \]", "2Au", "Au", "proved"),
+        (r"\[ (a + b)^2 = a^2 + @ \tag{since $ab = 0$} \]", "b^2", "2b^2", "cited"),
+        (r"\[ AAu = @ \quad \text{because } A^2 = A \]", "Au", "2Au", "cited"),
+        (r"\[ \exp (a + b)/2 = @ \sqrt{e^a e^b} \]", "", "2", "the whole quotient"),
+        (r"\begin{align} A^Tu &= @ && \text{($A$ is symmetric)} \end{align}", "Au", "2Au", "proved"),
+        (r"\[ A^TAu = @ \tag{since $A$ is orthogonal} \]", "u", "2u", "proved"),
+        (r"\[ \exp (a - b)^2 = @ e^{(b - a)^2} \]", "", "2", "the power is under"),
+        (r"If $A$ is diagonal, then \[ A^T B = @ \]", "AB", "2AB", "proved"),
+    ],
+)
+def test_a_link_is_refuted_only_if_it_fails_however_it_is_meant(steps, check, paper, meant, slip, reason):
+    true, false = (check(steps(paper.replace("@", end))[0]) for end in (meant, slip))
+    assert false.verdict == "refuted"
+    assert reason in true.reason if true.verdict == "unknown" else true.verdict == reason
+
+
+@pytest.mark.parametrize(
+    ("paper", "reason"),
+    [
+        (r"Since $a \in \{0, 1\}$, \[ a^2 b = ab \]", "not understood"),
+        (r"Since $u \perp v$, \[ \|u + v\|^2 = \|u\|^2 + \|v\|^2 \]", "not understood"),
+        ("% rpsym assume \\|A\\|_2 \\le 1\n" + r"\[ \|Au\| \le \|u\| + 0 \|Au\| \]", "not understood"),
+        (r"\[ E[a^2] = a^2 + 1 \]", "has a law"),
+        (
+            "% rpsym let X \\in \\mathbb{R}^{n \\times p} orthonormal\n" + r"\[ f(w) = \|Xw - y\|^2 + 0 \sin a \]",
+            "Repeat that",
+        ),
+        (r"Off the diagonal ($i \neq j$) we get \[ E[z_i z_j] = 0 \]", "not understood"),
+        (r"For distinct $i$ and $j$, \[ E[z_i z_j] = 0 \]", "distinct"),
+        (r"If $i = j$, \[ E[z_i z_j] = 1 \]", "not understood"),
+        (r"\[ (x - a)^2 = x^2 - 2ax + c \] for some constant $c$.", "some"),
+        (r"In general \[ (a + b)^2 \ne a^2 + b^2 \]", "general"),
+        (r"\[ \operatorname{tr}(AA) = \sum_i A^2_{ii} \]", "may raise the whole matrix"),
+        (r"Supposing that $u$ has mean zero, \[ \sum_i (u_i + 1) = p + 0 u^Tu \]", "zero"),
+        ("% rpsym let \\pi \\in \\mathbb{R} positive\n" + r"\[ E[|g|] = \sqrt{2/\pi} \]", "may be the number"),
+        ("% rpsym assume E[a] = b\n" + r"\[ E[a^2] = b^2 \]", "no declared law"),
+        ("% rpsym given\n" + r"\[ u = v + z \] \[ Var(u) = 0 \]", "no declared law"),
+        (MODEL + "% rpsym define L(w) = \\|r - Xw\\|^2\n" + r"\[ L(u) = L(v) \]", "may change or be fixed data"),
+    ],
+)
+def test_what_the_paper_means_and_the_declarations_miss_leaves_a_link_unknown(steps, check, paper, reason):
+    result = check(steps(paper)[-1])
+    assert result.verdict == "unknown"
+    assert reason in result.reason
+
+
+def test_nothing_is_proved_of_a_mean_in_a_paper_without_laws(write, check):
+    (step,) = read_paper(write("% rpsym let x, y \\in \\mathbb{R}\n\\[ E[xy] = E[x] E[y] \\]")).steps
+    assert "no declared law" in check(step).reason
+
+
+@pytest.mark.parametrize(
+    "display",
+    [
+        r"a = 0 \text{ or } b = 0 \implies ab + a + b = 0",
+        r"a = 0 \text{ or } b = 0 \text{ iff } ab + a + b = 0",
+        r"a > 0 \quad \text{or} \quad b > 0 \implies b + 1 > 0",
+        r"a > 0 \\ \text{or } b > 0 \implies b + 1 > 0",
+        r"a > 0 \text{ or} \\ b > 0 \implies b + 1 > 0",
+        r"a > 0 \text{ unless } b > 0 \implies a + 1 > 0",
+    ],
+)
+def test_one_of_several_alternatives_is_no_premise(steps, check, display):
+    conclusion = steps(rf"\begin{{gather}} {display} \end{{gather}}")[-1]
+    assert conclusion.relation is not None
+    assert check(conclusion).verdict == "unknown"
+
+
+@pytest.mark.parametrize("joint", [r"\text{ and }", r", \quad"])
+def test_half_of_one_side_of_an_equivalence_refutes_nothing(steps, check, joint):
+    found = steps(rf"\[ a^2 + b^2 = 0 \iff a = 0 {joint} b = 0 \]")
+    assert [str(step.relation) for step in found if step.relation is not None] == ["a = 0", "b = 0"]
+    assert sum("only one direction" in step.unread for step in found) == 1
+
+
+@pytest.mark.parametrize("entry", ["A_{ii}^2", "(A_{ii})^2"])
+def test_a_power_typed_after_the_indices_is_in_no_doubt(steps, check, entry):
+    (step,) = steps(rf"\[ \operatorname{{tr}}(AA) = \sum_i {entry} \]")
+    assert check(step).verdict == "refuted"
+
+
+@pytest.mark.parametrize("paper", [r"\[ E[g \mid g > 0] = 0 \]", r"Let $t = g + h$. \[ E[g \mid t] = 0 \]"])
+def test_a_mean_given_an_event_or_a_function_is_not_the_plain_mean(steps, check, paper):
+    assert check(steps(paper)[-1]).verdict == "unknown"
