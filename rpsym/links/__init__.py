@@ -8,7 +8,7 @@ A proof relies on:
 - abstraction, proofs: from opaque terms to symbols, and the call to the prover
 - case, verdicts: all of these in order, and what a link may not rest on
 
-A refutation relies on caveats. The rest only guides the search, or backs a suspicion:
+A refutation relies on caveats and hearing. The rest only guides the search, or backs a suspicion:
 
 - model: a random instance of the paper's language
 - edits, suspicion, clashes, wording: the small change that would mend a link

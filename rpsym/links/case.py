@@ -42,8 +42,11 @@ class Found:
 
 @dataclass(frozen=True)
 class Suspicion:
+    """It `is_firm` unless a property of a matrix could have the same effect as its edit."""
+
     text: str
     sources: tuple[Statement, ...] = ()
+    is_firm: bool = True
 
 
 class Case:
@@ -274,7 +277,9 @@ class Case:
             sources = tuple(each for fact in mend.view.facts for each in fact.sources)
             evident = suspicion.is_evidence(mend, link, self._models, strict) and self._follows(mend)
             if evident and not self._unusable((*self._own, *sources)):
-                return Suspicion(wording.mend(mend), sources)
+                edit = mend.edit
+                firm = edit.kind in ("sign", "number") or edit.place.term.is_scalar or edit.factor is not None
+                return Suspicion(wording.mend(mend), sources, firm)
         if link.op in _REVERSED and not strict and not caveats.hedge(self._scope) and suspicion.size(link) > 3:
             return self._reversed(link) or self._too_tight(link)
         return None
@@ -326,6 +331,9 @@ class Case:
             for each in others
             if each.mismatch < start.mismatch + all(move.rule.fact.instance for move in each.moves) or not each.mismatch
         ]
+        # The other bound of a chain is a mirror of the link.
+        own = {each for each in self._scope.link.before if each.sign.text != "="}
+        nearer = [each for each in nearer if all(own.isdisjoint(move.rule.fact.sources) for move in each.moves)]
         nearer.sort(key=lambda each: (each.mismatch, len(each.moves)))
         for state in (start, *nearer[:_MOST_VIEWS]):
             seen = partial(self._search.replayed, state.moves)

@@ -4,15 +4,16 @@ It has to meet all that the paper states about the link's symbols. Whatever was 
 link unknown, and so does a link that has the form of a constraint.
 """
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
+from rpsym.links.hearing import unheard
 from rpsym.paper.claims.steps import Read
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
-from rpsym.paper.facts.words import HEDGES, NEUTRAL, NOUNS, SEQUELS, properties
+from rpsym.paper.facts.words import HEDGES, NOUNS, SEQUELS
 from rpsym.paper.infer.spaces import said_by
-from rpsym.paper.structure.outline import Sentence
 from rpsym.paper.syntax.derivatives import is_derivative
 from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.terms import nodes as n
@@ -20,6 +21,7 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.traversal import walk
 
 _MOST_CLAIMS = 6
+_DENYING = ("contrary", "impossible", "absurd", "contradiction")
 _CONSTRAINT = (
     "it looks like a constraint or an equation to solve. If it is a hypothesis, put `% rpsym given` before it."
 )
@@ -30,6 +32,13 @@ class Unclear(Exception):
     """Something that bears on the link was not understood. The message says what."""
 
 
+class Stated(NamedTuple):
+    """All that a counterexample has to meet, and some words that were not understood and may say more."""
+
+    relations: tuple[n.Relation, ...]
+    unheard: str
+
+
 def hedge(scope: Scope, understood: Container[str] = ()) -> str:
     """Why the words around a link may mean it for some values only."""
     link = scope.link
@@ -37,7 +46,8 @@ def hedge(scope: Scope, understood: Container[str] = ()) -> str:
     words = own.words if own else []
     if own and not link.before and SEQUELS.intersection(words[:2]):
         words = [*words, *(word for each in others if each.number < own.number for word in each.words)]
-    found = next((word for word in words if word in HEDGES and word not in understood), "")
+    words = [*words, *(word for each in others for word in each.words if word in _DENYING)]
+    found = next((word for word in words if word in (*HEDGES, *_DENYING) and word not in understood), "")
     return link.caveat or link.doubt or (_HEDGED.format(found) if found else "")
 
 
@@ -75,8 +85,8 @@ def _count(node: n.Node, symbol: n.Symbol) -> int:
     return 1 if node == symbol else sum(_count(child, symbol) for child in node.children)
 
 
-def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[[Statement], bool]) -> list[n.Relation]:
-    """All that a counterexample has to meet. `stands` says whether a claim is neither refuted nor suspect."""
+def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[[Statement], bool]) -> Stated:
+    """`stands` says whether a claim is neither refuted nor suspect."""
     reading, scope, link = read.reading, read.reading.scope, read.reading.scope.link
     if doubt := hedge(scope, reading.understood) or next(iter(reading.doubts), ""):
         raise Unclear(doubt)
@@ -101,8 +111,6 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
     ]:
         raise Unclear(f"the paper does not state what {guessed[0]} may be.")
     bearing = list(_bearing(scope, letters))
-    if left := next(filter(None, map(_unknown, _around(scope, bearing if undeclared else []))), None):
-        raise Unclear(f'the words "{" ".join(left[:6])}" may restrict it.')
     for statement in bearing:
         if statement in unfolded:
             continue
@@ -118,8 +126,6 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
         if statement.role == "condition" and statement.letters & moving:
             raise Unclear(f"`{statement.typed[:80]}` may constrain the minimum. Put it under the min.")
         strict = bool(statement.letters & undeclared)
-        if left := _unknown_words(statement, scope, strict):
-            raise Unclear(f'the words "{" ".join(left[:6])}" at line {statement.place.line} may restrict it.')
         if statement.role == "mention" or statement.quality in (*NOUNS.values(), "size"):
             continue
         try:
@@ -128,29 +134,12 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
             if strict or statement.role not in ("claim", "aim") or statement.head:
                 said = f"`{statement.typed[:80]}` at line {statement.place.line}"
                 raise Unclear(f"the paper also states {said}, which is not understood.") from None
-    return [reading.shapes.settled(each) for each in found]
+    relations = tuple(dict.fromkeys(map(reading.shapes.settled, found)))
+    return Stated(relations, unheard(read, bearing, bool(undeclared)))
 
 
-def _around(scope: Scope, bearing: Sequence[Statement]) -> Iterator[Sentence]:
-    """The sentences that may restrict a link without naming a symbol: all since the first of these statements."""
-    own = scope.link.setting.sentence
-    if own is None:
-        return
-    first = min((each.setting.sentence.number for each in bearing if each.setting.sentence), default=None)
-    for number in range(own.number - 1 if first is None else first, own.number + 1):
-        sentence = scope.facts.sentences.get(number)
-        if sentence and (first is not None or (sentence in scope.sentences and _supposes(sentence))):
-            yield sentence
-
-
-def _supposes(sentence: Sentence) -> bool:
-    return sentence.words[:1] in (["suppose"], ["assume"]) and bool(properties(sentence.words)[0])
-
-
-def _unknown(sentence: Sentence) -> list[str]:
-    """A property is understood only beside the name that has it."""
-    named = any(not isinstance(part, str) and not part.displayed for part in sentence.parts)
-    return [word for word in (properties(sentence.words)[1] if named else sentence.words) if word not in NEUTRAL]
+def _words(statement: Statement) -> list[str]:
+    return statement.setting.sentence.words if statement.setting.sentence else []
 
 
 def _is_size(x: n.Node, read: Read) -> bool:
@@ -175,7 +164,8 @@ def _relations(read: Read, statement: Statement) -> list[n.Relation]:
             raise InputError("not a set that is known")
         return []
     if statement.role == "aside" and not statement.right:
-        if any(piece.is_sign(r"\perp") for piece in statement.left) or statement.unread:
+        naming = statement.cue in ("denote", "write") or (statement.cue == "for" and "write" in _words(statement))
+        if any(piece.is_sign(r"\perp") for piece in statement.left) or statement.unread or naming:
             raise InputError("not understood")
         return []
     names = (piece for piece in inside((*statement.left, *statement.right)) if piece.kind == "name")
@@ -231,24 +221,3 @@ def _bearing(scope: Scope, letters: set[str]) -> Iterator[Statement]:
             if scope.holds(statement) or loose:
                 seen.add(statement)
                 yield statement
-
-
-def _unknown_words(statement: Statement, scope: Scope, strict: bool) -> list[str]:
-    """The words about a name that are not understood. For a declared name, only those of a condition nearby count."""
-    sentence = statement.setting.sentence
-    if sentence is None or statement.role in CHECKED or (statement.role != "mention" and not strict):
-        return []
-    conditional = statement.cue in (
-        "if",
-        "when",
-        "since",
-        "because",
-        "suppose",
-        "supposing",
-        "assume",
-        "assuming",
-        "provided",
-    )
-    if not strict and not (sentence in scope.sentences and conditional):
-        return []
-    return [word for word in properties(sentence.words)[1] if word not in NEUTRAL]

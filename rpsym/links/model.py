@@ -331,7 +331,8 @@ class _Frame:
         return (slope + slope.T) / 2 if "symmetric" in variable.flags else slope
 
 
-_KNOWN = (ROOT, GAMMA, BINOMIAL, rf"\|{SLOT}", f"({SLOT}")
+_ELEMENTARY = {rf"\{name}({SLOT})": name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
+_KNOWN = (*_ELEMENTARY, ROOT, GAMMA, BINOMIAL, rf"\|{SLOT}", f"({SLOT}")
 
 
 def _wave(phase: Value) -> Value:
@@ -349,6 +350,8 @@ def _known(call: Call, arguments: Sequence[Value]) -> Value | None:
     if call.name in (GAMMA, FACTORIAL, BINOMIAL) and all(each.size == 1 for each in arguments) and call.is_scalar:
         a, b = (float(each[0, 0]) + (call.name != GAMMA) for each in (x, arguments[-1]))
         return _one(math.gamma(a) / (math.gamma(b) * math.gamma(a - b + 1) if call.name == BINOMIAL else 1))
+    if call.name in _ELEMENTARY:
+        return np.asarray(getattr(np, _ELEMENTARY[call.name])(x))
     if call.name == ROOT:
         values, vectors = np.linalg.eigh(x)
         if not np.allclose(x, x.T):

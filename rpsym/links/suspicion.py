@@ -155,7 +155,14 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     quoted = not view.is_meant and not view.solves and is_copy(view.seen(mend.link))
     if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
         return False
-    if edit.kind == "letter" and (whole or link.op != "=" or "mean" in edit.place.under or not _is_misspelt(edit)):
+    averaged = not edit.place.under.isdisjoint(("mean", "integral"))
+    if edit.kind == "letter" and (whole or link.op != "=" or averaged or not _is_misspelt(edit)):
+        return False
+    # An integral or the value of a function may be known to be 1.
+    changed = set(walk(edit.place.term)) ^ set(walk(edit.new))
+    if edit.kind == "factor" and any(isinstance(x, Over) and x.kind == "integral" for x in changed):
+        return False
+    if edit.factor is not None and any(isinstance(x, Call) and not x.is_member for x in walk(edit.factor)):
         return False
     if edit.kind == "transpose":
         # No one transposes a matrix that is known to be symmetric.

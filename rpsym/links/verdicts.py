@@ -103,25 +103,34 @@ class LinkChecker:
             return _Outcome(StepResult(_BLANK, "unknown", error.message, suspicion=clash))
         if found := case.proof():
             return self._decided(paper, case, found)
-        reason, symbols = case.obstacle(), case.symbols()
-        failed = plain is not None and (plain.verdict == "refuted" or bool(plain.suspicion))
-        if plain is not None and plain.verdict not in DECIDED and not failed:
-            result = replace(plain, symbols=symbols)
-        elif case.exact is not None and (plain is not None or case.fails()):
-            result = replace(self._refutation(paper, case.exact, step, reason), symbols=symbols)
-        else:
-            result = StepResult(_BLANK, "unknown", reason, symbols=symbols)
-        if result.verdict == "supported" or result.suspicion or (result.verdict == "refuted" and not link.otherwise):
-            return _Outcome(result)
-        suspicion = case.suspicion()
-        if result.verdict == "refuted":
-            # What is said in passing may be a fact about its symbols, unless it is nearly an identity.
-            return _Outcome(result if suspicion else StepResult(_BLANK, "unknown", reason))
-        if suspicion is None:
-            return _Outcome(result)
-        return _Outcome(replace(result, suspicion=suspicion.text, premises=_premises(suspicion.sources)))
+        return _Outcome(replace(self._undecided(paper, case, link, plain), symbols=case.symbols()))
 
-    def _refutation(self, paper: Paper, read: Read, step: Step | None, reason: str) -> StepResult:
+    def _undecided(self, paper: Paper, case: Case, link: Statement, plain: StepResult | None) -> StepResult:
+        """A link without a proof may be refuted, or suspect."""
+        unknown, unheard = StepResult(_BLANK, "unknown", case.obstacle()), ""
+        if plain is not None and plain.verdict not in (*DECIDED, "refuted") and not plain.suspicion:
+            result = plain
+        elif case.exact is not None and (plain is not None or case.fails()):
+            result, unheard = self._refutation(paper, case.exact, paper.declared.get(link.number), unknown)
+        else:
+            result = unknown
+        refuted = result.verdict == "refuted"
+        if result.verdict == "supported" or result.suspicion or (refuted and not (unheard or link.otherwise)):
+            return result
+        suspicion = case.suspicion()
+        # No hypothesis explains a near miss of an identity.
+        if refuted and suspicion and (not unheard or (suspicion.is_firm and plain is not None)):
+            return result
+        if suspicion:
+            return replace(
+                unknown if refuted else result, suspicion=suspicion.text, premises=_premises(suspicion.sources)
+            )
+        if refuted and plain is not None and not link.otherwise:
+            return replace(unknown, suspicion=wording.unless(unheard, result), reason=wording.UNHEARD)
+        return unknown if refuted else result
+
+    def _refutation(self, paper: Paper, read: Read, step: Step | None, unknown: StepResult) -> tuple[StepResult, str]:
+        """The result under all that the paper states, and the words that may say more."""
         try:
             stated = caveats.stated(
                 read,
@@ -129,11 +138,11 @@ class LinkChecker:
                 lambda claim: self._outcome(paper, claim).result.verdict == "proved",
             )
         except caveats.Unclear as doubt:
-            return StepResult(_BLANK, "unknown", wording.FAILS.format(doubt) if step else reason)
+            return replace(unknown, reason=wording.FAILS.format(doubt)) if step else unknown, ""
         step = step or Step("", read.reading.shapes.settled(read.relation), column=1)
-        more = tuple(each for each in dict.fromkeys(stated) if each not in step.hypotheses)
+        more = tuple(each for each in stated.relations if each not in step.hypotheses)
         result = self._plain.check(replace(step, unassumed=more, rivals=paper.rivals(read), siblings=(), position=0))
-        return result if result.verdict in ("refuted", "unknown") else StepResult(_BLANK, "unknown", reason)
+        return result if result.verdict in ("refuted", "unknown") else unknown, stated.unheard
 
     def _as_declared(self, paper: Paper, scope: Scope, plain: StepResult) -> _Outcome | None:
         read = paper.best(scope)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from rpsym.evidence import Value
 from rpsym.links.suspicion import Mend
 from rpsym.paper.facts.statement import Statement
+from rpsym.results import StepResult
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.typeset.printer import latex
@@ -14,6 +16,7 @@ EXHAUSTED = "the search for a proof ran past its budget, which --budget raises."
 HOLDS = "it held in random instances, but no proof was found."
 STALE = "it uses a name that was defined before {} was declared again. Repeat that definition."
 FAILS = "it fails for some values, but {}"
+UNHEARD = "it has a counterexample, but not all the words around it were understood."
 _LONGEST = 160
 
 
@@ -36,6 +39,18 @@ def mend(found: Mend) -> str:
     if edit.kind == "sign":
         return f"the sign of ${typed(old)}${where} looks wrong: with the other sign, the link would {result}."
     return f"${typed(old)}${where} looks wrong: with ${typed(new)}$ in its place, the link would {result}."
+
+
+def unless(words: str, refuted: StepResult) -> str:
+    values = refuted.counterexample.values if refuted.counterexample else ()
+    shown = ", ".join(f"{x.name} = {_value(value)}" for x, value in values)
+    where = f" at {shown}" if 0 < len(shown) <= _LONGEST else ""
+    return f'it fails{where}, unless the words "{words}" restrict it. If they do, say how with `% rpsym assume`.'
+
+
+def _value(value: Value) -> str:
+    rows = "; ".join(" ".join(map(str, row)) for row in value)
+    return rows if len(value) == len(value[0]) == 1 else f"[{rows}]"
 
 
 def opposite(conditions: Sequence[n.Relation]) -> str:

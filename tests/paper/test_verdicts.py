@@ -153,3 +153,60 @@ def test_a_power_typed_after_the_indices_is_in_no_doubt(steps, check, entry):
 @pytest.mark.parametrize("paper", [r"\[ E[g \mid g > 0] = 0 \]", r"Let $t = g + h$. \[ E[g \mid t] = 0 \]"])
 def test_a_mean_given_an_event_or_a_function_is_not_the_plain_mean(steps, check, paper):
     assert check(steps(paper)[-1]).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "paper",
+    [
+        r"Let $A$ be unitary. Then \[ \|Au\| = \|u\| \]",
+        r"Let $A$ be a projection. Then \[ A^2u = Au \]",
+        r"The design has orthonormal columns. Hence \[ \|Xw\|^2 = \|w\|^2 \]",
+        r"To first order in $b$, \[ (a + b)^2 = a^2 + 2ab \]",
+        r"\[ u^T \underbrace{A^T A}_{\text{isometry}} u = u^T u \]",
+        r"\begin{align} \|Xw\|^2 &= w^TX^TXw \\ &= w^Tw && \text{(whitened design)} \end{align}",
+        r"Let $g$ and $h$ have correlation $1/2$. Then \[ Var(g + h) = 3 \]",
+    ],
+)
+def test_a_counterexample_beside_words_that_are_not_known_is_a_suspicion(steps, check, paper):
+    result = check(steps(paper)[-1])
+    assert result.verdict == "unknown"
+    assert result.suspicion
+
+
+@pytest.mark.parametrize(
+    "paper",
+    [
+        r"Let $c$ denote $a + b$. Then \[ c^2 - a^2 = b(c + a) \]",
+        r"Let $u \perp v$. We expand. We get \[ \|u + v\|^2 = \|u\|^2 + \|v\|^2 \]",
+        r"Assume the contrary. Then \[ a^2 + b^2 < 2ab . \] This is impossible.",
+        r"\[ (a + b)^2 \stackrel{?}{=} a^2 + b^2 \]",
+        r"Taking the mean with respect to $h$, \[ E[(g + h)^2] = 2 \]",
+        r"Let $t$ be uniformly distributed. Then \[ Var(g + t) = 1 \]",
+        r"Without symmetry of $A$, \[ u^T A v = v^T A u \]",
+        r"Let $A$ be almost symmetric. Then \[ u^T A v = v^T A u \]",
+        r"Prior work assumes that $A$ is symmetric. Here \[ u^T A v = v^T A u \]",
+        r"First suppose $a > 0$. Easy. In the remaining case, \[ b|a| = ba \]",
+        r"\textbf{Case 1: $a > 0$.} Easy. In either case, \[ b|a| = ba \]",
+        r"Let $m = a + b$. Denote by $m$ the midpoint. Then \[ m^2 = a^2 + 2ab + b^2 \]",
+        r"Let $b$ be a function of $a$. Then \[ \frac{d}{da}(ab) = b \]",
+        r"Let $u_1, \dots, u_n \in \mathbb{R}^d$. Then \[ \langle u_1, u_2 \rangle^2 = \|u_1\|^2 \|u_2\|^2 \]",
+        r"\begin{assumption}\label{s} $a = 0$. \end{assumption} If Assumption~\ref{s} fails, \[ (a + b)^2 = b^2 \]",
+    ],
+)
+def test_what_the_words_leave_open_is_neither_proved_nor_refuted(steps, check, paper):
+    assert check(steps(paper)[-1]).verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    "paper",
+    [
+        r"\[ (a + b)^2 = a^2 + 2ab + b^2 \] \[ \qquad {} + 2ab \]",
+        r"\begin{align} (a + b)^2 &= a^2 + 2ab + b^2 \intertext{and} &\quad + 2ab \end{align}",
+        r"\begin{align} (a + b)^2 &= a^2 + 2ab + b^2 \end{align} \begin{align} &+ 2ab \\ &= (b + a)^2 \end{align}",
+        r"We end up with \[ (a + b)^2 = a^2 + ab + b^2 \]",
+        r"In either case \[ (a + b)^2 = a^2 + ab + b^2 \]",
+        r"\[ (a + b)^2 = a^2 + ab + b^2 \quad \therefore \quad (a + b)^2 - ab = a^2 + b^2 \]",
+    ],
+)
+def test_a_false_claim_is_read_whole_and_refuted(steps, check, paper):
+    assert {check(step).verdict for step in steps(paper)} == {"refuted"}

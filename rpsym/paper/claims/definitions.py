@@ -156,12 +156,14 @@ def name(reading: Reading, tree: Name, context: Context) -> Term:
         return declared
     if found := _to_unfold(reading, tree, "", context, declared):
         return _written_out(reading, found, tree, (), context)
+    stated = list(symbols.stated(tree, tree.key))
+    if context.differentiating and tree.text not in context.moving and any(x.quality == "function" for x in stated):
+        declared = None
     if declared is not None:
         return laws.stated(reading, tree, declared, context)
     if context.differentiating and (found := find(reading, tree, ANY_CALL, context)):
         # Under a derivative, the name of a function alone stands for its value at its own parameters.
         return _written_out(reading, found, tree, [reading.term(each, context) for each in found.parameters], context)
-    stated = list(symbols.stated(tree, tree.key))
     if any(each.quality == "operator" for each in stated):
         raise InputError(f"{tree.typed} is an operator, which may not be linear. Write its arguments in brackets.")
     if any(spell(each.right).startswith(r"\mathbb{C}") for each in stated):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -97,7 +98,11 @@ def _refuse_imaginary(exponent: Tree, context: Context) -> None:
         exponent = exponent.parts[0]
     for factor in exponent.parts[:3] if exponent.kind == "product" else ():
         factor = factor.parts[0] if factor.kind == "negative" else factor
-        if isinstance(factor, Name) and factor.typed in ("i", r"\mathrm{i}") and factor.typed not in context.bound:
+        if (
+            isinstance(factor, Name)
+            and re.fullmatch(r"i|\\[a-z]+\{i\}", factor.typed)
+            and factor.typed not in context.bound
+        ):
             raise InputError(outside("an exponent that may be imaginary"))
 
 

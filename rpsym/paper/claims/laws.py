@@ -20,6 +20,9 @@ from rpsym.terms.errors import InputError
 if TYPE_CHECKING:
     from rpsym.paper.claims.reading import Reading
 
+_CONDITIONING = ("conditionally", "conditional", "conditioning", "conditioned")
+_PARTLY = ("given", "respect", "over", "holding", "fixed", "condition")
+
 
 def normal(reading: Reading, tree: Tree, shape: n.Shape | None, context: Context) -> tuple[n.Shape, n.Law]:
     """The shape and the law of N(mean, covariance)."""
@@ -84,6 +87,10 @@ def says_random(statement: Statement, letter: str) -> bool:
     """Whether a statement gives the letter a law, calls it random, or takes the mean of it alone."""
     if statement.sign.text == r"\sim" or statement.quality == "random":
         return any(piece.text == letter for piece in statement.left)
+    words = statement.setting.sentence.words if statement.setting.sentence else []
+    if statement.is_subject and statement.left[0].text == letter:
+        drawn = {"normal", "uniform", "uniformly", "distributed", "variance"}.intersection(words)
+        return bool(drawn) and (statement.cue in ("let", "") and bool({"be", "draw", "has", "is"} & set(words[:4])))
     averaged = bool(statement.left) and statement.left[0].text in EXPECTATIONS and not statement.left[0].sub
     return averaged and statement.role not in ("claim", "aim") and letters_of(statement.left[1:]) == {letter}
 
@@ -105,10 +112,14 @@ def seems_random(reading: Reading, symbol: n.Symbol, context: Context) -> bool:
 def conditioned(reading: Reading, context: Context) -> list[Tree]:
     """What the sentence of a mean conditions on, as in "conditionally on X"."""
     sentence = context.setting.sentence
-    if sentence is None or not {"conditionally", "conditional", "conditioning", "conditioned", "given"} & set(
-        sentence.words
-    ):
+    words = set(sentence.words if sentence else ())
+    if words.isdisjoint((*_CONDITIONING, *_PARTLY)):
         return []
     near = context.scope.facts.statements[max(context.scope.link.number - 12, 0) : context.scope.link.number + 12]
     named = [each for each in near if each.role == "mention" and each.setting.sentence is sentence]
+    random = [each for each in named if getattr(context.setting.declared.names.get(spell(each.left)), "law", None)]
+    if words.isdisjoint(_CONDITIONING):
+        if random:
+            raise InputError("the words say which symbols the mean is over.")
+        return []
     return [reading.evidence.tree(each, each.left) for each in named]

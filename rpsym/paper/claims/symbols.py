@@ -244,9 +244,13 @@ class Symbols:
         return None
 
     def note_declared(self, meaning: object, name: Name) -> None:
-        for part in meaning.free if isinstance(meaning, n.Node) else ():
+        if not isinstance(meaning, n.Node):
+            return
+        for part in meaning.free:
             self.how.setdefault(part.name, "declared")
-            self.letters.setdefault(part.name, frozenset((name.text if not is_dimension(part) else part.name,)))
+            # A size or a parameter of its law has letters of its own.
+            own = not any(part in other.free and part != other for other in meaning.free)
+            self.letters.setdefault(part.name, frozenset((name.text if own else part.name,)))
 
     def _as_entry(self, name: Name, context: Context) -> tuple[Name, tuple[Tree, ...]] | None:
         """The declared vector or matrix of which the name is an entry, and the subscripts that pick it."""
@@ -267,7 +271,7 @@ class Symbols:
                 numbered = any(each.kind == "number" for each in subs[count:])
                 rival = numbered and (
                     any(key.startswith(name.text + "_") and key[-1].isdigit() for key in declared.spelled)
-                    or any(spell(each.left) == name.typed for each in self.stated(name, name.key))
+                    or any(_names_a_point(each) for each in self._reading.scope.about([name.text]))
                 )
                 return None if rival else (owner, subs[count:])
         return None
@@ -421,6 +425,16 @@ class Symbols:
                 name = part.name.replace(SLOT, r"\cdot ").replace(" }", "}").replace(" )", ")")
                 found[name] = SymbolReading(name, ", ".join(words), self.how[part.name])  # type: ignore[arg-type]
         return tuple(found.values())
+
+
+def _names_a_point(statement: Statement) -> bool:
+    """Whether it brings in a numbered vector, such as x_1, which is then no entry of x."""
+    words = statement.setting.sentence.words if statement.setting.sentence else []
+    brought = statement.role == "mention" and not {"points", "vectors"}.isdisjoint(words)
+    said = said_by(statement) if statement.role == "declaration" else None
+    return bool(statement.left[:1] and statement.left[0].sub) and (
+        brought or (said is not None and said.kind != SCALAR)
+    )
 
 
 def _typed(tree: Tree) -> str:

@@ -1,7 +1,8 @@
 """Go through the outline once, and collect all that the paper and its comments state."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -11,8 +12,8 @@ from rpsym.paper.facts.forms import note_forms
 from rpsym.paper.facts.prose import Bearing, bearings, described
 from rpsym.paper.facts.ranges import restrict
 from rpsym.paper.facts.roles import Reach, Roles, stated
-from rpsym.paper.facts.statement import FOREVER, Role, Setting, Statement, head_of
-from rpsym.paper.facts.words import TURNS
+from rpsym.paper.facts.statement import CHECKED, FOREVER, Role, Setting, Statement, head_of
+from rpsym.paper.facts.words import DISOWNING, NEUTRAL, TURNS
 from rpsym.paper.structure.outline import Block, Outline, Sentence
 from rpsym.paper.structure.scan import Directive, Formula
 from rpsym.paper.syntax.chains import Chain, chains_of
@@ -121,7 +122,11 @@ class _Gatherer:
 
     def _sentence(self, sentence: Sentence) -> None:
         self._facts.sentences[sentence.number] = sentence
-        if TURNS.intersection(sentence.words):
+        words = sentence.words
+        if DISOWNING.intersection(words):
+            sentence.cites.clear()
+        sentence.block.cites |= sentence.cites
+        if _turns(words):
             self._leave_case(sentence.block)
         formulas = {at: part for at, part in enumerate(sentence.parts) if isinstance(part, Formula)}
         rows = {at: row for at, each in formulas.items() if isinstance(row := self._rows[id(each)][1], tuple)}
@@ -141,7 +146,10 @@ class _Gatherer:
                 self._seen |= seen if formula.displayed and moods[at].mood != "state" else set()
         self._seen |= seen
         restrict(self._facts.statements[first:], sentence.words)
-        self._cases[sentence.block] += [each for each in self._facts.statements[first:] if each.is_case]
+        for statement in self._facts.statements[first:]:
+            self._cases[sentence.block] += [statement] if statement.is_case else []
+            if words[:2] in (["for", "example"], ["for", "instance"]) and statement.role not in CHECKED:
+                statement.stop = min(statement.stop, self._paragraph_ends[sentence.paragraph], last + 3)
         note_forms(self._facts.statements[first:], sentence.words, self._facts.forms)
 
     def _leave_case(self, block: Block) -> None:
@@ -187,8 +195,9 @@ class _Gatherer:
                 mention = Statement(
                     "mention" if named else "aside", item, sign, (), setting, reach.start, cue=bearing.cue
                 )
+                mention.is_subject = named and at == min(rows)
                 mention.renews = self._renewed(mention, bearing) if named else ()
-                mention.stop = FOREVER if named else reach.sentence
+                mention.stop = FOREVER if named or bearing.mood in ("define", "assume") else reach.sentence
                 self._add(mention)
             for quality, size in qualities:
                 standing = bearing.mood != "assume"
@@ -201,7 +210,8 @@ class _Gatherer:
         fresh = bearing.cue in ("let", "define", "denote", "any", "every", "all", "each", "fix", "consider")
         fresh |= bearing.cue == "for" and bool({"any", "every", "all"} & set(words))
         fresh |= not bearing.cue and words[:3] in (["here", "is", "the"], ["here", "denotes", "the"])
-        fresh |= statement.role == "mention" and "draw" in words[:3]
+        verbs = {"draw", "denote", "redefine", "replace", "stands"}
+        fresh |= statement.is_subject and not verbs.isdisjoint(words[:4])
         name = spell(statement.left)
         return (name, name + "(") if fresh else ()
 
@@ -214,6 +224,7 @@ class _Gatherer:
         mode = self._take_mode(sentence.block)
         setting = self._setting(sentence.block, sentence, displayed=True)
         setting.commented = mode == "given"
+        setting.words = _loose_words([row, *notes] if isinstance(row, tuple) else ())
         self._settings[id(formula)].append(setting)
         for sign in _signs(formula, row):
             self._facts.signs[_place(sign.token)] = (
@@ -307,6 +318,18 @@ class _Gatherer:
         self._declared = self._declared.including(spell((head.name,)), None, made.number, head.parameters is not None)
         if head.name.sub and head.parameters is not None:
             self._declared = replace(self._declared, spelled={**self._declared.spelled, head.name.text: True})
+
+
+def _turns(words: list[str]) -> bool:
+    """Whether a sentence leaves the case that was supposed before it."""
+    other = "case" in words and not {"this", "that", "which"} & set(words[: words.index("case")][-1:])
+    numbered = words[:3] in (["(", "ii", ")"], ["(", "iii", ")"], ["(", "b", ")"], ["(", "c", ")"])
+    return other or numbered or words[:2] == ["if", "not"] or not TURNS.isdisjoint(words)
+
+
+def _loose_words(rows: Sequence[Row]) -> str:
+    texts = (piece.text for row in rows for piece in row if piece.kind == "text")
+    return " ".join(word for word in re.findall("[a-z]{2,}", " ".join(texts).lower()) if word not in NEUTRAL)
 
 
 def _leads_to_display(sentence: Sentence) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from rpsym.paper.facts.words import GLUE, MOODS, NOUNS, QUALIFIERS, SUBORDINATE, Mood, properties, word_set
+from rpsym.paper.facts.words import GLUE, MOODS, NOUNS, QUALIFIERS, SUBORDINATE, Mood, affirmed, properties, word_set
 from rpsym.paper.structure.scan import Formula
 from rpsym.paper.syntax.pieces import Row
 
@@ -44,11 +44,10 @@ def bearings(parts: Parts, related: set[int]) -> dict[int, Bearing]:
             if part.displayed:
                 far = current.mood in ("aim", "deny", "solve") and at - cued > _AIM_REACH
                 spent = filled and current.mood != "aim" and before not in ("and", "that", "by", "as", "if")
-                stale = (
-                    current.cue in ("with", "take", "taking", "set", "write", "choose", "substituting")
-                    and before != current.cue
+                stale = current.cue in ("with", "take", "taking", "set", "write", "choose", "substituting") and (
+                    before != current.cue or (before == "with" and not current.trailing)
                 )
-                stale |= far
+                stale |= far or before == "case"
                 # A sentence that starts with "when" or "setting" has its main clause still to come.
                 opened = current.cue in SUBORDINATE and current.cue in parts[:3] and not parts[at + 1 :]
                 stale |= opened and (filled or not direct or before == ",")
@@ -115,6 +114,8 @@ def _mood(parts: Parts, at: int, current: Bearing) -> Mood | None:
             return None
     if before == "not" and mood == "assume":
         return None
+    if mood == "assume" and {"work", "works", "analyses", "literature", "authors"} & set(parts[:at][-3:]):
+        return "deny"
     if word == "assumption" and after != "that":
         return "reason"
     if word == "given" and (after == "by" or after == "as"):
@@ -160,7 +161,12 @@ def described(parts: Parts, at: int, rows: dict[int, Row], related: bool) -> Ite
         parts, range(start - 1 - (start > 1 and parts[start - 1] == "," and parts[start - 2] in NOUNS), -1, -1), rows
     )[::-1]
     owned = start > 0 and parts[start - 1] == "of"
-    if owned and start > 1 and parts[start - 2] == "symmetry":
+    if (
+        owned
+        and start > 1
+        and parts[start - 2] == "symmetry"
+        and {"by", "using", "from"} & set(parts[: start - 2][-2:])
+    ):
         yield "symmetric", ()
     # In "v is a unit vector $...$" the phrase is about v.
     phrases = [] if before and before[0] > 1 and parts[before[0] - 1] in _LINKING[:3] and related else [before]
@@ -179,6 +185,7 @@ def described(parts: Parts, at: int, rows: dict[int, Row], related: bool) -> Ite
         words = [part for k in phrase if isinstance(part := parts[k], str)]
         nouns = [NOUNS[word] for word in words if word in NOUNS][-1:]
         flags, left = properties(words)
+        flags = flags if phrase is before else affirmed(words)
         nouns = ["matrix"] if nouns == ["operator"] and (flags or "linear" in words) else nouns
         nouns = ["operator"] if not nouns and "projection" in words and "convex" in parts else nouns
         # Before a name, only the words that stand right by it are about it.

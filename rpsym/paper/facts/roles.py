@@ -80,6 +80,8 @@ class Roles:
             )
             made.last = at + 1 == len(chain.signs)
             self._scope(made, chain)
+            if sign.note in ("?", "!"):
+                made.caveat = f"the {sign.note} on its sign says that it is not claimed."
             if sign.note == "c":
                 made.doubt = "the c on its sign may mean up to a constant."
             parts = list(spread(made))
@@ -260,6 +262,10 @@ class Roles:
                 link.doubt = "it may follow only from what stands before its arrow."
                 link.caveat = link.caveat or next((premise.caveat for premise in chain.premises if premise.caveat), "")
             return
+        if arrow == r"\therefore":
+            for link in earlier:
+                link.otherwise = "" if self._setting.displayed else link.otherwise
+            return
         if arrow != r"\impliedby":
             self._suppose(
                 [self._made[premise][-1] for premise in chain.premises if _is_single(self._made[premise])], links
@@ -272,9 +278,7 @@ class Roles:
             self._suppose(links[-1:], [first])
             first.caveat = first.caveat or chain.caveat or ("" if links else "it is one side of an equivalence.")
         # Neither side of an equivalence is asserted, and nor is what follows from a hypothesis.
-        if arrow != r"\therefore" and (
-            arrow != r"\implies" or any(link.otherwise or link.cue == "arrow" for link in earlier)
-        ):
+        if arrow != r"\implies" or any(link.otherwise or link.cue == "arrow" for link in earlier):
             for link in (*links, *earlier):
                 link.cue = "arrow"
                 link.links = () if arrow != r"\implies" or link in earlier[:1] else link.links

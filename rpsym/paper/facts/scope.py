@@ -171,7 +171,7 @@ class Scope:
         if later.role == "definition" and statement.role != "definition":
             # A value for a name leaves its shape, and what the theorem asks of it.
             return statement.role in SUPPOSED and statement.sign.text == "="
-        if later.role == "mention" and not later.cue and statement.role == "definition":
+        if later.role == "mention" and later.setting.sentence and later.setting.sentence.words[:1] == ["here"]:
             return _chapter(later.setting.block) is not _chapter(statement.setting.block)
         rival = later.setting.block.kind == "algorithm" and later.setting.block not in self._outward
         return not (rival and self.is_cited(statement) and not self.is_cited(later))

@@ -64,6 +64,8 @@ class Setting:
     declared: Declared
     displayed: bool = False
     commented: bool = False
+    # The words in a display that no statement accounts for, such as a reason in a tag.
+    words: str = ""
     statements: list[Statement] = field(default_factory=list)
 
 
@@ -86,6 +88,8 @@ class Statement:
     # The links of its chain up to this one, which is not among them.
     before: tuple[Statement, ...] = ()
     last: bool = True
+    # Whether it is the first name that its sentence mentions.
+    is_subject: bool = False
     # Why it cannot be read, why it may hold in some cases only, and why else a counterexample may mislead.
     unread: str = ""
     caveat: str = ""

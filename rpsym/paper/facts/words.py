@@ -20,7 +20,7 @@ _MOODS: dict[Mood, frozenset[str]] = {
         "let letting define defined defines defining denote denoted denotes denoting write writing set setting put "
         "where with take taking choose choosing chosen introduce call substituting"
     ),
-    "assume": word_set("suppose assume assumed assumption fix consider throughout subject"),
+    "assume": word_set("suppose assume assumes assumed assumption fix consider throughout subject"),
     "if": word_set("if when whenever provided case under given assuming supposing"),
     "for": word_set("for every any each all"),
     "aim": word_set(
@@ -46,14 +46,27 @@ QUALIFIERS = word_set("or expectation average distribution law probability other
 PARTICULAR = word_set("some exists exist such induction inductive inductively smallest largest")
 # A sentence with one of these leaves the case that was supposed before it.
 TURNS = word_set(
-    "otherwise conversely general contradiction contradicts contradicting inductive alternative complement"
+    "otherwise conversely general arbitrary contradiction contradicts contradicting absurd impossible inductive "
+    "alternative complement remaining cases"
+)
+# A sentence with one of these takes back an assumption that it cites.
+DISOWNING = word_set("without relax relaxing unlike drop dropping remove replace violated fails fail instead not")
+# A sentence with one of these may say what a name in it is.
+DESCRIBING = word_set(
+    "let be is are has have does do denote denotes equal equals write take choose suppose assume if when whenever "
+    "since because for condition"
+)
+# Only these may stand before a property that a name has.
+_BEFORE_PROPERTY = word_set(
+    "a an the any some every all two each and , also both real square fixed given known strictly assumed to be "
+    "dimensional valued deterministic arbitrary column row sample population corresponding associated resulting same"
 )
 # The link is meant for some values only, or loosely.
 HEDGES = word_set(
     "probability sufficiently large small enough eventually asymptotically approximately approximation some exists "
-    "exist general distinct contradiction absurd constant constants ignoring dropping neglecting omitting unless "
+    "exist general distinct constant constants ignoring dropping neglecting omitting unless "
     "solve solving solution roots zero optimality optimum maximum minimum stationary condition conditions "
-    "orthogonality idempotence commute conditionally conditional constraint wrong incorrect mistake"
+    "whp orthogonality idempotence commute conditionally conditional constraint wrong incorrect mistake"
 )
 # It follows from what was said before.
 SEQUELS = word_set("then thus hence therefore this so consequently")
@@ -96,6 +109,14 @@ _PROPERTIES = (
 _NEGATIONS = word_set(
     "not non or skew anti block necessarily nearly approximately rows off neither cross plus left right"
 )
+
+
+def affirmed(words: Sequence[str]) -> list[str]:
+    """The properties in a phrase about a name, unless a word such as "almost" comes before them."""
+    flags, left = properties(words)
+    first = next((at for at in range(len(words)) if properties(words[: at + 1])[0]), 0)
+    lead = [word for word in words[:first] if word in left]
+    return flags if all(word in _BEFORE_PROPERTY or word in NOUNS for word in lead) else []
 
 
 def properties(words: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -23,7 +23,6 @@ _KINDS: tuple[tuple[BlockKind, str], ...] = (
 )
 _ABBREVIATION = re.compile("[a-z]|eqs?|eqn|cf|al|resp|fig|sec|thm|lem|prop|def|alg|vs|etc|ie|eg|iid|wrt|approx|ineq")
 _BRANCH = re.compile(r"\\[ule]{0,2}(if|else|elsif|elseif)", re.IGNORECASE)
-_DISOWNING = ("without", "relax", "relaxing", "unlike", "drop", "dropping", "remove", "violated", "instead")
 _ENDS_PROOF = (r"\qed", r"\qedhere", r"\QED", r"\blacksquare", r"\endproof")
 
 
@@ -145,6 +144,9 @@ class _Builder:
             return
         if word[0].isupper() and isinstance(last, Formula) and last.displayed:
             self._sentence = None
+        ended = self._sentence.parts[-1:] if self._sentence and word in ("case", "cases") else []
+        if ended in (["either"], ["both"], ["any"], ["all"]) and self._block.kind == "case" and self._sentence:
+            self._block = self._sentence.block = self._block.parent or self._block
         if self._sentence is None and word == "Case":
             self._close("case")
             self._open("case")
@@ -182,9 +184,8 @@ class _Builder:
             self._proofs += [
                 (block, labels[0]) for block in (self._block,) if "proof" in words and len(sentence.parts) < 6
             ]
-        elif words.isdisjoint(_DISOWNING):
+        else:
             sentence.cites.update(labels)
-            self._block.cites.update(labels)
 
     def _mark(self, mark: Mark) -> None:
         match mark.kind:

@@ -338,12 +338,18 @@ class _Scanner:
 def _join_continuation(events: list[Event]) -> None:
     """A display right after another goes on with it. If it cannot stand alone, it is one more row of it."""
     below = events[-1]
-    above = next((each for each in events[-2:-12:-1] if not isinstance(each, Mark) or each.kind == "heading"), None)
+    # The rows of one environment go on across the text between them.
+    passed = (Mark, str) if isinstance(below, Formula) and below.goes_on else Mark
+    earlier = (
+        each for each in events[-2:-60:-1] if not isinstance(each, passed) or getattr(each, "kind", "") == "heading"
+    )
+    above = next(earlier, None)
     if not (isinstance(above, Formula) and above.displayed and isinstance(below, Formula) and below.displayed):
         return
     below.goes_on = True
-    first, *others = [token.text for token in below.tokens if token.text not in _LAYOUT] or [""]
-    related = not vocabulary.RELATIONS.keys().isdisjoint(others)
+    first = next((token.text for token in below.tokens if token.text not in (*_LAYOUT, "{", "}")), "")
+    row = takewhile(lambda token: token.text != "\\\\" or first == "-", below.tokens)
+    related = any(token.text in vocabulary.RELATIONS for token in row)
     waiting = vocabulary.RELATIONS.keys().isdisjoint(token.text for token in above.tokens)
     if first in (r"\times", r"\cdot") or (first in ("+", "-") and (waiting or not related)):
         above.tokens += [below.opening.saying("\\\\"), *below.tokens]

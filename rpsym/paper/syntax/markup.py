@@ -134,6 +134,10 @@ class _Reader:
             while stream.take("_") or stream.take("^"):
                 self._note(content, self._script_row())
             self._place(content, token)
+        elif text == r"\cancelto":
+            value, content = self._argument(), self._argument()
+            self._note(content, value)
+            self._place(content, token)
         elif text in v.WRAPPERS:
             for _ in range(v.WRAPPERS[text] - 1):
                 stream.argument()
@@ -169,8 +173,16 @@ class _Reader:
         """A brace says that its content is related to something, or gives it a name."""
         if content and label and label[0].kind == "relation":
             self.notes.append((*content, *label))
+        elif content and len(label) == 1 and label[0].kind == "number":
+            self.notes.append((*content, Piece("relation", "=", label[0].token), *label))
         elif content and len(label) == 1 and label[0].kind == "name" and not label[0].worded:
             self.notes.append((*label, Piece("relation", ":=", label[0].token), *content))
+        else:
+            self.notes += [
+                (Piece("text", each.note if each.worded else each.text, each.token),)
+                for each in label
+                if each.worded or each.kind == "text"
+            ]
 
     def _silent(self, token: Token) -> None:
         arguments = [self.stream.argument() for _ in range(v.SILENT[token.text])]
