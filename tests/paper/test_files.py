@@ -74,3 +74,7 @@ def test_a_formula_that_is_not_utf8_says_so(tmp_path):
     spoilt, clean = read(paper)
     assert "UTF-8" in spoilt
     assert clean == "1 = 1"
+
+
+def test_a_character_means_the_same_when_it_is_saved_in_two_parts(readings):
+    assert readings("\\[ a^2 + 1 =\u0338 0 \\]") == readings("\\[ a^2 + 1 \u2260 0 \\]") == ["a**2 + 1 != 0"]

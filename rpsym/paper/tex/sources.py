@@ -1,6 +1,7 @@
 """Find and read the files of a paper. Only regular files under its root are followed, and none is written."""
 
 import os
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -46,7 +47,7 @@ class Sources:
         if "\0" in source:
             line = source.count("\n", 0, source.index("\0")) + 1
             raise InputError("this is not UTF-8 text. Save the LaTeX source as UTF-8.", str(path), line)
-        return tokenize(source, str(path))
+        return tokenize(unicodedata.normalize("NFC", source), str(path))
 
     def find(self, names: Sequence[str], folders: Sequence[Path]) -> Path | None:
         """The first of these files, in the first folder that has one. A link is judged by its target."""
