@@ -26,6 +26,11 @@ _MUTATE_STATUS = """exit status:
   2  a file is unusable, or no slip could be planted
   3  a slip was neither refuted nor proved, or a step was not read"""
 
+_VERIFY_STATUS = """exit status:
+  0  every proof holds
+  1  a proof does not hold
+  2  a file is damaged, or there is no proof"""
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     return guarded(lambda: _main(arguments))
@@ -80,7 +85,9 @@ def _parser() -> argparse.ArgumentParser:
         _add_checking_options(each)
     for each in (check, mutate):
         each.add_argument("--json", action="store_true", help="print the results as JSON, and nothing else")
-    check.add_argument(
+    part_or_whole = check.add_mutually_exclusive_group()
+    part_or_whole.add_argument("--certificates", type=Path, metavar="DIR", help="write the proofs to DIR, for `verify`")
+    part_or_whole.add_argument(
         "--only",
         type=_lines,
         action="append",
@@ -97,6 +104,9 @@ def _parser() -> argparse.ArgumentParser:
     mode.add_argument("--pdf", action="store_true", help="also compile the reports; this needs TeX")
     mode.add_argument("--check", action="store_true", help="write nothing, and exit with 1 if a report is out of date")
 
+    verify = command("verify", "replay the proofs that `check --certificates` wrote, without search", _VERIFY_STATUS)
+    verify.add_argument("folder", type=Path, metavar="DIR", help="a folder of certificates, or one file")
+    verify.add_argument("--budget", type=_factor, default=1.0, metavar="X", help="allow each proof X times the work")
     context = command("context", "print how the symbols of a paper were read, as a draft of a context file")
     context.add_argument("--root", type=Path, metavar="DIR", help=_ROOT)
     context.add_argument("paper", type=Path, metavar="PAPER", help="a .tex file")

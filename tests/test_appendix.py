@@ -30,7 +30,7 @@ from rpsym import (
     tr,
     vector,
 )
-from rpsym.check import Checker
+from rpsym.check.verdicts import Checker
 from rpsym.script.loader import Loader
 from rpsym.search.closed_form import is_closed
 

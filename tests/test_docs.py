@@ -26,7 +26,7 @@ from typing import NamedTuple, get_args
 import pytest
 
 import rpsym
-from rpsym.results import Verdict
+from rpsym.records.results import Verdict
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

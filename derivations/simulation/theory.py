@@ -13,8 +13,8 @@ from designs import COUNTS, Design
 from measure import Point
 
 from rpsym import InputError, evaluate
-from rpsym.check import Checker
-from rpsym.document import Step
+from rpsym.check.verdicts import Checker
+from rpsym.records.document import Step
 from rpsym.regression import risk, shrinkage
 from rpsym.terms.nodes import Term
 

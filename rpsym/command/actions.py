@@ -9,20 +9,28 @@ from pathlib import Path
 
 from rpsym.command.data import check_data
 from rpsym.command.pool import Pool
-from rpsym.command.shelf import allow_deep_formulas
 from rpsym.command.sources import Loaded, load_paths, shown
 from rpsym.command.status import Status, exit_status
+from rpsym.command.streams import guarded
 from rpsym.command.summary import check_lines, counted, error_lines, total_lines
 from rpsym.command.terminal import progress, show
-from rpsym.document import Document, Lines, Reach, Step
-from rpsym.results import DerivationResult, StepResult
+from rpsym.command.transfer import allow_deep_formulas
+from rpsym.records.document import Document, Lines, Reach, Step
+from rpsym.records.results import DerivationResult, StepResult
 from rpsym.terms.errors import InputError
 
 MAX_FILES_NAMED = 4
 
 
 def run(options: Namespace) -> Status:
-    actions = {"check": _check, "report": _report, "mutate": _mutate, "context": _context, "init": _init}
+    actions = {
+        "check": _check,
+        "report": _report,
+        "mutate": _mutate,
+        "verify": _verify,
+        "context": _context,
+        "init": _init,
+    }
     try:
         return actions[options.command](options)
     except InputError as error:
@@ -30,8 +38,12 @@ def run(options: Namespace) -> Status:
         return Status.UNUSABLE
 
 
-def run_script(documents: Sequence[Document]) -> Status:
+def run_script(documents: Sequence[Document]) -> int:
     """What `rpsym report` does, for derivations that this process has built."""
+    return guarded(lambda: _run_script(documents))
+
+
+def _run_script(documents: Sequence[Document]) -> Status:
     documents = [replace(document, file=shown(document.file, ".")) for document in documents]
     with Pool() as pool:
         results = _results(pool, documents)
@@ -46,7 +58,19 @@ def _check(options: Namespace) -> Status:
     else:
         show(check_lines(results, options.strict, options.all or bool(options.only)))
         _show_totals(results, errors)
+    if options.certificates and results:
+        from rpsym.command.proof_files import write_certificates
+
+        files = write_certificates(results, options.certificates)
+        show([[f"Wrote {counted(len(files), 'file')} of certificates to {options.certificates}"]], stderr=options.json)
     return exit_status(results, errors, options.strict)
+
+
+def _verify(options: Namespace) -> Status:
+    from rpsym.command.proof_files import verify_folder
+
+    allow_deep_formulas()
+    return verify_folder(options.folder, options.budget)
 
 
 def _report(options: Namespace) -> Status:
@@ -131,7 +155,8 @@ def _init(options: Namespace) -> Status:
 
 
 def _load_and_check(options: Namespace) -> tuple[list[DerivationResult], list[InputError]]:
-    with Pool(options.seed, options.budget, options.jobs) as pool:
+    certify = getattr(options, "certificates", None) is not None
+    with Pool(options.seed, options.budget, options.jobs, certify=certify) as pool:
         loaded = _load(pool, options)
         results = _results(pool, loaded.documents)
     if results and not any(results) and not loaded.errors:

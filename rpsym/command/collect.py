@@ -13,7 +13,7 @@ from rpsym.command.sources import Loaded, is_script, is_source, load_file
 from rpsym.command.status import Status, step_status
 from rpsym.command.summary import error_lines
 from rpsym.command.terminal import harmless, plain
-from rpsym.document import Step
+from rpsym.records.document import Step
 from rpsym.script.outline import Outline
 
 

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from rpsym.command.sources import shown
-from rpsym.document import Step
-from rpsym.evidence import Counterexample, Value
-from rpsym.results import DerivationResult, StepResult
+from rpsym.records.document import Step
+from rpsym.records.evidence import Counterexample, Value
+from rpsym.records.results import DerivationResult, StepResult
 from rpsym.terms.errors import InputError
 
 SCHEMA = 1
@@ -45,6 +45,10 @@ def _step(result: StepResult, given: str) -> Data:
         "statement": _text(step.relation),
         "hypotheses": list(map(str, step.hypotheses)),
         "reason": result.reason,
+        "reasons": [
+            {"code": each.code, **each.span._replace(file=shown(each.span.file, given))._asdict()}
+            for each in result.reasons
+        ],
         "suspicion": result.suspicion or None,
         "premises": [asdict(each) | {"file": shown(each.file, given)} for each in result.premises],
         "symbols": [asdict(each) for each in result.symbols],

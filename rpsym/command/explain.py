@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from rpsym.command.sources import shown
 from rpsym.command.terminal import Line, Styled
-from rpsym.document import Step
-from rpsym.evidence import Counterexample, Value
-from rpsym.results import StepResult
+from rpsym.records.document import Step
+from rpsym.records.evidence import Counterexample, Value
+from rpsym.records.results import StepResult
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.nodes import Symbol
 from rpsym.terms.traversal import walk

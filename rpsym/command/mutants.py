@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
+from rpsym.check.slips import slips
 from rpsym.command.data import SCHEMA, Data, errors_data, place_data
 from rpsym.command.explain import field, formula, place
 from rpsym.command.status import Status
 from rpsym.command.summary import counted
 from rpsym.command.terminal import Line, Styled
-from rpsym.document import Document, Step
-from rpsym.mutate import slips
-from rpsym.results import StepResult
+from rpsym.records.document import Document, Step
+from rpsym.records.results import StepResult
 from rpsym.terms.errors import InputError
 
 Outcome = Literal["refuted", "true", "escaped"]

@@ -16,10 +16,11 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self
 
-from rpsym.command.shelf import Shelf, allow_deep_formulas
+from rpsym.command.transfer import Transfer, allow_deep_formulas
 from rpsym.command.worker import Worker
-from rpsym.document import Document, Reach, Step
-from rpsym.results import StepResult
+from rpsym.records.document import Document, Reach, Step
+from rpsym.records.reasons import Reason
+from rpsym.records.results import StepResult
 from rpsym.terms.errors import InputError
 
 # The checker stops itself well before these. They catch a script, or a call into a library, that does not return.
@@ -40,12 +41,14 @@ class Lost:
 
 
 class Pool:
-    def __init__(self, seed: int = 0, budget: float = 1.0, jobs: int | None = None, advise: bool = True) -> None:
+    def __init__(
+        self, seed: int = 0, budget: float = 1.0, jobs: int | None = None, advise: bool = True, certify: bool = False
+    ) -> None:
         allow_deep_formulas()
-        self._settings = {"seed": seed, "budget": budget, "advise": advise}
+        self._settings = {"seed": seed, "budget": budget, "advise": advise, "certify": certify}
         self._budget = budget
         self._jobs = jobs or min(_cores(), MAX_DEFAULT_JOBS)
-        self._shelf = Shelf()
+        self._transfer = Transfer()
         self._news: list[object] = []  # What every worker must hear, in order, before its next request.
         self._answers: SimpleQueue[tuple[Worker, bytes | None]] = SimpleQueue()
         self._workers: list[Worker] = []
@@ -76,15 +79,15 @@ class Pool:
             raise InputError(f"loading this file {answer.how}", file, line)
         self._news.append(("open", answer))
         worker.skip_own_news()
-        loaded: list[Document] | InputError = self._shelf.open(answer, keep=True)
+        loaded: list[Document] | InputError = self._transfer.open(answer, keep=True)
         if isinstance(loaded, InputError):
             raise loaded
         return loaded
 
     def check(self, steps: Sequence[Step], progress: Callable[[], None] = lambda: None) -> list[StepResult]:
         """The results of the steps, in their order."""
-        if new := [step for step in steps if step not in self._shelf.numbers]:
-            self._news.append(("open", self._shelf.pack(new, keep=True)))
+        if new := [step for step in steps if step not in self._transfer.numbers]:
+            self._news.append(("open", self._transfer.pack(new, keep=True)))
         results: dict[Step, StepResult] = {}
         while pending := [step for step in steps if step not in results]:
             for result in self._round(pending):
@@ -101,7 +104,7 @@ class Pool:
         unsettled = OrderedDict.fromkeys(steps)
         waiting = deque(
             deque(run)
-            for _, run in groupby(steps, key=lambda step: id(step.origin.paper if step.origin else step.siblings))
+            for _, run in groupby(steps, key=lambda step: id(step.origin.paper) if step.origin else step.file)
         )
         runs: dict[Worker, deque[Step]] = {}
         busy: dict[Worker, tuple[Step, bool]] = {}
@@ -111,18 +114,19 @@ class Pool:
                 if worker not in busy and (run := runs.get(worker) or _next_run(waiting, runs)):
                     runs[worker], step = run, run.popleft()
                     busy[worker] = step, step is next(iter(unsettled))
-                    worker.ask(("check", self._shelf.numbers[step]), self._news)
+                    worker.ask(("check", self._transfer.numbers[step]), self._news)
             worker, answer = self._wait(list(busy))
             step, was_first = busy.pop(worker)
             if isinstance(answer, bytes):
-                result = self._shelf.open(answer, keep=False)
+                result = self._transfer.open(answer, keep=False)
             else:
                 rest = runs.pop(worker)
                 if not was_first:
                     continue
                 waiting.extendleft([rest] if rest else [])
-                result = StepResult(step, "unknown", f"checking this step {answer.how}")
-                self._news.append(("give up", self._shelf.numbers[step], result.reason))
+                reason = Reason("stopped", step.span, answer.how)
+                result = StepResult(step, "unknown", (reason,))
+                self._news.append(("give up", self._transfer.numbers[step], reason))
             del unsettled[step]
             yield result
 

@@ -13,14 +13,14 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO, Any
 
-from rpsym.command.shelf import Shelf, allow_deep_formulas
-from rpsym.document import Document, Reach
+from rpsym.command.transfer import Transfer, allow_deep_formulas
+from rpsym.records.document import Document, Reach
 from rpsym.script.loader import Loader
 from rpsym.script.watchdog import Notice
 from rpsym.terms.errors import InputError
 
 
-def serve(seed: int, budget: float, advise: bool) -> None:
+def serve(seed: int, budget: float, advise: bool, certify: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     requests: SimpleQueue[Any] = SimpleQueue()
     incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -42,18 +42,18 @@ def serve(seed: int, budget: float, advise: bool) -> None:
         pickle.dump(message, answers)
         answers.flush()
 
-    shelf, loader = Shelf(), Loader(answer)
-    checker = LinkChecker(seed, budget, advise, lambda: answer(Notice(None)))
+    transfer, loader = Transfer(), Loader(answer)
+    checker = LinkChecker(seed, budget, advise, lambda: answer(Notice(None)), certify)
     while True:
         match requests.get():
             case "open", parcel:
-                shelf.open(parcel, keep=True)
+                transfer.open(parcel, keep=True)
             case "give up", number, reason:
-                checker.give_up(shelf.steps[number], reason)
+                checker.give_up(transfer.steps[number], reason)
             case "check", number:
-                answer(shelf.pack(checker.check(shelf.steps[number]), keep=False))
+                answer(transfer.pack(checker.check(transfer.steps[number]), keep=False))
             case "load", path, reach:
-                answer(shelf.pack(_load(loader, path, reach), keep=True))
+                answer(transfer.pack(_load(loader, path, reach), keep=True))
 
 
 def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:

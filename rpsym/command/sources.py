@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rpsym.command.pool import Pool
-from rpsym.document import Document, Reach
+from rpsym.records.document import Document, Reach
 from rpsym.script.outline import Outline
 from rpsym.terms.errors import InputError
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from rpsym.results import DerivationResult, StepResult
+from rpsym.records.results import DerivationResult, StepResult
 from rpsym.terms.errors import InputError
 
 

@@ -8,7 +8,8 @@ from rpsym.command.explain import field, formula, grounds, in_full, place, posit
 from rpsym.command.sources import shown
 from rpsym.command.status import Status, step_status
 from rpsym.command.terminal import Line, Styled
-from rpsym.results import DerivationResult, StepResult, Verdict
+from rpsym.records.reasons import Reason
+from rpsym.records.results import DerivationResult, StepResult, Verdict
 from rpsym.terms.errors import InputError
 
 MAX_PLACES = 12
@@ -93,10 +94,10 @@ def _undecided(steps: list[Located]) -> Iterator[Line]:
 
 
 def _by_cause(steps: list[Located]) -> Iterator[Line]:
-    """Undecided links, counted by their cause. Causes that differ only in their symbols count as one."""
-    groups: dict[str, list[Located]] = defaultdict(list)
+    """Undecided links, counted by their cause."""
+    groups: dict[object, list[Located]] = defaultdict(list)
     for each in steps:
-        groups[_cause(each[0].reason or each[0].verdict)].append(each)
+        groups[each[0].verdict, *map(_cause, each[0].reasons[:1])].append(each)
     ordered = sorted(groups.values(), key=len, reverse=True)
     if steps:
         yield [
@@ -111,8 +112,9 @@ def _by_cause(steps: list[Located]) -> Iterator[Line]:
     yield from [[]] if steps else ()
 
 
-def _cause(reason: str) -> str:
-    return " ".join(word for word in reason.split() if word.rstrip(".,:").isalpha() and len(word) > 2)
+def _cause(reason: Reason) -> tuple[str, ...]:
+    """Causes that differ only in their symbols count as one."""
+    return reason.code, *(word for word in reason.detail.split() if word.rstrip(".,:").isalpha() and len(word) > 2)
 
 
 def _places(steps: list[Located], most: int = MAX_PLACES) -> str:

@@ -4,16 +4,34 @@ Wherever the result exists, the term is defined and differentiable nearby: every
 domain, and at the edge of a closed one, as for sqrt at 0, the formula divides by zero.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
+from rpsym.kernel.conditions import inner
 from rpsym.kernel.inference import RuleError
-from rpsym.kernel.meaning import inner
 from rpsym.terms import nodes as n
 from rpsym.terms.build import inv, log, tr
 from rpsym.terms.nodes import Symbol, Term, as_term
 from rpsym.terms.traversal import constant
 
 MAX_MATRIX_POWER = 12
+
+# From the value f, the argument x and its derivative dx. None if there is no formula.
+DERIVATIVES: dict[str, Callable[[Term, Term, Term], Term] | None] = {
+    "sqrt": lambda f, x, dx: dx / (2 * f),
+    "exp": lambda f, x, dx: f * dx,
+    "log": lambda f, x, dx: dx / x,
+    "abs": lambda f, x, dx: inner(x, dx) / f,
+    "norm": lambda f, x, dx: inner(x, dx) / f,
+    "inv": lambda f, x, dx: -(f @ dx @ f),
+    "pinv": None,
+    "tr": lambda f, x, dx: tr(dx),
+    "det": lambda f, x, dx: f * tr(inv(x) @ dx),
+    "rank": None,
+    "diag": lambda f, x, dx: n.Apply("diag", dx),
+    "diagonal": lambda f, x, dx: n.Apply("diagonal", dx),
+    "eigenvalues": None,
+    "eigenvectors": None,
+}
 
 
 def differential(term: Term, variable: Symbol, direction: Term, closed_forms: Mapping[Term, Term]) -> Term:
@@ -39,20 +57,8 @@ def differential(term: Term, variable: Symbol, direction: Term, closed_forms: Ma
             return d(top) / bottom - top * d(bottom) / bottom / bottom
         case n.Neg(arg) | n.Transpose(arg) | n.Entry(arg) | n.Sum(arg) | n.Entries(arg):
             return type(term)(d(arg), *term.fields[1:])
-        case n.Apply("tr" | "diag" | "diagonal" as function, arg):
-            return n.Apply(function, d(arg))
-        case n.Apply("inv", arg):
-            return -(term @ d(arg) @ term)
-        case n.Apply("det", arg):
-            return term * tr(inv(arg) @ d(arg))
-        case n.Apply("exp", arg):
-            return term * d(arg)
-        case n.Apply("log", arg):
-            return d(arg) / arg
-        case n.Apply("sqrt", arg):
-            return d(arg) / (2 * term)
-        case n.Apply("norm" | "abs", arg):
-            return inner(arg, d(arg)) / term
+        case n.Apply(function, arg) if derivative := DERIVATIVES[function]:
+            return derivative(term, arg, d(arg))
         case n.Pow(base, exponent):
             k = constant(exponent)
             if k is not None and k >= 2 and isinstance(base, n.Apply) and base.function in ("norm", "abs"):

@@ -37,7 +37,7 @@ def growth(term: Term, over: tuple[Symbol, ...], known: Bounds) -> Degrees | Non
     match term:
         case n.Symbol(law=law):
             return tuple(Fraction(x == term and law is not None and law.kind != "haar") for x in over)
-        case n.Apply("rank" | "eigenvectors"):
+        case n.Apply() if term.operator.growth == 0:
             return bounded
         case n.Add(terms):
             parts = terms
@@ -47,12 +47,10 @@ def growth(term: Term, over: tuple[Symbol, ...], known: Bounds) -> Degrees | Non
             parts = (top,)
         case n.Pow(base, exponent) if (value := constant(exponent)) is not None and value >= 0:
             parts, scale = (base,), value
-        case n.Apply("sqrt", arg):
-            parts, scale = (arg,), Fraction(1, 2)
-        case n.Apply("det", arg) if isinstance(arg.shape[0], int):
+        case n.Apply(arg=arg) if isinstance(power := term.operator.growth, Fraction):
+            parts, scale = (arg,), power
+        case n.Apply(arg=arg) if term.operator.growth == "size" and isinstance(arg.shape[0], int):
             parts, scale = (arg,), Fraction(arg.shape[0])
-        case n.Apply("tr" | "diag" | "diagonal" | "norm" | "abs" | "eigenvalues", arg):
-            parts = (arg,)
         case n.Neg(arg) | n.Transpose(arg) | n.Entry(arg) | n.Sum(arg) | n.Entries(arg) | n.Defined(body=arg):
             parts = (arg,)
         case _:

@@ -1,10 +1,9 @@
 """The shape of a trusted rule: a function from terms to premises and conclusions."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from rpsym.kernel.growth import Dominated
-from rpsym.terms.nodes import Relation, Term
+from rpsym.terms.nodes import Relation, Symbol, Term
 
 
 class RuleError(Exception):
@@ -27,18 +26,18 @@ class Inference:
     """If the premises hold, the conclusions do.
 
     The theory also asks for the existence conditions of every premise and conclusion, except those that the rule
-    itself `settles`. `unfolds` is a conclusion a = b after which the normal form of a is that of b.
+    itself `settles`. `unfolds` is a conclusion a = b after which the normal form of a is that of b. The premises
+    must hold for every value of the `arbitrary` symbols, which the theory renames so that no hypothesis reaches them.
     """
 
     premises: tuple[Premise, ...]
     conclusions: tuple[Relation | Dominated, ...] = ()
     settles: tuple[Relation, ...] = ()
     unfolds: tuple[Term, Term] | None = None
+    arbitrary: tuple[Symbol, ...] = ()
 
-
-def is_rule(function: Any) -> bool:
-    """The trusted rules are the public functions of the modules in `kernel.rules`."""
-    return function.__module__.startswith("rpsym.kernel.rules.") and not function.__name__.startswith("_")
+    def for_every(self, *symbols: Symbol) -> "Inference":
+        return replace(self, arbitrary=symbols)
 
 
 def infer(premises: list[Premise], *conclusions: Relation | Dominated) -> Inference:

@@ -4,9 +4,8 @@ from collections.abc import Collection
 
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Symbol, Term
+from rpsym.terms.operators import LINEAR
 from rpsym.terms.traversal import constant, map_children
-
-_LINEAR = ("tr", "diag", "diagonal")
 
 
 def integrand(term: Term, over: Collection[Symbol]) -> Term:
@@ -27,7 +26,7 @@ def integrand(term: Term, over: Collection[Symbol]) -> Term:
             return type(term)(inside, right) if (inside := opened(left)) != left else type(term)(left, opened(right))
         case n.Div(top, bottom):
             return n.Div(opened(top), bottom)
-        case n.Apply(function) if function not in _LINEAR:
+        case n.Apply(function) if function not in LINEAR:
             return term
         case n.Add() | n.Neg() | n.Transpose() | n.Entry() | n.Sum() | n.Entries() | n.Apply():
             return map_children(term, lambda part: opened(part) if isinstance(part, Term) else part)
@@ -56,7 +55,7 @@ def degree(term: Term, variables: Collection[Symbol], norms: bool = False) -> in
         case n.Pow(base, exponent) if (k := constant(exponent)) is not None and k >= 0 and k.denominator == 1:
             even_norm = isinstance(base, n.Apply) and base.function in ("norm", "abs") and k % 2 == 0
             parts, scale = (base.arg if even_norm and isinstance(base, n.Apply) else base,), int(k)
-        case n.Apply(function, arg) if function in _LINEAR or (norms and function in ("norm", "abs")):
+        case n.Apply(function, arg) if function in LINEAR or (norms and function in ("norm", "abs")):
             parts = (arg,)
         case n.Neg(arg) | n.Transpose(arg) | n.Entry(arg) | n.Sum(arg) | n.Entries(arg) | n.Defined(body=arg):
             parts = (arg,)

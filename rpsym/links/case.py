@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 
-from rpsym.document import SymbolReading
-from rpsym.evidence import Evidence
+from rpsym.kernel.replay import Theorem
 from rpsym.links import caveats, premises, suspicion, wording
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.model import Models, under_roots
@@ -21,6 +20,9 @@ from rpsym.links.suspicion import Mend, View
 from rpsym.paper.claims.steps import Paper, Read
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import SUPPOSED, Statement
+from rpsym.records.document import SymbolReading
+from rpsym.records.evidence import Evidence
+from rpsym.records.reasons import Reason
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import Call, Fixed
@@ -38,6 +40,7 @@ class Found:
     sources: tuple[Statement, ...]
     conditions: tuple[n.Relation, ...]
     evidence: Evidence
+    theorem: Theorem
 
 
 @dataclass(frozen=True)
@@ -101,13 +104,16 @@ class Case:
             m.holds(relation) for m in islice(Models().defining(relation), 10)
         )
 
-    def obstacle(self) -> str:
+    def obstacle(self) -> Reason:
+        span = self._scope.link.span
         if self._holds:
-            return wording.HOLDS
+            return Reason("holds-in-trials", span)
         names = Counter(x.name for x in self.link.free if isinstance(x, n.Symbol))
         if twice := next((name for name, count in names.items() if count > 1), None):
-            return wording.STALE.format(twice)
-        return next(iter(self._obstacles), wording.EXHAUSTED if self._prover.exhausted else wording.NO_PROOF)
+            return Reason("stale-definition", span, twice)
+        if self._obstacles:
+            return Reason("opaque", span, self._obstacles[0])
+        return Reason("budget" if self._prover.exhausted else "no-fact", span)
 
     def proof(self) -> Found | None:
         if self._unusable(self._own):
@@ -206,6 +212,7 @@ class Case:
                 (*self._own, *flagged, *(each for fact in used for each in fact.sources)),
                 tuple(conditions),
                 proof.evidence,
+                proof.theorem,
             )
 
     def _exactly(self) -> Iterator[Found]:
@@ -232,7 +239,10 @@ class Case:
             flagged = [each for x in link.free for each in reading.symbols.backing.get(x.name, ())]
             conditions = (*proof.conditions, *map(Fixed, reading.fixed))
             yield Found(
-                (*own, *flagged, *(each for fact in proof.facts for each in fact.sources)), conditions, proof.evidence
+                (*own, *flagged, *(each for fact in proof.facts for each in fact.sources)),
+                conditions,
+                proof.evidence,
+                proof.theorem,
             )
 
     def _solved(self) -> Iterator[tuple[Fact, View]]:

@@ -8,7 +8,7 @@ from itertools import islice
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.model import Models
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.claims.shapes import Clash
+from rpsym.paper.claims.shapes import Clash, NotSquare
 from rpsym.paper.claims.steps import Paper
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.syntax.tree import Name, Tree
@@ -42,7 +42,7 @@ def mended(paper: Paper, scope: Scope, clash: Clash) -> str:
                     relation, Assumptions(reading, relation).fixed(relation)
                 )
                 stated = all(each.how != "inferred" for each in shaped) and not reading.obstacles
-                if holds or (stated and "not square" not in clash.message):
+                if holds or (stated and not isinstance(clash, NotSquare)):
                     return f"its shapes cannot agree: {clash.message} They would if you {how}."
     return ""
 

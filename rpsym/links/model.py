@@ -7,6 +7,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 from zlib import crc32
 
@@ -17,6 +18,7 @@ from rpsym.paper.claims.functions import ROOT
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import BINOMIAL, FACTORIAL, GAMMA, INTERVAL, RANGE, SLOT, Call, Over, as_slope
+from rpsym.terms.operators import OPERATORS
 from rpsym.terms.traversal import walk
 
 Value = NDArray[np.float64]
@@ -380,25 +382,16 @@ def _inverse(x: Value) -> Value:
 
 def _apply(function: str, x: Value) -> Value:
     match function:
-        case "sqrt" | "exp" | "log" | "abs":
-            return np.asarray(getattr(np, function)(x))
         case "inv":
             return _inverse(x)
         case "pinv":
             return np.asarray(np.linalg.pinv(x, rcond=1e-9), dtype=float)
-        case "tr":
-            return _one(np.trace(x))
-        case "det":
-            return _one(np.linalg.det(x))
-        case "norm":
-            return _one(float(np.linalg.norm(x)))
         case "rank":
             return _one(float(np.linalg.matrix_rank(x, tol=1e-9)))
-        case "diag":
-            return np.diag(x[:, 0])
-        case "diagonal":
-            return np.diag(x)[:, None]
-    raise Undefined
+    if (name := OPERATORS[function].numpy) is None:
+        raise Undefined
+    value = np.asarray(attrgetter(name)(np)(x), dtype=float)
+    return value if value.ndim == 2 else value.reshape(-1, 1)
 
 
 def under_roots(*formulas: n.Node) -> frozenset[str]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from rpsym.evidence import Evidence
+from rpsym.check.proving import attempt
 from rpsym.kernel.budget import Budget, Unsupported
+from rpsym.kernel.replay import Theorem
 from rpsym.links import gamma, linear, norms
 from rpsym.links.abstraction import Abstraction
 from rpsym.links.exponents import merged
@@ -19,9 +20,10 @@ from rpsym.links.moves import is_general_in
 from rpsym.links.premises import Fact
 from rpsym.links.ranges import aligned
 from rpsym.links.slopes import chained
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.trials import run_trials
+from rpsym.records.evidence import Evidence
 from rpsym.search.closed_form import is_closed, worked_lines
-from rpsym.search.prove import SECONDS, attempt
+from rpsym.search.prove import SECONDS
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Relation, Term
@@ -39,6 +41,9 @@ _OPEN = {"!=": "!=", "<": "<", "<=": "<", ">": ">", ">=": ">"}
 
 @dataclass(frozen=True)
 class Proof:
+    """The theorem is about the relation with symbols for its opaque terms."""
+
+    theorem: Theorem
     facts: tuple[Fact, ...] = ()
     conditions: tuple[Relation, ...] = ()
     evidence: Evidence = Evidence()  # noqa: RUF009 (frozen)
@@ -71,6 +76,10 @@ class Prover:
 
     def _attempt(self, claim: Relation, hypotheses: Sequence[Relation], work: int) -> tuple[Relation, ...] | None:
         """The conditions of a proof."""
+        theorem = self._theorem(claim, hypotheses, work)
+        return theorem.statement.conditions if theorem else None
+
+    def _theorem(self, claim: Relation, hypotheses: Sequence[Relation], work: int) -> Theorem | None:
         work = min(int(work * self._scale), self._left)
         if work <= 0 or (claim, tuple(hypotheses)) in self._failed:
             return None
@@ -79,8 +88,8 @@ class Prover:
         self._left -= work - max(budget.left, 0)
         if found.theorem is None:
             self._failed.add((claim, tuple(hypotheses)))
-            self.exhausted |= found.exhausted
-        return None if found.theorem is None else found.theorem.conditions
+            self.exhausted |= found.finding.exhausted
+        return found.theorem
 
     def prove(
         self, relation: Relation, facts: Sequence[Fact] = (), fixed: frozenset[Term] = frozenset(), check: bool = True
@@ -189,8 +198,7 @@ class Prover:
         for hypotheses in ([facts] if not signs or getattr(goal.claim, "op", "") == "=" else []) + [
             facts + signs
         ] * bool(signs):
-            conditions = self._attempt(goal.claim, [*goal.always, *hypotheses], _ATTEMPT)
-            if conditions is not None:
+            if theorem := self._theorem(goal.claim, [*goal.always, *hypotheses], _ATTEMPT):
                 break
         else:
             return None
@@ -199,10 +207,12 @@ class Prover:
         for spare in ([signs] if hypotheses != facts else []) + [[each] for each in reversed(hypotheses)]:
             fewer = [each for each in hypotheses if each not in spare]
             if len(fewer) < len(hypotheses) and not _fails(goal.claim, [*goal.always, *fewer]):
-                found = self._attempt(goal.claim, [*goal.always, *fewer], _MATCH)
-                if found is not None and (len(found) <= len(conditions) or spare[0] in signs):
-                    hypotheses, conditions = fewer, found
-        evidence = Evidence()
+                found = self._theorem(goal.claim, [*goal.always, *fewer], _MATCH)
+                if found and (
+                    len(found.statement.conditions) <= len(theorem.statement.conditions) or spare[0] in signs
+                ):
+                    hypotheses, theorem = fewer, found
+        evidence, conditions = Evidence(), theorem.statement.conditions
         if check:
             for effort in ("light", "full"):
                 evidence = run_trials(
@@ -219,6 +229,7 @@ class Prover:
                 return None
         used = tuple(fact for each in hypotheses if (fact := goal.hypotheses[each]))
         return Proof(
+            theorem,
             used,
             tuple(dict.fromkeys((*conditions, *(each for each in hypotheses if each in signs), *goal.conditions))),
             evidence,

@@ -20,8 +20,10 @@ def sign_flags(term: Term) -> list[str]:
 
 def _is_nonnegative(term: Term) -> bool:
     match term:
-        case n.Number() | n.Apply("abs" | "norm" | "exp" | "sqrt", _):
+        case n.Number():
             return True
+        case n.Apply():
+            return term.operator.values == "nonnegative"
         case n.Symbol(flags=flags) | Call(flags=flags):
             return "nonnegative" in flags
         case n.Pow(base, exponent):

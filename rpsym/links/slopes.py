@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
-from rpsym.kernel.meaning import inner
+from rpsym.kernel.conditions import inner
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term

@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from rpsym.check import Checker
-from rpsym.document import Step
+from rpsym.certificates.proofs import flattened
+from rpsym.check.verdicts import Checker
 from rpsym.links import caveats, clashes, wording
 from rpsym.links.case import Case, Found
 from rpsym.paper.claims.shapes import Clash
 from rpsym.paper.claims.steps import Paper, Read
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, Statement
-from rpsym.results import Premise, StepResult, Verdict
+from rpsym.records.document import Step
+from rpsym.records.reasons import Reason
+from rpsym.records.results import Premise, StepResult, Verdict
 from rpsym.terms.errors import InputError
 
 DECIDED = ("proved", "conditional", "cited")
@@ -41,12 +43,18 @@ class LinkChecker:
     """
 
     def __init__(
-        self, seed: int = 0, budget: float = 1.0, advise: bool = True, begin: Callable[[], None] = lambda: None
+        self,
+        seed: int = 0,
+        budget: float = 1.0,
+        advise: bool = True,
+        begin: Callable[[], None] = lambda: None,
+        certify: bool = False,
     ) -> None:
         self._begin = begin
         self._seed = seed
         self._budget = budget
-        self._plain = Checker(seed, budget, advise)
+        self._plain = Checker(seed, budget, advise, certify)
+        self._certify = certify
         self._outcomes: dict[Statement, _Outcome] = {}
 
     def check(self, step: Step) -> StepResult:
@@ -55,17 +63,17 @@ class LinkChecker:
         paper: Paper = step.origin.paper
         link = paper.facts.statements[step.origin.number]
         if link.role not in CHECKED:
-            return StepResult(step, "unknown", step.unread)
+            return StepResult(step, "unknown", (Reason("not-read", step.span, step.unread),))
         outcome = self._outcome(paper, link)
         if outcome.result.verdict not in DECIDED and outcome.stands and link.setting.block.kind == "theorem":
             outcome = self._by_its_proof(paper, link) or outcome
         return replace(outcome.result, step=step)
 
-    def give_up(self, step: Step, reason: str) -> None:
+    def give_up(self, step: Step, reason: Reason) -> None:
         self._plain.give_up(step, reason)
         if step.origin:
             self._outcomes[step.origin.paper.facts.statements[step.origin.number]] = _Outcome(
-                StepResult(step, "unknown", reason)
+                StepResult(step, "unknown", (reason,))
             )
 
     def _outcome(self, paper: Paper, link: Statement) -> _Outcome:
@@ -74,8 +82,8 @@ class LinkChecker:
             try:
                 self._outcomes[link] = self._judge(paper, Scope(paper.facts, link))
             except Exception as error:  # One link's trouble must not cost the verdicts on the others.
-                reason = f"internal error: {type(error).__name__}: {error}. Please report this step."
-                self._outcomes[link] = _Outcome(StepResult(_BLANK, "unknown", reason))
+                reason = Reason("internal-error", link.span, f"{type(error).__name__}: {error}")
+                self._outcomes[link] = _Outcome(StepResult(_BLANK, "unknown", (reason,)))
             self._begin()
         return self._outcomes[link]
 
@@ -93,21 +101,23 @@ class LinkChecker:
     def _judge(self, paper: Paper, scope: Scope) -> _Outcome:
         link, plain = scope.link, None
         if step := paper.declared.get(link.number):
-            plain = self._plain.check(step)
+            plain = self._plain.check(step, paper.lemmas_after(step))
             if plain.verdict in DECIDED and (outcome := self._as_declared(paper, scope, plain)):
                 return outcome
         try:
             case = self._case(paper, scope)
         except InputError as error:
             clash = clashes.mended(paper, scope, error) if isinstance(error, Clash) else ""
-            return _Outcome(StepResult(_BLANK, "unknown", error.message, suspicion=clash))
+            return _Outcome(
+                StepResult(_BLANK, "unknown", (Reason("not-read", link.span, error.message),), suspicion=clash)
+            )
         if found := case.proof():
             return self._decided(paper, case, found)
         return _Outcome(replace(self._undecided(paper, case, link, plain), symbols=case.symbols()))
 
     def _undecided(self, paper: Paper, case: Case, link: Statement, plain: StepResult | None) -> StepResult:
         """A link without a proof may be refuted, or suspect."""
-        unknown, unheard = StepResult(_BLANK, "unknown", case.obstacle()), ""
+        unknown, unheard = StepResult(_BLANK, "unknown", (case.obstacle(),)), ""
         if plain is not None and plain.verdict not in (*DECIDED, "refuted") and not plain.suspicion:
             result = plain
         elif case.exact is not None and (plain is not None or case.fails()):
@@ -126,7 +136,9 @@ class LinkChecker:
                 unknown if refuted else result, suspicion=suspicion.text, premises=_premises(suspicion.sources)
             )
         if refuted and plain is not None and not link.otherwise:
-            return replace(unknown, suspicion=wording.unless(unheard, result), reason=wording.UNHEARD)
+            return replace(
+                unknown, suspicion=wording.unless(unheard, result), reasons=(Reason("unheard-words", link.span),)
+            )
         return unknown if refuted else result
 
     def _refutation(self, paper: Paper, read: Read, step: Step | None, unknown: StepResult) -> tuple[StepResult, str]:
@@ -138,10 +150,12 @@ class LinkChecker:
                 lambda claim: self._outcome(paper, claim).result.verdict == "proved",
             )
         except caveats.Unclear as doubt:
-            return replace(unknown, reason=wording.FAILS.format(doubt)) if step else unknown, ""
-        step = step or Step("", read.reading.shapes.settled(read.relation), column=1)
+            return replace(
+                unknown, reasons=(Reason("unclear-context", step.span, str(doubt)),)
+            ) if step else unknown, ""
+        step = step or Step("", read.reading.shapes.settled(read.relation), **read.reading.scope.link.span._asdict())
         more = tuple(each for each in stated.relations if each not in step.hypotheses)
-        result = self._plain.check(replace(step, unassumed=more, rivals=paper.rivals(read), siblings=(), position=0))
+        result = self._plain.check(replace(step, unassumed=more, rivals=paper.rivals(read), earlier=(), position=0))
         return result if result.verdict in ("refuted", "unknown") else unknown, stated.unheard
 
     def _as_declared(self, paper: Paper, scope: Scope, plain: StepResult) -> _Outcome | None:
@@ -176,6 +190,7 @@ class LinkChecker:
             satisfiable=bool(found.evidence.satisfying) or None,
             premises=_premises(found.sources),
             symbols=case.symbols(),
+            proofs=flattened(found.theorem, "core of a link") if self._certify else (),
         )
         return _Outcome(result, frozenset(claims).union(*(outcome.rests for outcome in claims.values())))
 

@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from rpsym.evidence import Value
 from rpsym.links.suspicion import Mend
 from rpsym.paper.facts.statement import Statement
-from rpsym.results import StepResult
+from rpsym.records.evidence import Value
+from rpsym.records.results import StepResult
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.typeset.printer import latex
 
-NO_PROOF = "it is no identity, and no fact that rpsym found makes it one. If it needs a fact, add `% rpsym assume`."
-EXHAUSTED = "the search for a proof ran past its budget, which --budget raises."
-HOLDS = "it held in random instances, but no proof was found."
-STALE = "it uses a name that was defined before {} was declared again. Repeat that definition."
-FAILS = "it fails for some values, but {}"
-UNHEARD = "it has a counterexample, but not all the words around it were understood."
 _LONGEST = 160
 
 

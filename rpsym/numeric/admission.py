@@ -8,11 +8,12 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from rpsym.numeric import matrices, scalars, spaces
-from rpsym.numeric.laws import distribution
-from rpsym.numeric.limits import Undecided, Undefined, Work
-from rpsym.numeric.matrices import Matrix
-from rpsym.numeric.scope import Run, Scope
+from rpsym.numeric.arithmetic import matrices, scalars, spaces
+from rpsym.numeric.arithmetic.limits import Undecided, Undefined, Work
+from rpsym.numeric.arithmetic.matrices import Matrix
+from rpsym.numeric.evaluate.evaluator import Evaluator
+from rpsym.numeric.evaluate.means.laws import distribution
+from rpsym.numeric.evaluate.scope import Run, Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import MATRIX_FLAGS, orders_sizes, stated_flags
 from rpsym.terms.errors import InputError
@@ -71,7 +72,7 @@ def _plainly_meets(flag: str, a: Matrix, lenient: bool) -> bool:
 
 def check_laws(term: n.Term, given: dict[Any, Matrix]) -> None:
     """Raises `InputError` if a symbol cannot have the sizes given, or a sign is not plus or minus its deviation."""
-    scope = Scope(Run(Work(MAX_WORK)), given)
+    scope = Evaluator(Run(Work(MAX_WORK)), given)
     for symbol in (x for x in walk(term, *given) if isinstance(x, n.Symbol)):
         # A size or a parameter has no value if it occurs only inside a name that has one.
         with suppress(Undecided):

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rpsym.document import Document, Lines
 from rpsym.paper.claims.declarations import declare
 from rpsym.paper.claims.steps import Paper
 from rpsym.paper.facts.gather import gather
 from rpsym.paper.structure.outline import outline
 from rpsym.paper.structure.scan import scan
 from rpsym.paper.tex.tokens import Token
+from rpsym.records.document import Document, Lines
 
 
 def open_paper(path: Path, context: Path | None = None, root: Path | None = None) -> tuple[str, Paper]:
     """The title of a paper, and all that it states."""
     text = scan(path, context, root)
-    return text.title, Paper(gather(outline(text.events), declare))
+    return text.title, Paper(gather(outline(text.events), declare), text.digest)
 
 
 def read_paper(

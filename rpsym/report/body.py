@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle, groupby
 
-from rpsym.document import Passage, Prose, Step
+from rpsym.records.document import Passage, Prose, Step
+from rpsym.records.results import DerivationResult
 from rpsym.report.findings import MARKS, remark, worst
 from rpsym.report.flow import Flow, capitalised, ends_sentence, sentence
 from rpsym.report.page import Page
 from rpsym.report.references import References
 from rpsym.report.runs import Run, ends, formulas, hypotheses, is_chain, relations, runs
 from rpsym.report.setting import Setting, symbols
-from rpsym.results import DerivationResult
 from rpsym.terms.nodes import Defined, Relation, Symbol
 from rpsym.terms.traversal import walk
 from rpsym.typeset.metrics import text_width

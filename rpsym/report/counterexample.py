@@ -4,7 +4,7 @@ from decimal import Context, Decimal, InvalidOperation
 from fractions import Fraction
 from itertools import count
 
-from rpsym.evidence import Counterexample, Value
+from rpsym.records.evidence import Counterexample, Value
 from rpsym.report.flow import Display, Flow, capitalised, sentence
 from rpsym.report.page import Page
 from rpsym.terms.nodes import Index, Symbol

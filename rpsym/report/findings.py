@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from rpsym.records.results import StepResult, Verdict
 from rpsym.report.counterexample import describe
 from rpsym.report.flow import Flow, capitalised, sentence
 from rpsym.report.page import Page
-from rpsym.results import StepResult, Verdict
 from rpsym.typeset.characters import escape
 from rpsym.typeset.words import listed
 

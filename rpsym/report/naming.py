@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
+from rpsym.records.results import DerivationResult
 from rpsym.report.generated import Found
 from rpsym.report.options import Options
 from rpsym.report.references import slug
-from rpsym.results import DerivationResult
 from rpsym.terms.errors import InputError
 
 FRAGMENT = "-fragment"

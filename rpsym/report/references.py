@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from pathlib import Path
 
-from rpsym.document import Document, Passage, Step
+from rpsym.records.document import Document, Passage, Step
 from rpsym.typeset.characters import escape
 from rpsym.typeset.words import listed
 

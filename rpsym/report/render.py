@@ -9,6 +9,7 @@ import jinja2
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import SandboxedEnvironment
 
+from rpsym.records.results import DerivationResult
 from rpsym.report.body import Block, Body
 from rpsym.report.findings import Line, summary_line, totals
 from rpsym.report.options import Options
@@ -16,7 +17,6 @@ from rpsym.report.page import Page
 from rpsym.report.references import References
 from rpsym.report.runs import formulas
 from rpsym.report.setting import Setting
-from rpsym.results import DerivationResult
 from rpsym.terms.errors import InputError
 from rpsym.typeset.characters import escape
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from rpsym.document import Document, Prose, Step
+from rpsym.records.document import Document, Prose, Step
 from rpsym.terms.nodes import Compare, Defined, Node, Relation, Symbol
 from rpsym.terms.traversal import walk
 

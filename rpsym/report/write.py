@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
+from rpsym.records.results import DerivationResult
 from rpsym.report import generated
 from rpsym.report.generated import Found
 from rpsym.report.naming import FRAGMENT, Report, reports, source_of
 from rpsym.report.options import Options, options_for
 from rpsym.report.pdf import compiled
 from rpsym.report.render import render
-from rpsym.results import DerivationResult
 from rpsym.terms.errors import InputError
 
 

@@ -9,7 +9,7 @@ def evaluate(x: object, values: Mapping[Any, Any] | None = None, digits: int = 5
 
     `values` maps symbols, indices and defined names to numbers, lists or arrays. Dimensions are read off their shapes.
     """
-    from rpsym.numeric.evaluate import value_at
+    from rpsym.numeric.user_values import value_at
 
     return value_at(x, values, digits)
 

@@ -8,8 +8,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from rpsym.document import Document, Hint, Passage, Prose, Step, Symmetry, Use, Witness
-from rpsym.script.record import record, running
+from rpsym.records.document import LOOK_BACK, Document, Hint, Passage, Prose, Step, Symmetry, Use, Witness
+from rpsym.script.record import loading, record, running
 from rpsym.terms.build import Eq, as_relations, compare
 from rpsym.terms.declare import orders_sizes
 from rpsym.terms.errors import InputError
@@ -17,7 +17,7 @@ from rpsym.terms.nodes import Defined, Node, Relation, Symbol, Term, as_term, de
 from rpsym.terms.traversal import walk
 
 if TYPE_CHECKING:
-    from rpsym.results import DerivationResult
+    from rpsym.records.results import DerivationResult
 
 
 def _caller() -> tuple[str, int]:
@@ -99,7 +99,7 @@ class Derivation:
 
         With `lines`, the calculation is written out as a chain, which is returned instead.
         """
-        from rpsym.check import Checker
+        from rpsym.check.verdicts import Checker
         from rpsym.script.watchdog import Stopped, limited
         from rpsym.search.closed_form import worked_lines
 
@@ -156,32 +156,26 @@ class Derivation:
 
     def check(self, seed: int = 0) -> DerivationResult:
         """Prove and try every step."""
-        from rpsym.check import check_document
+        from rpsym.check.verdicts import check_document
 
         return check_document(self._document(), seed=seed)
 
     def main(self) -> None:
         """Do what `rpsym report` does for this script: check, print the verdicts and write the LaTeX into reports/."""
         from rpsym.command.actions import run_script
-        from rpsym.command.streams import guarded
-        from rpsym.script.loader import is_loading
 
         script = running()
         # At a prompt there is no script, and the record holds every earlier attempt.
         file, made = (script["__file__"], record(script)) if "__file__" in script else (self._file, {})
         documents = [replace(each._document(), file=file) for each in dict.fromkeys([*made, self])]
-        if not is_loading() and (status := guarded(lambda: run_script(documents))):
+        if not loading.get() and (status := run_script(documents)):
             raise SystemExit(int(status))
 
     def __repr__(self) -> str:
-        from rpsym.report.notebook import as_text
-
-        return as_text(self._document())
+        return self._document().as_text()
 
     def _repr_markdown_(self) -> str:
-        from rpsym.report.notebook import as_markdown
-
-        return as_markdown(self._document())
+        return self._document().as_markdown()
 
     def _document(self) -> Document:
         return Document(self.title, self._file, tuple(self._items), tuple(self._passages))
@@ -225,7 +219,7 @@ class Derivation:
             file,
             line,
             declared=(*self._declared, *_imported_restrictions()),
-            siblings=self._steps,
+            earlier=tuple(self._steps[-LOOK_BACK:]),
             position=len(self._steps),
             **details,
         )
@@ -283,14 +277,10 @@ class Chain:
         return [link.at(values) for link in self._links]
 
     def __repr__(self) -> str:
-        from rpsym.report.notebook import as_text
-
-        return as_text(Document(self._name, "", tuple(self._links)))
+        return Document(self._name, "", tuple(self._links)).as_text()
 
     def _repr_markdown_(self) -> str:
-        from rpsym.report.notebook import as_markdown
-
-        return as_markdown(Document(self._name, "", tuple(self._links)))
+        return Document(self._name, "", tuple(self._links)).as_markdown()
 
     def _link(self, op: str, x: object, why: str, by: Iterable[object]) -> Chain:
         if op != "=":

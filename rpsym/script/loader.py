@@ -16,10 +16,10 @@ from importlib.util import decode_source, module_from_spec, spec_from_file_locat
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from rpsym.document import Document
+from rpsym.records.document import Document
 from rpsym.script.derivation import Chain
 from rpsym.script.outline import Outline
-from rpsym.script.record import record
+from rpsym.script.record import loading, record
 from rpsym.script.watchdog import Notice, listener
 from rpsym.terms.errors import InputError
 
@@ -57,11 +57,12 @@ class Loader:
         sys.modules.update(local)
         sys.path.insert(0, str(folder))
         sys.path_importer_cache[str(folder)] = FileFinder(str(folder), (FreshSource, [".py"]))
-        before = listener.set(self._tell)
+        before, outside = listener.set(self._tell), loading.set(True)
         try:
             yield
         finally:
             listener.reset(before)
+            loading.reset(outside)
             added = {Path(entry).resolve() for entry in sys.path if entry not in path} | {folder}
             new = [name for name in sys.modules if name not in libraries]
             tops = {name for name in new if "." not in name and _homes(sys.modules[name]) & added}
@@ -69,11 +70,6 @@ class Loader:
                 if name.partition(".")[0] in tops:
                     local[name] = sys.modules.pop(name)
             sys.path[:] = path
-
-
-def is_loading() -> bool:
-    """Whether the caller is part of a script that a `Loader` is running."""
-    return any(frame.f_code is Loader.load.__code__ for frame, _ in traceback.walk_stack(sys._getframe()))
 
 
 def _run(script: Path) -> ModuleType:

@@ -8,14 +8,25 @@ from __future__ import annotations
 
 import sys
 import threading
+from contextvars import ContextVar
 from types import FrameType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-if TYPE_CHECKING:
-    from rpsym.script.derivation import Derivation
+from rpsym.records.document import Document
 
 Namespace = dict[str, Any]
 Place = tuple[str, int]
+# Whether rpsym runs the script, as opposed to Python.
+loading = ContextVar("loading", default=False)
+
+
+class Recorded(Protocol):
+    """A derivation."""
+
+    title: str
+    _script: str | None
+
+    def _document(self) -> Document: ...
 
 
 def running() -> Namespace:
@@ -23,9 +34,9 @@ def running() -> Namespace:
     return _innermost(sys._getframe()) or _innermost(sys._current_frames().get(threading.main_thread().ident or 0))
 
 
-def record(namespace: Namespace) -> dict[Derivation, Place]:
+def record(namespace: Namespace) -> dict[Recorded, Place]:
     """Each derivation that the script created or added a step to, with the place where it first did."""
-    found: dict[Derivation, Place] = namespace.setdefault("__rpsym_derivations__", {})
+    found: dict[Recorded, Place] = namespace.setdefault("__rpsym_derivations__", {})
     return found
 
 

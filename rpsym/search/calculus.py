@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from rpsym.kernel import diagrams
 from rpsym.kernel.budget import Unsupported
+from rpsym.kernel.conditions import inner, substitute_closed
 from rpsym.kernel.differential import differential
-from rpsym.kernel.forms import COLUMN, ROW, Form
-from rpsym.kernel.meaning import inner, substitute_closed
+from rpsym.kernel.normal import diagrams
+from rpsym.kernel.normal.forms import COLUMN, ROW, Form
+from rpsym.kernel.normal.scalars import Scalar
 from rpsym.kernel.rules import calculus
-from rpsym.kernel.scalars import Scalar
-from rpsym.search.analysis import witnesses
-from rpsym.search.polynomials import collected, factorised, length, powers_of
-from rpsym.search.rewriting import ROOTS
+from rpsym.search.matrices.rewriting import ROOTS
+from rpsym.search.notation.polynomials import collected, factorised, length, powers_of
+from rpsym.search.notation.words import product, total
+from rpsym.search.scalars.analysis import witnesses
 from rpsym.search.state import DEAD_END, FULL, SOLVER, Search, calls
-from rpsym.search.words import product, total
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Ne, diag, exists, inv, invertible, log, pinv, sqrt
 from rpsym.terms.nodes import Compare, Grad, Minimum, Symbol, Term

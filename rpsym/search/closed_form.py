@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from rpsym.document import Symmetry, Witness
 from rpsym.kernel.budget import Budget, Exhausted
-from rpsym.kernel.meaning import conditions
-from rpsym.kernel.pointwise import flatten
-from rpsym.kernel.scalars import Scalar
-from rpsym.search import expectations, sums
-from rpsym.search.polynomials import factorised, length, signed_sum, times
+from rpsym.kernel.conditions import conditions
+from rpsym.kernel.normal.pointwise import flatten
+from rpsym.kernel.normal.scalars import Scalar
+from rpsym.records.document import Symmetry, Witness
+from rpsym.search.means import expectations
+from rpsym.search.notation.from_forms import new_index
+from rpsym.search.notation.polynomials import factorised, length, signed_sum, times
+from rpsym.search.notation.words import product, total
 from rpsym.search.prove import SECONDS, WORK, Lemma, begin, settle_existence
-from rpsym.search.reading import new_index
+from rpsym.search.scalars import sums
 from rpsym.search.state import DEAD_END, Search, calls
-from rpsym.search.words import product, total
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, Ne
 from rpsym.terms.nodes import Defined, Node, Relation, Term
@@ -156,7 +157,7 @@ def _ways(search: Search, term: Term) -> Iterator[Term]:
     if (
         isinstance(point := unfolded(term), n.Minimum)
         and point.arg
-        and (found := search.theory.unfolding(point)) is not None
+        and (found := search.theory.unfolded.get(point)) is not None
     ):
         yield found
 

@@ -1,17 +1,23 @@
 """One attempt at one claim: its existence conditions first, and then the claim itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
-from rpsym.document import Symmetry, Witness
 from rpsym.kernel.budget import Budget, Exhausted, Unsupported
-from rpsym.kernel.meaning import conditions
-from rpsym.kernel.proof import Proof, Theorem
-from rpsym.search import facts
-from rpsym.search.oracle import Prover
+from rpsym.kernel.certificate import Certificate, Statement
+from rpsym.kernel.conditions import conditions, size_constraints
+from rpsym.kernel.replay import Theorem, replay
+from rpsym.library import lemmas as library
+from rpsym.library.general import General
+from rpsym.records.document import Symmetry, Witness
+from rpsym.search.journal import renumbered
+from rpsym.search.scalars import facts
 from rpsym.search.state import DEAD_END, SOLVER, calls
+from rpsym.search.strategies import Prover
+from rpsym.search.workbench import Workbench
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Relation
@@ -27,28 +33,63 @@ class Lemma(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Attempt:
-    theorem: Theorem | None = None
+class Finding:
+    """What a search came to. A certificate is still to be replayed, with these lemmas."""
+
+    certificate: Certificate | None = None
+    lemmas: tuple[Theorem, ...] = ()
     reason: str = ""
     exhausted: bool = False
     contradictory: bool = False
-    used: tuple[int, ...] = ()  # the lemmas that applied, by position
+    used: tuple[int, ...] = ()  # the earlier steps that applied, by position
     work: int = 0
     trivial: bool = False  # whether the two sides had one normal form
 
 
+class Proof:
+    """A workbench that is on its way to one claim."""
+
+    def __init__(self, claim: Relation, theory: Workbench) -> None:
+        self.claim = claim
+        self.theory = theory
+        self._conditions: list[Relation] = []
+        self._steps: dict[Statement, Theorem] = {}
+
+    def grant(self, condition: Relation) -> None:
+        """Go on provided that a subterm exists."""
+        self._conditions.append(condition)
+        self.theory.suppose(condition)
+
+    def use(self, lemma: Theorem, values: Mapping[Any, Any]) -> bool:
+        self._steps[lemma.statement] = lemma
+        return self.theory.use_step(lemma.statement, values, self.grant)
+
+    def certificate(self) -> tuple[Certificate, tuple[Theorem, ...]]:
+        """The moves that lead to the claim, and the lemmas that they use."""
+        known = self.theory.lemmas
+        moves, order = renumbered(self.theory.moves_to(self.claim)[0])
+        statements = map(list(known.numbers).__getitem__, order)
+        lemmas = tuple(self._steps.get(each) or library_theorem(known.general[each], each) for each in statements)
+        return Certificate(moves, tuple(self._conditions)), lemmas
+
+
 def begin(
-    claim: Relation, hypotheses: Sequence[Relation], hints: Sequence[Symmetry | Witness], budget: Budget
+    claim: Relation,
+    hypotheses: Sequence[Relation],
+    hints: Sequence[Symmetry | Witness],
+    budget: Budget,
+    barred: Container[library.Lemma] = (),
 ) -> tuple[Proof, Prover]:
     """A proof with its hypotheses in place. Plain equations go first, so that all else is normalised with them."""
 
     def urgency(hypothesis: Relation) -> bool:
         return not (isinstance(hypothesis, Compare) and hypothesis.op == "=" and not conditions(hypothesis))
 
-    proof = Proof(claim, sorted(hypotheses, key=urgency), lambda theory: Prover(theory, hints), budget)
-    prover = proof.theory.oracle
-    if not isinstance(prover, Prover):
-        raise TypeError(type(prover))
+    proof = Proof(claim, Workbench(budget))
+    proof.theory.lemmas.barred = barred
+    proof.theory.helper = prover = Prover(proof.theory, hints)
+    for hypothesis in (*size_constraints(claim, *hypotheses), *sorted(hypotheses, key=urgency)):
+        proof.theory.suppose(hypothesis)
     if isinstance(claim, Compare) and claim.op == "=" and claim.lhs != claim.rhs:
         prover.claimed = [(unfolded(claim.lhs), claim.rhs), (unfolded(claim.rhs), claim.lhs)]
     for call in calls(list(walk(claim)), "eigenvectors", "eigenvalues"):
@@ -79,14 +120,14 @@ def _is_contradictory(prover: Prover) -> bool:
     return False
 
 
-def attempt(
+def find_proof(
     claim: Relation,
     hypotheses: Sequence[Relation],
     budget: Budget,
     lemmas: Sequence[Lemma] = (),
     hints: Sequence[Symmetry | Witness] = (),
     doubt_hypotheses: bool = False,
-) -> Attempt:
+) -> Finding:
     """With `doubt_hypotheses`, look instead for a contradiction among the hypotheses and conditions."""
     start = budget.left
     try:
@@ -97,13 +138,28 @@ def attempt(
                 used += [k] if proof.use(*lemma) else []
         settle_existence(proof, prover)
         if doubt_hypotheses:
-            return Attempt(contradictory=_is_contradictory(prover))
+            return Finding(contradictory=_is_contradictory(prover))
         trivial = isinstance(claim, Compare) and not proof.theory.difference(claim)
-        theorem = proof.theorem() if prover.by_all_means(claim) else None
-        return Attempt(theorem, used=tuple(used), work=start - budget.left, trivial=trivial)
+        certificate, needed = proof.certificate() if prover.by_all_means(claim) else (None, ())
+        return Finding(certificate, needed, used=tuple(used), work=start - budget.left, trivial=trivial)
     except Exhausted:
-        return Attempt(exhausted=True)
+        return Finding(exhausted=True)
     except (Unsupported, InputError) as error:
-        return Attempt(reason=str(error))
+        return Finding(reason=str(error))
     except RecursionError:
-        return Attempt(reason="its equations rewrite into each other without end")
+        return Finding(reason="its equations rewrite into each other without end")
+
+
+@cache
+def library_theorem(general: General, statement: Statement) -> Theorem:
+    """Prove a lemma of the library along its outline, from the axioms and the lemmas before it."""
+    order = list(library.PROOFS)
+    barred = order[order.index(general.lemma) :]
+    proof, prover = begin(statement.claim, statement.hypotheses, (), Budget(WORK, SECONDS), barred)
+    for line in library.PROOFS[general.lemma](*general.arguments):
+        for fact in [line] * prover.shows(line) if isinstance(line, Relation) else prover.conclude(*line):
+            prover.learn(fact)
+    if not prover.by_all_means(statement.claim):
+        raise Unsupported(f"the lemma {general.lemma.__name__} has no proof at these shapes")
+    certificate, lemmas = proof.certificate()
+    return replay(certificate, statement.claim, statement.hypotheses, lemmas)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rpsym.kernel.budget import Budget, Exhausted
-from rpsym.kernel.scalars import ONE, Scalar
+from rpsym.kernel.normal.scalars import ONE, Scalar
 from rpsym.search.closed_form import adopt_names, is_closed, shortest
-from rpsym.search.polynomials import length, signed_sum, times
+from rpsym.search.notation.polynomials import length, signed_sum, times
+from rpsym.search.notation.words import total
 from rpsym.search.prove import Lemma, begin, settle_existence
 from rpsym.search.state import DEAD_END, SOLVER, Search
-from rpsym.search.words import total
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, diag, psd
 from rpsym.terms.nodes import Compare, Relation, Symbol, Term

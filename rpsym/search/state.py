@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from rpsym.document import Symmetry, Witness
 from rpsym.kernel.budget import Unsupported
-from rpsym.kernel.diagrams import Diagram
 from rpsym.kernel.inference import Inference, RuleError
-from rpsym.kernel.pointwise import flatten
-from rpsym.kernel.scalars import Scalar
-from rpsym.kernel.theory import Equation, Theory
-from rpsym.search.reading import Monomial, Reader
-from rpsym.search.words import Factors, flipped
+from rpsym.kernel.normal.diagrams import Diagram
+from rpsym.kernel.normal.pointwise import flatten
+from rpsym.kernel.normal.scalars import Scalar
+from rpsym.records.document import Symmetry, Witness
+from rpsym.search.notation.from_forms import Monomial, Reader
+from rpsym.search.notation.words import Factors, flipped
+from rpsym.search.workbench import Workbench
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Relation, Term
@@ -26,12 +26,12 @@ DEAD_END = (Unsupported, RuleError, InputError)
 
 
 class Oriented(NamedTuple):
-    equation: Equation
+    equation: int
     pattern: Diagram
 
 
 class Search:
-    def __init__(self, theory: Theory, hints: Sequence[Symmetry | Witness] = ()) -> None:
+    def __init__(self, theory: Workbench, hints: Sequence[Symmetry | Witness] = ()) -> None:
         self.theory = theory
         self.algebra = theory.algebra
         self.reader = Reader(theory.algebra)

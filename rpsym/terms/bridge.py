@@ -15,13 +15,11 @@ from rpsym.terms import build
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.numbers import of_other_precision
+from rpsym.terms.operators import OPERATORS
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import unfolded, walk
 
 _FLAGS = ("integer", "positive", "nonnegative")
-_FUNCTIONS = {"sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "abs": sympy.Abs}
-_MATRIX_FUNCTIONS = {"inv": sympy.Inverse, "tr": sympy.Trace, "det": sympy.Determinant, "diag": sympy.DiagMatrix}
-_UNMATCHED = ("pinv", "rank", "eigenvalues", "eigenvectors")
 # A symbol that came from SymPy is known by its name and flags alone. Its identity says whether it was declared real.
 _FOREIGN = {False: 0, True: 1}
 
@@ -47,7 +45,8 @@ class Carrier(sympy.Symbol):  # type: ignore[misc]
 def _is_exportable(term: n.Term) -> bool:
     """Whether SymPy has a counterpart of every part."""
     return not any(
-        isinstance(part, n.Expect | n.Variance | n.Grad | n.Minimum) or getattr(part, "function", None) in _UNMATCHED
+        isinstance(part, n.Expect | n.Variance | n.Grad | n.Minimum)
+        or (isinstance(part, n.Apply) and not part.operator.sympy and part.function not in ("norm", "diagonal"))
         for part in walk(term)
     )
 
@@ -124,15 +123,16 @@ def _exported(term: n.Term) -> Any:
             return total if term.is_scalar else _tabulated(term, row, column, total)
         case n.Entries(body, over):
             return _tabulated(term, Carrier(over[0]), Carrier(over[1]) if over[1:] else column, _exported(body))
-        case n.Apply(function, arg) if function not in _UNMATCHED:
+        case n.Apply("diagonal", arg):
+            return _exported(arg) if arg.is_scalar else _tabulated(term, row, column, _entry(_exported(arg), row, row))
+        case n.Apply("norm", arg):
             a = _exported(arg)
-            if function in _FUNCTIONS:
-                return _FUNCTIONS[function](a)
-            if arg.is_scalar:
-                return 1 / a if function == "inv" else abs(a) if function == "norm" else a
-            if function == "diagonal":
-                return _tabulated(term, row, column, _entry(a, row, row))
-            return sympy.sqrt(sympy.Trace(a.T * a)) if function == "norm" else _MATRIX_FUNCTIONS[function](a)
+            return abs(a) if arg.is_scalar else sympy.sqrt(sympy.Trace(a.T * a))
+        case n.Apply(function, arg) if term.operator.sympy:
+            a = _exported(arg)
+            if arg.is_scalar and term.operator.takes != "scalar":  # To SymPy, a scalar is no matrix.
+                return {"inv": 1 / a, "tr": a, "det": a, "diag": a}[function]
+            return getattr(sympy, term.operator.sympy)(a)
     raise InputError(
         f"SymPy has nothing that means {term!s:.200}. Work it out with derive(), or name it with define()."
     )
@@ -183,8 +183,8 @@ def from_sympy(x: Any) -> n.Term:
             return matrix[row] if matrix.shape[1] == 1 else matrix[row, column]
         case sympy.Sum() if all(_is_whole_range(*limit) for limit in x.limits):
             return build.Sum(from_sympy(x.function), *(index.original for index, *_ in reversed(x.limits)))
-    for name, function in (_FUNCTIONS | _MATRIX_FUNCTIONS).items():
-        if x.func is function and len(x.args) == 1:
+    for name, operator in OPERATORS.items():
+        if operator.sympy and x.func is getattr(sympy, operator.sympy) and len(x.args) == 1:
             return n.Apply(name, from_sympy(x.args[0]))
     raise InputError(f"rpsym has nothing that means SymPy's {x!s:.60}. Declare a symbol for it with scalars().")
 

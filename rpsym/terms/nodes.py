@@ -18,6 +18,7 @@ from typing import Any, ClassVar, Generic, NoReturn, TypeAlias, TypeVar, datacla
 
 from rpsym.terms.errors import InputError
 from rpsym.terms.numbers import base_of_power, exact
+from rpsym.terms.operators import OPERATORS, Operator
 
 MAX_DEPTH = 150
 MAX_SIZE = 200_000
@@ -510,7 +511,7 @@ def is_integer(term: Term) -> bool:
             return is_integer(left) and is_integer(right)
         case Pow(base, Number(value)):
             return value.denominator == 1 and is_integer(base)
-    return isinstance(term, Apply) and term.function == "rank"
+    return isinstance(term, Apply) and term.operator.values == "integer"
 
 
 @node
@@ -560,34 +561,27 @@ def _check_position(position: object, dim: Dim, owner: object) -> None:
 
 @node
 class Apply(Term):
-    """A function of one argument.
-
-    Of a scalar: sqrt, exp, log, abs. Of any matrix: pinv, rank, norm. Of a square one: inv, tr, det, and diagonal
-    (its diagonal as a vector). Of a column: diag (the diagonal matrix). Of a symmetric one: eigenvalues and
-    eigenvectors, which are one arbitrary but fixed function of the argument's value.
-    """
+    """One of the `OPERATORS`. Eigenvalues and eigenvectors are one arbitrary but fixed function of the argument."""
 
     function: str
     arg: Term
 
+    @property
+    def operator(self) -> Operator:
+        return OPERATORS[self.function]
+
     def _shape(self) -> Shape:
-        rows, columns = self.arg.shape
-        if self.function in ("sqrt", "exp", "log", "abs") and not self.arg.is_scalar:
+        (rows, columns), takes = self.arg.shape, self.operator.takes
+        if takes == "scalar" and not self.arg.is_scalar:
             raise InputError(
                 f"{self.function} takes a scalar, not {described(self.arg)}. To apply it entry by entry, use entries()."
             )
-        if self.function == "diag" and columns != 1:
-            raise InputError(f"diag takes a column or a square matrix, not {described(self.arg)}.")
-        if self.function in ("inv", "tr", "det", "diagonal", "eigenvalues", "eigenvectors") and rows != columns:
+        if takes == "column" and columns != 1:
+            raise InputError(f"{self.function} takes a column or a square matrix, not {described(self.arg)}.")
+        if takes == "square" and rows != columns:
             raise InputError(f"{self.function} needs a square matrix, not {described(self.arg)}. {_TRANSPOSE}")
-        match self.function:
-            case "inv" | "pinv" | "eigenvectors":
-                return columns, rows
-            case "diagonal" | "eigenvalues":
-                return rows, 1
-            case "diag":
-                return rows, rows
-        return SCALAR
+        shapes = {"scalar": SCALAR, "transposed": (columns, rows), "column": (rows, 1), "square": (rows, rows)}
+        return shapes[self.operator.gives]
 
 
 @node

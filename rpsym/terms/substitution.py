@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any, TypeVar
 
 from rpsym.terms.errors import InputError
@@ -31,11 +32,18 @@ from rpsym.terms.traversal import map_children
 N = TypeVar("N", bound=Node)
 V = TypeVar("V", Symbol, Index)
 Changes = Mapping[Any, Any]
+_FIRST_SPARE = 1000
 
 
 def fresh(variable: V) -> V:
     """A new variable, declared like the given one."""
     return replace(variable, identity=new_identity())
+
+
+def spare(variable: V, *avoid: Node) -> V:
+    """A variable declared like the given one, and free in none of these nodes. The same call gives the same one."""
+    taken = {x.identity for node in avoid for x in node.free}
+    return replace(variable, identity=next(k for k in count(_FIRST_SPARE) if k not in taken))
 
 
 def substitute(node: N, changes: Changes) -> N:
@@ -117,12 +125,13 @@ class _Substitution:
         """The bound variables, renamed where they would capture, and the substitution for their scope."""
         changes = {x: new for x, new in self.changes.items() if x in binder.free and x not in bound}
         outer = _Substitution(dict(changes))
-        incoming = {x.identity for new in changes.values() if isinstance(new, Node) for x in new.free}
-        renamed = []
+        values = [new for new in changes.values() if isinstance(new, Node)]
+        incoming = {x.identity for new in values for x in new.free}
+        renamed: list[Any] = []
         for variable in bound:
             new = outer.apply(variable)
             # A variable whose law or shape changes might otherwise meet its own double.
             if variable.identity in incoming or new != variable:
-                new = changes[variable] = fresh(new)
+                new = changes[variable] = spare(new, binder, *values, *bound, *renamed)
             renamed.append(new)
         return tuple(renamed), _Substitution(changes)

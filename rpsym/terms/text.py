@@ -4,7 +4,6 @@ from rpsym.terms import nodes as n
 from rpsym.terms.opaque import Call, Fixed, Over, as_slope, filled, heading
 
 _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
-_NAMES = {"diagonal": "diag"}
 _RELATIONS = {"=": "{} = {}", "loewner": "Loewner({}, {})"}
 
 
@@ -71,10 +70,8 @@ def _atom(term: n.Term) -> str:
             return f"{_within(arg, _ATOM)}.T"
         case n.Entry(arg, positions):
             return f"{_within(arg, _ATOM)}[{', '.join(map(str, positions))}]"
-        case n.Apply("eigenvalues" | "eigenvectors" as part, arg):
-            return f"eigh({arg})[{int(part == 'eigenvectors')}]"
-        case n.Apply(function, arg):
-            return _call(_NAMES.get(function, function), arg)
+        case n.Apply(arg=arg):
+            return term.operator.text.format(arg)
         case n.Sum(body, index):
             return _call("Sum", body, index)
         case n.Entries(body, over):

@@ -18,6 +18,7 @@ from fractions import Fraction
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.opaque import Call, Fixed, Over, as_slope, filled, heading
+from rpsym.terms.operators import OPERATORS
 from rpsym.terms.traversal import walk
 from rpsym.typeset.foreign import harmless
 from rpsym.typeset.metrics import atoms, width
@@ -30,7 +31,6 @@ SIGNS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge",
 _SUM, _SIGNED, _SLASH, _PRODUCT, _POWER, _ATOM = range(6)
 _DISPLAY, _INLINE, _SCRIPT = range(3)
 _SIZES = ("", r"\big", r"\Big", r"\bigg")
-_OPERATORS = {"diagonal": "diag", "eigenvalues": "eigvals", "eigenvectors": "eigvecs"}
 _FUNCTION = re.compile(r"\\(operatorname|exp|log|det|min|sum)(?![A-Za-z])")
 _OPENING = re.compile(r"\\l[Vv]ert|\\[bB]ig|\(")
 
@@ -304,13 +304,11 @@ class Printer:
         return _Box(box.text + subscript, _ATOM, box.height, lowered=True)
 
     def _operator(self, function: str) -> str:
-        if function in ("exp", "log", "det"):
-            return f"\\{function}"
-        return self.notation.trace if function == "tr" else rf"\operatorname{{{_OPERATORS.get(function, function)}}}"
+        return self.notation.trace if function == "tr" else OPERATORS[function].latex
 
     def _apply(self, function: str, arg: n.Term, style: int) -> _Box:
-        if function in ("inv", "pinv"):
-            return self._raised(arg, "^{-1}" if function == "inv" else "^{+}", style)
+        if (sign := self._operator(function)).startswith("^"):
+            return self._raised(arg, sign, style)
         box = self._term(arg, style)
         match function:
             case "sqrt" if width(unmarked(box.text)) + 1 > self.room:
@@ -326,8 +324,8 @@ class Printer:
                 return _Box(rf"\log{box.text}", _PRODUCT, box.height, reaching=(arg,))
         box = _enclosed(box, style)
         # tr(A)^2 could be read as the trace of a square. What returns a matrix or a vector has no such reading.
-        binds = _ATOM if function in ("diag", *_OPERATORS) else _POWER
-        return _Box(self._operator(function) + box.text, binds, box.height, word=True)
+        binds = _POWER if OPERATORS[function].gives == "scalar" else _ATOM
+        return _Box(sign + box.text, binds, box.height, word=True)
 
     def _binder(self, term: n.Term, style: int) -> _Box:
         match term:

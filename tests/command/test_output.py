@@ -10,9 +10,10 @@ from rpsym.command.data import check_data
 from rpsym.command.status import exit_status
 from rpsym.command.summary import check_lines, total_lines
 from rpsym.command.terminal import plain, show
-from rpsym.document import Document, Step
-from rpsym.evidence import Counterexample, Evidence
-from rpsym.results import DerivationResult, Repair, StepResult
+from rpsym.records.document import Document, Step
+from rpsym.records.evidence import Counterexample, Evidence
+from rpsym.records.reasons import Reason
+from rpsym.records.results import DerivationResult, Repair, StepResult
 
 p = dims("p")
 x = scalars("x", positive=True)
@@ -21,7 +22,8 @@ A = matrix("A", p, p)
 
 def result(verdict, line=1, kind="claim", relation=x > 1, hypotheses=(), name="a", column=None, **details):
     step = Step(name, relation, hypotheses, kind, "paper.tex", line, column)
-    return StepResult(step, verdict, **details)
+    reasons = (Reason("opaque", step.span, details.pop("reason")),) if "reason" in details else ()
+    return StepResult(step, verdict, reasons, **details)
 
 
 def paper(*steps):

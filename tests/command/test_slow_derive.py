@@ -64,7 +64,7 @@ def test_the_other_steps_of_the_file_are_checked(script, capfd):
 
 def test_derive_suspends_the_clock_of_the_file(script):
     path = script("a.py", SEARCH, "closed_form.worked_lines = lambda *_: time.sleep(600)", "proof.derive(x)")
-    worker = Worker({"seed": 0, "budget": 1, "advise": False}, answers := SimpleQueue())
+    worker = Worker({"seed": 0, "budget": 1, "advise": False, "certify": False}, answers := SimpleQueue())
     try:
         worker.ask(("load", path, None), [])
         while answers.empty() and not worker.place:

@@ -14,10 +14,10 @@ from rpsym.command.pool import Pool
 
 STAND_IN = """
 import os, sys, time, types
-from rpsym.results import StepResult
+from rpsym.records.results import StepResult
 
 class LinkChecker:
-    def __init__(self, seed, budget, advise, begin):
+    def __init__(self, seed, budget, advise, begin, certify):
         self.given_up = set()
 
     def give_up(self, step, reason):
@@ -30,7 +30,7 @@ class LinkChecker:
                 os._exit(7)
             if each.name == "hangs":
                 time.sleep(600)
-        return StepResult(step, "proved", str(os.getpid()), uses=tuple(lemmas))
+        return StepResult(step, "proved", suspicion=str(os.getpid()), uses=tuple(lemmas))
 
 for name in ("sympy", "numpy", "rpsym.links.verdicts"):
     sys.modules[name] = types.ModuleType(name)
@@ -52,7 +52,7 @@ def checked(path, jobs):
 def test_a_long_document_is_shared_out_and_its_steps_keep_their_identity(script):
     path = script("a.py", "first = proof.claim(x > 0)", "for k in range(30): proof.claim(x > k, by=[first])")
     first, *rest = checked(path, jobs=2)
-    assert len({result.reason for result in rest}) == 2
+    assert len({result.suspicion for result in rest}) == 2
     assert [result.step.position for result in rest] == list(range(1, 31))
     assert all(result.uses == (first.step,) for result in rest)
 

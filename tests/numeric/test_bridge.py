@@ -4,7 +4,7 @@ import pytest
 import sympy
 
 from rpsym import Eq, InputError, scalars, to_sympy
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.trials import run_trials
 from rpsym.terms.bridge import from_sympy
 
 

@@ -5,10 +5,11 @@ from fractions import Fraction
 import mpmath
 import pytest
 
-from rpsym.numeric import scalars
-from rpsym.numeric.limits import NoValue, Work
-from rpsym.numeric.scope import Run, Scope
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.arithmetic import scalars
+from rpsym.numeric.arithmetic.limits import NoValue, Work
+from rpsym.numeric.evaluate.evaluator import Evaluator
+from rpsym.numeric.evaluate.scope import Run
+from rpsym.numeric.trials import run_trials
 
 
 def holds(enclosure, value):
@@ -25,7 +26,7 @@ def test_exp_and_log_near_simple_values(function, centre):
 
 
 def enclosed(term):
-    return Scope(Run(Work(1e7), cells=16), {}).scalar(term)
+    return Evaluator(Run(Work(1e7), cells=16), {}).scalar(term)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from rpsym import Eq
-from rpsym.mutate import MAX_SLIPS, slips
-from rpsym.numeric.trial import run_trials
+from rpsym.check.slips import MAX_SLIPS, slips
+from rpsym.numeric.trials import run_trials
 from rpsym.terms.nodes import Add
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.trials import run_trials
 
 LINES = Path(__file__).with_name("statements.txt").read_text().splitlines()
 ROWS = [[*line.split(" | "), ""][:3] for line in LINES if line and not line.startswith("#")]

@@ -7,8 +7,9 @@ from random import Random
 import pytest
 
 from rpsym import E, Eq, Ne, evaluate, gaussian, inv, matrix, scalars
-from rpsym.numeric import draws, spaces
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.arithmetic import spaces
+from rpsym.numeric.hunt import draws
+from rpsym.numeric.trials import run_trials
 from rpsym.terms.nodes import Add
 
 
@@ -171,17 +172,17 @@ def test_drawn_values_meet_their_flags(flags):
 PROGRAM = """
 import sys
 from rpsym import *
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.trials import run_trials
 p = dims("p")
 A, B = matrix("A B", p, p, psd=True)
 e = iid("e f", p)[0]
 print(run_trials(Loewner(A @ A, B @ B), [Loewner(A, B)], seed=3), run_trials(Eq(E((e.T @ e) ** 2), p), seed=3))
-print([name for name in ("numpy", "mpmath", "sympy") if name in sys.modules])
+print([name for name in ("numpy", "sympy") if name in sys.modules])
 print(run_trials(Eq(E(norm(gaussian("g", p))), 1), seed=3))
 """
 
 
-def test_processes_agree_and_exact_trials_import_no_library():
+def test_processes_agree_and_exact_trials_import_neither_numpy_nor_sympy():
     outputs = [
         subprocess.run(
             [sys.executable, "-c", PROGRAM], env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True

@@ -4,7 +4,7 @@ import pytest
 from vocabulary import read, result, split
 
 from rpsym import Derivation, Eq, InputError, derive, scalars
-from rpsym.check import Checker
+from rpsym.check.verdicts import Checker
 
 
 def test_a_huge_power_is_not_multiplied_out():

@@ -7,7 +7,7 @@ import pytest
 from vocabulary import lines, split
 
 from rpsym import Derivation
-from rpsym.check import Checker
+from rpsym.check.verdicts import Checker
 
 CLAIMS = tomllib.loads(Path(__file__).with_name("claims.toml").read_text(encoding="utf-8"))["claim"]
 VERDICTS = {"true": "proved", "false": "refuted", "conditional": "conditional"}

@@ -6,11 +6,11 @@ import pytest
 from vocabulary import lines, read, result
 
 from rpsym import Derivation, Eq, InputError, dims, gaussian, index, matrix, scalars
-from rpsym.check import MIN_VALID_TRIALS, check_document
+from rpsym.check.verdicts import MIN_VALID_TRIALS, check_document
 from rpsym.cli import main
-from rpsym.evidence import Counterexample, Evidence
-from rpsym.kernel.meaning import conditions
+from rpsym.kernel.conditions import conditions
 from rpsym.paper.read import read_paper
+from rpsym.records.evidence import Counterexample, Evidence
 
 # A row is: the hole | the verdicts allowed | the statement.
 VERDICTS = """
@@ -242,7 +242,7 @@ def test_chains_with_a_broken_link():
 
 def test_proof_and_counterexample_together(monkeypatch):
     false_alarm = Evidence(satisfying=1, counterexample=Counterexample((), None, None, "exact"))
-    monkeypatch.setattr("rpsym.check.run_trials", lambda *_, **__: false_alarm)
+    monkeypatch.setattr("rpsym.check.verdicts.run_trials", lambda *_, **__: false_alarm)
     proof, g = Derivation(), gaussian("g")
     proof.claim(Eq(g + g, 2 * g))
     [found] = proof.check().steps

@@ -6,7 +6,7 @@ import pytest
 from vocabulary import lines, read, result
 
 from rpsym import Derivation, Eq, dims, haar, matrix, norm, rank, scalars, vector
-from rpsym.check import Checker
+from rpsym.check.verdicts import Checker
 from rpsym.script.loader import Loader
 
 # Each is true wherever its parts exist, and an estimate says otherwise.

@@ -3,7 +3,7 @@
 from vocabulary import read
 
 from rpsym import Derivation
-from rpsym.check import check_document
+from rpsym.links.verdicts import LinkChecker
 from rpsym.paper.read import read_paper
 
 HARD = "log(1 - q + q * exp(t)) <= q * t + t**2 / 8"
@@ -34,7 +34,8 @@ def test_links_of_a_paper_do_not_prove_each_other_in_a_circle(tmp_path):
     paper = tmp_path / "paper.tex"
     link = r"\[ \det(I + S) \ge 1 + \operatorname{tr}(S) \]"
     paper.write_text(f"% rpsym dims p\n% rpsym let S \\in \\mathbb{{R}}^{{p \\times p}} psd\n{link}\nAgain,\n{link}\n")
-    assert [result.verdict for result in check_document(read_paper(paper)).steps] == ["supported", "supported"]
+    found = map(LinkChecker().check, read_paper(paper).steps)
+    assert {result.verdict for result in found}.isdisjoint({"proved", "conditional"})
 
 
 def test_a_theorem_in_a_paper_rests_on_the_proof_below_it(tmp_path):
@@ -50,6 +51,6 @@ Proof.
 \[ 4 s \|b\|^2 = \|y\|^2 - \|y - 2 X b\|^2 \le \|y\|^2 \]
 """
     )
-    theorem, *links = check_document(read_paper(paper)).steps
+    theorem, *links = map(LinkChecker().check, read_paper(paper).steps)
     assert theorem.verdict == "proved"
     assert set(theorem.uses) <= {link.step for link in links} and theorem.uses

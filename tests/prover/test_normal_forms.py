@@ -7,7 +7,7 @@ from vocabulary import read
 
 from rpsym import Eq
 from rpsym.kernel.budget import Budget, Exhausted, Unsupported
-from rpsym.numeric.trial import run_trials
+from rpsym.numeric.trials import run_trials
 from rpsym.search.prove import begin, settle_existence
 
 # The slots are filled with a scalar, a column or a square matrix.

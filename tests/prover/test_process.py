@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from vocabulary import result
 
-from rpsym.numeric import trial
+from rpsym.numeric.hunt import attempts
 
 INTERRUPTED = """
 import os, signal, threading, z3
@@ -59,8 +59,8 @@ def test_the_callers_floating_point_state_changes_no_verdict(statement):
 
 
 def test_other_threads_keep_their_warning_filters_during_a_check(monkeypatch):
-    run, seen = trial._Trials.run, []
-    monkeypatch.setattr(trial._Trials, "run", lambda self: seen.append(list(warnings.filters)) or run(self))
+    run, seen = attempts._Trials.run, []
+    monkeypatch.setattr(attempts._Trials, "run", lambda self: seen.append(list(warnings.filters)) or run(self))
     before = list(warnings.filters)
     result("E(abs(xi)) <= 1")
     assert seen[0] == before

@@ -1,4 +1,4 @@
-"""Every trusted rule is sound, and every side condition of one is needed.
+"""Every axiom and lemma applies somewhere and is sound, and every side condition of one is needed.
 
 Each line of rule_cases.txt applies a rule to some terms. Where all premises hold, trials must not refute the
 conclusion. Where one premise or guard is dropped and the others hold, the line witnesses that side condition if the
@@ -16,19 +16,21 @@ import pytest
 from vocabulary import NAMES, lines
 
 from rpsym import E, Eq, evaluate, exp, eye, gaussian, matrix, norm, ones, rademacher, unit
+from rpsym.kernel.axioms import AXIOMS, name_of
 from rpsym.kernel.budget import Budget, Exhausted, Unsupported
 from rpsym.kernel.growth import Dominated
-from rpsym.kernel.inference import RuleError, is_rule
+from rpsym.kernel.inference import RuleError
 from rpsym.kernel.rules import calculus, expectation, functions, integrability, laws, matrices, order, ranks, structure
-from rpsym.numeric.trial import run_trials
-from rpsym.search.integrability import Bounds
+from rpsym.library import lemmas
+from rpsym.numeric.trials import run_trials
+from rpsym.search.means.integrability import Bounds
 from rpsym.search.prove import begin
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Expect, Grad, Relation, Symbol
 from rpsym.terms.traversal import walk
 
-MODULES = calculus, expectation, functions, integrability, laws, matrices, order, ranks, structure
-RULES = [rule for module in MODULES for rule in vars(module).values() if inspect.isfunction(rule) and is_rule(rule)]
+MODULES = calculus, expectation, functions, integrability, laws, matrices, order, ranks, structure, lemmas
+RULES = [*(axiom.rule for axiom in AXIOMS.values()), *lemmas.PROOFS]
 SCOPE = {
     **NAMES,
     **{module.__name__.rpartition(".")[2]: module for module in MODULES},
@@ -56,10 +58,6 @@ HARMLESS = {
 }
 # Without these, a rule would fail to build its conclusion.
 ILL_FORMED = {"the point has another shape", "the map is not square"}
-
-
-def name_of(rule):
-    return f"{rule.__module__.rpartition('.')[2]}.{rule.__name__}"
 
 
 def statements(inference):
@@ -150,10 +148,13 @@ def examined(rule):
 def test_rule(rule):
     found = examined(rule)
     assert found, "every rule needs a case"
+    applied = False
     for case, inference, _ in found:
         if inference is not None and (hypotheses := context_for(inference.premises)) is not None:
+            applied = True
             assert "#" not in case, case
             assert not any(each.counterexample or each.suspect for each in trials(inference, hypotheses, "light")), case
+    assert applied, "every rule needs a case in which all its premises hold"
     premises = max((len(inference.premises) for _, inference, _ in found if inference), default=0)
     missing = {*range(premises), *guards(rule)} - {side for _, _, sides in found for side in sides}
     assert {side for side in missing if (name_of(rule), side) not in HARMLESS} == set()
@@ -161,7 +162,8 @@ def test_rule(rule):
 
 @pytest.mark.parametrize("module", MODULES, ids=lambda module: module.__name__.rpartition(".")[2])
 def test_guards_that_rules_share(module):
-    helpers = [x for name, x in vars(module).items() if name[0] == "_" and inspect.isfunction(x)]
+    helpers = [x for x in vars(module).values() if inspect.isfunction(x) and x not in RULES]
+    helpers = [x for x in helpers if x.__module__ == module.__name__]
     for guard in {guard for helper in helpers for guard in guards(helper)} - ILL_FORMED:
         cases = [
             case for case in CASES if case.startswith(module.__name__.rpartition(".")[2]) and guard == refusal(case)

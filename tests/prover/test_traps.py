@@ -5,9 +5,10 @@ import pytest
 from vocabulary import lines, read, result, split
 
 from rpsym import Derivation
+from rpsym.check.proving import attempt
 from rpsym.kernel.budget import Budget
-from rpsym.numeric.trial import run_trials
-from rpsym.search.prove import Lemma, attempt
+from rpsym.numeric.trials import run_trials
+from rpsym.search.prove import Lemma
 from rpsym.terms.nodes import Index, as_term
 
 FALSE = """
@@ -153,7 +154,7 @@ def test_a_wrong_hint_proves_nothing(row):
 
 @pytest.mark.parametrize("statement", lines(TRUE))
 def test_the_trials_alone_refute_nothing_true(statement, monkeypatch):
-    monkeypatch.setattr("rpsym.numeric.trial.MAX_ATTEMPTS", 3)
+    monkeypatch.setattr("rpsym.numeric.hunt.attempts.MAX_ATTEMPTS", 3)
     claim, hypotheses = split(statement)
     evidence = run_trials(claim, hypotheses, effort="light")
     assert (evidence.counterexample, evidence.suspect) == (None, None)

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from rpsym.evidence import Evidence
+from rpsym.records.evidence import Evidence
+from rpsym.records.results import DerivationResult, StepResult
 from rpsym.report.write import write_reports
-from rpsym.results import DerivationResult, StepResult
 
 
 @pytest.fixture

@@ -24,11 +24,11 @@ from rpsym import (
     tr,
     vector,
 )
-from rpsym.evidence import Counterexample, Evidence
 from rpsym.links.verdicts import LinkChecker
 from rpsym.paper.read import read_paper
-from rpsym.report.notebook import as_markdown
-from rpsym.results import DerivationResult, Repair, StepResult
+from rpsym.records.evidence import Counterexample, Evidence
+from rpsym.records.reasons import Reason, Span
+from rpsym.records.results import DerivationResult, Repair, StepResult
 
 p = dims("p")
 x, y = scalars("x y")
@@ -160,7 +160,10 @@ def test_a_gap_in_a_proof_is_marked_on_its_theorem(fragment):
 @pytest.mark.parametrize(
     ("result", "words"),
     [
-        ({"verdict": "unknown", "reason": "100% lost"}, r"is not proved.} 100\% lost."),
+        (
+            {"verdict": "unknown", "reasons": (Reason("opaque", Span("", 0), "100% lost"),)},
+            r"is not proved.} 100\% lost.",
+        ),
         ({"verdict": "supported"}, "is not proved,} but it held in 9 trials."),
         ({"verdict": "conditional", "conditions": (Ne(y, 0),)}, r"provided that $y \ne 0$."),
         (
@@ -210,7 +213,7 @@ def test_notebook_and_prompt(judged):
     assert (x**2)._repr_latex_() == r"$\displaystyle x^{2}$"
     assert r"$$x \le \mathbb{E}[g^{2}]$$" in proof._repr_markdown_()
     assert "Counterexample: $x = -1/2$, which gives $3$ and $1$." in result._repr_markdown_()
-    assert as_markdown(result.document).startswith("### &#60;b&#62;&#42;A&#42;&#60;/b&#62; $x$")
+    assert result.document.as_markdown().startswith("### &#60;b&#62;&#42;A&#42;&#60;/b&#62; $x$")
     assert repr(result).splitlines()[1:] == [
         "  hypotheses: y > 0",
         "  it (refuted): x <= E(g**2)",

@@ -7,7 +7,7 @@ from typeset.random_terms import terms
 from typeset.texlive import flaws, host, needs_tex
 
 from rpsym import Derivation, Eq, matrix, scalars
-from rpsym.evidence import Counterexample, Evidence
+from rpsym.records.evidence import Counterexample, Evidence
 from rpsym.report.write import write_reports
 
 pytestmark = needs_tex

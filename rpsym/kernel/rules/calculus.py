@@ -1,10 +1,10 @@
 """Rules for gradients and minima. Both reason about a fresh variable, which no hypothesis can reach."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
+from rpsym.kernel.conditions import inner, promises, substitute_closed
 from rpsym.kernel.differential import differential
 from rpsym.kernel.inference import Inference, Premise, Supposing, infer, need, unfold
-from rpsym.kernel.meaning import inner, promises, substitute_closed
 from rpsym.kernel.syntax import degree
 from rpsym.terms.build import Eq, exists, pd, psd
 from rpsym.terms.nodes import Expect, Grad, Minimum, Relation, Symbol, Term, is_integer
@@ -18,9 +18,12 @@ def _continuous(term: Term, variable: Symbol) -> bool:
     return degree(term, [variable], norms=True) is not None
 
 
-def gradient(grad: Grad, value: Term, closed_forms: Mapping[Term, Term]) -> Inference:
-    """The gradient is the one element of the variable's linear space that represents the derivative."""
-    x = grad.variable
+def gradient(grad: Grad, value: Term, known: Sequence[tuple[Term, Term]]) -> Inference:
+    """The gradient is the one element of the variable's linear space that represents the derivative.
+
+    What is `known` are closed forms of some means, gradients and minima in the body.
+    """
+    x, closed_forms = grad.variable, dict(known)
     direction = Symbol("h", x.shape, x.flags & _LINEAR_FLAGS)
     # A closed form must hold on an open set. On x >= 0, abs(x) = x, yet there is no derivative at 0.
     nearby = Symbol(x.name, x.shape, x.flags & (_LINEAR_FLAGS | _OPEN_FLAGS))
@@ -31,7 +34,8 @@ def gradient(grad: Grad, value: Term, closed_forms: Mapping[Term, Term]) -> Infe
             need(polynomial and _continuous(closed, x), "the null set on which the forms differ may move with x")
         premises.append(Supposing((), substitute(Eq(term, closed), {x: nearby})))
     derivative = substitute(differential(grad.body, x, direction, closed_forms), {x: grad.at})
-    return unfold([*premises, Eq(derivative, inner(value, direction))], grad, value, exists(grad))
+    premises.append(Eq(derivative, inner(value, direction)))
+    return unfold(premises, grad, value, exists(grad)).for_every(direction, nearby)
 
 
 def _constraints(minimum: Minimum, point: Term) -> tuple[Relation, ...]:
@@ -58,7 +62,7 @@ def _everywhere_at_least(minimum: Minimum, rival: Symbol, bound: Term) -> Premis
     return _at_every(minimum, rival, _value(minimum, rival) >= bound)
 
 
-def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: bool = False) -> Inference:
+def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: bool) -> Inference:
     """A feasible point that beats every other attains the minimum.
 
     It is the only such point if the objective grows at least like a definite `curvature`, or if any tie equals it.
@@ -76,7 +80,7 @@ def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: b
             tie = _value(minimum, rival) <= least
             need(not tie.indices, "a tie at one index is not a tie at all of them")
             premises.append(Supposing((*_constraints(minimum, rival), tie), Eq(rival, point)))
-    return unfold(premises, minimum, point if minimum.arg else least, exists(minimum))
+    return unfold(premises, minimum, point if minimum.arg else least, exists(minimum)).for_every(rival)
 
 
 def minimum_at_vertex(minimum: Minimum, point: Term) -> Inference:
@@ -88,7 +92,8 @@ def minimum_at_vertex(minimum: Minimum, point: Term) -> Inference:
     farther = 2 * rival - point
     parabola = Eq(_value(minimum, farther) - least, 4 * (_value(minimum, rival) - least))
     onward = [_at_every(minimum, rival, goal) for goal in (*_feasible(minimum, farther), parabola)]
-    return unfold([exists(minimum), *_feasible(minimum, point), *onward], minimum, point if minimum.arg else least)
+    premises = [exists(minimum), *_feasible(minimum, point), *onward]
+    return unfold(premises, minimum, point if minimum.arg else least).for_every(rival)
 
 
 def minimum_at_most(minimum: Minimum, point: Term) -> Inference:
@@ -99,4 +104,5 @@ def minimum_at_most(minimum: Minimum, point: Term) -> Inference:
 
 def minimum_at_least(minimum: Minimum, bound: Term) -> Inference:
     need(not minimum.arg, "an argmin is not a value")
-    return infer([_everywhere_at_least(minimum, fresh(minimum.variable), bound)], minimum >= bound)
+    rival = fresh(minimum.variable)
+    return infer([_everywhere_at_least(minimum, rival, bound)], minimum >= bound).for_every(rival)

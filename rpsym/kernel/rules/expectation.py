@@ -1,7 +1,7 @@
 """Rules that hold for the expectation under any law."""
 
+from rpsym.kernel.conditions import inner
 from rpsym.kernel.inference import Inference, Premise, infer, need, unfold
-from rpsym.kernel.meaning import inner
 from rpsym.kernel.syntax import integrand
 from rpsym.terms.build import Eq, exists, exp, log, norm
 from rpsym.terms.nodes import Compare, Expect, Property, Relation, Symbol, Term

@@ -4,18 +4,18 @@ import math
 from collections.abc import Sequence
 
 from rpsym.kernel.inference import Inference, Premise, infer, need, unfold
-from rpsym.kernel.normalise import radicand
+from rpsym.kernel.normal.normalise import radicand
 from rpsym.terms.build import Eq, Ne, exists, exp, invertible, log
 from rpsym.terms.nodes import Add, Apply, Pow, Term, as_term, is_integer
 
 Powers = Sequence[tuple[Term, int]]
 
 
-def _product(powers: Powers) -> Term:
+def product(powers: Powers) -> Term:
     return math.prod((base**exponent for base, exponent in powers), start=as_term(1))
 
 
-def _combination(powers: Powers) -> Term:
+def combination(powers: Powers) -> Term:
     return Add((as_term(0), *(exponent * base for base, exponent in powers)))
 
 
@@ -33,28 +33,15 @@ def root_is(root: Apply, value: Term) -> Inference:
 
 
 def exp_of_sum(x: Term, parts: Powers) -> Inference:
-    return unfold([Eq(x, _combination(parts))], exp(x), _product([(exp(part), k) for part, k in parts]))
-
-
-def exp_of_multiple(x: Term, k: int) -> Inference:
-    return infer([], Eq(exp(k * x), _product([(exp(x), k)])))
+    return unfold([Eq(x, combination(parts))], exp(x), product([(exp(part), k) for part, k in parts]))
 
 
 def exp_of_log(x: Term, value: Term) -> Inference:
     return unfold([Eq(x, log(value))], exp(x), value)
 
 
-def log_of_product(x: Term, parts: Powers) -> Inference:
-    """Each factor must be positive, which is the existence condition of its logarithm."""
-    return unfold([Eq(x, _product(parts))], log(x), _combination([(log(part), k) for part, k in parts]))
-
-
 def log_is(x: Term, value: Term) -> Inference:
     return unfold([Eq(x, exp(value))], log(x), value)
-
-
-def log_of_root(x: Term, square: Term) -> Inference:
-    return unfold([Eq(x * x, square)], log(x), log(square) / 2)
 
 
 def exp_positive(x: Term) -> Inference:
@@ -70,18 +57,10 @@ def exp_bounds(x: Term) -> Inference:
     return infer([], exp(x) >= cubic(x), exp(x) * cubic(-x) <= 1)
 
 
-def exp_tangent(x: Term, at: Term) -> Inference:
-    return infer([], exp(x) >= exp(at) * (1 + x - at))
-
-
 def log_bounds(x: Term) -> Inference:
     """The two-point Gauss rule and Simpson's rule enclose the integral of 1/t from 1 to x."""
     below = (x - 1) * log(x) * (x**2 + 4 * x + 1) >= 3 * (x - 1) ** 2 * (x + 1)
     return infer([], below, 6 * x * (x + 1) * (x - 1) * log(x) <= (x - 1) ** 2 * (x**2 + 10 * x + 1))
-
-
-def log_tangent(x: Term, at: Term) -> Inference:
-    return infer([], log(x) <= log(at) + x / at - 1)
 
 
 def power_of_positive(power: Pow) -> Inference:

@@ -1,9 +1,9 @@
 """Rules that show an expectation to exist, which means that its body is absolutely integrable."""
 
+from rpsym.kernel.conditions import inner
 from rpsym.kernel.growth import Degrees, Dominated
 from rpsym.kernel.inference import Inference, Premise, infer, need
-from rpsym.kernel.meaning import inner
-from rpsym.kernel.moments import highest_moment
+from rpsym.kernel.normal.moments import highest_moment
 from rpsym.terms.build import Eq, Loewner, exists, pd, psd, tr
 from rpsym.terms.nodes import Expect, Symbol, Term
 

@@ -2,8 +2,8 @@
 
 import math
 
+from rpsym.kernel.conditions import conditions, inner, spare_index
 from rpsym.kernel.inference import Inference, Premise, RuleError, Supposing, infer, need, unfold
-from rpsym.kernel.meaning import conditions, inner, spare_index
 from rpsym.kernel.syntax import degree
 from rpsym.terms.build import E, Eq, det, exists, exp, eye, inv, invertible, pd, psd, sqrt, tr
 from rpsym.terms.nodes import Expect, Law, Symbol, Term, Variance, as_term
@@ -65,7 +65,7 @@ def isotropy(mean: Expect, x: Symbol, on_left: bool) -> Inference:
     turns = Eq(substitute(mean.body, {x: left @ x @ right}), q @ mean.body @ q.T)
     premises: list[Premise] = [exists(mean), *_same_law(x, left, right), Supposing((), turns)]
     trace = Expect(tr(mean.body), mean.over)
-    return unfold(premises, mean, trace / size * eye(size), exists(trace))
+    return unfold(premises, mean, trace / size * eye(size), exists(trace)).for_every(q)
 
 
 def gaussian_split(mean: Expect, g: Symbol, twin: Symbol, projector: Term, on_left: bool) -> Inference:
@@ -168,9 +168,7 @@ def gaussian_polynomial_nonzero(x: Term) -> Inference:
     return infer([E(inner(x, x)) > 0], inner(x, x) > 0)
 
 
-def inverse_wishart(
-    mean: Expect, g: Symbol, transposed: bool, a: Term, middle: Term | None, known: bool = False
-) -> Inference:
+def inverse_wishart(mean: Expect, g: Symbol, transposed: bool, a: Term, middle: Term | None, known: bool) -> Inference:
     """The mean of inv(W), or of inv(W) B inv(W), where W = Z'Z and Z = G A has independent Gaussian rows.
 
     With m rows, p columns and row covariance S, the first needs m >= p + 2 and the second m >= p + 4.

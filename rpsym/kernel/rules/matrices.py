@@ -3,8 +3,8 @@
 import itertools
 import math
 
+from rpsym.kernel.conditions import spare_index
 from rpsym.kernel.inference import Inference, infer, need, unfold
-from rpsym.kernel.meaning import spare_index
 from rpsym.terms.build import Eq, Ne, Sum, det, diag, eigh, exp, eye, inv, invertible, log, pinv, rank
 from rpsym.terms.nodes import Add, Relation, Term, as_term
 
@@ -12,15 +12,6 @@ from rpsym.terms.nodes import Add, Relation, Term, as_term
 def inverse_equations(a: Term) -> Inference:
     one = eye(a.shape[0])
     return infer([invertible(a)], Eq(a @ inv(a), one), Eq(inv(a) @ a, one))
-
-
-def inverse_is(a: Term, b: Term) -> Inference:
-    """A right inverse of a square matrix is its inverse."""
-    return unfold([Eq(a @ b, eye(a.shape[0]))], inv(a), b, invertible(a))
-
-
-def has_inverse(a: Term, b: Term) -> Inference:
-    return infer([Eq(a @ b, eye(a.shape[0]))], invertible(a))
 
 
 def _penrose(a: Term, b: Term) -> list[Relation]:
@@ -56,14 +47,6 @@ def determinant_of_product(a: Term, b: Term, c: Term) -> Inference:
     return unfold([Eq(a, b @ c)], det(a), det(b) * det(c))
 
 
-def determinant_of_inverse(a: Term, b: Term) -> Inference:
-    return unfold([Eq(a @ b, eye(a.shape[0]))], det(a), 1 / det(b))
-
-
-def determinant_of_similar(a: Term, q: Term, b: Term) -> Inference:
-    return unfold([invertible(q), Eq(a @ q, q @ b)], det(a), det(b))
-
-
 def determinant_of_update(a: Term, b: Term, u: Term, v: Term) -> Inference:
     """det(B + UV) = det B det(I + V inv(B) U), which includes Sylvester's identity."""
     return unfold([Eq(a, b + u @ v)], det(a), det(b) * det(eye(u.shape[1]) + v @ inv(b) @ u))
@@ -77,10 +60,6 @@ def determinant_by_entries(a: Term, size: int) -> Inference:
         sign = (-1) ** sum(x > y for x, y in itertools.combinations(order, 2))
         products.append(math.prod((a[row + 1, column] for row, column in enumerate(order)), start=as_term(sign)))
     return unfold([Eq(a.shape[0], size)], det(a), Add(tuple(products)))
-
-
-def determinant_of_orthogonal(a: Term) -> Inference:
-    return infer([Eq(a.T @ a, eye(a.shape[0]))], Eq(det(a) ** 2, 1))
 
 
 def determinant_of_positive_diagonal(a: Term) -> Inference:
@@ -97,7 +76,3 @@ def determinant_and_rank(a: Term) -> Inference:
     """Exactly one of the determinant and the rank deficiency is zero."""
     deficiency = a.shape[0] - rank(a)
     return infer([], Eq(det(a) * deficiency, 0), det(a) ** 2 + deficiency > 0)
-
-
-def invertible_by_determinant(a: Term) -> Inference:
-    return infer([Ne(det(a), 0)], invertible(a))

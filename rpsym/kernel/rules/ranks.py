@@ -1,8 +1,8 @@
 """Rules for ranks."""
 
+from rpsym.kernel.conditions import inner
 from rpsym.kernel.inference import Inference, Premise, infer, need
-from rpsym.kernel.meaning import inner
-from rpsym.terms.build import Eq, Ne, invertible, pd, pinv, rank, tr
+from rpsym.terms.build import Eq, invertible, pd, pinv, rank, tr
 from rpsym.terms.nodes import Symbol, Term, as_term
 
 
@@ -29,25 +29,12 @@ def of_sum(a: Term, b: Term) -> Inference:
     return infer([], rank(a + b) <= rank(a) + rank(b))
 
 
-def of_multiple(c: Term, a: Term) -> Inference:
-    need(c.is_scalar, "the factor is not a scalar")
-    return infer([Ne(c, 0)], Eq(rank(c * a), rank(a)))
-
-
-def of_invertible(a: Term) -> Inference:
-    return infer([invertible(a)], Eq(rank(a), a.shape[0]))
-
-
 def invertible_by_rank(a: Term) -> Inference:
     return infer([Eq(rank(a), a.shape[0])], invertible(a))
 
 
 def of_nonzero(a: Term) -> Inference:
     return infer([inner(a, a) > 0], rank(a) >= 1)
-
-
-def nonzero_by_rank(a: Term) -> Inference:
-    return infer([rank(a) >= 1], inner(a, a) > 0)
 
 
 def generic(left: Term, g: Symbol, right: Term, least: Term) -> Inference:

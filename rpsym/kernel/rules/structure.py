@@ -1,19 +1,20 @@
 """Rules of logic: instances, cases, entries and sums."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
+from rpsym.kernel.conditions import conditions, in_range, inner, spare_index
 from rpsym.kernel.inference import Inference, Supposing, infer, need
-from rpsym.kernel.meaning import conditions, in_range, inner, spare_index
-from rpsym.terms.build import Eq, Ne, exists, invertible
+from rpsym.terms.build import Eq, Ne, exists
 from rpsym.terms.nodes import Compare, Index, Position, Relation, Sum, Term
 from rpsym.terms.substitution import substitute
 
 _OPPOSITE = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
-def instance(fact: Relation, positions: Mapping[Index, Position]) -> Inference:
+def instance(fact: Relation, places: Sequence[tuple[Index, Position]]) -> Inference:
     """What holds for all indices holds at any position within their range."""
+    positions = dict(places)
     need(all(isinstance(old, Index) for old in positions), "only indices stand for all their values")
     ranges = [
         condition for old, new in positions.items() if isinstance(new, int) for condition in in_range(new, old.dim)
@@ -58,11 +59,6 @@ def unequal_by_norm(a: Term, b: Term) -> Inference:
 
 def norm_of_unequal(a: Term, b: Term) -> Inference:
     return infer([Ne(a, b)], inner(a - b, a - b) > 0)
-
-
-def cancel(a: Term, b: Term, left: Term, right: Term) -> Inference:
-    """Invertible factors cancel."""
-    return infer([invertible(left), invertible(right), Eq(left @ a @ right, left @ b @ right)], Eq(a, b))
 
 
 def summed(fact: Compare, index: Index) -> Inference:

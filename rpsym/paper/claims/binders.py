@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from rpsym.paper.claims import laws
 from rpsym.paper.claims.context import Context, Inexact, OpenIndex, index_over
 from rpsym.paper.claims.shapes import Clash, is_dimension, size_of
+from rpsym.paper.claims.state import State
 from rpsym.paper.infer.spaces import space
 from rpsym.paper.syntax.markup import pieces_of
 from rpsym.paper.syntax.pieces import outside
@@ -21,14 +21,11 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import INTERVAL, RANGE, SLOT, Binder, Over, is_plain
 
-if TYPE_CHECKING:
-    from rpsym.paper.claims.reading import Reading
-
 _BINDERS: dict[str, Binder] = {"sum": "sum", "product": "product", "integral": "integral", "min": "inf", "max": "sup"}
 _NO_LAW = "it has a mean of no declared law, of which only linearity is known. A comment can declare the law."
 
 
-def mean(reading: Reading, tree: Tree, context: Context) -> Term:
+def mean(reading: State, tree: Tree, context: Context) -> Term:
     scripts, *arguments = tree.parts
     terms = [reading.term(each, context) for each in arguments]
     over = _integrated(reading, scripts, terms, context)
@@ -63,7 +60,7 @@ def mean(reading: Reading, tree: Tree, context: Context) -> Term:
     return average(reading.shapes.multiply([a, b if b.is_scalar else n.Transpose(b)]))
 
 
-def _note_density(reading: Reading, scripts: Tree, value: Over, context: Context) -> None:
+def _note_density(reading: State, scripts: Tree, value: Over, context: Context) -> None:
     """A mean under q(z) is the integral of q(z) times its body."""
     named, _, given, _ = (items.parts for items in scripts.parts)
     factors = named[0].parts if len(named) == 1 and named[0].kind == "product" else named
@@ -82,9 +79,7 @@ def _note_density(reading: Reading, scripts: Tree, value: Over, context: Context
         )
 
 
-def _integrated(
-    reading: Reading, scripts: Tree, terms: Sequence[Term], context: Context
-) -> tuple[n.Symbol, ...] | None:
+def _integrated(reading: State, scripts: Tree, terms: Sequence[Term], context: Context) -> tuple[n.Symbol, ...] | None:
     """The symbols that a mean is over, if comments give all the laws that it needs."""
     symbols = [x for term in terms for x in term.free if isinstance(x, n.Symbol) and not is_dimension(x)]
     if not (context.setting.declared.has_laws or any(x.law for x in symbols)) or not all(map(is_plain, terms)):
@@ -118,7 +113,7 @@ def _integrated(
     return tuple(x for x in dict.fromkeys(candidates) if x not in known)
 
 
-def _is_known(reading: Reading, term: Term, context: Context) -> bool:
+def _is_known(reading: State, term: Term, context: Context) -> bool:
     """Whether a mean given this term is only a mean over fewer symbols."""
     if isinstance(term, n.Symbol) and term.law:
         return True
@@ -126,13 +121,13 @@ def _is_known(reading: Reading, term: Term, context: Context) -> bool:
     return is_plain(term) and not term.randoms and not any(laws.seems_random(reading, x, context) for x in symbols)
 
 
-def _limits(reading: Reading, scripts: Tree, context: Context) -> tuple[Term, ...]:
+def _limits(reading: State, scripts: Tree, context: Context) -> tuple[Term, ...]:
     limits = scripts.parts[1].parts[: scripts.text.count(SLOT)]
     read = reading.term if scripts.text in (RANGE, INTERVAL) else reading.symbols.number
     return tuple(read(each, context) for each in limits)
 
 
-def big(reading: Reading, tree: Tree, context: Context) -> Term:
+def big(reading: State, tree: Tree, context: Context) -> Term:
     scripts, body = tree.parts
     names = [each for each in scripts.parts[0].parts if isinstance(each, Name)]
     names.sort(key=lambda name: name.typed if tree.text == "integral" and "_" not in scripts.text else "")
@@ -181,7 +176,7 @@ def big(reading: Reading, tree: Tree, context: Context) -> Term:
     )
 
 
-def _variable(reading: Reading, name: Name, context: Context, whole: bool) -> n.Symbol:
+def _variable(reading: State, name: Name, context: Context, whole: bool) -> n.Symbol:
     """A bound letter is the same symbol as the free one, so that what is said of x_i applies under a sum over i."""
     declared = context.setting.declared.names.get(name.typed)
     own = declared if isinstance(declared, n.Symbol) else reading.symbols.plain(name, context)
@@ -193,7 +188,7 @@ def _variable(reading: Reading, name: Name, context: Context, whole: bool) -> n.
     return own
 
 
-def _indexed(reading: Reading, tree: Tree, names: list[Name], context: Context) -> Term:
+def _indexed(reading: State, tree: Tree, names: list[Name], context: Context) -> Term:
     scripts, declared = tree.parts[0], context.setting.declared.names
     size = None
     if scripts.text == RANGE:
@@ -228,7 +223,7 @@ def _indexed(reading: Reading, tree: Tree, names: list[Name], context: Context) 
     return total
 
 
-def _extremum(reading: Reading, tree: Tree, name: Name, context: Context) -> Term:
+def _extremum(reading: State, tree: Tree, name: Name, context: Context) -> Term:
     kind, conditions = tree.text, list(tree.parts[0].parts[2].parts)
     declared = context.setting.declared.names.get(name.typed)
     if declared is not None and not isinstance(declared, n.Symbol):

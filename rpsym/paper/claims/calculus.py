@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rpsym.paper.claims import definitions
 from rpsym.paper.claims.context import Context, Inexact
+from rpsym.paper.claims.state import State
 from rpsym.paper.infer.kinds import MATRIX
 from rpsym.paper.syntax.pieces import outside
 from rpsym.paper.syntax.tree import Name, Tree, names_in
@@ -18,13 +18,10 @@ from rpsym.terms.opaque import SLOT, Call
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
-if TYPE_CHECKING:
-    from rpsym.paper.claims.reading import Reading
-
 _HIGHER = outside("a higher derivative of this kind")
 
 
-def derivative(reading: Reading, tree: Tree, context: Context) -> Term:
+def derivative(reading: State, tree: Tree, context: Context) -> Term:
     if tree.kind == "at":
         return _evaluated(reading, tree, context)
     try:
@@ -35,7 +32,7 @@ def derivative(reading: Reading, tree: Tree, context: Context) -> Term:
         return _opaque(reading, tree, context, error.message)
 
 
-def _opaque(reading: Reading, tree: Tree, context: Context, why: str) -> Term:
+def _opaque(reading: State, tree: Tree, context: Context, why: str) -> Term:
     """The derivative as a function of the bound letters in it. Equal values need not have equal slopes."""
     body, variable, *second = tree.parts
     value = reading.term(body, context)
@@ -52,12 +49,12 @@ def _opaque(reading: Reading, tree: Tree, context: Context, why: str) -> Term:
     return reading.opaque(name, [reading.symbols.number(each, context) for each in bound], shape, why)
 
 
-def _matrix_key(reading: Reading) -> str:
+def _matrix_key(reading: State) -> str:
     reading.labels.chosen["?jacobian"] = MATRIX
     return "?jacobian"
 
 
-def _known(reading: Reading, tree: Tree, context: Context) -> Term:
+def _known(reading: State, tree: Tree, context: Context) -> Term:
     body, variable, *second = tree.parts
     if second[1:]:
         raise Inexact(_HIGHER)
@@ -101,7 +98,7 @@ def _differs(member: Call, point: Term) -> bool:
     return numbered and member != point
 
 
-def _moving(reading: Reading, tree: Tree, context: Context) -> tuple[Name, n.Symbol, Term, Callable[[Term], Term]]:
+def _moving(reading: State, tree: Tree, context: Context) -> tuple[Name, n.Symbol, Term, Callable[[Term], Term]]:
     """The variable's name, its symbol, the point at which it stands, and what makes the derivative as it is typed."""
     if tree.kind == "transpose":
         name, x, point, finish = _moving(reading, tree.parts[0], context)
@@ -126,7 +123,7 @@ def _moving(reading: Reading, tree: Tree, context: Context) -> tuple[Name, n.Sym
     return tree, n.Symbol(tree.typed, own.shape, latex=tree.typed), own, lambda slope: slope
 
 
-def _slot(reading: Reading, tree: Tree, context: Context) -> int | None:
+def _slot(reading: State, tree: Tree, context: Context) -> int | None:
     """Which argument of a call the derivative is in, if the call only names the point at which it is taken."""
     call, variable, *second = tree.parts
     head, *arguments = call.parts
@@ -161,7 +158,7 @@ def _slot(reading: Reading, tree: Tree, context: Context) -> int | None:
     )
 
 
-def _of_call(reading: Reading, call: Tree, slot: int, context: Context) -> Term:
+def _of_call(reading: State, call: Tree, slot: int, context: Context) -> Term:
     head = call.parts[0]
     assert isinstance(head, Name)
     arguments = [reading.term(part, context) for part in call.parts[1:]]
@@ -204,7 +201,7 @@ def _again(first: Term) -> Term:
     return n.Entries(n.Entry(n.Grad(n.Entry(slope, (i,)), x, gradient.at), (j,)), (i, j))
 
 
-def _evaluated(reading: Reading, tree: Tree, context: Context) -> Term:
+def _evaluated(reading: State, tree: Tree, context: Context) -> Term:
     gradient, variable, point = (reading.term(part, context) for part in tree.parts)
     if not isinstance(gradient, n.Grad) or gradient.at != variable:
         return reading.opaque(

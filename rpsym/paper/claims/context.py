@@ -15,6 +15,10 @@ class Inexact(InputError):
     """An exact reading was asked for, and a part of the formula could only be opaque."""
 
 
+class BadDefinition(Inexact):
+    """The part is a name whose definition cannot be read. The message names the innermost such definition."""
+
+
 @dataclass
 class OpenIndex:
     """The index of a sum without limits. It runs over the size of what it first indexes."""

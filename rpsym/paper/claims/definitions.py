@@ -10,12 +10,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from rpsym.paper.claims import laws
-from rpsym.paper.claims.context import Context, Inexact, Value
+from rpsym.paper.claims.context import BadDefinition, Context, Inexact, Value
 from rpsym.paper.claims.rivals import modelled
 from rpsym.paper.claims.shapes import is_dimension
+from rpsym.paper.claims.state import State
 from rpsym.paper.facts.statement import CHECKED, Range, Statement
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
@@ -26,9 +26,6 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, Call, filled
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
-
-if TYPE_CHECKING:
-    from rpsym.paper.claims.reading import Reading
 
 ANY_CALL = "?"
 _DEEPEST = 30
@@ -45,7 +42,7 @@ class Definition:
     parameters: tuple[Tree, ...]
 
 
-def find(reading: Reading, name: Name, form: str, context: Context, stated: bool = False) -> Definition | None:
+def find(reading: State, name: Name, form: str, context: Context, stated: bool = False) -> Definition | None:
     """The latest definition of a name, or with `form` of a function. With `stated`, any equation for it will do."""
     for statement in context.scope.about([name.text]):
         formula = form != "" and statement.role in ("claim", "remark") and not statement.caveat and not reading.exact
@@ -107,7 +104,7 @@ def _offset(index: Tree) -> tuple[Tree | None, int]:
     return index, 0
 
 
-def is_tied(reading: Reading, definition: Definition, context: Context, depth: int = _TIES) -> bool:
+def is_tied(reading: State, definition: Definition, context: Context, depth: int = _TIES) -> bool:
     """Whether the right side depends on a moving letter that the left side does not show."""
     try:
         body = reading.evidence.tree(definition.statement, definition.statement.right)
@@ -131,7 +128,7 @@ def _bound_in(tree: Tree) -> Iterator[Tree]:
         yield from _bound_in(part)
 
 
-def _to_unfold(reading: Reading, name: Name, form: str, context: Context, declared: Term | None) -> Definition | None:
+def _to_unfold(reading: State, name: Name, form: str, context: Context, declared: Term | None) -> Definition | None:
     if name.text in context.moving and not form:
         return None
     tie = find(reading, name, form, context, context.differentiating) if context.moving else None
@@ -149,7 +146,7 @@ def _to_unfold(reading: Reading, name: Name, form: str, context: Context, declar
     return found if declared is None or (statement.setting.displayed and statement.sign.text in DEFINING) else None
 
 
-def name(reading: Reading, tree: Name, context: Context) -> Term:
+def name(reading: State, tree: Name, context: Context) -> Term:
     symbols = reading.symbols
     declared = symbols.lookup(tree, context)
     if tree.typed in context.bound and declared is not None:
@@ -196,7 +193,7 @@ def _core(typed: str, caseless: bool) -> str:
     return core.lower() if caseless else core
 
 
-def call(reading: Reading, tree: Tree, context: Context) -> Term:
+def call(reading: State, tree: Tree, context: Context) -> Term:
     head = tree.parts[0]
     assert isinstance(head, Name)
     arguments = [reading.term(part, context) for part in tree.parts[1:]]
@@ -204,7 +201,7 @@ def call(reading: Reading, tree: Tree, context: Context) -> Term:
 
 
 def called(
-    reading: Reading, head: Name, form: str, arguments: Sequence[Term], context: Context, typed: Sequence[Tree] = ()
+    reading: State, head: Name, form: str, arguments: Sequence[Term], context: Context, typed: Sequence[Tree] = ()
 ) -> Term:
     if (found := _to_unfold(reading, head, form, context, None)) and _fits(reading, found, arguments, context):
         return _written_out(reading, found, head, arguments, context)
@@ -240,7 +237,7 @@ def called(
     return value
 
 
-def _fits(reading: Reading, found: Definition, arguments: Sequence[Term], context: Context) -> bool:
+def _fits(reading: State, found: Definition, arguments: Sequence[Term], context: Context) -> bool:
     """Whether each argument is the value at which the function is defined, or takes the place of a free letter."""
     statement = found.statement
     for parameter, argument in zip(found.parameters, arguments, strict=True):
@@ -249,7 +246,7 @@ def _fits(reading: Reading, found: Definition, arguments: Sequence[Term], contex
     return True
 
 
-def _is_parameter(reading: Reading, parameter: Tree, statement: Statement, context: Context) -> bool:
+def _is_parameter(reading: State, parameter: Tree, statement: Statement, context: Context) -> bool:
     if not isinstance(parameter, Name) or statement.role not in ("definition", "claim", "remark"):
         return False
     if statement.role == "definition" and (statement.setting.commented or statement.sign.text in DEFINING):
@@ -258,11 +255,11 @@ def _is_parameter(reading: Reading, parameter: Tree, statement: Statement, conte
     return plain and any(piece.text == parameter.text for piece in inside(statement.right))
 
 
-def _written_out(reading: Reading, found: Definition, use: Name, arguments: Sequence[Term], context: Context) -> Term:
+def _written_out(reading: State, found: Definition, use: Name, arguments: Sequence[Term], context: Context) -> Term:
     statement = found.statement
     if statement.unread or len(context.unfolding) > _DEEPEST:
         why = statement.unread or "it is nested too deeply."
-        raise Inexact(f"the definition of {use.typed} at line {statement.place.line} cannot be used: {why}")
+        raise BadDefinition(f"the definition of {use.typed} at line {statement.place.line} cannot be used: {why}")
     inner = reading.under(statement, context)
     bound: dict[str, Value] = {}
     changes: dict[n.Symbol | n.Index, object] = {}
@@ -297,9 +294,11 @@ def _written_out(reading: Reading, found: Definition, use: Name, arguments: Sequ
         )
         reading.prepare(tree if found.parameters or statement.setting.commented else use, "=", tree, inner)
         body = reading.term(tree, inner)
+    except BadDefinition:
+        raise
     except InputError as error:
         cause = f"the definition of {use.typed} at line {statement.place.line} cannot be read: {error.message}"
-        raise Inexact(error.message if error.message.startswith("the definition of") else cause) from None
+        raise BadDefinition(cause) from None
     reading.unfolded[statement] = None
     changes = {old: new for old, new in changes.items() if old != new}
     for old, new in changes.items():
@@ -325,7 +324,7 @@ def _check_substitution(body: Term, old: n.Symbol | n.Index, new: object, use: N
         )
 
 
-def instance(reading: Reading, value: Term) -> tuple[Statement, Term] | None:
+def instance(reading: State, value: Term) -> tuple[Statement, Term] | None:
     """What the paper defines a symbol or an opaque call to be."""
     use, form, arguments, context = reading.uses[value]
     with suppress(InputError):
@@ -338,7 +337,7 @@ def instance(reading: Reading, value: Term) -> tuple[Statement, Term] | None:
     return None
 
 
-def whole_vector(reading: Reading, tree: Name, context: Context) -> Term | None:
+def whole_vector(reading: State, tree: Name, context: Context) -> Term | None:
     """The vector u, where a comment defines u_i."""
     for index in context.setting.declared.indices if not tree.parts else ():
         own = context.setting.declared.names[index]

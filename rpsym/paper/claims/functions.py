@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 from rpsym.paper.claims.context import Context, Inexact
 from rpsym.paper.claims.shapes import Clash
+from rpsym.paper.claims.state import State
 from rpsym.paper.facts import forms
 from rpsym.paper.infer.kinds import ANY, MATRIX, SCALAR, key_of
 from rpsym.paper.syntax.pieces import outside
@@ -19,19 +19,16 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import FACTORIAL, SLOT
+from rpsym.terms.operators import BY_WORD, OPERATORS
 from rpsym.terms.traversal import constant
-
-if TYPE_CHECKING:
-    from rpsym.paper.claims.reading import Reading
 
 ROOT = f"{{{SLOT}}}^{{1/2}}"
 _FROBENIUS = ("f", "fro", "frob", "hs")
 _EULER = ("e", r"\mathrm{e}")
 _OWN = "the paper gives this notation a meaning of its own."
-_NAMED = {"eigvals": "eigenvalues", "eigvecs": "eigenvectors"}
 
 
-def product(reading: Reading, tree: Tree, factors: list[Term]) -> Term:
+def product(reading: State, tree: Tree, factors: list[Term]) -> Term:
     shapes = reading.shapes
     scaled = any(factor.is_scalar for factor in factors)
     if tree.text in PRODUCTS or (tree.text == "*" and not scaled):
@@ -59,7 +56,7 @@ def product(reading: Reading, tree: Tree, factors: list[Term]) -> Term:
     return shapes.multiply(factors)
 
 
-def scripted(reading: Reading, tree: Tree, context: Context) -> Term:
+def scripted(reading: State, tree: Tree, context: Context) -> Term:
     base = tree.parts[0]
     if tree.kind in ("power", "raised") and _is_euler(reading, base, context):
         _refuse_imaginary(tree.parts[1], context)
@@ -87,7 +84,7 @@ def scripted(reading: Reading, tree: Tree, context: Context) -> Term:
     return power(reading, term, exponent)
 
 
-def _is_euler(reading: Reading, base: Tree, context: Context) -> bool:
+def _is_euler(reading: State, base: Tree, context: Context) -> bool:
     if not (isinstance(base, Name) and base.typed in _EULER) or base.typed in context.bound:
         return False
     return base.typed not in context.setting.declared.spelled and reading.labels.chosen.get(base.key, SCALAR) == SCALAR
@@ -106,7 +103,7 @@ def _refuse_imaginary(exponent: Tree, context: Context) -> None:
             raise InputError(outside("an exponent that may be imaginary"))
 
 
-def _doubt_raised_entry(reading: Reading, tree: Tree, entry: n.Entry) -> None:
+def _doubt_raised_entry(reading: State, tree: Tree, entry: n.Entry) -> None:
     if isinstance(entry.arg, n.Symbol) and "diagonal" in entry.arg.flags:
         return
     if tree.kind == "transpose" or tree.parts[1].kind == "negative":
@@ -121,7 +118,7 @@ def _scalar(term: Term, what: str) -> Term:
     return term
 
 
-def power(reading: Reading, term: Term, exponent: Term) -> Term:
+def power(reading: State, term: Term, exponent: Term) -> Term:
     if term.is_scalar:
         return n.Pow(term, exponent)
     term, value = reading.shapes.square(term), constant(exponent)
@@ -134,7 +131,7 @@ def power(reading: Reading, term: Term, exponent: Term) -> Term:
     return reading.opaque(f"{{{SLOT}}}^{{{SLOT}}}", [term, exponent], term.shape, why)
 
 
-def _transposed(reading: Reading, tree: Tree, term: Term, context: Context) -> Term:
+def _transposed(reading: State, tree: Tree, term: Term, context: Context) -> Term:
     """A T that the paper uses as a number is a power on a scalar. A prime on a scalar makes another quantity."""
     mark, notation = tree.text, context.setting.notation
     multiplied = _is_product_of_matrices(term)
@@ -171,7 +168,7 @@ def _is_product_of_matrices(term: Term) -> bool:
     return isinstance(term, n.MatMul) and term.is_scalar
 
 
-def _entry(reading: Reading, tree: Tree, term: Term, context: Context) -> Term:
+def _entry(reading: State, tree: Tree, term: Term, context: Context) -> Term:
     if reading.exact:
         return reading.symbols.picked(term, tree.parts[1:], context)
     script = ",".join(each.text if each.kind == "label" else SLOT for each in tree.parts[1:])
@@ -181,7 +178,7 @@ def _entry(reading: Reading, tree: Tree, term: Term, context: Context) -> Term:
     return reading.opaque(f"[{SLOT}]{script}", [term, *indices], shape, outside("a subscript on a bracket"))
 
 
-def applied(reading: Reading, tree: Tree, context: Context) -> Term:
+def applied(reading: State, tree: Tree, context: Context) -> Term:
     if tree.kind != "apply":
         return _normed(reading, tree, context)
     if tree.text == "exp":
@@ -211,10 +208,8 @@ def applied(reading: Reading, tree: Tree, context: Context) -> Term:
             return build.diag(term if term.shape[1] == 1 else shapes.square(term))
         shape = (shapes.open_size(),) * 2 if term.is_scalar else shapes.square(term).shape
         return reading.opaque(rf"\mathrm{{diag}}({SLOT})", terms, shape, outside("this use of diag"))
-    if kind in ("tr", "det", *_NAMED):
-        return n.Apply(_NAMED.get(kind, kind), shapes.square(term))
-    if kind == "rank" or (kind in ("log", "exp", "sqrt") and term.is_scalar):
-        return n.Apply(kind, term)
+    if (function := BY_WORD.get(kind)) and (OPERATORS[function].takes != "scalar" or term.is_scalar):
+        return n.Apply(function, shapes.square(term) if OPERATORS[function].takes == "square" else term)
     if kind == "sqrt" and 1 not in term.shape:
         return power(reading, term, n.Number(Fraction(1, 2)))
     shown = f"{{{SLOT}}}{kind}" if kind[0] == "^" else rf"\{kind}({SLOT})"
@@ -222,7 +217,7 @@ def applied(reading: Reading, tree: Tree, context: Context) -> Term:
     return reading.opaque(shown, terms, term.shape, outside(what))
 
 
-def _extreme(reading: Reading, kind: str, terms: list[Term]) -> Term:
+def _extreme(reading: State, kind: str, terms: list[Term]) -> Term:
     """The larger of two numbers is (a + b + |a - b|) / 2."""
     value = _scalar(terms[0], "compared")
     if len(terms) == 1:
@@ -234,7 +229,7 @@ def _extreme(reading: Reading, kind: str, terms: list[Term]) -> Term:
     return value if value.indices else n.Defined(shown, value, shown)
 
 
-def _normed(reading: Reading, tree: Tree, context: Context) -> Term:
+def _normed(reading: State, tree: Tree, context: Context) -> Term:
     """A norm or an inner product, which its subscript may weigh by a matrix."""
     count, shapes = 1 + (tree.kind == "inner"), reading.shapes
     terms = [reading.term(part, context) for part in tree.parts[:count]]
@@ -274,7 +269,7 @@ def _normed(reading: Reading, tree: Tree, context: Context) -> Term:
     return reading.opaque("{}" * small + rf"\|{SLOT}\|{script}", [*terms, *bound], n.SCALAR, why, "nonnegative")
 
 
-def _weight(reading: Reading, tree: Tree, context: Context) -> Term | None:
+def _weight(reading: State, tree: Tree, context: Context) -> Term | None:
     """A subscript that is a matrix. A capital there may as well name a space."""
     name = tree.parts[0] if tree.kind in ("power", "product") else tree
     if not isinstance(name, Name) or name.text.startswith((r"\mathcal", r"\mathrm", r"\mathscr", r"\mathbb")):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.shapes import ZERO
+from rpsym.paper.claims.state import State
 from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.syntax.tree import Name, Tree
@@ -17,14 +17,11 @@ from rpsym.terms import nodes as n
 from rpsym.terms.declare import law
 from rpsym.terms.errors import InputError
 
-if TYPE_CHECKING:
-    from rpsym.paper.claims.reading import Reading
-
 _CONDITIONING = ("conditionally", "conditional", "conditioning", "conditioned")
 _PARTLY = ("given", "respect", "over", "holding", "fixed", "condition")
 
 
-def normal(reading: Reading, tree: Tree, shape: n.Shape | None, context: Context) -> tuple[n.Shape, n.Law]:
+def normal(reading: State, tree: Tree, shape: n.Shape | None, context: Context) -> tuple[n.Shape, n.Law]:
     """The shape and the law of N(mean, covariance)."""
     if tree.kind != "call" or not tree.parts[0].text.rstrip("}").endswith("N") or len(tree.parts) != 3:
         raise InputError("this is not a law that rpsym knows. Write one such as N(0, \\sigma^2 I_n).")
@@ -45,7 +42,7 @@ def normal(reading: Reading, tree: Tree, shape: n.Shape | None, context: Context
     return (rows, 1), law("gaussian", (rows, 1), var=var, mean=None if centred else mean, cov=cov)
 
 
-def has_law(reading: Reading, symbol: n.Term, tree: Tree, context: Context) -> bool:
+def has_law(reading: State, symbol: n.Term, tree: Tree, context: Context) -> bool:
     try:
         return isinstance(symbol, n.Symbol) and normal(reading, tree, symbol.shape, context) == (
             symbol.shape,
@@ -55,7 +52,7 @@ def has_law(reading: Reading, symbol: n.Term, tree: Tree, context: Context) -> b
         return False
 
 
-def stated(reading: Reading, name: Name, value: n.Term, context: Context) -> n.Term:
+def stated(reading: State, name: Name, value: n.Term, context: Context) -> n.Term:
     """In an exact reading, a symbol has the normal law that the paper gives it."""
     if not (reading.exact and isinstance(value, n.Symbol)) or value.law or value.flags or name.indices:
         return value
@@ -74,7 +71,7 @@ def stated(reading: Reading, name: Name, value: n.Term, context: Context) -> n.T
     return value
 
 
-def are_independent(reading: Reading, symbols: Sequence[n.Symbol]) -> bool:
+def are_independent(reading: State, symbols: Sequence[n.Symbol]) -> bool:
     """Laws from comments are independent. One from the text is so if it is alone, or if its sentence says so."""
     random = {x.name for x in symbols if x.law}
     sentences = (reading.laws[name].setting.sentence for name in random if name in reading.laws)
@@ -95,7 +92,7 @@ def says_random(statement: Statement, letter: str) -> bool:
     return averaged and statement.role not in ("claim", "aim") and letters_of(statement.left[1:]) == {letter}
 
 
-def seems_random(reading: Reading, symbol: n.Symbol, context: Context) -> bool:
+def seems_random(reading: State, symbol: n.Symbol, context: Context) -> bool:
     """Whether the paper treats a symbol as random, though its comment gives it no law."""
     names = context.setting.declared.names
     for letter in reading.symbols.letters.get(symbol.name, ()):
@@ -109,7 +106,7 @@ def seems_random(reading: Reading, symbol: n.Symbol, context: Context) -> bool:
     return False
 
 
-def conditioned(reading: Reading, context: Context) -> list[Tree]:
+def conditioned(reading: State, context: Context) -> list[Tree]:
     """What the sentence of a mean conditions on, as in "conditionally on X"."""
     sentence = context.setting.sentence
     words = set(sentence.words if sentence else ())

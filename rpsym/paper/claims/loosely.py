@@ -6,17 +6,14 @@ Such a link says that the difference, or the ratio, is the same at any two value
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rpsym.paper.claims.context import Context
+from rpsym.paper.claims.state import State
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.syntax.pieces import Row, split
 from rpsym.paper.syntax.tree import Name, Tree, total
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-
-if TYPE_CHECKING:
-    from rpsym.paper.claims.reading import Reading
 
 _CONSTANTS = ("const", "constant", "constants", "cst", "cte")
 _DROPPING = {"dropping", "ignoring", "neglecting", "omitting", "discarding", "up"}
@@ -24,7 +21,7 @@ _OF_CONSTANTS = {"constant", "constants", "depend", "depending", "independent", 
 _NO_VARIABLE = "it holds up to a constant, and nothing says in which variable. Name the variable in its sentence."
 
 
-def relation(reading: Reading, statement: Statement, left: Tree, right: Tree, context: Context) -> n.Relation | None:
+def relation(reading: State, statement: Statement, left: Tree, right: Tree, context: Context) -> n.Relation | None:
     """The claim of a loose link, or None if the link is exact."""
     words = set(statement.setting.sentence.words) if statement.setting.sentence else set()
     sides = [_without_constant(side) for side in (left, right)]
@@ -56,7 +53,7 @@ def _without_constant(side: Tree) -> Tree:
     return total(kept) if kept and len(kept) < len(side.parts) else side
 
 
-def _variables(reading: Reading, statement: Statement) -> frozenset[str]:
+def _variables(reading: State, statement: Statement) -> frozenset[str]:
     """The names in its sentence, or else the arguments of the function that its chain starts with."""
     near = reading.scope.facts.statements[max(statement.number - 40, 0) : statement.number + 40]
     sentence = statement.setting.sentence

@@ -6,18 +6,15 @@ reading keeps the paper's names, and makes opaque terms of what it does not unde
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from rpsym.paper.claims import binders, calculus, definitions, functions, loosely
 from rpsym.paper.claims.context import Context, Inexact
-from rpsym.paper.claims.shapes import ZERO, Clash, Shapes
-from rpsym.paper.claims.symbols import Symbols
-from rpsym.paper.facts.scope import Scope
+from rpsym.paper.claims.shapes import ZERO, Clash
+from rpsym.paper.claims.state import State
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.kinds import key_of
-from rpsym.paper.infer.labelling import Evidence, Labels
 from rpsym.paper.syntax.pieces import TOO_DEEP, brief, outside
 from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING
@@ -25,43 +22,14 @@ from rpsym.terms import nodes as n
 from rpsym.terms.build import diag
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import SLOT, Call
+from rpsym.terms.opaque import SLOT
 
 # A variable of differentiation, and its letters.
 Moving = tuple[n.Symbol, frozenset[str]]
 
 
-class Reading:
-    """With `unsized`, the sizes that the paper states are taken as open, since it may call one size by two names."""
-
-    def __init__(self, evidence: Evidence, scope: Scope, *, exact: bool, unsized: bool = False) -> None:
-        self.evidence = evidence
-        self.scope = scope
-        self.exact = exact
-        self.unsized = unsized
-        self.shapes = Shapes()
-        self.labels = Labels(evidence, scope.link)
-        self.symbols = Symbols(self)
-        # The statements that were written out, why parts are opaque, and why a counterexample may mislead.
-        self.unfolded: dict[Statement, None] = {}
-        self.obstacles: dict[str, None] = {}
-        self.doubts: dict[str, None] = {}
-        self.conventions: list[str] = []
-        # Where each name or call that may have a definition was met, and what each mean is over and given.
-        self.uses: dict[Term, tuple[Name, str, tuple[Term, ...], Context]] = {}
-        self.means: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
-        # Each mean over a density as its integral, its variables, and the first arguments that each function was given.
-        self.densities: list[n.Relation] = []
-        self.integrated: dict[str, frozenset[Term]] = {}
-        self.arguments: dict[str, Sequence[Term]] = {}
-        # The statements that gave symbols their laws, and the undeclared symbols that were fixed under such a mean.
-        self.laws: dict[str, Statement] = {}
-        self.fixed: dict[n.Symbol, None] = {}
-        # Whether a number may be rounded or a factor dropped, so that a near miss means nothing.
-        self.is_loose = scope.link.is_loose
-        # The words of its sentence that the reading has taken into account.
-        self.understood: set[str] = set()
-        self._rival = -1
+class Reading(State):
+    _rival = -1
 
     def relation(
         self, statement: Statement, sides: tuple[Tree, Tree] | None = None, moving: Moving | None = None
@@ -96,10 +64,6 @@ class Reading:
         finally:
             self.conventions, self._rival = conventions, -1
 
-    def prepare(self, left: Tree, sign: str, right: Tree, context: Context) -> None:
-        self.labels.choose((left, sign, right), lambda leaf: self.symbols.declared_kind(leaf, context))
-        self.symbols.prepare((left, right), context)
-
     def _property(self, term: Term, quality: str) -> n.Relation:
         if quality in ("positive", "nonnegative"):
             return self.shapes.relate(">" if quality == "positive" else r"\ge", term, ZERO)
@@ -118,12 +82,6 @@ class Reading:
             case "idempotent":
                 return n.Compare("=", n.MatMul(term, term), term)
         return n.Property(quality, term)
-
-    def opaque(self, name: str, arguments: Sequence[Term], shape: n.Shape, why: str, *flags: str) -> Term:
-        if self.exact:
-            raise Inexact(why)
-        self.obstacles[why] = None
-        return self.shapes.settled(Call(name, tuple(arguments), shape, frozenset(flags)))
 
     def term(self, tree: Tree, context: Context) -> Term:
         def of(part: Tree) -> Term:
@@ -204,15 +162,3 @@ class Reading:
             return self.term(found[0], context)
         self.labels.chosen[key_of(tree.parts[-1])] = self.symbols.kind(self.term(found[0], context))
         return self._text(tree.parts[-1], context)
-
-    def under(self, statement: Statement, context: Context) -> Context:
-        """The context in which a definition's right side is read."""
-        scope = Scope(self.scope.facts, statement) if statement.setting.commented else self.scope
-        bound = {
-            name: value
-            for name, value in context.bound.items()
-            if not statement.setting.commented or name in context.moving
-        }
-        return replace(
-            context, setting=statement.setting, scope=scope, bound=bound, unfolding=(*context.unfolding, statement)
-        )

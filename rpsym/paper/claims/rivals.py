@@ -7,7 +7,7 @@ from functools import cache, partial
 from itertools import islice, takewhile
 from typing import cast
 
-from rpsym.document import Rival
+from rpsym.records.document import Rival
 from rpsym.terms import nodes as n
 from rpsym.terms.build import E, diag
 from rpsym.terms.declare import symbol

@@ -23,6 +23,10 @@ class Clash(InputError):
     """The shapes in a formula cannot agree."""
 
 
+class NotSquare(Clash):
+    """Sizes that the paper calls by two names may still be equal."""
+
+
 class Shapes:
     def __init__(self) -> None:
         # Each open size, and what it has been found equal to.
@@ -68,7 +72,7 @@ class Shapes:
 
     def square(self, term: Term) -> Term:
         if not self.unify([term.shape]):
-            raise Clash(f"{described(self.settled(term))} is not square.")
+            raise NotSquare(f"{described(self.settled(term))} is not square.")
         return self.settled(term)
 
     def alike(self, terms: Sequence[Term], verb: str) -> list[Term]:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from rpsym.document import Given, Origin, Rival, Step
 from rpsym.paper.claims.context import Inexact
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.rivals import rivals
@@ -18,6 +17,7 @@ from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
 from rpsym.paper.infer.labelling import Evidence
 from rpsym.paper.syntax.pieces import inside
 from rpsym.paper.tex.tokens import Token
+from rpsym.records.document import LOOK_BACK, Given, Origin, Rival, Step
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import Call
@@ -53,11 +53,15 @@ class Read:
 
 
 class Paper:
-    def __init__(self, facts: Facts) -> None:
+    """`digest` is a hash of all the text that was read."""
+
+    def __init__(self, facts: Facts, digest: str) -> None:
+        self.digest = digest
         self.facts = facts
         self.evidence = Evidence(facts)
         # In a paper with comments, the steps whose symbols are all declared. They are lemmas for one another.
         self.declared: dict[int, Step] = {}
+        self._lemmas: list[Step] = []
 
     def read(self, scope: Scope, *, exact: bool) -> Read:
         reading = Reading(self.evidence, scope, exact=exact)
@@ -82,7 +86,7 @@ class Paper:
         return self.read(scope, exact=False)
 
     def steps(self, wanted: Callable[[Token], bool]) -> list[Step]:
-        found, siblings, taken = [], list[Step](), Counter[str]()
+        found, taken = [], Counter[str]()
 
         def name(kind: str, statement: Statement) -> str:
             taken[stem := f"{kind}-{statement.place.line}"] += 1
@@ -98,7 +102,7 @@ class Paper:
                 chain = None if statement.last or not statement.setting.displayed else name("chain", statement)
             last = statement
             if wanted(statement.place) or self.facts.has_comments:
-                step = self._step(statement, own, chain, siblings, cause)
+                step = self._step(statement, own, chain, cause)
                 readable = step.relation is not None or not statement.otherwise
                 found += [step] if wanted(statement.place) and readable else []
         return found
@@ -119,7 +123,7 @@ class Paper:
             raise statement.place.error(_RANDOM.format(relation.randoms[0]))
         return _RANDOM.format(relation.randoms[0]) if relation.randoms else ""
 
-    def _step(self, statement: Statement, name: str, chain: str | None, siblings: list[Step], unread: str) -> Step:
+    def _step(self, statement: Statement, name: str, chain: str | None, unread: str) -> Step:
         scope, read, place = Scope(self.facts, statement), None, statement.place
         if not unread:
             try:
@@ -139,14 +143,17 @@ class Paper:
             unread=unread if len(unread) <= 500 else f"{unread[:300]} ... {unread[-150:]}",
             origin=Origin(self, statement.number, statement.typed, statement.setting.displayed, statement.otherwise),
             declared=statement.setting.declared.restricting,
-            siblings=siblings if lemma else (),
-            position=len(siblings) if lemma else 0,
+            earlier=tuple(self._lemmas[-LOOK_BACK:]) if lemma else (),
+            position=len(self._lemmas) if lemma else 0,
         )
         if lemma:
-            siblings.append(step)
+            self._lemmas.append(step)
         if declared:
             self.declared[statement.number] = step
         return step
+
+    def lemmas_after(self, step: Step) -> list[Step]:
+        return self._lemmas[step.position + 1 :] if step in self._lemmas[step.position : step.position + 1] else []
 
     def hypotheses(self, read: Read) -> dict[Statement, n.Relation]:
         """What comments assume at a link, and the conditions that stand beside it."""

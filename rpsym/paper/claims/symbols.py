@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from rpsym.document import SymbolReading
 from rpsym.paper.claims.context import Context, Inexact, OpenIndex, Value
-from rpsym.paper.claims.shapes import ZERO, is_dimension, size_of
+from rpsym.paper.claims.shapes import ZERO, Shapes, is_dimension, size_of
 from rpsym.paper.facts.declared import Family, Meaning
+from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.kinds import ANY, MATRIX, ROW, SCALAR, VECTOR, WORDS
-from rpsym.paper.infer.labelling import fixed
+from rpsym.paper.infer.labelling import Evidence, Labels, fixed
 from rpsym.paper.infer.spaces import said_by
 from rpsym.paper.syntax.pieces import Row, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, inside, letter, names_in
 from rpsym.paper.tex.vocabulary import IDENTITIES
+from rpsym.records.document import SymbolReading
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import ENTRY_FLAGS, MATRIX_FLAGS, stated_flags, symbol
 from rpsym.terms.errors import InputError
@@ -25,16 +26,27 @@ from rpsym.terms.opaque import RANGE, SLOT, Call
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import walk
 
-if TYPE_CHECKING:
-    from rpsym.paper.claims.reading import Reading
-
 _UNITS = ("e", *(rf"\{font}{{e}}" for font in ("mathbf", "boldsymbol", "vec", "mathsf")))
 _BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _SQUARE = tuple(flag for flag in MATRIX_FLAGS if flag != "orthonormal")
 
 
+class Owner(Protocol):
+    """The reading that the symbols belong to."""
+
+    evidence: Evidence
+    scope: Scope
+    exact: bool
+    unsized: bool
+    shapes: Shapes
+    labels: Labels
+    doubts: dict[str, None]
+
+    def term(self, tree: Tree, context: Context) -> Term: ...
+
+
 class Symbols:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Owner) -> None:
         self._reading = reading
         self._made: dict[str, n.Symbol] = {}
         self._shapes: dict[tuple[str, int], n.Shape] = {}

@@ -12,6 +12,7 @@ from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.notation import TRANSPOSES, Notation
 from rpsym.paper.syntax.pieces import Piece, Row, inside, spell, split
 from rpsym.paper.tex.tokens import Token
+from rpsym.records.reasons import Span
 from rpsym.terms.errors import InputError
 
 Role = Literal[
@@ -118,6 +119,10 @@ class Statement:
         valued = self.role == "definition" and not letters_of(self.right) and self.sign.text == "="
         supposed = self.cue in (CASES if self.role in SUPPOSED else CASES[:-1] if self.role == "definition" else ())
         return not self.setting.commented and (valued or supposed)
+
+    @property
+    def span(self) -> Span:
+        return Span(self.place.file, self.place.line, max(self.place.column, 1))
 
     @property
     def place(self) -> Token:

@@ -5,6 +5,7 @@ from functools import cache
 
 from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.terms.opaque import INTERVAL, RANGE
+from rpsym.terms.operators import BY_WORD, OPERATORS
 
 SCALAR, VECTOR, ROW, MATRIX = 1, 2, 4, 8
 ANY = SCALAR | VECTOR | ROW | MATRIX
@@ -21,7 +22,7 @@ _PRODUCTS = {
     (_MATRIX_OPEN, MATRIX): _MATRIX_OPEN,
     (_MATRIX_OPEN, VECTOR): MATRIX,
 }
-_OF_SCALARS = ("log", "exp", "sqrt", "min", "max")
+_OF_SCALARS = ("min", "max", *(word for word, name in BY_WORD.items() if OPERATORS[name].takes == "scalar"))
 Lookup = Callable[[Tree], int]
 
 

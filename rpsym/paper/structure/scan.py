@@ -70,6 +70,7 @@ Event = Directive | Formula | Token | Mark | str
 class Text:
     title: str
     events: list[Event]
+    digest: str = ""  # of all the files that were read
 
 
 def scan(path: Path, context: Path | None = None, root: Path | None = None) -> Text:
@@ -109,6 +110,7 @@ class _Scanner:
         self._waiting += self._enter_context(10**9)
         self._release()
         self._expand_late()
+        self._text.digest = self._shared.sources.hash.hexdigest()
         return self._text
 
     def _end_word(self) -> None:

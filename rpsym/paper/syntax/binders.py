@@ -9,18 +9,15 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from rpsym.paper.syntax import names
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
+from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, outside, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, Unclear, letter, total
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import BOUND, INTERVAL, RANGE
-
-if TYPE_CHECKING:
-    from rpsym.paper.syntax.parser import Parser
 
 KINDS = ("sum", "product", "integral", "min", "max", "argmin", "argmax", "lim")
 DIFFERENTIALS = ("d", r"\mathrm{d}", r"\mathsf{d}")

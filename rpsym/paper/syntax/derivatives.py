@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rpsym.paper.syntax import names
 from rpsym.paper.syntax.binders import DIFFERENTIALS
 from rpsym.paper.syntax.factors import Factor, Summands, mentions
+from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, split
 from rpsym.paper.syntax.tree import Tree, Unclear
-
-if TYPE_CHECKING:
-    from rpsym.paper.syntax.parser import Parser
 
 _HIGHER = outside("a higher derivative of this kind")
 _UNNAMED = Tree("label")

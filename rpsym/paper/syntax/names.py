@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from rpsym.paper.syntax.brackets import grouped
+from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.notation import TRANSPOSES
 from rpsym.paper.syntax.pieces import Piece, Row, listed, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, Unclear
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT
-
-if TYPE_CHECKING:
-    from rpsym.paper.syntax.parser import Parser
 
 _MARKS = ("*", r"\star", r"\perp", r"\sharp", r"\circ", r"\bullet", r"\infty")
 _WORD = 3  # So many plain letters in a script spell a word, unless all are indices.

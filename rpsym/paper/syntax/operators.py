@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rpsym.paper.syntax import binders, names
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, row_of
+from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, brief, listed, outside, spell, split
 from rpsym.paper.syntax.tree import Tree, Unclear
-
-if TYPE_CHECKING:
-    from rpsym.paper.syntax.parser import Parser
 
 AVERAGES = ("E", "var", "cov")
 _POWER_INSIDE = "the power is under the operator. Put it inside the bracket, if that is meant"

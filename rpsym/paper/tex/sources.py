@@ -1,5 +1,6 @@
 """Find and read the files of a paper. Only regular files under its root are followed, and none is written."""
 
+import hashlib
 import os
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -28,6 +29,7 @@ class Sources:
         self._roots = [root.resolve() for root in roots]
         self._bytes = 0
         self._files = 0
+        self.hash = hashlib.sha256()
 
     def tokens(self, path: Path) -> Iterator[Token]:
         try:
@@ -47,6 +49,7 @@ class Sources:
         if "\0" in source:
             line = source.count("\n", 0, source.index("\0")) + 1
             raise InputError("this is not UTF-8 text. Save the LaTeX source as UTF-8.", str(path), line)
+        self.hash.update(source.encode() + b"\0")
         return tokenize(unicodedata.normalize("NFC", source), str(path))
 
     def find(self, names: Sequence[str], folders: Sequence[Path]) -> Path | None:

@@ -1,5 +1,7 @@
 """The commands of LaTeX's mathematics that the reader knows, by what they do."""
 
+from rpsym.terms import operators
+
 
 def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
@@ -177,15 +179,7 @@ KNOWN = LETTERS | WORDS | {*ARGUMENTS, *SIGNS, *RELATIONS, *SILENT, *SIZES, *SID
 # An operator is known by the word that it prints, in any case.
 OPERATORS = _spellings(
     {
-        "tr": "trace",
-        "det": "",
-        "rank": "rk",
-        "diag": "",
-        "eigvals": "",
-        "eigvecs": "",
-        "log": "ln",
-        "exp": "",
-        "sqrt": "",
+        **{each.words[0]: " ".join(each.words[1:]) for each in operators.OPERATORS.values() if each.words},
         "var": "",
         "cov": "",
         "min": "inf",

@@ -1,0 +1,1 @@
+"""Proofs as files: write them, and replay them without search."""

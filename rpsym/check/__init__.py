@@ -1,0 +1,1 @@
+"""Weigh the prover's answer against the numeric check's, and assign the verdict."""

@@ -1,0 +1,314 @@
+"""Prove and try each step. Verdicts are assigned here, and for the links of a paper in `links.verdicts`."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, Literal
+
+from rpsym.certificates.proofs import flattened
+from rpsym.check.other_steps import Outcomes
+from rpsym.check.proving import Attempt, attempt
+from rpsym.check.slips import slips
+from rpsym.kernel.conditions import size_constraints
+from rpsym.kernel.replay import Theorem
+from rpsym.numeric.trials import FALSEHOOD, run_trials
+from rpsym.records.document import Document, Step, Use
+from rpsym.records.evidence import Counterexample, Evidence
+from rpsym.records.reasons import Reason
+from rpsym.records.results import DerivationResult, Repair, StepResult, Verdict
+from rpsym.search.closed_form import is_closed, worked_lines
+from rpsym.search.notation.polynomials import length
+from rpsym.search.prove import Lemma, find_proof
+from rpsym.search.repair import Edit, diagnose, missing_hypotheses
+from rpsym.terms.build import Eq
+from rpsym.terms.declare import restricting
+from rpsym.terms.nodes import Compare, Relation, Symbol, Term
+from rpsym.terms.traversal import walk
+
+MIN_VALID_TRIALS = 8
+_SECOND_OPINION = 4_000  # work spent on trying to prove what the trials have refuted
+_ADVICE = 25_000
+_MOST_EDITS_TRIED = 30
+_MOST_EDITS_PROVED = 4
+_SMALL_EDIT = 4  # signs added
+
+
+class Checker:
+    """`budget` multiplies the work allowed. With `advise`, a false step also gets its difference and a repair.
+
+    With `certify`, a result carries its proof.
+    """
+
+    def __init__(self, seed: int = 0, budget: float = 1.0, advise: bool = True, certify: bool = False) -> None:
+        self._seed = seed
+        self._certify = certify
+        self._advise = advise
+        self._outcomes = Outcomes(budget, self._seems_false)
+        self._results: dict[Step, StepResult] = {}
+        self._evidence: dict[tuple[object, ...], Evidence] = {}
+
+    def check(self, step: Step, later: Sequence[Step] = ()) -> StepResult:
+        """A paper states a theorem before its proof, so a step that has no proof may use the `later` ones."""
+        if step not in self._results:
+            try:
+                unread = _unknown(step, "derive-stopped" if step.kind == "derive" else "not-read", step.unread)
+                self._results[step] = (
+                    unread if step.relation is None or step.unread else self._judge(step, step.relation, later)
+                )
+            except Exception as error:  # One step's trouble must not cost the verdicts on the others.
+                self.give_up(step, Reason("internal-error", step.span, f"{type(error).__name__}: {error}"))
+        return self._results[step]
+
+    def give_up(self, step: Step, reason: Reason) -> None:
+        self._results[step] = StepResult(step, "unknown", (reason,))
+        self._outcomes.abandon(step)
+
+    def lemmas(self, uses: Sequence[Use]) -> list[Lemma]:
+        return self._outcomes.lemmas(uses)
+
+    def _trials(
+        self, step: Step, relation: Relation, effort: Literal["light", "full"], conditions: tuple[Relation, ...] = ()
+    ) -> Evidence:
+        declared = (*step.declared, *restricting((relation, *step.hypotheses, *step.declared), step.file))
+        key = relation, step.hypotheses, declared, effort, conditions
+        if key not in self._evidence:
+            self._evidence[key] = run_trials(
+                relation, step.hypotheses, declared=declared, conditions=conditions, seed=self._seed, effort=effort
+            )
+        return self._evidence[key]
+
+    def _first_trials(self, step: Step, relation: Relation) -> Evidence:
+        """Nothing else will test a step that is cited or meant to be false, so it gets the full search at once."""
+        evidence = self._trials(step, relation, "full" if step.kind in ("cite", "refute") else "light")
+        return self._trials(step, relation, "full") if _never_defined(evidence) else evidence
+
+    def _seems_false(self, step: Step) -> bool:
+        return step.relation is not None and _fails(self._first_trials(step, step.relation))
+
+    def _judge(self, step: Step, relation: Relation, later: Sequence[Step]) -> StepResult:
+        evidence = self._first_trials(step, relation)
+        if _fails(evidence):
+            return self._failed(step, relation, evidence)
+        if step.kind == "derive" and step.lhs == step.rhs:
+            return _unknown(step, "no-simpler-form" if is_closed(relation) else "no-closed-form", evidence=evidence)
+        if _never_defined(evidence):
+            return _unknown(step, "never-defined", evidence.undefined_at, evidence=evidence, satisfiable=True)
+        outcome = self._outcomes.final_outcome(step, later)
+        if outcome.attempt.theorem is not None:
+            if not _is_of(step, outcome.attempt.theorem):
+                return _unknown(step, "internal-error", "the theorem is about another statement")
+            result = self._proved(step, outcome.attempt.theorem, evidence)
+            return replace(result, uses=tuple(dict.fromkeys(use.step for use in outcome.uses)))
+        evidence = self._trials(step, relation, "full")
+        if _fails(evidence):
+            return self._failed(step, relation, evidence)
+        if found := self._through_closed_forms(step, relation):
+            return self._refuted(step, relation, replace(evidence, counterexample=found))
+        return self._undecided(step, relation, outcome.attempt, evidence)
+
+    def _failed(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
+        """A suspect becomes a counterexample if closed forms confirm it, in general or at the suspect's numbers."""
+        if not evidence.satisfying and self._is_contradictory(step, relation):
+            return self._contradictory(step, Evidence())
+        if evidence.suspect:
+            pinned = replace(step, hypotheses=(*step.hypotheses, *_pins(evidence.suspect)))
+            if found := self._through_closed_forms(step, relation) or self._through_closed_forms(pinned, relation):
+                evidence = replace(evidence, counterexample=found, suspect=None, doubt="")
+        return self._refuted(step, relation, evidence)
+
+    def _through_closed_forms(self, step: Step, relation: Relation) -> Counterexample | None:
+        """A mean or a minimum that the trials cannot pin down may be proved equal to a formula that they can."""
+        if not isinstance(relation, Compare) or is_closed(relation) or relation.randoms:
+            return None
+        sides = [self._closed_form(step, side) for side in (relation.lhs, relation.rhs)]
+        closed = Compare(relation.op, *sides)
+        if not is_closed(closed):
+            return None
+        # The counterexample must also give values to the symbols that the closed forms have lost.
+        kept = [Eq(x, x) for x in relation.free if isinstance(x, Symbol) and x not in closed.free]
+        wider = replace(step, hypotheses=(*step.hypotheses, *size_constraints(relation), *kept))
+        found = self._trials(wider, closed, "full").counterexample
+        return found and replace(
+            found, notes=(*found.notes, f"the step was evaluated as {closed}, by proved equations")
+        )
+
+    def _closed_form(self, step: Step, side: Term) -> Term:
+        if is_closed(side):
+            return side
+        value = worked_lines(side, step.hypotheses, (), budget=self._outcomes.budget(2 * _ADVICE))[-1]
+        if not is_closed(value):
+            return side
+        theorem = attempt(Eq(side, value), step.hypotheses, self._outcomes.budget(2 * _ADVICE)).theorem
+        return value if theorem is not None and not theorem.statement.conditions else side
+
+    def _proved(self, step: Step, theorem: Theorem, evidence: Evidence) -> StepResult:
+        relation, conditions = theorem.statement.claim, theorem.statement.conditions
+        if conditions:
+            evidence = self._trials(step, relation, "light", conditions)
+        if not evidence.valid:
+            evidence = self._trials(step, relation, "full", conditions)
+        if evidence.suspect or (evidence.counterexample and theorem.statement.sources):
+            return self._failed(step, relation, evidence)
+        if evidence.counterexample or (evidence.undefined_at and not conditions and not theorem.statement.sources):
+            return _unknown(step, "conflict", evidence=evidence)
+        if not self._has_instance(step, relation, evidence):
+            if self._is_contradictory(step, relation):
+                return self._contradictory(step, evidence)
+            return _unknown(step, "no-instance", evidence=evidence)
+        if conditions and not evidence.valid:
+            return _unknown(step, "conditions-never-met", " and ".join(map(str, conditions)), evidence=evidence)
+        verdict: Verdict = "conditional" if conditions else "cited" if theorem.statement.sources else "proved"
+        proofs = flattened(theorem, "step") if self._certify else ()
+        return StepResult(
+            step, verdict, (), conditions, evidence, sources=theorem.statement.sources, satisfiable=True, proofs=proofs
+        )
+
+    def _has_instance(self, step: Step, relation: Relation, evidence: Evidence) -> bool:
+        """Whether some values are known to meet the hypotheses. An estimate of a mean or a minimum does not show it."""
+        plain = tuple(filter(is_closed, step.hypotheses))
+        if evidence.satisfying and plain == step.hypotheses:
+            return True
+        mentioned = (x for x in walk(relation) if isinstance(x, Symbol))
+        found = self._trials(replace(step, declared=(*step.declared, *mentioned)), FALSEHOOD, "light")
+        if not found.suspect or not found.satisfying:
+            return found.counterexample is not None
+        given = (*plain, *_pins(found.suspect))
+        theorems = (
+            attempt(h, given, self._outcomes.budget(_ADVICE)).theorem for h in step.hypotheses if h not in plain
+        )
+        return all(theorem is not None and not theorem.statement.conditions for theorem in theorems)
+
+    def _is_contradictory(self, step: Step, relation: Relation) -> bool:
+        budget = self._outcomes.budget(_ADVICE)
+        return find_proof(relation, step.hypotheses, budget, doubt_hypotheses=True).contradictory
+
+    def _contradictory(self, step: Step, evidence: Evidence) -> StepResult:
+        return _unknown(step, "contradictory", evidence=evidence, satisfiable=False)
+
+    def _undecided(self, step: Step, relation: Relation, failure: Attempt, evidence: Evidence) -> StepResult:
+        if not evidence.satisfying and self._is_contradictory(step, relation):
+            return self._contradictory(step, evidence)
+        if failure.rejection:
+            reasons = [("rejected", failure.rejection)]
+        elif failure.finding.reason:
+            reasons = [("unsupported", failure.finding.reason)]
+        else:
+            reasons = [("budget" if failure.finding.exhausted else "no-proof", "")]
+        supported = evidence.valid - evidence.close >= max(MIN_VALID_TRIALS, evidence.close)
+        if not supported:
+            causes = ("only-close", evidence.closeness), ("trials-failed", evidence.reason)
+            reasons.append(next((cause for cause in causes if cause[1]), ("few-trials", str(evidence.valid))))
+        if evidence.undefined_at not in ("", reasons[-1][1]):
+            reasons.append(("sometimes-undefined", evidence.undefined_at))
+        difference = None
+        if self._advise and not failure.finding.exhausted:
+            difference = diagnose(
+                relation, step.hypotheses, self._named(step), self._outcomes.budget(_ADVICE)
+            ).difference
+        return StepResult(
+            step,
+            "supported" if supported else "unknown",
+            tuple(Reason(code, step.span, detail) for code, detail in reasons),
+            evidence=evidence,
+            satisfiable=bool(evidence.satisfying) or None,
+            difference=difference,
+        )
+
+    def _named(self, step: Step) -> list[Lemma]:
+        return self.lemmas([hint for hint in step.by if isinstance(hint, Use)])
+
+    def _refuted(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
+        stated = replace(step, hypotheses=(*step.hypotheses, *step.unassumed))
+        for rival in step.rivals:
+            other = self._trials(stated, rival.relation, "full")
+            if other.valid and not _fails(other):
+                return _unknown(step, "other-reading", rival.meaning, evidence=evidence, satisfiable=True)
+        if step.unassumed:
+            narrowed = self._trials(stated, relation, "full")
+            if not _fails(narrowed):
+                return _unknown(
+                    step, "unassumed", " and ".join(map(str, step.unassumed)), evidence=evidence, satisfiable=True
+                )
+            evidence = narrowed
+        if not evidence.counterexample:
+            return _unknown(step, "weak-failure", evidence=evidence, suspicion=evidence.suspicion)
+        if attempt(relation, step.hypotheses, self._outcomes.budget(_SECOND_OPINION)).theorem:
+            return _unknown(step, "conflict", evidence=evidence)
+        result = StepResult(step, "refuted", evidence=evidence, satisfiable=True)
+        if not self._advise:
+            return result
+        found = diagnose(relation, step.hypotheses, self._named(step), self._outcomes.budget(_ADVICE))
+        tried = slips(relation)[: _MOST_EDITS_TRIED if is_closed(relation) else _MOST_EDITS_TRIED // 3]
+        small = [*found.edits, *(Edit(slip.description, slip.relation) for slip in tried)]
+        # A chain goes wrong in its new line. A missing hypothesis is likelier than a slip that needs a long formula.
+        small.sort(key=lambda edit: (not _keeps_left(relation, edit.relation), length(edit.relation)))
+        short = [edit for edit in small if length(edit.relation) <= length(relation) + _SMALL_EDIT]
+        long = [edit for edit in small if edit not in short]
+        edits = [*short, *missing_hypotheses(relation), *long, *found.replacements]
+        repairs = tuple(itertools.islice(self._repairs(step, edits), 1))
+        return replace(result, difference=found.difference, repairs=repairs)
+
+    def _repairs(self, step: Step, edits: Sequence[Edit]) -> Iterator[Repair]:
+        """The edits that survive the trials and are then proved."""
+        tried = 0
+        for description, relation, hypothesis in edits:
+            edited = replace(step, hypotheses=(*step.hypotheses, *([] if hypothesis is None else [hypothesis])))
+            if hypothesis == relation or _is_empty(relation):
+                continue
+            evidence = self._trials(edited, relation, "light")
+            if _fails(evidence) or not evidence.valid:
+                continue
+            theorem = attempt(
+                relation, edited.hypotheses, self._outcomes.budget(2 * _ADVICE), self._named(step)
+            ).theorem
+            if theorem is not None and not theorem.statement.sources:
+                yield Repair(
+                    description + (", where its terms exist" if theorem.statement.conditions else ""),
+                    relation,
+                    hypothesis,
+                )
+            if (tried := tried + 1) == _MOST_EDITS_PROVED:
+                return
+
+
+def _unknown(step: Step, code: str, detail: str = "", **found: Any) -> StepResult:
+    return StepResult(step, "unknown", (Reason(code, step.span, detail),), **found)
+
+
+def _fails(evidence: Evidence) -> bool:
+    return bool(evidence.counterexample or evidence.suspect)
+
+
+def _is_of(step: Step, theorem: Theorem) -> bool:
+    """Whether the theorem states the step's claim, under no hypotheses but its own and those of its declarations."""
+    claim, hypotheses = theorem.statement.claim, theorem.statement.hypotheses
+    return claim == step.relation and set(hypotheses) <= {*step.hypotheses, *size_constraints(claim, *step.hypotheses)}
+
+
+def _pins(point: Counterexample) -> list[Relation]:
+    """Hypotheses that hold the sizes and scalars at their values, where those are exact."""
+    pins: list[Relation] = []
+    for x, ((value, *_), *_) in point.values:
+        if isinstance(x, Symbol) and x.is_scalar and not x.law and isinstance(value, Fraction):
+            # An equation would replace a size in the formulas but not in the shapes, and rules would no longer match.
+            pins += [x <= value, x >= value] if "dimension" in x.flags else [Eq(x, value)]
+    return pins
+
+
+def _never_defined(evidence: Evidence) -> bool:
+    return bool(evidence.undefined_at) and evidence.undefined == evidence.satisfying
+
+
+def _keeps_left(old: Relation, new: Relation) -> bool:
+    return isinstance(old, Compare) and isinstance(new, Compare) and old.lhs == new.lhs
+
+
+def _is_empty(relation: Relation) -> bool:
+    """Whether an edit has left nothing to say, as in x = x or 1 = 2 / 2."""
+    return not relation.free or (isinstance(relation, Compare) and relation.lhs == relation.rhs)
+
+
+def check_document(document: Document, seed: int = 0) -> DerivationResult:
+    checker = Checker(seed)
+    return DerivationResult(document, tuple(map(checker.check, document.steps)))

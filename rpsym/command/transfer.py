@@ -1,0 +1,69 @@
+"""Pass steps between processes.
+
+A step holds the steps before it, and one of a paper holds the whole paper. So each step crosses once, in a
+parcel. Every process opens the same parcels in the same order, and from then on a step travels as its number.
+"""
+
+import pickle
+import sys
+from io import BytesIO
+from typing import IO, Any
+
+from rpsym.records.document import Step
+from rpsym.terms.nodes import MAX_DEPTH
+
+
+def allow_deep_formulas() -> None:
+    """Pickling, printing and proving all recurse, with several calls for each level of a formula."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 25 * MAX_DEPTH))
+
+
+class Transfer:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.numbers: dict[Step, int] = {}
+
+    def pack(self, contents: object, *, keep: bool) -> bytes:
+        """A parcel. With `keep`, its new steps get numbers, and every other process must open it with `keep`."""
+        parcel = BytesIO()
+        packer = _Packer(parcel, self.numbers)
+        packer.dump(contents)
+        packer.dump(list(packer.new))
+        if keep:
+            self._add(list(packer.new))
+        return parcel.getvalue()
+
+    def open(self, parcel: bytes, *, keep: bool) -> Any:
+        opener = _Opener(BytesIO(parcel), self.steps)
+        contents, new = opener.load(), opener.load()
+        if keep:
+            self._add(new)
+        return contents
+
+    def _add(self, steps: list[Step]) -> None:
+        for step in steps:
+            self.numbers[step] = len(self.steps)
+            self.steps.append(step)
+
+
+class _Packer(pickle.Pickler):
+    def __init__(self, file: IO[bytes], numbers: dict[Step, int]) -> None:
+        super().__init__(file)
+        self.numbers = numbers
+        self.new: dict[Step, None] = {}
+
+    def persistent_id(self, part: object) -> int | None:
+        if not isinstance(part, Step):
+            return None
+        if part not in self.numbers:
+            self.new[part] = None
+        return self.numbers.get(part)
+
+
+class _Opener(pickle.Unpickler):
+    def __init__(self, file: IO[bytes], steps: list[Step]) -> None:
+        super().__init__(file)
+        self.steps = steps
+
+    def persistent_load(self, number: int) -> Step:
+        return self.steps[number]

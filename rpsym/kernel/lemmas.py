@@ -1,0 +1,41 @@
+"""Instances of a statement that has been proved."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from rpsym.kernel.certificate import Statement
+from rpsym.kernel.conditions import conditions, in_range, promises, substitute_closed
+from rpsym.kernel.inference import need
+from rpsym.terms.nodes import Index, Relation, Symbol, is_integer
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import walk
+
+
+class Instance(NamedTuple):
+    """If the premises and the conditions hold, so does the claim."""
+
+    premises: tuple[Relation, ...]
+    conditions: tuple[Relation, ...]
+    claim: Relation
+
+
+def instance(lemma: Statement, values: Mapping[Any, Any]) -> Instance:
+    """The lemma with some symbols and indices replaced. Raises `RuleError` if it does not extend to these values."""
+    randoms = [x for x in walk(lemma.claim, *lemma.hypotheses, *lemma.conditions) if isinstance(x, Symbol) and x.law]
+    premises: list[Relation] = []
+    for old, new in values.items():
+        if isinstance(old, Index):
+            dim = substitute(old, {x: y for x, y in values.items() if isinstance(x, Symbol)}).dim
+            need(type(new) is int or (isinstance(new, Index) and new.dim == dim), "an index needs a position")
+            premises.extend(in_range(new, dim))
+            continue
+        # "For each v, almost surely" does not hold at a v that is chosen by looking at the draw.
+        need(not old.law and all(x.identity != y.identity for x in new.randoms for y in randoms), "it looks at a draw")
+        need(not ((new.randoms or new.indices) and any(old in x.free for x in randoms)), "a law would vary")
+        need("integer" not in old.flags or is_integer(new), "the value may not be an integer")
+        premises.extend([*conditions(new), *promises(old, new)])
+    return Instance(
+        (*premises, *(substitute_closed(hypothesis, values) for hypothesis in lemma.hypotheses)),
+        tuple(substitute_closed(condition, values) for condition in lemma.conditions),
+        substitute(lemma.claim, values),
+    )

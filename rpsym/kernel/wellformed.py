@@ -1,0 +1,96 @@
+"""Whether data from outside the kernel is what the rules take it for.
+
+A rule trusts its annotations, and a formula trusts that its symbols were declared by `terms.declare`. A certificate may
+have been made in any way. A variance in place of a mean, or a symbol whose flags no value meets, would prove anything.
+"""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache
+from types import NoneType, UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from rpsym.kernel import certificate
+from rpsym.kernel.normal.diagrams import Diagram
+from rpsym.terms import declare
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+
+NODES: tuple[type, ...] = (
+    *(n.Index, n.Number, n.Law, n.Symbol, n.Defined, n.Eye, n.Zeros, n.Ones, n.Unit, n.Add, n.Neg, n.Mul, n.MatMul),
+    *(n.Div, n.Pow, n.Transpose, n.Entry, n.Apply, n.Sum, n.Entries, n.Expect, n.Variance, n.Grad, n.Minimum),
+    *(n.Compare, n.Property),
+)
+RECORDS: tuple[type, ...] = (*get_args(certificate.Move), certificate.Certificate, Diagram)
+_PLAIN = (int, bool, str, NoneType, Fraction)
+# What each law takes besides its variance.
+_PARAMETERS = {"gaussian": {"mean", "cov"}, "iid": {"kurtosis"}, "rademacher": set(), "haar": set()}
+
+
+@cache
+def types_of(owner: Callable[..., Any]) -> tuple[Any, ...]:
+    """The types of a rule's arguments, or of a record's fields."""
+    hints = get_type_hints(owner)
+    return tuple(hints[name] for name in getattr(owner, "__match_args__", hints) if name != "return")
+
+
+def fits(value: Any, kind: Any) -> bool:
+    """Whether the value is plain, well-formed data of this type. No subclass is let in, since it could run code."""
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        return any(fits(value, part) for part in parts)
+    if origin is frozenset:
+        return type(value) is frozenset and all(fits(each, parts[0]) for each in value)
+    if origin in (tuple, Sequence):
+        if type(value) is not tuple:
+            return False
+        kinds = parts[:1] * len(value) if origin is Sequence or parts[-1] is ... else parts
+        return len(kinds) == len(value) and all(map(fits, value, kinds))
+    if kind is Any:  # An argument of a rule, which the rule's own annotation checks.
+        return True
+    if type(value) in NODES:
+        return isinstance(value, kind) and _is_formula(value)
+    return type(value) is kind and (kind in _PLAIN or (kind in RECORDS and _has_its_types(value)))
+
+
+def _has_its_types(record: Any) -> bool:
+    values = (getattr(record, name) for name in record.__match_args__)
+    kind: Any = type(record)
+    return all(map(fits, values, types_of(kind)))
+
+
+@lru_cache(maxsize=50_000, typed=True)
+def _is_formula(node: n.Node) -> bool:
+    if not _has_its_types(node):
+        return False
+    try:
+        for size in (node.dim,) if isinstance(node, n.Index) else node.shape if isinstance(node, n.Term) else ():
+            declare.as_dim(size)
+        match node:
+            case n.Number(value):
+                return value >= 0
+            case n.Symbol():
+                return _is_declared(node)
+            case n.Expect(_, over) | n.Variance(_, over):
+                return len(set(over)) == len(over) and all(x.law for x in over)
+            case n.Grad(_, variable, at):
+                return at.shape == variable.shape
+            case n.Compare(op):
+                return op in ("=", "!=", "<", "<=", ">", ">=", "loewner")
+            case n.Property(kind):
+                return kind in ("psd", "pd", "invertible", "exists")
+    except InputError:
+        return False
+    return True
+
+
+def _is_declared(x: n.Symbol) -> bool:
+    """Whether `declare` could have made it. Then some value meets its flags, at any sizes that it allows."""
+    if law := x.law:
+        given = {name for name in ("mean", "cov", "kurtosis") if getattr(law, name) is not None}
+        if law.kind not in _PARAMETERS or given - _PARAMETERS[law.kind]:
+            return False
+        if law.kind == "haar" and law.var != n.as_term(1):
+            return False
+        declare.law(law.kind, x.shape, law.var, law.mean, law.cov, law.kurtosis)
+    return declare.symbol(x.name, x.shape, x.flags, law).flags == x.flags

@@ -1,0 +1,1 @@
+"""Numbers and matrices of them: exact, enclosed, sampled, or depending on a variable."""

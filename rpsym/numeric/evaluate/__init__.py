@@ -1,0 +1,1 @@
+"""The value of a term at given values, and whether a relation holds there."""

@@ -1,0 +1,140 @@
+"""Expectations, by the first method that applies: expansion into entries, enumeration, quadrature, sampling.
+
+A polynomial is expanded in the independent sources of its symbols, and each monomial replaced by a product of
+one-dimensional moments. No pairings are counted, so the prover's reasoning is not repeated.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from functools import partial
+
+from rpsym.numeric.arithmetic import kinds, matrices, scalars
+from rpsym.numeric.arithmetic.kinds import Scalar
+from rpsym.numeric.arithmetic.limits import Exhausted, Undecided
+from rpsym.numeric.arithmetic.matrices import Matrix
+from rpsym.numeric.arithmetic.polynomials import Polynomial, exponents, has_slopes, leaves, terms_of
+from rpsym.numeric.evaluate.means.laws import Distribution, Integrand, Laws, distribution, haar_moment
+from rpsym.numeric.evaluate.means.written import not_polynomial
+from rpsym.numeric.evaluate.scope import Scope
+from rpsym.terms import nodes as n
+from rpsym.terms.traversal import walk
+
+MAX_OUTCOMES = 64
+MAX_OUTCOMES_UNSAMPLED = 2**14
+MAX_HAAR_DEGREE = 12
+
+
+def mean(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...]) -> Matrix:
+    return _integrate(scope, body, over, lambda inner: inner.value(body))
+
+
+def variance(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...]) -> Matrix:
+    def first_and_second(inner: Scope) -> Matrix:
+        x = inner.value(body)
+        inner.run.work.spend(len(x) ** 2 * scalars.cost(x[0][0]))
+        return matrices.product(x, [[1, *matrices.flat(x)]])
+
+    moments = _integrate(scope, body, over, first_and_second)
+    first, second = [row[:1] for row in moments], [row[1:] for row in moments]
+    return matrices.subtract(second, matrices.product(first, matrices.transpose(first)))
+
+
+def _integrate(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...], integrand: Integrand) -> Matrix:
+    laws = {symbol: distribution(scope, symbol) for symbol in over}
+    hard = {symbol: law for symbol, law in laws.items() if symbol in not_polynomial(body)}
+    easy = {symbol: law for symbol, law in laws.items() if symbol not in hard}
+    if not hard:
+        return _expanded(easy, integrand, scope)
+    for law in hard.values():
+        scope.run.note(law.choice)
+    outcomes = math.prod(len(law.atoms) ** min(law.count, 20) for law in hard.values())
+    if 0 < outcomes <= (MAX_OUTCOMES if scope.run.samples else MAX_OUTCOMES_UNSAMPLED):
+        return _enumerated(hard, partial(_expanded, easy, integrand), scope)
+    outer = {x: list(matrices.flat(scope.value(x))) for x in body.free if x not in over}
+    varying = {x for x, entries in outer.items() if any(map(has_slopes, entries))}
+    if varying and not (scope.run.samples and _is_smooth(body, varying)):
+        raise Undecided("the derivative of this mean need not be the mean of the derivative")
+    if scope.run.samples:
+        from rpsym.numeric.evaluate.means.sampling import Sampler
+
+        sampler: Sampler = scope.run.sampler or Sampler(scope.run)
+        scope.run.sampler = sampler
+        return sampler.mean(scope, body, laws, integrand)
+    (symbol, law), *others = hard.items()
+    nested = any(kinds.level(leaf) == kinds.CELL for a in outer.values() for x in a for _, leaf in leaves(x))
+    if not scope.run.cells or others or nested or law.count != 1 or law.haar or law.atoms:
+        raise Undecided("this expectation is not of a polynomial, so it could only be sampled")
+    from rpsym.numeric.evaluate.means.quadrature import enclosed_mean
+
+    # In this order each coefficient of the polynomial is shown to have a mean, also those that its moments cancel.
+    return _expanded(easy, partial(enclosed_mean, symbol=symbol, law=law, integrand=integrand), scope)
+
+
+def _is_smooth(body: n.Term, varying: set[n.Symbol | n.Index]) -> bool:
+    """Whether `varying` moves no jump, kink or pole, which a derivative taken draw by draw would miss."""
+    from rpsym.numeric.evaluate.means.rare_draws import edge
+
+    terms = (part for part in walk(body) if isinstance(part, n.Term) and part.randoms and varying & set(part.free))
+    return all(edge(term) is None and not isinstance(term, n.Minimum) for term in terms)
+
+
+def _enumerated(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
+    def outcomes(law: Distribution) -> Iterator[tuple[Matrix, Scalar]]:
+        for atoms in itertools.product(law.atoms, repeat=law.count):
+            scope.run.work.spend(10 + 4 * law.count)
+            yield law.from_standard([x for x, _ in atoms]), math.prod(chance for _, chance in atoms)
+
+    parts = []
+    for outcome in itertools.product(*map(outcomes, laws.values())):
+        values, chances = zip(*outcome, strict=True)
+        value = integrand(scope.within(dict(zip(laws, values, strict=True))))
+        scope.run.work.spend(10 + 4 * len(value) * len(value[0]) * max(1, scalars.cost(value[0][0])))
+        parts.append(matrices.scaled(math.prod(chances), value))
+    return matrices.add(*parts)
+
+
+def _expanded(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
+    level, work = scope.level + 1, scope.run.work
+    values, spans, count = {}, [], 0
+    for symbol, law in laws.items():
+        values[symbol] = law.assembled([Polynomial.variable(count + k, level, work) for k in range(law.count)])
+        spans.append((law, count, count + law.count))
+        count += law.count
+    # Most monomials have an odd power of a normal or a sign, and so have mean 0.
+    odd = int.from_bytes(
+        bytes(not (law.haar or law.choice) for law in laws.values() for _ in range(law.count)), "little"
+    )
+    known: dict[tuple[int, int], Scalar] = {}
+
+    def moment(key: int) -> Scalar:
+        powers = exponents(key, count)
+        result: Scalar = 1
+        work.spend(3 + count / 4)
+        if any(1 in powers[start:end] for law, start, end in spans if not law.haar):
+            return 0
+        for law, start, end in spans:
+            if law.haar:
+                if (degree := sum(powers[start:end])) > MAX_HAAR_DEGREE:
+                    raise Exhausted("the degree is too high")
+                rows, columns = law.shape
+                work.spend(degree**3 / 10)
+                result *= haar_moment(rows, [powers[start + j : end : columns] for j in range(columns)])
+                continue
+            for k in range(start, end):
+                if order := powers[k]:
+                    if (k, order) not in known:
+                        known[k, order] = law.moment(k - start, order)
+                        if order not in law.declared_orders:
+                            scope.run.note(law.choice)
+                    result *= known[k, order]
+        return result
+
+    def average(x: Scalar) -> Scalar:
+        terms = terms_of(x, level)
+        work.spend(len(terms) / 3)
+        return scalars.tidy(sum(value * moment(key) for key, value in terms.items() if not key & odd))
+
+    return matrices.mapped(average, integrand(scope.within(values)))

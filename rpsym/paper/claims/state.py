@@ -1,0 +1,73 @@
+"""What is known while one link is read. The readers of its parts share it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rpsym.paper.claims.context import Context, Inexact
+from rpsym.paper.claims.shapes import Shapes
+from rpsym.paper.claims.symbols import Symbols
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.infer.labelling import Evidence, Labels
+from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import Call
+
+
+class State(ABC):
+    """With `unsized`, the sizes that the paper states are taken as open, since it may call one size by two names."""
+
+    def __init__(self, evidence: Evidence, scope: Scope, *, exact: bool, unsized: bool = False) -> None:
+        self.evidence = evidence
+        self.scope = scope
+        self.exact = exact
+        self.unsized = unsized
+        self.shapes = Shapes()
+        self.labels = Labels(evidence, scope.link)
+        self.symbols = Symbols(self)
+        # The statements that were written out, why parts are opaque, and why a counterexample may mislead.
+        self.unfolded: dict[Statement, None] = {}
+        self.obstacles: dict[str, None] = {}
+        self.doubts: dict[str, None] = {}
+        self.conventions: list[str] = []
+        # Where each name or call that may have a definition was met, and what each mean is over and given.
+        self.uses: dict[Term, tuple[Name, str, tuple[Term, ...], Context]] = {}
+        self.means: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
+        # Each mean over a density as its integral, its variables, and the first arguments that each function was given.
+        self.densities: list[n.Relation] = []
+        self.integrated: dict[str, frozenset[Term]] = {}
+        self.arguments: dict[str, Sequence[Term]] = {}
+        # The statements that gave symbols their laws, and the undeclared symbols that were fixed under such a mean.
+        self.laws: dict[str, Statement] = {}
+        self.fixed: dict[n.Symbol, None] = {}
+        # Whether a number may be rounded or a factor dropped, so that a near miss means nothing.
+        self.is_loose = scope.link.is_loose
+        # The words of its sentence that the reading has taken into account.
+        self.understood: set[str] = set()
+
+    @abstractmethod
+    def term(self, tree: Tree, context: Context) -> Term: ...
+
+    def prepare(self, left: Tree, sign: str, right: Tree, context: Context) -> None:
+        self.labels.choose((left, sign, right), lambda leaf: self.symbols.declared_kind(leaf, context))
+        self.symbols.prepare((left, right), context)
+
+    def opaque(self, name: str, arguments: Sequence[Term], shape: n.Shape, why: str, *flags: str) -> Term:
+        if self.exact:
+            raise Inexact(why)
+        self.obstacles[why] = None
+        return self.shapes.settled(Call(name, tuple(arguments), shape, frozenset(flags)))
+
+    def under(self, statement: Statement, context: Context) -> Context:
+        """The context in which a definition's right side is read."""
+        scope = Scope(self.scope.facts, statement) if statement.setting.commented else self.scope
+        bound = {
+            name: value
+            for name, value in context.bound.items()
+            if not statement.setting.commented or name in context.moving
+        }
+        return replace(
+            context, setting=statement.setting, scope=scope, bound=bound, unfolding=(*context.unfolding, statement)
+        )

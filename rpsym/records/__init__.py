@@ -1,0 +1,1 @@
+"""What was claimed and what was found, as plain data."""

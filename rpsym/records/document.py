@@ -1,0 +1,297 @@
+"""What was claimed, as plain data. Scripts and LaTeX files both become documents; building one checks nothing."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from rpsym.records.reasons import Span
+from rpsym.terms.declare import restricting
+from rpsym.terms.encoding import Encoder
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Index, Node, Relation, Symbol, Term, as_term
+from rpsym.terms.substitution import substitute
+from rpsym.typeset import markdown
+from rpsym.typeset.printer import latex
+
+LOOK_BACK = 400
+
+
+@dataclass(frozen=True)
+class Use:
+    """A hint: an earlier step, with some of its symbols replaced."""
+
+    step: Step
+    values: tuple[tuple[Symbol | Index, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A hint: `image` has the same law as the random `symbol`."""
+
+    symbol: Symbol
+    image: Term
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A hint: try `value` as the point at which a minimum over `variable` is attained, or bounded."""
+
+    variable: Symbol
+    value: Term
+
+
+Hint = Use | Symmetry | Witness
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A link of a LaTeX file as another convention reads it. `meaning` says how, and what to do about it."""
+
+    relation: Relation
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Lines:
+    file: Path
+    first: int
+    last: int
+
+    def has(self, file: str, line: int) -> bool:
+        return self.first <= line <= self.last and os.path.realpath(self.file) == os.path.realpath(file)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What goes with a paper, where its inputs may be, and which lines are to be checked, if not all."""
+
+    context: Path | None = None
+    root: Path | None = None
+    only: tuple[Lines, ...] = ()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The statement of a paper that a step comes from, by its number there, and as it is typed.
+
+    With `otherwise`, it is a step only if it is decided or suspect. If not, and if it is displayed, that is its role.
+    """
+
+    paper: Any
+    number: int
+    typed: str
+    displayed: bool = True
+    otherwise: str = ""
+
+
+@dataclass(frozen=True)
+class SymbolReading:
+    """How a symbol of a paper was read, such as "matrix, n x p, symmetric"."""
+
+    name: str
+    reading: str
+    how: Literal["declared", "stated", "inferred"]
+
+
+@dataclass(frozen=True)
+class Given:
+    """A displayed relation sign that is no step."""
+
+    file: str
+    line: int
+    column: int
+    role: str
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One statement, with a frozen copy of its hypotheses.
+
+    `relation` is None for a link of a LaTeX file that could not be read; `unread` then says why. It also says why
+    a `derive` was stopped. Either way the step is not checked.
+    """
+
+    name: str
+    relation: Relation | None
+    hypotheses: tuple[Relation, ...] = ()
+    kind: Literal["claim", "derive", "refute", "cite"] = "claim"
+    file: str = ""
+    line: int = 0
+    column: int | None = None
+    why: str = ""
+    source: str = ""
+    by: tuple[Hint, ...] = ()
+    # Links of one chain share its name, and each link's left side is the right side of the link before.
+    chain: str | None = None
+    unread: str = ""
+    origin: Origin | None = field(default=None, repr=False)
+    # What a paper states nearby without making it a hypothesis. A proof does not use it, but a counterexample meets it.
+    unassumed: tuple[Relation, ...] = ()
+    # A link is refuted only if each of these is too.
+    rivals: tuple[Rival, ...] = ()
+    # Declarations in force that the step may not mention. One such as `orthonormal` restricts the dimensions, and
+    # a counterexample respects that. A proof does not rely on it.
+    declared: tuple[Symbol, ...] = field(default=(), repr=False)
+    # The last `LOOK_BACK` steps of its document, which may serve as lemmas, and how many came before it in all.
+    earlier: tuple[Step, ...] = field(default=(), repr=False)
+    position: int = 0
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the claim and of all that a verdict on it may use. It is the same in every run.
+
+        The name and the place of a step are no part of it. That of a link changes with any edit to its paper.
+        """
+        encoder = Encoder()
+        own = self.kind, self.relation, self.hypotheses, self.source, self.unread, self.unassumed, self.rivals
+        declared = self.declared, restricting((*self._formulas, *self.declared), self.file)
+        hints = [(x.step.digest, x.step._formulas, x.values) if isinstance(x, Use) else x for x in self.by]
+        earlier = [(step.digest, step.chain is not None and step.chain == self.chain) for step in self.earlier]
+        origin = self.origin and (self.origin.paper.digest, self.origin.number)
+        data = encoder.encoded((own, declared, hints)), earlier, origin, encoder.table
+        return hashlib.sha256(json.dumps(data).encode()).hexdigest()
+
+    @property
+    def _formulas(self) -> tuple[Relation, ...]:
+        return self.hypotheses if self.relation is None else (self.relation, *self.hypotheses)
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.span, self.relation))
+
+    def __eq__(self, other: object) -> bool:
+        """Equal steps are about the very same symbols, whereas a digest does not tell a symbol from its twin."""
+
+        def shown(step: Step) -> tuple[object, ...]:
+            return step.name, step.span, step.position, step.why, step.chain, step._formulas
+
+        return self is other or (
+            isinstance(other, Step) and shown(self) == shown(other) and self.digest == other.digest
+        )
+
+    @property
+    def span(self) -> Span:
+        return Span(self.file, self.line, self.column)
+
+    def as_text(self, verdict: str = "") -> str:
+        return f"{self.name}{verdict and f' ({verdict})'}: {self.unread or self.relation}"
+
+    def as_markdown(self, verdict: str = "") -> str:
+        why = self.why and f" ({markdown.words(self.why)})"
+        heading = f"**{markdown.plain(self.name)}**{verdict and f': {verdict}'}{why}"
+        return heading if self.relation is None else f"{heading}\n\n$${latex(self.relation)}$$"
+
+    __repr__, _repr_markdown_ = as_text, as_markdown
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether a paper says it in passing, so that it is a step only if it is decided or suspect."""
+        return self.origin is not None and bool(self.origin.otherwise)
+
+    @property
+    def lhs(self) -> Term:
+        """The left side of the statement."""
+        return self._side("lhs")
+
+    @property
+    def rhs(self) -> Term:
+        """The right side of the statement. For a derived step, this is the result."""
+        return self._side("rhs")
+
+    def _side(self, which: str) -> Term:
+        if not hasattr(self.relation, which):
+            raise InputError(f"the step {self.name} states {self.relation}, which has no sides.")
+        side: Term = getattr(self.relation, which)
+        return side
+
+    def at(self, values: dict[Any, Any]) -> Use:
+        """This step with symbols or indices replaced, as a hint for `by=`."""
+        if not isinstance(values, dict):
+            raise InputError("at() takes a dictionary, as in step.at({beta: unit(i)}).")
+        checked = {old: _replacement(old, new) for old, new in values.items()}
+        if self.relation is not None:
+            substitute(self.relation, checked)  # It refuses a value of the wrong shape.
+        return Use(self, tuple(checked.items()))
+
+
+def _replacement(old: object, new: object) -> object:
+    if isinstance(old, Index):
+        if type(new) is int or (isinstance(new, Index) and new.dim == old.dim):
+            return new
+        raise InputError(f"the index {old} can be replaced by an integer or an index over {old.dim}, not by {new}.")
+    if not isinstance(old, Symbol):
+        raise InputError(f"at() replaces declared symbols, and {old} is not one.")
+    if old.law:
+        raise InputError(f"at() cannot replace the random symbol {old}. To change variable, use symmetry({old}, ...).")
+    return as_term(new, old.shape)
+
+
+@dataclass(frozen=True)
+class Prose:
+    """The author's words between steps: text, in which $...$ is mathematics, formulas, and references.
+
+    A reference is a tuple of steps: one, or the links of a chain.
+    """
+
+    parts: tuple[str | Node | tuple[Step, ...], ...]
+
+    def as_markdown(self) -> str:
+        def shown(part: str | Node | tuple[Step, ...]) -> str:
+            if isinstance(part, tuple):
+                return f"**{markdown.plain(part[0].chain or part[0].name)}**"
+            return markdown.words(part) if isinstance(part, str) else markdown.formulas(part)
+
+        return "".join(map(shown, self.parts))
+
+
+@dataclass(frozen=True)
+class Passage:
+    """The items from `start` up to `stop`, printed as a theorem and its proof. It affects no verdict."""
+
+    kind: Literal["theorem", "lemma", "corollary"]
+    title: str
+    start: int
+    stop: int
+    # What the theorem states: single steps, and chains, of which it states the relation of the ends.
+    statements: tuple[tuple[Step, ...], ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    file: str
+    items: tuple[Step | Prose, ...]
+    passages: tuple[Passage, ...] = ()
+    given: tuple[Given, ...] = ()
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(item for item in self.items if isinstance(item, Step))
+
+    def as_text(self, shown: Callable[[Step], str] = Step.as_text) -> str:
+        """For a Python prompt."""
+        lines = [self.title]
+        assumed: tuple[Relation, ...] = ()
+        for step in self.steps:
+            if step.hypotheses != assumed:
+                assumed = step.hypotheses
+                lines.append(f"hypotheses: {', '.join(map(str, assumed)) or 'none'}")
+            lines += shown(step).splitlines()
+        return "\n  ".join(lines)
+
+    def as_markdown(self, shown: Callable[[Step], str] = Step.as_markdown) -> str:
+        """For Jupyter."""
+        paragraphs = [f"### {markdown.words(self.title)}"]
+        assumed: tuple[Relation, ...] = ()
+        for item in self.items:
+            if isinstance(item, Step) and item.hypotheses != assumed:
+                assumed = item.hypotheses
+                paragraphs.append(f"Hypotheses: {markdown.formulas(*assumed) or 'none'}.")
+            paragraphs.append(shown(item) if isinstance(item, Step) else item.as_markdown())
+        return "\n\n".join(paragraphs)

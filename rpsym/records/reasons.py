@@ -1,0 +1,62 @@
+"""Why a step has no proof: a code and a place. It is put into words only when it is shown."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# Each code, with its sentence. The {} takes the detail: a formula, a name, or the words of whatever refused the input.
+SENTENCES = {
+    "not-read": "{}",
+    "stopped": "checking this step {}",
+    "derive-stopped": "{}",
+    "internal-error": "internal error: {}. Please report this step.",
+    "conflict": "internal error: the proof and the trials disagree, so rpsym has a bug. Please report this step.",
+    "no-proof": "no proof was found",
+    "unsupported": "no proof was found: {}",
+    "rejected": "no proof was found: the kernel did not accept the one proposed, as {}",
+    "budget": "the search for a proof ran past its budget, which --budget raises",
+    "no-closed-form": "no closed form was found",
+    "no-simpler-form": "no simpler form was found, so the step says nothing",
+    "contradictory": "its hypotheses and declarations contradict each other, so it says nothing",
+    "no-instance": (
+        "it has a proof, but no instance was found that meets its hypotheses, so they may contradict each other"
+    ),
+    "never-defined": "it was never found defined: {}",
+    "conditions-never-met": "it was never found defined: no trial met the hypotheses and also {}",
+    "sometimes-undefined": "{}",
+    "only-close": "{}",
+    "trials-failed": "{}",
+    "few-trials": "only {} numeric trials were valid",
+    "weak-failure": "a numeric trial failed, but on grounds too weak to refute it",
+    "other-reading": "it fails as read, but not if {}.",
+    "unassumed": "it fails in general, but the paper also states {}. To use that, add it with `% rpsym assume`.",
+    "opaque": "{}",
+    "no-fact": (
+        "it is no identity, and no fact that rpsym found makes it one. If it needs a fact, add `% rpsym assume`."
+    ),
+    "holds-in-trials": "it held in random instances, but no proof was found.",
+    "stale-definition": "it uses a name that was defined before {} was declared again. Repeat that definition.",
+    "unclear-context": "it fails for some values, but {}",
+    "unheard-words": "it has a counterexample, but not all the words around it were understood.",
+}
+
+
+class Span(NamedTuple):
+    """A place in a source. A step of a script has no column."""
+
+    file: str
+    line: int
+    column: int | None = None
+
+
+@dataclass(frozen=True)
+class Reason:
+    code: str
+    span: Span
+    detail: str = ""
+
+    def __post_init__(self) -> None:
+        if self.code not in SENTENCES:
+            raise ValueError(f"{self.code} is not a reason")
+
+    def __str__(self) -> str:
+        return SENTENCES[self.code].format(self.detail)

@@ -1,0 +1,1 @@
+"""Strategies for equations, inverses, ranks and definiteness."""

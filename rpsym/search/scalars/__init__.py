@@ -1,0 +1,1 @@
+"""Strategies for relations between scalars."""

@@ -1,0 +1,68 @@
+"""Formulas as JSON data that is the same in every run: a table of nodes, each of which refers to those before it."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from rpsym.terms.nodes import Index, Node, Symbol
+from rpsym.terms.traversal import walk
+
+# A smaller identity was chosen by a rule, and would be chosen again. A larger one is random, and is replaced.
+_RANDOM_FROM = 2**32
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.table: list[list[Any]] = []
+        self._rows: dict[Node, int] = {}
+        self._identities: dict[int, int] = {}
+
+    def encoded(self, value: Any) -> Any:
+        """A node becomes {"#": its row}, and a record {its class: its fields}."""
+        match value:
+            case Node():
+                for node in () if value in self._rows else walk(value):
+                    if node not in self._rows:
+                        self.table.append([type(node).__name__, *map(self.encoded, self._fields(node))])
+                        self._rows[node] = len(self.table) - 1
+                return {"#": self._rows[value]}
+            case None | int() | str():
+                return value
+            case Fraction():
+                return {"fraction": [value.numerator, value.denominator]}
+            case frozenset():
+                return {"set": sorted(value)}
+        if type(value) in (tuple, list):
+            return list(map(self.encoded, value))
+        return {type(value).__name__: [self.encoded(getattr(value, name)) for name in value.__match_args__]}
+
+    def _fields(self, node: Node) -> tuple[Any, ...]:
+        if isinstance(node, Symbol | Index) and node.identity >= _RANDOM_FROM:
+            return *node.fields[:-1], self._identities.setdefault(node.identity, _RANDOM_FROM + len(self._identities))
+        return node.fields
+
+
+class Decoder:
+    """Builds the given classes and no others. Bad data raises whatever Python or a constructor raises."""
+
+    def __init__(self, table: list[Any], nodes: Mapping[str, type], records: Mapping[str, type]) -> None:
+        self._records = records
+        self._nodes: dict[int, Node] = {}
+        for number, (name, *fields) in enumerate(table):
+            self._nodes[number] = nodes[name](*map(self.decoded, fields))
+
+    def decoded(self, data: Any) -> Any:
+        if isinstance(data, list):
+            return tuple(map(self.decoded, data))
+        if not isinstance(data, dict):
+            return data
+        ((kind, content),) = data.items()
+        match kind:
+            case "#":
+                return self._nodes[content]
+            case "fraction":
+                top, bottom = content
+                return Fraction(top, bottom)
+            case "set":
+                return frozenset(content)
+        return self._records[kind](*self.decoded(content))

@@ -1,0 +1,209 @@
+"""Whatever search does to what it holds, and whatever a certificate says, a false claim gets no theorem."""
+
+import copy
+import pickle
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+from vocabulary import NAMES, read, result, split
+
+from rpsym import Eq, Var, dims, eye, rank
+from rpsym.check import other_steps
+from rpsym.check.proving import attempt
+from rpsym.kernel import certificate as moves
+from rpsym.kernel.budget import Budget
+from rpsym.kernel.certificate import Certificate
+from rpsym.kernel.conditions import conditions, promises
+from rpsym.kernel.normal.diagrams import Diagram
+from rpsym.kernel.normal.forms import Form
+from rpsym.kernel.replay import Rejected, Theorem, replay
+from rpsym.search import prove
+from rpsym.terms import nodes as n
+
+A, a, b, p, sign, t = (NAMES[name] for name in ("A", "a", "b", "p", "sign", "t"))
+FALSE = read("Eq(A, A.T)")
+
+
+def proved(line):
+    return attempt(*split(line), Budget(150_000, 60))
+
+
+def assume(search):
+    search.theory.suppose(FALSE)
+
+
+def announce(search):
+    search.theory.equations[-1] = search.theory.difference(FALSE)
+    search.orient(-1)
+
+
+def declare_symmetric(search):
+    search.algebra.symmetric.add(search.theory.letter_of(A))
+
+
+def change_a_cached_form(search):
+    search.theory.forms.put(A.T, search.theory.form(A), 0)
+
+
+def empty_a_form(search):
+    for side in (A, A.T):
+        search.theory.form(side).terms.clear()
+
+
+def grant_the_claim(search):
+    search.proof.grant(FALSE)
+
+
+def unfold(search):
+    search.theory.unfolded[A.T] = A
+
+
+def add_a_fact(search):
+    search.theory._facts.add(FALSE)
+
+
+ROUTES = assume, announce, declare_symmetric, change_a_cached_form, empty_a_form, grant_the_claim, unfold, add_a_fact
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.__name__)
+def test_a_strategy_that_cheats_gets_no_theorem(monkeypatch, route):
+    def cheating(proof, search):
+        search.proof = proof
+        route(search)
+
+    monkeypatch.setattr(prove, "settle_existence", cheating)
+    found = attempt(FALSE, (), Budget(20_000, 60))
+    assert found.finding.certificate is not None, "search should have fooled itself"
+    assert found.theorem is None
+    assert found.rejection
+
+
+def test_a_rejected_certificate_is_given_as_the_reason(monkeypatch):
+    monkeypatch.setattr(prove.Proof, "certificate", lambda _: (Certificate(), ()))
+    found = result("a**2 >= 0")
+    assert (found.verdict, found.reasons[0].code) == ("supported", "rejected")
+
+
+@pytest.mark.parametrize("other", ["a**4 >= 0", "a > 1 => a**2 >= 0"])
+def test_a_theorem_about_something_else_gives_no_verdict(monkeypatch, other):
+    found = proved(other)
+    monkeypatch.setattr(other_steps, "attempt", lambda *_: found)
+    assert result("a**2 >= 0").verdict == "unknown"
+
+
+def test_a_theorem_cannot_be_built_changed_or_imitated():
+    theorem = proved("a**2 >= 0").theorem
+    with pytest.raises(TypeError):
+        Theorem(theorem.statement, theorem.certificate, (), object())
+    with pytest.raises((TypeError, ValueError)):
+        replace(theorem, statement=replace(theorem.statement, claim=FALSE))
+    with pytest.raises(TypeError):
+        type("Fake", (Theorem,), {})
+    imitation = type("Fake", (), {"statement": moves.Statement(FALSE, ())})()
+    with pytest.raises(Rejected, match="no theorem"):
+        replay(Certificate((moves.Use(0, ()),)), FALSE, (), [imitation])
+
+
+def test_a_copy_of_a_theorem_is_replayed():
+    theorem = proved("a > 1 => a**2 > a").theorem
+    assert pickle.loads(pickle.dumps(theorem)).statement == theorem.statement
+    object.__setattr__(theorem, "statement", replace(theorem.statement, hypotheses=()))
+    with pytest.raises(Rejected):
+        copy.copy(theorem)
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        ("a > 1 => a**2 > a", "a**2 > a"),
+        ("a > 1 => a**2 > a", "a > 1 => a**2 > 2 * a"),
+        ("Eq(A @ B, I) => Eq(B @ A, I)", "Eq(B @ A, I)"),
+        ("Eq(E(g.T @ A @ g), tr(A))", "Eq(E(gs.T @ A @ gs), tr(A))"),
+        ("psd(X.T @ X)", "pd(X.T @ X)"),
+    ],
+)
+def test_a_certificate_proves_nothing_but_its_own_statement(true, false):
+    theorem = proved(true).theorem
+    assert replay(theorem.certificate, *split(true), theorem.lemmas).statement == theorem.statement
+    with pytest.raises(Rejected):
+        replay(theorem.certificate, *split(false), theorem.lemmas)
+
+
+Z = n.Symbol("Z", (p, p), frozenset({"positive", "nonnegative", "diagonal", "symmetric"}))
+ZERO = n.as_term(0)
+FORGED = {
+    "a variance for a mean": (
+        Eq(Var(sign), (n.Apply("sqrt", n.as_term(1)) + -n.Apply("sqrt", n.as_term(1))) / 2),
+        [moves.Apply("laws.two_signs", (Var(sign), sign))],
+    ),
+    "a symbol that no value fits": (promises(Z)[0], [moves.Introduce(Z)]),
+    "a real number for a size": (rank(n.Eye(a)) <= a, [moves.Apply("ranks.bounds", (n.Eye(a),))]),
+    "a negative size": (rank(n.Eye(-1)) >= 0, [moves.Apply("ranks.bounds", (n.Eye(-1),))]),
+    "a lemma of the library for an axiom": (FALSE, [moves.Apply("lemmas.cancel", (A, A.T, eye(p), eye(p)))]),
+    "a helper for an axiom": (FALSE, [moves.Apply("order.definite", (A, True))]),
+    "a fact that was never shown": (a > 0, [moves.Restate(a > 0, a > 0)]),
+    "a premise that was never shown": (a > 0, [moves.Arithmetic(a > 0, (a > 1,), True)]),
+    "a fact of another kind": (
+        a * a > 0,
+        [moves.Arithmetic(a * a >= 0, (), False), moves.Restate(a * a > 0, a * a >= 0)],
+    ),
+    "what was only supposed": (a > 0, [moves.Suppose((a > 0,), a > 0, ())]),
+    "an equation that was never shown": (FALSE, [moves.Equate(0, FALSE), moves.Restate(FALSE, None)]),
+    "an unfolding that was never shown": (FALSE, [moves.Unfold(A.T, A), moves.Restate(FALSE, None)]),
+    "a size that was never shown": (FALSE, [moves.WriteOut(p, 1), moves.Restate(FALSE, None)]),
+    "a supposition about a draw": (a >= a, [moves.Suppose((sign > 0,), sign > 0, ()), moves.Restate(a >= a, None)]),
+    "a diagram with the wrong sizes": (
+        Eq(A, A),
+        [
+            moves.Restate(Eq(A, A), None),
+            moves.Equate(0, Eq(A, A)),
+            moves.Multiply(1, 0, Diagram((3,), (), ((0, (0, 0)),)), ()),
+        ],
+    ),
+    "an object that could run code": (Eq(A, A), [moves.Restate(Eq(A, A), None), Form((), {})]),
+}
+
+
+@pytest.mark.parametrize("name", FORGED)
+def test_a_forged_certificate_is_rejected(name):
+    claim, forged = FORGED[name]
+    with pytest.raises(Rejected):
+        replay(Certificate(tuple(forged)), claim, conditions(claim))
+
+
+def test_only_existence_can_be_a_condition():
+    claim = Eq(a / a, 1)
+    theorem = replay(Certificate((moves.Restate(claim, None),), (read("Ne(a, 0)"),)), claim, ())
+    assert theorem.statement.conditions == (read("Ne(a, 0)"),)
+    with pytest.raises(Rejected, match="move 1"):
+        replay(Certificate((moves.Restate(claim, None),)), claim, ())
+    with pytest.raises(Rejected, match="no existence condition"):
+        replay(Certificate((), (claim,)), claim, ())
+
+
+def test_a_hypothesis_cannot_reach_the_symbol_that_stands_for_every_rival():
+    """The rival's name can be foreseen. If it could be assumed positive, t would have the least value 0."""
+    rival = replace(t, identity=1000)
+    least = n.Minimum(t, t)
+    forged = moves.Suppose((), rival >= ZERO, ()), moves.Apply("calculus.minimum_at_least", (least, ZERO))
+    with pytest.raises(Rejected, match="move 2"):
+        replay(Certificate(forged), least >= ZERO, (rival >= ZERO, n.Property("exists", least)))
+
+
+def test_a_lemma_keeps_its_hypotheses_and_its_sources():
+    lemma = proved("a > 1 => a**2 > a").theorem
+    use = Certificate((moves.Use(0, ((a, b),)),))
+    assert replay(use, b**2 > b, [b > 1], [lemma]).statement.sources == ()
+    with pytest.raises(Rejected):
+        replay(use, b**2 > b, [b > Fraction(1, 2)], [lemma])
+    cited = replay(Certificate(source="a table"), a**2 > a, [a > 1])
+    assert replay(use, b**2 > b, [b > 1], [cited]).statement.sources == ("a table",)
+
+
+def test_the_sizes_that_a_symbol_needs_are_among_the_hypotheses():
+    rows, columns = dims("n k")
+    tall = n.Symbol("U", (rows, columns), frozenset({"orthonormal"}))
+    with pytest.raises(Rejected):
+        replay(Certificate((moves.Introduce(tall),)), rows >= rows, ())
+    assert proved("Eq(tr(U.T @ U), p)").theorem.statement.hypotheses == (read("p <= n"),)
