@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_BETWEEN_LOOKS = 30  # units of work between two looks at the clock, which is slow to read
+
 
 class Exhausted(Exception):
     """The work allowed has been spent."""
@@ -17,12 +19,17 @@ class Budget:
     def __init__(self, work: int, seconds: float) -> None:
         self.left = work
         self._floor = 0
+        self._next_look = work
         self._deadline = time.thread_time() + seconds
 
     def spend(self, work: int) -> None:
         self.left -= work
-        if self.left < self._floor or self.seconds_left < 0:
+        if self.left < self._floor:
             raise Exhausted
+        if self.left < self._next_look:
+            if self.seconds_left < 0:
+                raise Exhausted
+            self._next_look = self.left - _BETWEEN_LOOKS
 
     @property
     def seconds_left(self) -> float:

@@ -100,7 +100,8 @@ def size_constraints(*formulas: Node) -> list[Relation]:
     return list(dict.fromkeys(as_term(x.shape[1]) <= as_term(x.shape[0]) for x in tall))
 
 
-def promises(symbol: Symbol, value: Term | None = None) -> list[Relation]:
+@lru_cache(maxsize=5_000)
+def promises(symbol: Symbol, value: Term | None = None) -> tuple[Relation, ...]:
     """What the declaration says of the symbol, or would say of `value` in its place. Integrality is apart."""
     x = symbol if value is None else value
     rows, columns = x.shape
@@ -122,7 +123,7 @@ def promises(symbol: Symbol, value: Term | None = None) -> list[Relation]:
     found.extend(flag(x) for flag in (pd, psd, invertible) if flag.__name__ in symbol.flags)
     if symbol.law and symbol.law.kind == "rademacher":
         found.append(Eq(entry**2, symbol.law.var))
-    return found
+    return tuple(found)
 
 
 def substitute_closed(relation: Relation, changes: Mapping[Any, Any]) -> Relation:

@@ -55,5 +55,9 @@ def growth(term: Term, over: tuple[Symbol, ...], known: Bounds) -> Degrees | Non
             parts = (arg,)
         case _:
             return None
-    found = [degrees for part in parts if (degrees := growth(part, over, known)) is not None]
-    return tuple(scale * combine(column) for column in zip(*found, strict=True)) if len(found) == len(parts) else None
+    found = []
+    for part in parts:
+        if (degrees := growth(part, over, known)) is None:
+            return None
+        found.append(degrees)
+    return tuple(scale * combine(column) for column in zip(*found, strict=True))

@@ -108,7 +108,7 @@ class Node:
 
     def __eq__(self, other: object) -> bool:
         return self is other or (
-            type(other) is type(self) and hash(self) == hash(other) and self.fields == other.fields
+            type(other) is type(self) and self._hash == other._hash and self.fields == other.fields
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

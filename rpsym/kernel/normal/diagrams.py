@@ -9,6 +9,7 @@ vector. The functions here only rearrange diagrams; each keeps the value in ever
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 Edge: TypeAlias = tuple[int, tuple[int, ...]]
@@ -21,6 +22,7 @@ class Diagram(NamedTuple):
 
 
 EMPTY = Diagram((), (), ())
+_REMEMBERED = 30_000  # results of each function. Search and replay meet the same small diagrams again and again.
 
 
 def single(letter: int, dims: Sequence[int]) -> Diagram:
@@ -31,6 +33,11 @@ def single(letter: int, dims: Sequence[int]) -> Diagram:
 
 def glue(parts: Iterable[tuple[Diagram, Sequence[Any]]], outputs: Sequence[tuple[Any, int]]) -> Diagram:
     """Multiply diagrams whose ports are named. Equal names are one index; names that are not outputs are summed."""
+    return _glued(tuple([(diagram, tuple(names)) for diagram, names in parts]), tuple(outputs))
+
+
+@lru_cache(_REMEMBERED)
+def _glued(parts: tuple[tuple[Diagram, tuple[Any, ...]], ...], outputs: tuple[tuple[Any, int], ...]) -> Diagram:
     dims: list[int] = []
     edges: list[Edge] = []
     named: dict[Any, int] = {}
@@ -124,7 +131,8 @@ def vertices_of(edges: Iterable[Edge]) -> list[int]:
     return list(dict.fromkeys(v for _, ends in edges for v in ends if v >= 0))
 
 
-def split(diagram: Diagram) -> tuple[Diagram, list[Diagram]]:
+@lru_cache(_REMEMBERED)
+def split(diagram: Diagram) -> tuple[Diagram, tuple[Diagram, ...]]:
     """The part that is connected to ports, and the closed components, which are scalar factors."""
     dims, ports, _ = diagram
     attached: list[Edge] = []
@@ -137,7 +145,7 @@ def split(diagram: Diagram) -> tuple[Diagram, list[Diagram]]:
             closed.append(restricted(dims, vertices, (), group))
     touched = {*ports, *vertices_of(diagram.edges)}
     closed.extend(Diagram((dim,), (), ()) for v, dim in enumerate(dims) if v not in touched)
-    return restricted(dims, dict.fromkeys([*ports, *vertices_of(attached)]), ports, attached), closed
+    return restricted(dims, dict.fromkeys([*ports, *vertices_of(attached)]), ports, attached), tuple(closed)
 
 
 def canonical(diagram: Diagram, symmetric: Container[int]) -> Diagram:
@@ -145,6 +153,11 @@ def canonical(diagram: Diagram, symmetric: Container[int]) -> Diagram:
 
     The result is the diagram itself and not a hash of it, so a poor numbering can only lose a proof.
     """
+    return _canonical(diagram, frozenset([letter for letter, _ in diagram.edges if letter in symmetric]))
+
+
+@lru_cache(_REMEMBERED)
+def _canonical(diagram: Diagram, symmetric: frozenset[int]) -> Diagram:
     dims, ports, edges = diagram
     colour = _ranks([(ports.index(v) if v in ports else len(ports), dim) for v, dim in enumerate(dims)])
     while len(set(colour)) < len(dims):

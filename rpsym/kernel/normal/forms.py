@@ -55,7 +55,8 @@ class Form:
 def accumulate(total: Terms, terms: Terms, factor: Scalar) -> None:
     """total += factor * terms"""
     for diagram, scalar in terms.items():
-        if value := total.get(diagram, ZERO) + scalar * factor:
+        value, before = scalar * factor, total.get(diagram)
+        if value := value if before is None else before + value:
             total[diagram] = value
         else:
             total.pop(diagram, None)

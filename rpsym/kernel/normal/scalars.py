@@ -77,6 +77,10 @@ def _times(a: Any, b: Any) -> Any:
 def _quotient(a: Any, b: Any) -> Any:
     """a / b, or None as soon as it is clear that b does not divide a."""
     a, b = _together(a, b)
+    if len(b) == 1:  # Most divisors are one generator, which needs no long division.
+        ((powers, value),) = b.items()
+        terms = [(a.ring.monomial_div(monomial, powers), each / value) for monomial, each in a.items()]
+        return None if any(monomial is None for monomial, _ in terms) else a.new(terms)
     if a.ring.monomial_div(max(a), max(b)) is None or a.ring.monomial_div(min(a), min(b)) is None:
         return None
     quotient, remainder = a.div(b)
@@ -163,6 +167,9 @@ class Scalar:
     def __add__(self, other: Scalar) -> Scalar:
         if not (self and other):
             return self or other
+        if not (self.bottom or other.bottom):
+            a, b = _together(self._top, other._top)
+            return Scalar(a + b)
         bottom = {f: max(self.bottom.get(f, 0), other.bottom.get(f, 0)) for f in self.bottom | other.bottom}
         a, b = _together(_raised(self._top, bottom, self.bottom), _raised(other._top, bottom, other.bottom))
         return _cancelled(a + b, bottom)
@@ -173,6 +180,8 @@ class Scalar:
     def __mul__(self, other: Scalar) -> Scalar:
         if self is ONE or other is ONE:
             return other if self is ONE else self
+        if not (self.bottom or other.bottom):
+            return Scalar(_times(self._top, other._top))
         a, b = _cancelled(self._top, other.bottom), _cancelled(other._top, self.bottom)
         bottom = {f: a.bottom.get(f, 0) + b.bottom.get(f, 0) for f in a.bottom | b.bottom}
         return Scalar(_times(a._top, b._top), bottom)
