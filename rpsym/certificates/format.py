@@ -1,8 +1,10 @@
 """A file of certificates, as docs/certificates.md describes it. Users keep these, so a change needs a new version."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, get_args
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias, get_args
 
 from rpsym.certificates.proofs import Proof, Role
 from rpsym.kernel.certificate import Arithmetic, Certificate, Move, Statement, Suppose
@@ -11,12 +13,13 @@ from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.encoding import Decoder, Encoder
 from rpsym.terms.errors import InputError
-from rpsym.terms.traversal import walk
+from rpsym.terms.traversal import map_children, walk
 
 FORMAT = "rpsym certificates"
 VERSION = 1
 _AGAIN = "Write it again with `rpsym check --certificates`."
 _EXPANDED = 4  # levels of JSON that get a line for each item
+Named: TypeAlias = n.Symbol | n.Index | n.Defined
 
 
 class Entry(NamedTuple):
@@ -28,18 +31,26 @@ class Entry(NamedTuple):
 
 
 def readable(statement: Statement) -> dict[str, Any]:
-    formulas = statement.claim, *statement.hypotheses, *statement.conditions
-    named = (part for part in walk(*formulas) if isinstance(part, n.Symbol | n.Index | n.Defined))
+    """A name that is no plain word stands in quotes, and a second quantity of one name gets a number."""
+    parts = walk(statement.claim, *statement.hypotheses, *statement.conditions)
+    shown: dict[n.Node, Any] = {}
+    names: Counter[str] = Counter()
+    for part in parts:
+        shown[part] = map_children(part, shown.__getitem__)
+        if isinstance(part, Named):
+            names[part.name] += 1
+            name = part.name if part.name.isidentifier() else json.dumps(part.name, ensure_ascii=False)
+            shown[part] = replace(shown[part], name=name + f"#{names[part.name]}" * (names[part.name] > 1))
     return {
-        "claim": str(statement.claim),
-        "hypotheses": list(map(str, statement.hypotheses)),
-        "conditions": list(map(str, statement.conditions)),
+        "claim": str(shown[statement.claim]),
+        "hypotheses": [str(shown[each]) for each in statement.hypotheses],
+        "conditions": [str(shown[each]) for each in statement.conditions],
         "sources": list(statement.sources),
-        "symbols": list(map(_declaration, named)),
+        "symbols": [_declaration(x) for x in shown.values() if isinstance(x, Named)],
     }
 
 
-def _declaration(x: n.Symbol | n.Index | n.Defined) -> str:
+def _declaration(x: Named) -> str:
     if not isinstance(x, n.Symbol):
         return f"{x} = {x.body}" if isinstance(x, n.Defined) else f"{x}: index from 1 to {x.dim}"
     shape = "scalar" if x.is_scalar else f"{x.shape[0]} x {x.shape[1]}"
@@ -85,7 +96,7 @@ def _laid_out(data: Any, depth: int) -> str:
 def parsed(content: bytes, file: str) -> dict[str, Any]:
     """The JSON of a file in this format."""
     try:
-        data = json.loads(content)
+        data = json.loads(content, object_pairs_hook=_once_each)
     except (ValueError, RecursionError) as error:
         cause = f"this file is damaged: it is not valid JSON. {_AGAIN}"
         raise InputError(cause, file, getattr(error, "lineno", None)) from None
@@ -95,6 +106,13 @@ def parsed(content: bytes, file: str) -> dict[str, Any]:
         cause = f"its format has version {version!r:.20}, and this rpsym reads version {VERSION}. Upgrade rpsym."
         raise InputError(cause, file)
     return data
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of two values under one key, a reader would see the first and Python the last."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError
+    return found
 
 
 def loaded(content: bytes, file: str) -> list[Entry]:

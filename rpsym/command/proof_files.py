@@ -97,12 +97,13 @@ def _lines(where: str, entry: Entry, fault: str) -> Iterator[Line]:
     """A lemma is shown only if it fails."""
     proof, text = entry.proof, readable(entry.proof.statement)
     if fault or proof.role != "lemma":
-        word = "cited" if proof.certificate.source else "holds"
+        word = "cited" if proof.statement.sources else "holds"
         named = f"{entry.step} ({entry.place})" if entry.step else proof.role
         yield [Styled("fails", "bold red") if fault else Styled(word, "green"), f"  {where}: {named}"]
         yield from field("statement" if proof.role != "core of a link" else "its core", formula(text["claim"]))
         yield from field("hypotheses", *map(formula, text["hypotheses"]))
         yield from field("provided that", *map(formula, text["conditions"]))
+        yield from field("symbols", *map(formula, text["symbols"]))
         yield from field("source", *text["sources"])
         yield from field("reason", fault)
 

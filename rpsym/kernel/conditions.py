@@ -131,6 +131,6 @@ def substitute_closed(relation: Relation, changes: Mapping[Any, Any]) -> Relatio
     values = [value for value in changes.values() if isinstance(value, Node)]
     apart = relation
     for index in relation.indices:
-        if any(index in value.indices for value in values):
+        if any(index.identity == other.identity for value in values for other in value.indices):
             apart = substitute(apart, {index: spare(index, apart, *values)})
     return substitute(apart, {old: new for old, new in changes.items() if isinstance(old, Symbol)})

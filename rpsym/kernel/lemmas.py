@@ -21,11 +21,15 @@ class Instance(NamedTuple):
 
 def instance(lemma: Statement, values: Mapping[Any, Any]) -> Instance:
     """The lemma with some symbols and indices replaced. Raises `RuleError` if it does not extend to these values."""
-    randoms = [x for x in walk(lemma.claim, *lemma.hypotheses, *lemma.conditions) if isinstance(x, Symbol) and x.law]
+    formulas = lemma.claim, *lemma.hypotheses, *lemma.conditions
+    randoms = [x for x in walk(*formulas) if isinstance(x, Symbol) and x.law]
+    symbols = {old: new for old, new in values.items() if isinstance(old, Symbol)}
+    kept = {x for formula in formulas for x in formula.free if x not in symbols}
+    need(len({substitute(x, symbols) for x in kept}) == len(kept), "a new size or law would make two variables one")
     premises: list[Relation] = []
     for old, new in values.items():
         if isinstance(old, Index):
-            dim = substitute(old, {x: y for x, y in values.items() if isinstance(x, Symbol)}).dim
+            dim = substitute(old, symbols).dim
             need(type(new) is int or (isinstance(new, Index) and new.dim == dim), "an index needs a position")
             premises.extend(in_range(new, dim))
             continue

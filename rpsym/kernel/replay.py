@@ -24,7 +24,18 @@ WORK = 3_000_000
 SECONDS = 30.0
 Z3_WORK = 50_000
 _SEAL = object()
-_MISFITS = (RuleError, Unsupported, InputError, LookupError, ValueError, AttributeError, TypeError, RecursionError)
+_MISFITS = (
+    RuleError,
+    Unsupported,
+    InputError,
+    LookupError,
+    ValueError,
+    AttributeError,
+    TypeError,
+    RecursionError,
+    ArithmeticError,
+    MemoryError,
+)
 
 
 class Rejected(Exception):
@@ -62,6 +73,8 @@ def replay(
     try:
         if not fits((certificate, claim, hypotheses), tuple[Certificate, Relation, tuple[Relation, ...]]):
             raise Rejected("it holds something that is no move, or no well-formed formula")
+        if certificate.source.isspace():
+            raise Rejected("it cites a blank source")
         if any(type(lemma) is not Theorem for lemma in lemmas):
             raise Rejected("one of its lemmas is no theorem")
         hypotheses = tuple(dict.fromkeys((*size_constraints(claim, *hypotheses), *hypotheses)))

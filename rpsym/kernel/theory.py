@@ -210,8 +210,12 @@ class Theory(Normaliser):
 
     def leads_to(self, value: Term, term: Term) -> bool:
         """Whether normalising the value would come back to the term."""
-        parts = (part for part in walk(value) if isinstance(part, Term))
-        return any(x == term or (x in self.unfolded and self.leads_to(self.unfolded[x], term)) for x in parts)
+        seen, waiting = set[n.Node](), [value]
+        while waiting and term not in seen:
+            parts = set(walk(waiting.pop())) - seen
+            seen |= parts
+            waiting += [self.unfolded[part] for part in parts if isinstance(part, Term) and part in self.unfolded]
+        return term in seen
 
     def equate(self, number: int, source: Relation | int) -> None:
         """Keep the difference of a known equation, or x (1 / x) - 1 for a letter that is a reciprocal."""

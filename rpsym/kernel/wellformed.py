@@ -6,7 +6,8 @@ have been made in any way. A variance in place of a mean, or a symbol whose flag
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache
+from operator import call
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -36,21 +37,24 @@ def types_of(owner: Callable[..., Any]) -> tuple[Any, ...]:
 
 def fits(value: Any, kind: Any) -> bool:
     """Whether the value is plain, well-formed data of this type. No subclass is let in, since it could run code."""
-    origin, parts = get_origin(kind), get_args(kind)
+    return _test_for(kind)(value)
+
+
+@cache
+def _test_for(kind: Any) -> Callable[[Any], bool]:
+    origin, tests = get_origin(kind), [_test_for(part) for part in get_args(kind) if part is not ...]
     if origin is UnionType:
-        return any(fits(value, part) for part in parts)
-    if origin is frozenset:
-        return type(value) is frozenset and all(fits(each, parts[0]) for each in value)
-    if origin in (tuple, Sequence):
-        if type(value) is not tuple:
-            return False
-        kinds = parts[:1] * len(value) if origin is Sequence or parts[-1] is ... else parts
-        return len(kinds) == len(value) and all(map(fits, value, kinds))
+        return lambda value: any(test(value) for test in tests)
+    if origin in (frozenset, Sequence) or ... in get_args(kind):
+        container = frozenset if origin is frozenset else tuple
+        return lambda value: type(value) is container and all(map(tests[0], value))
+    if origin is tuple:
+        return lambda value: type(value) is tuple and len(value) == len(tests) and all(map(call, tests, value))
     if kind is Any:  # An argument of a rule, which the rule's own annotation checks.
-        return True
-    if type(value) in NODES:
-        return isinstance(value, kind) and _is_formula(value)
-    return type(value) is kind and (kind in _PLAIN or (kind in RECORDS and _has_its_types(value)))
+        return lambda value: True
+    if issubclass(kind, n.Node):
+        return lambda value: isinstance(value, kind) and type(value) in NODES and _is_formula(value)
+    return lambda value: type(value) is kind and (kind in _PLAIN or (kind in RECORDS and _has_its_types(value)))
 
 
 def _has_its_types(record: Any) -> bool:
@@ -59,8 +63,15 @@ def _has_its_types(record: Any) -> bool:
     return all(map(fits, values, types_of(kind)))
 
 
-@lru_cache(maxsize=50_000, typed=True)
 def _is_formula(node: n.Node) -> bool:
+    """The answer is kept on the node itself, since an equal one may hold True for 1."""
+    known: dict[str, bool] = vars(node)
+    if "_is_formula" not in known:
+        known["_is_formula"] = _is_well_formed(node)
+    return known["_is_formula"]
+
+
+def _is_well_formed(node: n.Node) -> bool:
     if not _has_its_types(node):
         return False
     try:

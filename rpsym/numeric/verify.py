@@ -5,9 +5,12 @@ that every number is exact or enclosed. The values must meet the declarations an
 statement must exist, and the statement must fail.
 """
 
+import zlib
 from collections.abc import Sequence
+from fractions import Fraction
 
 from rpsym.numeric.arithmetic import kinds, matrices, scalars, spaces
+from rpsym.numeric.arithmetic.intervals import Interval
 from rpsym.numeric.arithmetic.limits import NoValue, Undecided, Work
 from rpsym.numeric.arithmetic.matrices import Matrix
 from rpsym.numeric.arithmetic.polynomials import Polynomial
@@ -16,15 +19,18 @@ from rpsym.numeric.evaluate.minima.minimum import residuals
 from rpsym.numeric.evaluate.minima.quadratic import affine
 from rpsym.numeric.evaluate.problem import Instance, Outcome, Problem
 from rpsym.numeric.evaluate.scope import Run, Scope
+from rpsym.numeric.examples import shown_value
 from rpsym.terms.nodes import Compare, Relation, Symbol
 
 WORK = 5_000_000
+_PAIRS = 30
 
 
 def confirmed(problem: Problem, candidate: Instance, cells: int = 0) -> Outcome | None:
     """The failure at the candidate, if it is certain. `cells` says how finely to cut the line for quadrature."""
     run = Run(Work(WORK), candidate.variant, cells=cells, cautious=True)
-    if set(candidate.values) != {*problem.dims, *problem.symbols}:
+    # One draw cannot show that a condition holds almost surely.
+    if problem.random_conditions or set(candidate.values) != {*problem.dims, *problem.symbols}:
         return None
     if not all(_is_value(x, candidate.values) for x in candidate.values):
         return None
@@ -34,15 +40,24 @@ def confirmed(problem: Problem, candidate: Instance, cells: int = 0) -> Outcome 
         return None
     if not problem.declares(instance):
         return None
-    found = problem.outcome(instance, Evaluator(run, instance.values))
-    return found if found.kind == "fails" and not run.doubt else None
+    # A failure at a draw must recur at two points near it. These depend on the values, so none can be fitted.
+    seed = zlib.crc32(str([shown_value(a) for a in instance.values.values()]).encode()) + 1
+    for nudge in range(seed, seed + 2 * (_PAIRS if problem.randoms else 1), 2):
+        found = problem.outcome(instance, Evaluator(run, instance.values), (nudge, nudge + 1))
+        if found.kind == "fails" and not run.doubt:
+            return found
+    return None
 
 
 def _is_value(symbol: Symbol, values: dict[Symbol, Matrix]) -> bool:
     """Whether the symbol has exact or enclosed entries, in its shape."""
     rows, columns = (side if isinstance(side, int) else values[side][0][0] for side in symbol.shape)
     a = values[symbol]
-    return len(a) == rows and all(len(row) == columns for row in a) and matrices.level(a) <= kinds.INTERVAL
+    return len(a) == rows and all(len(row) == columns for row in a) and all(map(_is_certain, matrices.flat(a)))
+
+
+def _is_certain(x: kinds.Scalar) -> bool:
+    return isinstance(x, int | Fraction | scalars.Surd | Interval)
 
 
 def _solved_again(problem: Problem, candidate: Instance, run: Run) -> Instance:

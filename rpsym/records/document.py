@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from rpsym.terms.declare import restricting
 from rpsym.terms.encoding import Encoder
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Index, Node, Relation, Symbol, Term, as_term
-from rpsym.terms.substitution import substitute
+from rpsym.terms.substitution import Captured, substitute
 from rpsym.typeset import markdown
 from rpsym.typeset.printer import latex
 
@@ -216,7 +217,8 @@ class Step:
             raise InputError("at() takes a dictionary, as in step.at({beta: unit(i)}).")
         checked = {old: _replacement(old, new) for old, new in values.items()}
         if self.relation is not None:
-            substitute(self.relation, checked)  # It refuses a value of the wrong shape.
+            with suppress(Captured):  # Such a hint will not apply, which is no error.
+                substitute(self.relation, checked)  # It refuses a value of the wrong shape.
         return Use(self, tuple(checked.items()))
 
 

@@ -292,6 +292,11 @@ class Number(Term):
 
     value: Fraction
 
+    def _shape(self) -> Shape:
+        if type(self.value) is not Fraction:  # An int or a float would compare equal to one, and then round.
+            raise TypeError(f"a number is a Fraction, not {type(self.value).__name__}")
+        return SCALAR
+
 
 @node
 class Law(Node):

@@ -35,6 +35,10 @@ Changes = Mapping[Any, Any]
 _FIRST_SPARE = 1000
 
 
+class Captured(InputError):
+    """A mean would capture an iid symbol. Its own cannot be renamed, since another iid symbol has another law."""
+
+
 def fresh(variable: V) -> V:
     """A new variable, declared like the given one."""
     return replace(variable, identity=new_identity())
@@ -127,11 +131,16 @@ class _Substitution:
         outer = _Substitution(dict(changes))
         values = [new for new in changes.values() if isinstance(new, Node)]
         incoming = {x.identity for new in values for x in new.free}
+        # A change of size or law can turn one variable into the double of another.
+        others = {outer.apply(x) for x in binder.free if x not in changes}
         renamed: list[Any] = []
         for variable in bound:
             new = outer.apply(variable)
-            # A variable whose law or shape changes might otherwise meet its own double.
-            if variable.identity in incoming or new != variable:
-                new = changes[variable] = spare(new, binder, *values, *bound, *renamed)
+            if variable.identity in incoming or new in others or new in renamed:
+                if isinstance(new, Symbol) and new.law and new.law.kind == "iid":
+                    raise Captured(f"{new} cannot be put inside a mean over {new}. Declare a second iid symbol.")
+                new = spare(new, binder, *values, *bound, *renamed)
+            if new != variable:
+                changes[variable] = new
             renamed.append(new)
         return tuple(renamed), _Substitution(changes)

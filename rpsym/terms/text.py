@@ -11,8 +11,8 @@ def text(node: n.Node) -> str:
     match node:
         case n.Compare(op, lhs, rhs):
             return _RELATIONS.get(op, f"{{}} {op} {{}}").format(text(lhs), text(rhs))
-        case n.Property("exists", n.Expect(body, over, named)):
-            return _call("integrable", body, *(over if named else ()))
+        case n.Property("exists", n.Expect(body) as mean):
+            return _call("integrable", body, *_over(mean))
         case n.Property(kind, arg):
             return _call(kind, arg)
         case Fixed(arg):
@@ -29,6 +29,11 @@ def text(node: n.Node) -> str:
 
 def _call(name: str, *arguments: object) -> str:
     return f"{name}({', '.join(map(str, arguments))})"
+
+
+def _over(mean: n.Expect | n.Variance) -> tuple[object, ...]:
+    """The symbols that are integrated, unless it goes without saying that they all are."""
+    return (mean.over or ([],)) if mean.named or mean.randoms else ()
 
 
 def _within(term: n.Term, level: int) -> str:
@@ -76,9 +81,8 @@ def _atom(term: n.Term) -> str:
             return _call("Sum", body, index)
         case n.Entries(body, over):
             return _call("entries", body, *over)
-        case n.Expect(body, over, named) | n.Variance(body, over, named):
-            shown = over if named or term.randoms else ()
-            return _call("E" if isinstance(term, n.Expect) else "Var", body, *shown)
+        case n.Expect(body) | n.Variance(body):
+            return _call("E" if isinstance(term, n.Expect) else "Var", body, *_over(term))
         case n.Grad() if (slope := as_slope(term)) is not None:
             return text(slope)
         case n.Grad(body, variable, at):

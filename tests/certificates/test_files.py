@@ -10,8 +10,11 @@ from typing import get_args
 
 import pytest
 
+from rpsym import Eq, define, exists, gaussian, scalars
+from rpsym.certificates.format import readable
 from rpsym.cli import main
-from rpsym.kernel.certificate import Move
+from rpsym.kernel.certificate import Move, Statement
+from rpsym.terms.nodes import Expect
 
 STORED = Path(__file__).with_name("version-1")
 SCRIPT = """from rpsym import *
@@ -167,3 +170,15 @@ def test_files_of_version_1_still_hold():
     assert main(["verify", str(STORED)]) == 0
     text = "".join(file.read_text() for file in STORED.glob("*.json"))
     assert [move for move in get_args(Move) if f'{{"{move.__name__}": ' not in text] == []
+
+
+def test_the_text_of_a_statement_cannot_be_made_to_say_something_else():
+    one, twin, g = define("1", 0), (scalars("a"), scalars("a")), gaussian("g")
+    statement = Statement(Eq(one, 0), (twin[0] > twin[1], Eq(Expect(g, ()), g), exists(Expect(g, (gaussian("h"),)))))
+    text = readable(statement)
+    assert [text["claim"], *text["hypotheses"]] == ['"1" = 0', "a > a#2", "E(g, []) = g", "integrable(g, h)"]
+
+
+def test_a_key_that_stands_twice_is_damage(file):
+    file.write_text(file.read_text().replace('"role"', '"statement": {"claim": "0 = 1"}, "role"', 1))
+    assert main(["verify", "proofs"]) == 2

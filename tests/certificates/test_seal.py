@@ -8,18 +8,22 @@ from fractions import Fraction
 import pytest
 from vocabulary import NAMES, read, result, split
 
-from rpsym import Eq, Var, dims, eye, rank
+from rpsym import E, Eq, InputError, Ne, Var, dims, eye, rank, scalars
 from rpsym.check import other_steps
 from rpsym.check.proving import attempt
 from rpsym.kernel import certificate as moves
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.certificate import Certificate
 from rpsym.kernel.conditions import conditions, promises
+from rpsym.kernel.inference import RuleError
+from rpsym.kernel.lemmas import instance
 from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.kernel.normal.forms import Form
 from rpsym.kernel.replay import Rejected, Theorem, replay
+from rpsym.kernel.wellformed import fits
 from rpsym.search import prove
 from rpsym.terms import nodes as n
+from rpsym.terms.substitution import substitute
 
 A, a, b, p, sign, t = (NAMES[name] for name in ("A", "a", "b", "p", "sign", "t"))
 FALSE = read("Eq(A, A.T)")
@@ -207,3 +211,37 @@ def test_the_sizes_that_a_symbol_needs_are_among_the_hypotheses():
     with pytest.raises(Rejected):
         replay(Certificate((moves.Introduce(tall),)), rows >= rows, ())
     assert proved("Eq(tr(U.T @ U), p)").theorem.statement.hypotheses == (read("p <= n"),)
+
+
+def test_substitution_keeps_two_variables_apart_that_differ_only_in_a_law():
+    g = NAMES["xi"]
+    h = replace(g, law=replace(g.law, var=NAMES["s"]))
+    mean = substitute(n.Expect(g * h, (g,)), {NAMES["s"]: n.as_term(1)})
+    assert mean.randoms == (g,) and mean.over != (g,)
+    with pytest.raises(RuleError, match="two variables one"):
+        instance(moves.Statement(Ne(g, h), ()), {NAMES["s"]: n.as_term(1)})
+
+
+def test_an_iid_symbol_is_never_renamed_since_that_would_change_its_law():
+    e, s = NAMES["e"], NAMES["s"]
+    mean, moved = E(a * e[1] ** 3), substitute(e, {s: 2 * s})
+    assert substitute(mean, {s: 2 * s}).over == (moved,)
+    with pytest.raises(InputError, match="second iid"):
+        substitute(mean, {a: e[1]})
+
+
+def test_a_formula_is_checked_even_if_an_equal_one_has_passed():
+    assert fits(n.Eye(1), n.Term)
+    assert not fits(n.Eye(True), n.Term)
+    with pytest.raises(TypeError):
+        n.Number(1)
+
+
+def test_neither_a_huge_order_nor_a_web_of_unfoldings_takes_for_ever():
+    g = NAMES["g"]
+    huge = moves.Apply("laws.gaussian_direction", (E(1 / (g.T @ g)), n.as_term(1), 10**11, 1))
+    x = scalars(" ".join(f"x{k}" for k in range(80)))
+    sums = [Eq(x[k], x[k + 1] + x[k + 2]) for k in reversed(range(78))]
+    for forged in ([huge], [moves.Unfold(each.lhs, each.rhs) for each in sums]):
+        with pytest.raises(Rejected):
+            replay(Certificate(tuple(forged)), FALSE, sums)

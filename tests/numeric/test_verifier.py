@@ -9,6 +9,8 @@ from vocabulary import NAMES, result, split
 from rpsym.numeric import trials
 from rpsym.numeric.arithmetic import scalars
 from rpsym.numeric.arithmetic.limits import Work
+from rpsym.numeric.evaluate.evaluator import Evaluator
+from rpsym.numeric.evaluate.means.laws import distribution
 from rpsym.numeric.evaluate.problem import Instance, Outcome, Problem
 from rpsym.numeric.evaluate.scope import Run
 from rpsym.numeric.verify import confirmed
@@ -26,6 +28,7 @@ def candidate(**values):
         ("a > 0 => a**3 >= a", {"a": -2}, {"a": Fraction(1, 2)}),
         ("s**3 >= s", {"s": -2}, {"s": Fraction(1, 2)}),
         ("1 / a > 0", {"a": 0}, {"a": -1}),
+        ("a > 1", {"a": 0.5}, {"a": 1}),
         ("a >= b", {"a": 0}, {"a": 0, "b": 1}),
         ("N**2 > N", {"N": Fraction(1, 2)}, {"N": 1}),
         ("tr(S) >= 1", {"p": 1, "S": [[-1]]}, {"p": 1, "S": [[0]]}),
@@ -59,3 +62,15 @@ def test_a_hunt_that_lies_refutes_nothing(monkeypatch):
 
     monkeypatch.setattr(trials, "hunt", hunt)
     assert result("a**2 >= 0").verdict == "unknown"
+
+
+def test_values_cannot_be_fitted_to_the_draws():
+    xi = NAMES["xi"]
+    law = distribution(Evaluator(Run(Work(1e6)), {}), xi)
+    a, b, c = (law.point(0, nudge) for nudge in range(3))
+    assert confirmed(Problem(*split("Ne((xi - a) * (xi - b) * (xi - c), 0)")), candidate(a=a, b=b, c=c)) is None
+
+
+def test_one_draw_does_not_show_that_a_condition_holds():
+    problem = Problem(*split("Ne(sign + a, 0) => Ne((a * a - 1) / (sign + a), 0)"))
+    assert not any(confirmed(problem, replace(candidate(a=1), variant=variant)) for variant in range(8))

@@ -52,6 +52,7 @@ CASES = lines(Path(__file__).with_name("rule_cases.txt").read_text())
 # Without them it would still be true.
 HARMLESS = {
     ("matrices.determinant_by_entries", "the formula is too long"),
+    ("laws.gaussian_direction", "the degree is too high"),
     ("expectation.linearity", 0),
     ("laws.inverse_wishart", 2),
     ("laws.isotropy", 2),

@@ -133,6 +133,7 @@ def gaussian_direction(mean: Expect, top: Term, order: int, k: int) -> Inference
     g = mean.over[0]
     law, entries = _law(g, "gaussian"), as_term(g.shape[0]) * g.shape[1]
     need(mean.over == (g,) and law.cov is None and k > 0, "the entries are not independent, or there are others")
+    need(0 <= order <= 1000, "the degree is too high")
     need(degree(top, [g]) is not None, "the numerator is not a polynomial")
     lengths = math.prod((law.var * (entries + order - 2 * j) for j in range(1, k + 1)), start=as_term(1))
     premises = [

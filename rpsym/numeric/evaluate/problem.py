@@ -110,7 +110,7 @@ class Problem:
         except Undecided:
             return False
 
-    def outcome(self, instance: Instance, scope: Scope) -> Outcome:
+    def outcome(self, instance: Instance, scope: Scope, nudges: tuple[int, int] = (1, 2)) -> Outcome:
         """One evaluation. A failure is still to be confirmed."""
         try:
             if not all(self.meets(scope, h, instance.solved) for h in self.hypotheses):
@@ -121,7 +121,7 @@ class Problem:
         if found.kind == "holds" or not self.randoms:
             return found
         # The draw is a simple one, so it may lie in a null set. What holds at two draws near it has positive chance.
-        for nudge in (1, 2):
+        for nudge in nudges:
             nearby = self._at_draw(instance, scope, nudge)
             if nearby.kind != "fails":
                 return nearby
