@@ -6,7 +6,9 @@ import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
@@ -43,7 +45,8 @@ def serve(seed: int, budget: float, advise: bool, certify: bool) -> None:
         answers.flush()
 
     transfer, loader = Transfer(), Loader(answer)
-    checker = LinkChecker(seed, budget, advise, lambda: answer(Notice(None)), certify)
+    begin = partial(answer, Notice(None))  # The time limit is for each link of a paper.
+    checker = LinkChecker(seed, budget, advise, begin, certify)
     while True:
         match requests.get():
             case "open", parcel:
@@ -53,7 +56,7 @@ def serve(seed: int, budget: float, advise: bool, certify: bool) -> None:
             case "check", number:
                 answer(transfer.pack(checker.check(transfer.steps[number]), keep=False))
             case "load", path, reach:
-                answer(transfer.pack(_load(loader, path, reach), keep=True))
+                answer(transfer.pack(_load(loader, path, reach, begin), keep=True))
 
 
 def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
@@ -64,13 +67,13 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
     os._exit(0)
 
 
-def _load(loader: Loader, path: Path, reach: Reach) -> list[Document] | InputError:
+def _load(loader: Loader, path: Path, reach: Reach, begin: Callable[[], None]) -> list[Document] | InputError:
     try:
         if path.suffix.lower() == ".py":
             return loader.load(path)
         from rpsym.paper.read import read_paper
 
-        return [read_paper(path, reach.context, reach.root, reach.only)]
+        return [read_paper(path, reach.context, reach.root, reach.only, begin)]
     except InputError as error:
         return error
 

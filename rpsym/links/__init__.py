@@ -10,6 +10,6 @@ A proof relies on:
 
 A refutation relies on caveats and hearing. The rest only guides the search, or backs a suspicion:
 
-- model: a random instance of the paper's language
+- model, effort: a random instance of the paper's language, and a bound on the work spent in such instances
 - edits, suspicion, clashes, wording: the small change that would mend a link
 """

@@ -5,12 +5,16 @@ What is then proved for all values of the symbols holds of the terms. A countere
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
+from rpsym.links import effort
 from rpsym.links.means import DRAWN
-from rpsym.links.model import Models
+from rpsym.links.model import Models, Undefined
 from rpsym.links.signs import keeps_sign, sign_flags
 from rpsym.paper.claims.functions import ROOT
 from rpsym.terms import nodes as n
@@ -28,6 +32,7 @@ class Abstraction:
     def __init__(self, equate: Equate) -> None:
         self._equate = equate
         self._models = Models()
+        self._prints: dict[Term, float | None] = {}
         self._done: dict[n.Node, n.Node] = {}
         self._known: dict[object, list[tuple[tuple[Term, ...], n.Symbol]]] = {}
         self._dummies: dict[tuple[int, int, n.Shape], n.Symbol] = {}
@@ -42,6 +47,7 @@ class Abstraction:
         return result
 
     def _lowered(self, node: n.Node) -> n.Node:
+        effort.spend(10)
         match node:
             case n.Symbol():
                 return node
@@ -91,11 +97,23 @@ class Abstraction:
     def _same(self, a: Term, b: Term) -> bool:
         if a == b or a.shape != b.shape:
             return a == b
+        if None not in (prints := (self._print(a), self._print(b))) and not math.isclose(
+            *prints, rel_tol=1e-4, abs_tol=1e-5
+        ):
+            return False
         equation = n.Compare("=", a, b)
         if not self._models.is_identity(equation) or (conditions := self._equate(equation)) is None:
             return False
         self.conditions += conditions
         return True
+
+    def _print(self, term: Term) -> Any:
+        """Its size in one instance, if it has a value there. That tells most terms apart at once."""
+        if term not in self._prints:
+            self._prints[term] = None
+            with suppress(Undefined):
+                self._prints[term] = float(abs(self._models.get(0).value(term)).sum())
+        return self._prints[term]
 
     def _new(self, key: object, parts: tuple[Term, ...], term: Call | Over, flags: frozenset[str]) -> n.Symbol:
         shown = str(term.args[0] if isinstance(term, Call) and term.name == DRAWN else term)

@@ -14,6 +14,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from rpsym.links import effort
 from rpsym.paper.claims.functions import ROOT
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
@@ -74,6 +75,8 @@ class Model:
 
     def value(self, term: Term) -> Value:
         self.work = 0
+        if (known := self._root.known(term)) is not None:
+            return known
         try:
             with np.errstate(all="raise", under="ignore"):
                 return self._root.value(term)
@@ -83,6 +86,7 @@ class Model:
     def gap(self, relation: n.Compare) -> Value:
         """Left minus right, with what is only rounding set to 0."""
         left, right = self.value(relation.lhs), self.value(relation.rhs)
+        effort.spend(2)
         gap = left - right
         sizes = float(np.abs(left).max()), float(np.abs(right).max())
         tolerance = 1e-6 if _is_rough(relation) else 1e-10
@@ -147,12 +151,16 @@ class _Frame:
             else self._inner.setdefault(draws, _Frame(self._model, self._bound, draws, None))
         )
 
+    def known(self, term: Term) -> Value | None:
+        return self._values.get(term)
+
     def value(self, term: Term) -> Value:
         found = self._values.get(term)
         if found is None:
             if self._outer is not None and not any(x in term.free for x in self._new):
                 return self._outer.value(term)
             self._model.work += 1
+            effort.spend(1)
             if self._model.work > _WORK:
                 raise Undefined
             found = self._values[term] = self._work_out(term)

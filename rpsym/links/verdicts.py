@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from rpsym.certificates.proofs import flattened
 from rpsym.check.verdicts import Checker
-from rpsym.links import caveats, clashes, wording
+from rpsym.links import caveats, clashes, effort, wording
 from rpsym.links.case import Case, Found
 from rpsym.paper.claims.shapes import Clash
 from rpsym.paper.claims.steps import Paper, Read
@@ -80,7 +80,10 @@ class LinkChecker:
         if link not in self._outcomes:
             self._begin()
             try:
-                self._outcomes[link] = self._judge(paper, Scope(paper.facts, link))
+                with effort.allowed(effort.WORK * self._budget):
+                    self._outcomes[link] = self._judge(paper, Scope(paper.facts, link))
+            except effort.Spent:
+                self._outcomes[link] = _Outcome(StepResult(_BLANK, "unknown", (Reason("budget", link.span),)))
             except Exception as error:  # One link's trouble must not cost the verdicts on the others.
                 reason = Reason("internal-error", link.span, f"{type(error).__name__}: {error}")
                 self._outcomes[link] = _Outcome(StepResult(_BLANK, "unknown", (reason,)))
@@ -90,7 +93,7 @@ class LinkChecker:
     def _by_its_proof(self, paper: Paper, link: Statement) -> _Outcome | None:
         """A theorem comes before its proof, whose links never use it. Other links never see this outcome."""
         later = paper.facts.proofs.get(link.setting.block, [])[-_MOST_OF_PROOF:]
-        with suppress(InputError):
+        with suppress(InputError, effort.Spent), effort.allowed(effort.WORK * self._budget):
             case = self._case(paper, Scope(paper.facts, link, later))
             return self._decided(paper, case, found) if later and (found := case.proof()) else None
         return None

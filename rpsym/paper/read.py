@@ -1,6 +1,6 @@
 """Turn a paper into a document."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from rpsym.paper.claims.declarations import declare
@@ -19,12 +19,19 @@ def open_paper(path: Path, context: Path | None = None, root: Path | None = None
 
 
 def read_paper(
-    path: Path, context: Path | None = None, root: Path | None = None, only: Sequence[Lines] = ()
+    path: Path,
+    context: Path | None = None,
+    root: Path | None = None,
+    only: Sequence[Lines] = (),
+    begin: Callable[[], None] = lambda: None,
 ) -> Document:
-    """The steps of a paper, or those on some lines. A link that cannot be read has no relation, and says why."""
+    """The steps of a paper, or those on some lines. A link that cannot be read has no relation, and says why.
+
+    `begin` is called as each link is taken up.
+    """
     title, paper = open_paper(path, context, root)
 
     def wanted(place: Token) -> bool:
         return not only or any(each.has(place.file, place.line) for each in only)
 
-    return Document(title, str(path), tuple(paper.steps(wanted)), given=tuple(paper.given(wanted)))
+    return Document(title, str(path), tuple(paper.steps(wanted, begin)), given=tuple(paper.given(wanted)))

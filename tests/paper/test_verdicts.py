@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from rpsym.links import effort
+from rpsym.links.verdicts import LinkChecker
 from rpsym.paper.read import read_paper
 
 CASES = Path(__file__).parent / "cases"
@@ -210,3 +212,11 @@ def test_what_the_words_leave_open_is_neither_proved_nor_refuted(steps, check, p
 )
 def test_a_false_claim_is_read_whole_and_refuted(steps, check, paper):
     assert {check(step).verdict for step in steps(paper)} == {"refuted"}
+
+
+def test_a_link_that_runs_out_of_work_is_unknown_and_not_suspect(steps, check, monkeypatch):
+    (step,) = steps(r"\[ (\sin a + \cos b)^2 = (\sin a)^2 + 3 (\sin a) (\cos b) + (\cos b)^2 \]")
+    assert check(step).suspicion
+    monkeypatch.setattr(effort, "WORK", 100)
+    found = LinkChecker().check(step)
+    assert (found.verdict, found.suspicion, found.reasons[0].code) == ("unknown", "", "budget")

@@ -85,7 +85,7 @@ class Paper:
                     return read
         return self.read(scope, exact=False)
 
-    def steps(self, wanted: Callable[[Token], bool]) -> list[Step]:
+    def steps(self, wanted: Callable[[Token], bool], begin: Callable[[], None] = lambda: None) -> list[Step]:
         found, taken = [], Counter[str]()
 
         def name(kind: str, statement: Statement) -> str:
@@ -102,6 +102,7 @@ class Paper:
                 chain = None if statement.last or not statement.setting.displayed else name("chain", statement)
             last = statement
             if wanted(statement.place) or self.facts.has_comments:
+                begin()
                 step = self._step(statement, own, chain, cause)
                 readable = step.relation is not None or not statement.otherwise
                 found += [step] if wanted(statement.place) and readable else []

@@ -186,8 +186,8 @@ class Scope:
                     later.setting.block is statement.setting.block
                     and later.setting.sentence is not statement.setting.sentence
                 )
-                about = spell(later.left) in keys or (spell(later.right) in keys and bool(later.right))
-                if own and about and later.cue in CASES and later.start <= self._at and letter in "".join(keys):
+                is_case = own and later.cue in CASES and later.start <= self._at and letter in "".join(keys)
+                if is_case and (spell(later.left) in keys or (later.right and spell(later.right) in keys)):
                     return True
         return False
 
