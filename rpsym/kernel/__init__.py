@@ -1,1 +1,1 @@
-"""The trusted core. Only this package can make a `Theorem`; search proposes, and the code here decides."""
+"""The trusted core. It makes a `Theorem` by replaying a certificate: begin with `certificate` and `replay`."""

@@ -1,4 +1,7 @@
-"""Every axiom, with its source. A certificate can apply these and no others."""
+"""Every axiom, with its source. A certificate can apply these and no others.
+
+A source says where to look. The section numbers have not been checked against the books.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
