@@ -39,7 +39,8 @@ def _names(sentence: Sentence) -> bool:
 def _first(sentences: Iterable[Sentence]) -> str:
     """A property is understood only beside a name, and so is its denial."""
     for sentence in sentences:
-        kept = [word for word in sentence.words if word not in ("not", "or", "assumed", "necessarily")]
+        denial = ("not", "or", "assumed", "necessarily") if "not" in sentence.words else ("assumed",)
+        kept = [word for word in sentence.words if word not in denial]
         if left := [word for word in (properties(kept)[1] if _names(sentence) else kept) if word not in NEUTRAL]:
             return " ".join(left[:6])
     return ""

@@ -13,7 +13,7 @@ from rpsym.paper.facts.prose import Bearing, bearings, described
 from rpsym.paper.facts.ranges import restrict
 from rpsym.paper.facts.roles import Reach, Roles, stated
 from rpsym.paper.facts.statement import CHECKED, FOREVER, Role, Setting, Statement, head_of
-from rpsym.paper.facts.words import DISOWNING, NEUTRAL, TURNS
+from rpsym.paper.facts.words import ASSUMPTIONS, DISOWNING, NEUTRAL, TURNS, WITHDRAWING
 from rpsym.paper.structure.outline import Block, Outline, Sentence
 from rpsym.paper.structure.scan import Directive, Formula
 from rpsym.paper.syntax.chains import Chain, chains_of
@@ -324,7 +324,8 @@ def _turns(words: list[str]) -> bool:
     """Whether a sentence leaves the case that was supposed before it."""
     other = "case" in words and not {"this", "that", "which"} & set(words[: words.index("case")][-1:])
     numbered = words[:3] in (["(", "ii", ")"], ["(", "iii", ")"], ["(", "b", ")"], ["(", "c", ")"])
-    return other or numbered or words[:2] == ["if", "not"] or not TURNS.isdisjoint(words)
+    withdrawn = not (WITHDRAWING.isdisjoint(words) or ASSUMPTIONS.isdisjoint(words))
+    return other or numbered or withdrawn or words[:2] == ["if", "not"] or not TURNS.isdisjoint(words)
 
 
 def _loose_words(rows: Sequence[Row]) -> str:

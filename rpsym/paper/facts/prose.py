@@ -12,6 +12,7 @@ Parts = Sequence[str | Formula]
 _ARTICLES = ("a", "an", "the", "any", "some", "every", "all", "two", "each")
 _LINKING = ("is", "are", "be", "denote", "denotes")
 _ENDS = word_set(", ; : ( ) with of that which whose in for such so then if to we on by from where as at")
+_JOINING = word_set("times plus minus over with by from to on onto")
 _REACH = 7
 _AIM_REACH = 12
 
@@ -160,7 +161,11 @@ def described(parts: Parts, at: int, rows: dict[int, Row], related: bool) -> Ite
     before = _phrase(
         parts, range(start - 1 - (start > 1 and parts[start - 1] == "," and parts[start - 2] in NOUNS), -1, -1), rows
     )[::-1]
-    owned = start > 0 and parts[start - 1] == "of"
+    # In "the inverse of A is ..." and "B times A is ...", the words are about something else than A.
+    joined = start > 1 and parts[start - 1] in _JOINING and isinstance(parts[start - 2], Formula)
+    owned = (start > 0 and parts[start - 1] == "of") or (
+        joined and parts[end + 1 : end + 2] in (["is"], ["are"], ["be"])
+    )
     if (
         owned
         and start > 1

@@ -51,6 +51,9 @@ TURNS = word_set(
 )
 # A sentence with one of these takes back an assumption that it cites.
 DISOWNING = word_set("without relax relaxing unlike drop dropping remove replace violated fails fail instead not")
+# With a word of both, it takes back what was last assumed.
+WITHDRAWING = DISOWNING - {"not", "instead"}
+ASSUMPTIONS = word_set("assumption assumptions hypothesis condition conditions restriction requirement")
 # A sentence with one of these may say what a name in it is.
 DESCRIBING = word_set(
     "let be is are has have does do denote denotes equal equals write take choose suppose assume if when whenever "
