@@ -39,7 +39,7 @@ def readable(statement: Statement) -> dict[str, Any]:
         shown[part] = map_children(part, shown.__getitem__)
         if isinstance(part, Named):
             names[part.name] += 1
-            name = part.name if part.name.isidentifier() else json.dumps(part.name, ensure_ascii=False)
+            name = part.name if part.name.isidentifier() else '"{}"'.format(part.name.replace('"', '""'))
             shown[part] = replace(shown[part], name=name + f"#{names[part.name]}" * (names[part.name] > 1))
     return {
         "claim": str(shown[statement.claim]),
