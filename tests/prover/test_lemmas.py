@@ -3,6 +3,7 @@
 from vocabulary import read
 
 from rpsym import Derivation
+from rpsym.check.verdicts import Checker
 from rpsym.links.verdicts import LinkChecker
 from rpsym.paper.read import read_paper
 
@@ -20,7 +21,8 @@ def test_a_citation_is_inherited_but_a_supported_step_is_no_lemma():
         proof.assume(read("q <= 1"))
         proof.cite(read(HARD), "Hoeffding") if state == "cite" else proof.claim(read(HARD))
         proof.claim(read(WEAKER))
-        assert verdicts(proof) == expected
+        checker = Checker(budget=0.1, advise=False)
+        assert [checker.check(step).verdict for step in proof._document().steps] == expected
 
 
 def test_a_step_that_needs_no_citation_does_not_inherit_one():
