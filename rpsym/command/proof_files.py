@@ -83,7 +83,10 @@ def verify_folder(folder: Path, budget: float) -> Status:
             continue
         for number, (entry, fault) in enumerate(zip(entries, faults(entries, budget), strict=True)):
             show(_lines(f"{file}, proof {number}", entry, fault))
-            held, failed = [*held, *[entry.proof] * (not fault)], failed + bool(fault)
+            if fault:
+                failed += 1
+            else:
+                held.append(entry.proof)
     if not (held or failed or errors):
         errors.append(
             InputError("there is no certificate here. Write some with `rpsym check --certificates`.", str(folder))
@@ -95,8 +98,9 @@ def verify_folder(folder: Path, budget: float) -> Status:
 
 def _lines(where: str, entry: Entry, fault: str) -> Iterator[Line]:
     """A lemma is shown only if it fails."""
-    proof, text = entry.proof, readable(entry.proof.statement)
+    proof = entry.proof
     if fault or proof.role != "lemma":
+        text = readable(proof.statement)
         word = "cited" if proof.statement.sources else "holds"
         named = f"{entry.step} ({entry.place})" if entry.step else proof.role
         yield [Styled("fails", "bold red") if fault else Styled(word, "green"), f"  {where}: {named}"]

@@ -156,13 +156,18 @@ class Theory(Normaliser):
         if not self._exists(relation, ()):
             return False
         if fact is None:
-            weak = isinstance(relation, Compare) and relation.op in ("=", "<=", ">=", "loewner")
-            done = weak and isinstance(relation, Compare) and not self.difference(relation)
+            done = self.is_trivial(relation)
         else:
             done = self.require(fact) and kind(fact) == kind(relation) and self.key(fact) == self.key(relation)
         if done:
             self._store(relation)
         return done
+
+    def is_trivial(self, relation: Relation) -> bool:
+        """Whether it holds because its two sides have one normal form."""
+        if not (isinstance(relation, Compare) and relation.op in ("=", "<=", ">=", "loewner")):
+            return False
+        return not self.difference(relation)
 
     def key(self, relation: Relation) -> Any:
         """Two relations of one kind say the same if their keys are equal."""

@@ -173,9 +173,8 @@ class Workbench(Theory):
             return False
         self._list_facts()
         try:
-            weak = isinstance(relation, Compare) and relation.op in ("=", "<=", ">=", "loewner")
             fact = None
-            if not (weak and isinstance(relation, Compare) and not self.difference(relation)):
+            if not self.is_trivial(relation):
                 key, alike = self.key(relation), self._searchable.get(kind(relation), ())
                 if (fact := next((each for each in alike if self._key_of_fact(each) == key), None)) is None:
                     return False

@@ -245,3 +245,52 @@ def test_neither_a_huge_order_nor_a_web_of_unfoldings_takes_for_ever():
     for forged in ([huge], [moves.Unfold(each.lhs, each.rhs) for each in sums]):
         with pytest.raises(Rejected):
             replay(Certificate(tuple(forged)), FALSE, sums)
+
+
+def test_equal_sides_give_no_strict_inequality():
+    with pytest.raises(Rejected, match="move 1"):
+        replay(Certificate((moves.Restate(a > a, None),)), a > a, ())
+
+
+@pytest.mark.parametrize(
+    ("lemma", "old", "new", "why"),
+    [
+        ("N**2 >= N", "N", "q", "may not be an integer"),
+        ("Ne(xi, a)", "a", "xi", "looks at a draw"),
+        ("Eq(E(zeta), a)", "a", "x[i]", "a law would vary"),
+        ("pos[i] > 0", "i", "l", "needs a position"),
+    ],
+)
+def test_a_lemma_does_not_extend_to_every_value(lemma, old, new, why):
+    with pytest.raises(RuleError, match=why):
+        instance(moves.Statement(read(lemma), ()), {read(old): read(new)})
+
+
+def test_a_hypothesis_for_all_indices_stays_apart_from_an_index_that_its_own_turns_into():
+    i, x, rows = NAMES["i"], NAMES["x"], NAMES["n"]
+    incoming = replace(i, dim=rows)
+    found = instance(moves.Statement(a >= 0, (x[i] >= a,)), {p: rows, a: NAMES["f"][incoming]})
+    assert len(found.premises[-1].indices) == 2
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        replace(sign, law=replace(sign.law, mean=a)),
+        replace(sign, law=replace(sign.law, kind="cauchy")),
+        replace(sign, law=replace(sign.law, var=NAMES["xi"])),
+        replace(NAMES["u"], law=replace(NAMES["u"].law, var=a)),
+        n.Expect(sign, (sign, sign)),
+        n.Expect(a, (a,)),
+        n.Grad(a, a, NAMES["x"]),
+        n.Number(Fraction(-1)),
+    ],
+    ids=range(8),
+)
+def test_a_term_that_no_script_could_build_is_not_well_formed(term):
+    assert not fits(term, n.Term)
+
+
+def test_a_blank_source_cites_nothing():
+    with pytest.raises(Rejected, match="blank source"):
+        replay(Certificate(source=" "), FALSE, ())
