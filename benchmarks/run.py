@@ -84,8 +84,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="cold starts for each figure (default: 3)")
     repeats = parser.parse_args().repeats
 
-    def check(path: Path) -> Cost:
-        return measure(*RPSYM, "check", "--strict", "--jobs", "2", path, repeats=repeats)
+    def check(*paths: Path) -> Cost:
+        return measure(*RPSYM, "check", "--strict", "--jobs", "2", *paths, repeats=repeats)
 
     def moment(library: str, k: int, repeats: int) -> Cost:
         return measure(sys.executable, HERE / "moment.py", library, str(k), repeats=repeats)
@@ -96,9 +96,12 @@ def main() -> None:
     row("rpsym --help", measure(*RPSYM, "--help", repeats=repeats + 2).seconds / unit, 0.5, "units")
     derivations = HERE.parent / "derivations"
     row("rpsym check derivations/minimiser.py", check(derivations / "minimiser.py").seconds / unit, 5, "units")
-    everything = check(derivations)
-    row("rpsym check derivations, two workers: time", everything.seconds / unit, 30, "units")
-    row("rpsym check derivations, two workers: memory", everything.megabytes, 1000, "MB")
+    long = [derivations / name for name in ("convergence.py", "kalman.py", "range_finder.py")]
+    for script in long:
+        row(f"rpsym check derivations/{script.name}", check(script).seconds / unit, 60, "units")
+    everything = check(*sorted(set(derivations.glob("*.py")) - set(long)))
+    row("the other derivations, two workers: time", everything.seconds / unit, 30, "units")
+    row("the other derivations, two workers: memory", everything.megabytes, 1000, "MB")
 
     ours = float(moment("rpsym", 3, repeats).output)
     if find_spec("tensorgrad"):

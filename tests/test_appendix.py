@@ -84,7 +84,7 @@ def test_a_planted_slip_is_refuted(slip, edited):
 @pytest.mark.parametrize(("script", "name"), [("theorem3.py", "exact"), ("theorem4.py", "with-tau")])
 def test_the_papers_own_rank_hypothesis_leaves_a_condition(script, name, edited):
     step = edited(script, "setting.py", "full_rank = (Eq(rank(X), p), d <= p)", "full_rank = (enough_rank,)")[name]
-    result = Checker().check(step)
+    result = Checker(advise=False).check(step)
     assert result.verdict == "conditional"
     assert "integrable(F, phi)" in map(str, result.conditions)
 

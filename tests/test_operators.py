@@ -12,7 +12,7 @@ import rpsym
 from rpsym import Derivation, Eq, InputError, evaluate, grad, latex, matrix, norm, to_sympy
 from rpsym.kernel.conditions import DOMAINS, conditions
 from rpsym.kernel.differential import DERIVATIVES
-from rpsym.links.model import _apply
+from rpsym.links.arrays import apply
 from rpsym.numeric.arithmetic import scalars
 from rpsym.numeric.evaluate.functions import VALUES
 from rpsym.terms.nodes import Apply, as_term
@@ -24,12 +24,21 @@ POINTS = {
     "square": [[2, -1], [3, 1]],
     "any": [[2, -1, 0], [3, 1, 1]],
 }
+OF_SYMMETRIC = ("symmetric", "semidefinite", "definite")
+OUTSIDE = {
+    "invertible": [[1, 2], [2, 4]],
+    "nonnegative": [[-1]],
+    "positive": [[0]],
+    "symmetric": [[0, 1], [2, 0]],
+    "semidefinite": [[1, 2], [2, 1]],
+    "definite": [[1, 2], [2, 4]],
+}
 each_operator = pytest.mark.parametrize("name", OPERATORS)
 
 
 def point(name):
     operator = OPERATORS[name]
-    return np.array([[2, 1], [1, 3]] if operator.domain == "symmetric" else POINTS[operator.takes])
+    return np.array([[2, 1], [1, 3]] if operator.domain in OF_SYMMETRIC else POINTS[operator.takes])
 
 
 def value(name, at):
@@ -68,13 +77,12 @@ def test_the_shape_the_sign_and_the_transpose(name):
 @each_operator
 def test_the_domain(name):
     x = matrix("x", *point(name).shape)
-    outside = {"invertible": 0 * point(name), "nonnegative": [[-1]], "positive": [[0]], "symmetric": [[0, 1], [2, 0]]}
     assert bool(conditions(Apply(name, x))) == (OPERATORS[name].domain != "all")
     if OPERATORS[name].domain == "all":
         assert all(np.isfinite(value(name, k * point(name))).all() for k in (0, -1))
     else:
         with pytest.raises(InputError, match="does not exist"):
-            evaluate(Apply(name, x), {x: outside[OPERATORS[name].domain]})
+            evaluate(Apply(name, x), {x: OUTSIDE[OPERATORS[name].domain]})
 
 
 @pytest.mark.parametrize("name", [name for name, operator in OPERATORS.items() if operator.growth is not None])
@@ -90,6 +98,7 @@ def test_the_derivative(name):
     at = point(name)
     x, h = matrix("x h", *at.shape)
     direction = 1 + np.arange(at.size).reshape(at.shape)
+    direction = direction + direction.T if OPERATORS[name].domain in OF_SYMMETRIC else direction
     slope = evaluate(norm(DERIVATIVES[name](Apply(name, x), x, h) + Apply(name, x)), {x: at, h: direction})
     near = (value(name, at + direction / 2**20) - value(name, at - direction / 2**20)) * 2**19
     assert float(slope) == pytest.approx(np.linalg.norm(near + value(name, at)), rel=1e-6)
@@ -103,7 +112,7 @@ def test_the_spellings(name):
     assert eval(str(term), {**vars(rpsym), "x": x}) == term
     assert operator.latex.strip("^") in latex(term)
     if operator.numpy:
-        assert np.allclose(_apply(name, at.astype(float)), value(name, at))
+        assert np.allclose(apply(name, at.astype(float)), value(name, at))
     if operator.sympy:
         assert float(evaluate(norm(as_term(to_sympy(term)) - term), {x: at})) == 0
 

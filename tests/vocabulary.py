@@ -2,6 +2,7 @@
 
 import rpsym
 from rpsym import Derivation
+from rpsym.check.verdicts import Checker
 
 DECLARATIONS = """
 n, p, d, m = dims("n p d m")
@@ -48,28 +49,43 @@ e4 = iid("e4", p, kurtosis=5)
 u = haar("u", p, 1)
 O = haar("O", p, p)
 Ud = haar("Ud", p, d)
+T, v = naturals("T v")
+al, be = sequence("al be")
+ps = sequence("ps", positive=True)
+xs = sequence("xs", p)
+zs = sequence("zs", random=True)
+F = function("F", 1)
+Fd = function("Fd", p, differentiable=True)
+Fc = function("Fc", p, convex=True)
+Fs = function("Fs", p, smooth=L)
+Fm = function("Fm", p, strongly_convex=mu)
+Fl = function("Fl", p, lipschitz=L)
+Fi = function("Fi", 1, over=n, convex=True)
+z1, z2, z3 = random_variable("z1 z2 z3")
+pick = uniform_index("pick", p)
 """
 NAMES = {name: getattr(rpsym, name) for name in rpsym.__all__}
 exec(DECLARATIONS, NAMES)
 
 
-def read(text):
-    return eval(text, NAMES)
+def read(text, names=None):
+    """A name that the text binds is gone afterwards, unless `names` is given to hold it."""
+    return eval(text, names or dict(NAMES))
 
 
 def split(line):
     """`hypothesis; hypothesis => claim`"""
     given, _, claim = line.rpartition("=>")
-    return read(claim.strip()), [read(part.strip()) for part in given.split(";") if part.strip()]
+    names = dict(NAMES)
+    return read(claim.strip(), names), [read(part.strip(), names) for part in given.split(";") if part.strip()]
 
 
 def lines(block):
     return [line for line in map(str.strip, block.splitlines()) if line and not line.startswith("#")]
 
 
-def result(line):
+def result(line, **options):
     claim, hypotheses = split(line)
     proof = Derivation()
     proof.assume(*hypotheses)
-    proof.claim(claim)
-    return proof.check()[0]
+    return Checker(**options).check(proof.claim(claim))

@@ -10,16 +10,17 @@ from rpsym.certificates.proofs import Proof, Role
 from rpsym.kernel.certificate import Arithmetic, Certificate, Move, Statement, Suppose
 from rpsym.kernel.wellformed import NODES, RECORDS, fits
 from rpsym.terms import nodes as n
-from rpsym.terms.declare import stated_flags
+from rpsym.terms.declare import described_function, stated_flags
 from rpsym.terms.encoding import Decoder, Encoder
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import OUTCOME, Function
 from rpsym.terms.traversal import map_children, walk
 
 FORMAT = "rpsym certificates"
 VERSION = 1
 _AGAIN = "Write it again with `rpsym check --certificates`."
 _EXPANDED = 4  # levels of JSON that get a line for each item
-Named: TypeAlias = n.Symbol | n.Index | n.Defined
+Named: TypeAlias = n.Symbol | n.Index | n.Defined | Function
 
 
 class Entry(NamedTuple):
@@ -37,7 +38,7 @@ def readable(statement: Statement) -> dict[str, Any]:
     names: Counter[str] = Counter()
     for part in parts:
         shown[part] = map_children(part, shown.__getitem__)
-        if isinstance(part, Named):
+        if isinstance(part, Named) and part != OUTCOME:
             names[part.name] += 1
             name = part.name if part.name.isidentifier() else '"{}"'.format(part.name.replace('"', '""'))
             shown[part] = replace(shown[part], name=name + f"#{names[part.name]}" * (names[part.name] > 1))
@@ -46,11 +47,13 @@ def readable(statement: Statement) -> dict[str, Any]:
         "hypotheses": [str(shown[each]) for each in statement.hypotheses],
         "conditions": [str(shown[each]) for each in statement.conditions],
         "sources": list(statement.sources),
-        "symbols": [_declaration(x) for x in shown.values() if isinstance(x, Named)],
+        "symbols": [_declaration(x) for x in shown.values() if isinstance(x, Named) and x != OUTCOME],
     }
 
 
 def _declaration(x: Named) -> str:
+    if isinstance(x, Function):
+        return f"{x}: {described_function(x)}"
     if not isinstance(x, n.Symbol):
         return f"{x} = {x.body}" if isinstance(x, n.Defined) else f"{x}: index from 1 to {x.dim}"
     shape = "scalar" if x.is_scalar else f"{x.shape[0]} x {x.shape[1]}"

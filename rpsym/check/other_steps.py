@@ -9,11 +9,14 @@ from rpsym.kernel.conditions import conditions
 from rpsym.kernel.replay import Theorem
 from rpsym.records.document import Step, Use
 from rpsym.search.prove import SECONDS, WORK, Lemma
+from rpsym.terms.functions import Function
 from rpsym.terms.nodes import Defined, Expect, Minimum, Relation, Symbol
 from rpsym.terms.traversal import walk
+from rpsym.terms.vocabulary import has_unknowns
 
 MOST_UNNAMED_LEMMAS = 14
 _LOOK_AHEAD = 14
+_WITH_UNKNOWNS = 3  # times the work, since induction and sums lead to several side proofs
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Outcomes:
         self._outcomes: dict[Step, Outcome] = {}
 
     def budget(self, work: int = WORK) -> Budget:
-        return Budget(int(work * self._scale), SECONDS * self._scale / 2)
+        return Budget(int(work * self._scale), SECONDS * self._scale * max(1, work / WORK) / 2)
 
     def abandon(self, step: Step) -> None:
         self._outcomes[step] = Outcome(Attempt())
@@ -72,7 +75,8 @@ class Outcomes:
         named = [hint for hint in step.by if isinstance(hint, Use)]
         yield from (use.step for use in named)
         named = [use for use in named if self._theorem(use.step)]
-        best = self._try(step, named, self.budget())
+        work = WORK * (_WITH_UNKNOWNS if any(map(has_unknowns, (step.relation, *step.hypotheses))) else 1)
+        best = self._try(step, named, self.budget(work))
         if _is_final(best):
             return best
         earlier = [other for other in _related(step, step.earlier) if Use(other) not in named]
@@ -85,7 +89,7 @@ class Outcomes:
             if (t := self._theorem(other)) and not (t.statement.conditions or t.statement.sources)
         ]
         for group in [clean] * bool(clean) + [useful] * (useful != clean):
-            found = self._try(step, [*named, *map(Use, group)], self.budget())
+            found = self._try(step, [*named, *map(Use, group)], self.budget(work))
             if _quality(found) > _quality(best):
                 best = self._trimmed(step, found, named)
             if _is_final(best):
@@ -115,7 +119,7 @@ class Outcomes:
         """Drop the unnamed lemmas that the proof can do without, half of them at a time and then one by one."""
         spare = [use for use in found.uses if use not in named]
         groups = [spare[: len(spare) // 2], spare[len(spare) // 2 :]] if len(spare) > 1 else []
-        work = min(WORK, 2 * found.attempt.finding.work + 2_000)
+        work = min(_WITH_UNKNOWNS * WORK, 2 * found.attempt.finding.work + 2_000)
         while groups:
             group = groups.pop(0)
             trial = self._try(step, [use for use in found.uses if use not in group], self.budget(work))
@@ -145,7 +149,9 @@ def _related(step: Step, others: Sequence[Step]) -> list[Step]:
     """The other steps that are most likely to help, in their order."""
     claim = _claim(step)
     landmarks = {part for part in walk(claim) if isinstance(part, Expect | Minimum | Defined)}
-    symbols = set([x for x in claim.free if isinstance(x, Symbol) and "dimension" not in x.flags] or claim.free)
+    symbols = set(
+        [x for x in claim.free if isinstance(x, Symbol | Function) and "dimension" not in x.flags] or claim.free
+    )
     ranked = []
     for place, other in enumerate(others):
         if other.relation is not None and other.kind != "refute" and symbols & set(other.relation.free):

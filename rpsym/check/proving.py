@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.certificate import Certificate
 from rpsym.kernel.replay import Rejected, Theorem, replay
-from rpsym.records.document import Symmetry, Witness
+from rpsym.records.document import Advice
 from rpsym.search.prove import WORK, Finding, Lemma, find_proof
 from rpsym.terms.nodes import Relation
 
@@ -25,7 +25,7 @@ def attempt(
     hypotheses: Sequence[Relation],
     budget: Budget,
     lemmas: Sequence[Lemma] = (),
-    hints: Sequence[Symmetry | Witness] = (),
+    hints: Sequence[Advice] = (),
 ) -> Attempt:
     scale = max(1.0, budget.left / WORK)
     found = find_proof(claim, tuple(hypotheses), budget, lemmas, hints)

@@ -12,14 +12,43 @@ from typing import Any
 
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.layouts import Kron
+from rpsym.terms.notation import Notation
+from rpsym.terms.probability import Independent
 
 MAX_SLIPS = 40
 MAX_SHOWN_SIZE = 5000
 MAX_SHOWN_DEPTH = 40
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_MISTAKEN = {
+    "eigmax": "eigmin",
+    "eigmin": "eigmax",
+    "spectral": "norm",
+    "nuclear": "norm",
+    "l1": "sup",
+    "sup": "l1",
+    "maximum": "minimum",
+    "minimum": "maximum",
+}
 _ONE, _TWO = n.Number(Fraction(1)), n.Number(Fraction(2))
-# The fields that hold formulas. Shapes, laws, bound variables and the bodies of names are left alone.
-_FORMULAS = ("lhs", "rhs", "terms", "arg", "left", "right", "numerator", "denominator", "base", "exponent", "body")
+# The fields that hold formulas. Shapes, laws, bound variables and the bodies of names and of notation are left alone.
+_FORMULAS = (
+    "lhs",
+    "rhs",
+    "terms",
+    "arg",
+    "left",
+    "right",
+    "numerator",
+    "denominator",
+    "base",
+    "exponent",
+    "body",
+    "statement",
+    "low",
+    "high",
+    "args",
+)
 
 Path = tuple[tuple[str, int | None], ...]
 
@@ -77,7 +106,9 @@ def _described(edit: _Edit) -> str:
 
 
 def _edits(node: n.Node, path: Path) -> Iterator[_Edit]:
-    for name in () if isinstance(node, n.Defined) else _FORMULAS:
+    for name in (
+        () if isinstance(node, n.Defined | Independent) else ("args",) if isinstance(node, Notation) else _FORMULAS
+    ):
         value = getattr(node, name, None)
         for place, part in enumerate(value) if isinstance(value, tuple) else [(None, value)]:
             if isinstance(part, n.Term):
@@ -86,6 +117,8 @@ def _edits(node: n.Node, path: Path) -> Iterator[_Edit]:
                     if new is None or new.shape == part.shape:
                         yield _Edit(kind, here, part, new)
                 yield from _edits(part, here)
+            elif isinstance(part, n.Relation):
+                yield from _edits(part, (*path, (name, place)))
 
 
 def _changes(term: n.Term, parent: n.Node, role: str) -> Iterator[tuple[str, n.Term | None]]:
@@ -101,7 +134,7 @@ def _changes(term: n.Term, parent: n.Node, role: str) -> Iterator[tuple[str, n.T
     match term:
         case n.Number(value):
             yield "changed exponent" if role == "exponent" else "changed number", n.Number(value + 1)
-        case n.Symbol() if "dimension" in term.flags:
+        case n.Symbol() if "dimension" in term.flags or (role in ("low", "high", "args") and term.is_whole):
             yield "off by one", n.Add((term, _ONE))
         case n.Symbol() if term.is_square and not term.is_scalar and "symmetric" not in term.flags:
             if not isinstance(parent, n.Transpose):
@@ -116,8 +149,16 @@ def _changes(term: n.Term, parent: n.Node, role: str) -> Iterator[tuple[str, n.T
             yield "dropped factor", numerator
         case n.Pow(base, _):
             yield "dropped exponent", base
-        case n.Apply("inv" | "pinv" | "sqrt" | "abs" | "log" | "exp" as function, arg):
+        case n.Apply("inv" | "pinv" | "sqrt" | "abs" | "log" | "exp" | "sqrtm" | "logm" | "expm" as function, arg):
             yield f"dropped {function}", arg
+        case n.Apply(function, arg) if function in _MISTAKEN:
+            yield "wrong function", n.Apply(_MISTAKEN[function], arg)
+        case Notation(kind, args) if kind in _MISTAKEN:
+            yield "wrong function", Notation(_MISTAKEN[kind], args)
+        case Notation("KL", args):
+            yield "swapped laws", Notation("KL", (*args[2:], *args[:2]))
+        case Kron(left, right):
+            yield "swapped product", Kron(right, left)
 
 
 def _applied(node: Any, path: Path, new: n.Term | None) -> Any:
@@ -132,4 +173,6 @@ def _applied(node: Any, path: Path, new: n.Term | None) -> Any:
         return node
     changed = _applied(old[place], rest, new)
     terms = (*old[:place], *([] if changed is None else [changed]), *old[place + 1 :])
+    if name == "args":
+        return replace(node, args=terms)
     return n.Add(terms) if len(terms) > 1 else terms[0]

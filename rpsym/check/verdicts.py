@@ -23,8 +23,11 @@ from rpsym.search.prove import Lemma, find_proof
 from rpsym.search.repair import Edit, diagnose, missing_hypotheses
 from rpsym.terms.build import Eq
 from rpsym.terms.declare import restricting
+from rpsym.terms.functions import Function
 from rpsym.terms.nodes import Compare, Relation, Symbol, Term
+from rpsym.terms.ranges import ForAll
 from rpsym.terms.traversal import walk
+from rpsym.terms.vocabulary import has_unknowns
 
 MIN_VALID_TRIALS = 8
 _SECOND_OPINION = 4_000  # work spent on trying to prove what the trials have refuted
@@ -166,11 +169,16 @@ class Checker:
 
     def _has_instance(self, step: Step, relation: Relation, evidence: Evidence) -> bool:
         """Whether some values are known to meet the hypotheses. An estimate of a mean or a minimum does not show it."""
-        plain = tuple(filter(is_closed, step.hypotheses))
+        plain = tuple(h for h in step.hypotheses if is_closed(h) and not isinstance(h, ForAll))
         if evidence.satisfying and plain == step.hypotheses:
             return True
         mentioned = (x for x in walk(relation) if isinstance(x, Symbol))
-        found = self._trials(replace(step, declared=(*step.declared, *mentioned)), FALSEHOOD, "light")
+        whole = replace(
+            step, hypotheses=(*step.hypotheses, *_constraints(relation)), declared=(*step.declared, *mentioned)
+        )
+        found = self._trials(whole, FALSEHOOD, "light")
+        if not _fails(found) and any(map(has_unknowns, step.hypotheses)):
+            found = self._trials(whole, FALSEHOOD, "full")
         if not found.suspect or not found.satisfying:
             return found.counterexample is not None
         given = (*plain, *_pins(found.suspect))
@@ -284,6 +292,10 @@ def _is_of(step: Step, theorem: Theorem) -> bool:
     """Whether the theorem states the step's claim, under no hypotheses but its own and those of its declarations."""
     claim, hypotheses = theorem.statement.claim, theorem.statement.hypotheses
     return claim == step.relation and set(hypotheses) <= {*step.hypotheses, *size_constraints(claim, *step.hypotheses)}
+
+
+def _constraints(relation: Relation) -> list[Relation]:
+    return [each for f in walk(relation) if isinstance(f, Function) for each in f.constraints]
 
 
 def _pins(point: Counterexample) -> list[Relation]:

@@ -75,6 +75,7 @@ def _counterexample(found: Counterexample | None) -> Data | None:
         return None
     return {
         "values": {symbol.name: _value(value) for symbol, value in found.values},
+        "functions": {str(each.lhs): str(each.rhs) for each in found.functions},
         "lhs": _value(found.lhs),
         "rhs": _value(found.rhs),
         "method": found.method,

@@ -8,7 +8,8 @@ from rpsym.command.terminal import Line, Styled
 from rpsym.records.document import Step
 from rpsym.records.evidence import Counterexample, Value
 from rpsym.records.results import StepResult
-from rpsym.terms.declare import stated_flags
+from rpsym.terms.declare import described_function, stated_flags
+from rpsym.terms.functions import OUTCOME, Function
 from rpsym.terms.nodes import Symbol
 from rpsym.terms.traversal import walk
 
@@ -84,7 +85,7 @@ def grounds(result: StepResult, given: str) -> Iterator[Line]:
 def remarks(result: StepResult) -> Iterator[Line]:
     """What qualifies a verdict."""
     yield from field("provided that", *map(formula, result.conditions))
-    yield from field("source", *([] if result.step.origin else result.sources))
+    yield from field("source", *result.sources)
     if result.difference is not None:
         yield from field("left - right" if result.verdict == "refuted" else "left over", formula(result.difference))
     if result.verdict == "supported":
@@ -100,7 +101,7 @@ def field(label: str, *rows: str) -> Iterator[Line]:
 def _counterexample(found: Counterexample) -> Iterator[Line]:
     numbers = [f"{symbol.name} = {value[0][0]}" for symbol, value in found.values if _is_number(value)]
     arrays = [row for symbol, value in found.values if not _is_number(value) for row in _rows(value, symbol.name)]
-    yield from field("counterexample", ", ".join(numbers), *arrays, *found.notes)
+    yield from field("counterexample", ", ".join(numbers), *map(formula, found.functions), *arrays, *found.notes)
     for label, value in (("value" if found.rhs is None else "left side", found.lhs), ("right side", found.rhs)):
         if value is not None:
             yield from field(label, *_rows(value))
@@ -112,7 +113,9 @@ def _in_force(step: Step, found: Counterexample) -> Iterator[Line]:
     """The hypotheses that a counterexample meets, since the author may have one more in mind."""
     symbols = [symbol for symbol, _ in found.values if isinstance(symbol, Symbol)]
     declared = [f"{symbol.name} is {', '.join(stated_flags(symbol))}" for symbol in symbols if _is_flagged(symbol)]
-    laws = [f"{symbol.name} ~ {symbol.law}" for symbol in _all_symbols(step) if symbol.law]
+    laws = [f"{symbol.name} ~ {symbol.law}" for symbol in _all_symbols(step) if symbol.law and symbol != OUTCOME]
+    functions = [x for x in walk(*step.formulas) if isinstance(x, Function)]
+    declared += [f"{f} is a {described_function(f)}" for f in functions if f.flags or f.constraints]
     yield from field("hypotheses", *([*map(formula, step.hypotheses), *declared, *laws] or ["none"]))
 
 

@@ -102,11 +102,12 @@ def _by_cause(steps: list[Located]) -> Iterator[Line]:
     if steps:
         yield [
             Styled(f"{counted(len(steps), 'link')} undecided.", "yellow"),
-            " --all lists them, and the decided ones.",
+            " --all says what would settle each, and lists the decided ones.",
         ]
     for group in ordered[:MAX_CAUSES]:
         result = group[0][0]
-        yield [f"{len(group):6}  {result.reason or result.verdict} ", Styled(f"({_places(group, 1)})", "dim")]
+        cause = result.reasons[0].cause if result.reasons else result.verdict
+        yield [f"{len(group):6}  {cause} ", Styled(f"({_places(group, 1)})", "dim")]
     if rest := sum(map(len, ordered[MAX_CAUSES:])):
         yield [f"{rest:6}  other causes"]
     yield from [[]] if steps else ()

@@ -31,6 +31,7 @@ SIGNS: dict[str, Signs] = {
 }
 _RESOURCES_PER_WORK = 150
 _MAX_FACTORED = 8
+_MAX_SQUARED = 8  # letters. The square of an entry may be a longer entry, and so on without end.
 
 
 class Constraint(NamedTuple):
@@ -104,7 +105,8 @@ def _with_squares(algebra: Algebra, constraints: list[Constraint]) -> list[Const
     """The normal form hides equations such as sqrt(x) ** 2 = x, so they are spelled out."""
     generators = list(dict.fromkeys(g for constraint in constraints for g in constraint.value.generators))
     for g in generators:
-        if g in algebra.squares or (algebra.rewrites and algebra.atoms[g].ports):
+        atom = algebra.atoms[g]
+        if g in algebra.squares or (algebra.rewrites and atom.ports and len(atom.diagram.edges) <= _MAX_SQUARED):
             plain = Scalar.generator(g) ** 2
             if gap := plain - flatten(algebra, unflatten(algebra, plain)):
                 constraints.append(Constraint(gap, SIGNS["="]))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from rpsym.kernel.normal.diagrams import Diagram
-from rpsym.terms.nodes import Index, Relation, Symbol, Term
+from rpsym.terms.nodes import Dim, Index, Relation, Symbol, Term
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Eliminate:
 class WriteOut:
     """From now on expand the sums over a size that is known."""
 
-    dim: Symbol | int
+    dim: Dim
     size: int
 
 

@@ -11,9 +11,13 @@ from typing import Any
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, Ne, diag, exists, eye, invertible, pd, psd, tr
 from rpsym.terms.declare import orders_sizes
-from rpsym.terms.nodes import Dim, Index, Node, Relation, Symbol, Term, as_term
+from rpsym.terms.functions import GRADIENT, HESSIAN, Function, Value
+from rpsym.terms.layouts import Selector
+from rpsym.terms.nodes import Dim, Node, Relation, Symbol, Term, as_term
+from rpsym.terms.probability import Conditional, Covariance
+from rpsym.terms.ranges import ForAll, Range
 from rpsym.terms.substitution import spare, substitute
-from rpsym.terms.traversal import constant, walk
+from rpsym.terms.traversal import constant, spare_index, walk
 
 DOMAINS: dict[str, Callable[[Term], list[Relation]]] = {
     "all": lambda x: [],
@@ -21,14 +25,9 @@ DOMAINS: dict[str, Callable[[Term], list[Relation]]] = {
     "nonnegative": lambda x: [x >= 0],
     "positive": lambda x: [x > 0],
     "symmetric": lambda x: [Eq(x, x.T)],
+    "semidefinite": lambda x: [psd(x)],
+    "definite": lambda x: [pd(x)],
 }
-
-
-def spare_index(dim: Dim, *avoid: Node) -> Index:
-    """An index that is not free in the given nodes. The choice repeats, so that equal terms stay equal."""
-    taken = {index.identity for node in avoid for index in node.indices}
-    number = min(set(range(len(taken) + 1)) - taken)
-    return Index("ijklmqrs"[number] if number < 8 else f"i{number}", dim, None, number)
 
 
 def inner(a: Term, b: Term) -> Term:
@@ -49,6 +48,13 @@ def conditions(node: Node) -> tuple[Relation, ...]:
             return tuple(condition for condition in conditions(arg) if condition != node)
         case n.Variance():
             return conditions(variance_as_expectation(node))
+        case Covariance():
+            return conditions(node.meaning)
+        case Range():
+            # Only the terms inside the range have to exist, which is the range's own condition.
+            found = [c for limit in node.limits for c in conditions(limit)]
+        case ForAll(variables, statement):
+            found = [for_all(variables, c) for c in conditions(statement)]
         case n.Grad(body, variable, at):
             found = [*conditions(at), *conditions(substitute(body, {variable: at}))]
         case n.Minimum(variable=variable):
@@ -57,6 +63,11 @@ def conditions(node: Node) -> tuple[Relation, ...]:
         case _:
             found = [c for child in node.children for c in conditions(child)]
     return tuple(dict.fromkeys([*found, *own_conditions(node)]))
+
+
+def for_all(variables: tuple[Symbol, ...], statement: Relation) -> Relation:
+    used = tuple(x for x in variables if x in statement.free)
+    return ForAll(used, statement) if used else statement
 
 
 def own_conditions(node: Node) -> Iterator[Relation]:
@@ -79,8 +90,18 @@ def own_conditions(node: Node) -> Iterator[Relation]:
                 yield from in_range(position, dim)
         case n.Unit(position, dim):
             yield from in_range(position, dim)
+        case Selector():
+            yield from node.room
         case n.Expect() | n.Grad() | n.Minimum():
             yield exists(node)
+        case Range(body=body, high=high) if high is None or conditions(body):
+            yield exists(node)
+        case Conditional(body):
+            yield exists(n.Expect(body, body.randoms))
+        case Value(f, args, part):
+            yield from () if f.over is None else in_range(args[0], f.over)
+            if part == HESSIAN or (part == GRADIENT and not f.is_differentiable):
+                yield exists(node)
         case n.Law(var=var, cov=cov, kurtosis=kurtosis):
             yield var >= 0
             if cov is not None:
@@ -90,14 +111,25 @@ def own_conditions(node: Node) -> Iterator[Relation]:
 
 
 def in_range(position: n.Position, dim: Dim) -> Iterator[Relation]:
+    if isinstance(position, Term) and not _runs_over(position, dim):
+        yield from (position >= 1, position <= as_term(dim))
     if isinstance(position, int) and position != 1 and not (isinstance(dim, int) and 1 <= position <= dim):
         yield as_term(dim) >= position if position > 0 else as_term(position) >= 1
 
 
+def _runs_over(position: Term, dim: Dim) -> bool:
+    if isinstance(position, Symbol) and position.law and position.is_uniform:
+        return position.law.var == as_term(dim)
+    return isinstance(position, n.Ordinal) and position.index.dim == dim
+
+
 def size_constraints(*formulas: Node) -> list[Relation]:
-    """What the dimensions must satisfy for the symbols in these formulas to exist at all."""
-    tall = [x for x in walk(*formulas) if isinstance(x, Symbol) and orders_sizes(x) and not x.is_square]
-    return list(dict.fromkeys(as_term(x.shape[1]) <= as_term(x.shape[0]) for x in tall))
+    """What the dimensions and constants must satisfy for the symbols and functions here to exist at all."""
+    parts = list(walk(*formulas))
+    symbols = [x.member if isinstance(x, Function) else x for x in parts]
+    tall = [x for x in symbols if isinstance(x, Symbol) and orders_sizes(x) and not x.is_square]
+    found = [as_term(x.shape[1]) <= as_term(x.shape[0]) for x in tall]
+    return list(dict.fromkeys([*found, *(c for f in parts if isinstance(f, Function) for c in f.constraints)]))
 
 
 @lru_cache(maxsize=5_000)
@@ -121,6 +153,8 @@ def promises(symbol: Symbol, value: Term | None = None) -> tuple[Relation, ...]:
         if x.is_square:
             found.append(Eq(x @ x.T, eye(rows)))
     found.extend(flag(x) for flag in (pd, psd, invertible) if flag.__name__ in symbol.flags)
+    if symbol.law and symbol.is_uniform:
+        found += [x >= 1, x <= symbol.law.var]
     if symbol.law and symbol.law.kind == "rademacher":
         found.append(Eq(entry**2, symbol.law.var))
     return tuple(found)

@@ -26,8 +26,8 @@ from rpsym.kernel.normal.pointwise import flatten
 from rpsym.kernel.normal.scalars import ONE, Scalar
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, Ne
-from rpsym.terms.declare import as_dim
 from rpsym.terms.nodes import Compare, Property, Relation, Symbol, Term
+from rpsym.terms.sizes import as_dim
 from rpsym.terms.substitution import spare, substitute
 from rpsym.terms.traversal import walk
 
@@ -60,8 +60,7 @@ class Theory(Normaliser):
         self._take(relation)
 
     def fork(self, hypotheses: Sequence[Relation]) -> Self:
-        """A copy with more hypotheses."""
-        need(not any(each.randoms for each in hypotheses), "to suppose something of a random symbol changes its law")
+        """A copy with more hypotheses. Like every fact, each holds for all its indices and almost surely."""
         side = self._copy()
         for hypothesis in hypotheses:
             side.assume(hypothesis)
@@ -184,7 +183,7 @@ class Theory(Normaliser):
                 return relation
         if kind(relation) == "invertible":
             forms.append(self.algebra.relabel(forms[0], {ROW: COLUMN, COLUMN: ROW}))
-        return shape, extra, min(self.standardised(form)[0].key for form in forms)
+        return shape, extra, min(self.standardised(form)[0][0].key for form in forms)
 
     def constraint(self, relation: Relation) -> Constraint:
         if not (isinstance(relation, Compare) and relation.lhs.is_scalar and relation.op in SIGNS):

@@ -5,6 +5,7 @@ have been made in any way. A variance in place of a mean, or a symbol whose flag
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from operator import call
@@ -16,11 +17,18 @@ from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.terms import declare
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import GRADIENT, HESSIAN, OUTCOME, SLOPE, VALUE, Function, Value
+from rpsym.terms.layouts import Kron, Selector
+from rpsym.terms.notation import Notation
+from rpsym.terms.probability import Conditional, Covariance, Independent
+from rpsym.terms.ranges import ForAll, Range
+from rpsym.terms.sizes import as_dim
 
 NODES: tuple[type, ...] = (
     *(n.Index, n.Number, n.Law, n.Symbol, n.Defined, n.Eye, n.Zeros, n.Ones, n.Unit, n.Add, n.Neg, n.Mul, n.MatMul),
     *(n.Div, n.Pow, n.Transpose, n.Entry, n.Apply, n.Sum, n.Entries, n.Expect, n.Variance, n.Grad, n.Minimum),
-    *(n.Compare, n.Property),
+    *(n.Compare, n.Property, n.Ordinal, Function, Value, Range, ForAll, Conditional, Covariance, Independent),
+    *(n.Pi, Notation, Selector, Kron),
 )
 RECORDS: tuple[type, ...] = (*get_args(certificate.Move), certificate.Certificate, Diagram)
 _PLAIN = (int, bool, str, NoneType, Fraction)
@@ -76,14 +84,24 @@ def _is_well_formed(node: n.Node) -> bool:
         return False
     try:
         for size in (node.dim,) if isinstance(node, n.Index) else node.shape if isinstance(node, n.Term) else ():
-            declare.as_dim(size)
+            _check_size(size)
         match node:
+            case Selector(offset=offset) if offset != 0:
+                _check_size(offset)
             case n.Number(value):
                 return value >= 0
             case n.Symbol():
                 return _is_declared(node)
             case n.Expect(_, over) | n.Variance(_, over):
                 return len(set(over)) == len(over) and all(x.law for x in over)
+            case Function():
+                return _is_a_function(node)
+            case Value(f, part=part):
+                return part in (VALUE, GRADIENT, HESSIAN) or (part == SLOPE and bool(f.curvatures))
+            case Range(kind):
+                return kind in ("sum", "product")
+            case Conditional(_, given):
+                return bool(given)
             case n.Grad(_, variable, at):
                 return at.shape == variable.shape
             case n.Compare(op):
@@ -95,8 +113,30 @@ def _is_well_formed(node: n.Node) -> bool:
     return True
 
 
+def _check_size(size: n.Dim) -> None:
+    """A literal size written as a term would hide that a 1 x 1 matrix is a scalar."""
+    if isinstance(as_dim(size), int) != isinstance(size, int):
+        raise InputError(f"{size} is no size.")
+
+
+def _is_a_function(f: Function) -> bool:
+    for size in (*f.dims, *(side for shape in f.takes for side in shape), *([] if f.over is None else [f.over])):
+        _check_size(size)
+    if f.kind == "function":
+        plain = bool(f.takes) and f.source is None and f.flags <= {"differentiable", "convex"}
+    else:
+        sources = {"sequence": (None, OUTCOME), "variable": (OUTCOME,)}.get(f.kind, ())
+        bare = not f.takes and f.over is f.smooth is f.strongly_convex is f.lipschitz is None
+        plain = bare and f.source in sources and "dimension" not in f.flags
+    return plain and declare.checked(f) == f
+
+
 def _is_declared(x: n.Symbol) -> bool:
     """Whether `declare` could have made it. Then some value meets its flags, at any sizes that it allows."""
+    if x.law and x.law.kind in ("any", "uniform"):
+        return x == OUTCOME or x == replace(
+            declare.uniform_index("k", x.law.var), name=x.name, latex=x.latex, identity=x.identity
+        )
     if law := x.law:
         given = {name for name in ("mean", "cov", "kurtosis") if getattr(law, name) is not None}
         if law.kind not in _PARAMETERS or given - _PARAMETERS[law.kind]:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 from rpsym.kernel.conditions import inner
 from rpsym.kernel.inference import Inference, infer, need, unfold
 from rpsym.kernel.rules import functions, matrices, order, ranks
-from rpsym.terms.build import Eq, Ne, det, exp, eye, inv, invertible, log, pd, pinv, psd, rank, tr
+from rpsym.terms.build import Eq, Ne, det, exp, eye, inv, invertible, log, norm, pd, pinv, psd, rank, tr
 from rpsym.terms.nodes import Add, Relation, Term, as_term
 
 Lemma: TypeAlias = Callable[..., Inference]
@@ -46,6 +46,11 @@ def log_tangent(x: Term, at: Term) -> Inference:
     return infer([], log(x) <= log(at) + x / at - 1)
 
 
+@by(lambda a, b, strict: [(exp_tangent, b, a), (functions.exp_positive, a)])
+def exp_increases(a: Term, b: Term, strict: bool) -> Inference:
+    return infer([a < b], exp(a) < exp(b)) if strict else infer([a <= b], exp(a) <= exp(b))
+
+
 def _by_exponentiating(x: Term, parts: functions.Powers) -> Lines:
     logs = [(log(part), k) for part, k in parts]
     total = functions.combination(logs)
@@ -62,6 +67,40 @@ def log_of_product(x: Term, parts: functions.Powers) -> Inference:
 @by(lambda x, square: [(log_of_product, square, [(x, 2)])])
 def log_of_root(x: Term, square: Term) -> Inference:
     return unfold([Eq(x * x, square)], log(x), log(square) / 2)
+
+
+@by(lambda x: [(functions.log_bounds, x)])
+def log_touches(x: Term) -> Inference:
+    """The logarithm meets its tangent at one point only."""
+    return infer([log(x) >= x - 1], Eq(x, 1))
+
+
+@by(lambda a, b: [(log_tangent, a, b), (log_tangent, b, a)])
+def equal_by_logarithms(a: Term, b: Term) -> Inference:
+    return infer([Eq(log(a), log(b))], Eq(a, b))
+
+
+# Squares and sizes
+
+
+@by(lambda a, b: [])
+def by_squares(a: Term, b: Term) -> Inference:
+    return infer([b >= 0, a * a <= b * b], a <= b)
+
+
+@by(lambda a, b: [])
+def squares_in_order(a: Term, b: Term) -> Inference:
+    return infer([a >= 0, a <= b], a**2 <= b**2)
+
+
+@by(lambda a: [])
+def within_size(a: Term) -> Inference:
+    return infer([], a <= abs(a), -a <= abs(a))
+
+
+@by(lambda a, b: [(order.cauchy_schwarz, a, b, eye(a.shape[0]))])
+def within_norms(a: Term, b: Term) -> Inference:
+    return infer([], inner(a, b) <= norm(a) * norm(b), -inner(a, b) <= norm(a) * norm(b))
 
 
 # Inverses and ranks
@@ -86,6 +125,11 @@ def inverse_is(a: Term, b: Term) -> Inference:
 @by(lambda a: [(matrices.determinant_nonzero, a), (matrices.determinant_and_rank, a)])
 def rank_of_invertible(a: Term) -> Inference:
     return infer([invertible(a)], Eq(rank(a), a.shape[0]))
+
+
+@by(lambda a, left: [(ranks.of_product, left, a), (ranks.bounds, a), (rank_of_invertible, left @ a)])
+def rank_by_left_inverse(a: Term, left: Term) -> Inference:
+    return infer([Eq(left @ a, eye(a.shape[1]))], Eq(rank(a), a.shape[1]))
 
 
 @by(lambda c, a: [(ranks.of_product, c * eye(a.shape[0]), a), (ranks.of_product, eye(a.shape[0]) / c, c * a)])
@@ -174,6 +218,12 @@ def addition(terms: Sequence[Term], strict: bool) -> Inference:
 @by(lambda a: [(order.definite_is_invertible, a), (order.congruence, inv(a), a, True)])
 def inverse_is_definite(a: Term) -> Inference:
     return infer([pd(a)], pd(inv(a)), psd(inv(a)))
+
+
+@by(lambda root, a: [(has_inverse, root, root @ inv(a)), (order.invertible_is_definite, root)])
+def definite_root(root: Term, a: Term) -> Inference:
+    need(not root.is_scalar, "the root of a number is a power")
+    return infer([psd(root), invertible(a), Eq(root @ root, a)], pd(root))
 
 
 @by(lambda a: [(order.by_quadratic_form, tr(a) * eye(a.shape[0]) - a, False)])

@@ -3,13 +3,18 @@
 A proof relies on:
 
 - premises, instances, moves: the facts near a link, and how one is put into it
+- chances, borrowing: the laws of probability, and the facts from elsewhere that a second try may cite
 - means, assumptions: what varies under a mean, and what a condition may take for granted
-- linear, ranges, slopes, exponents, gamma, norms, signs: the laws of opaque terms
+- linear, ranges, slopes, exponents, gamma, norms, extrema, independence, signs: the laws of opaque terms
 - abstraction, proofs: from opaque terms to symbols, and the call to the prover
-- case, verdicts: all of these in order, and what a link may not rest on
+- translation, unknowns, recurrences: opaque terms as functions and sequences, and the facts that hold at every step
+- case, meanings, verdicts: all of these in order, under each meaning of the notation, and what a link may not rest on
 
 A refutation relies on caveats and hearing. The rest only guides the search, or backs a suspicion:
 
 - model, effort: a random instance of the paper's language, and a bound on the work spent in such instances
+- needs: why a link is undecided, and what would settle it
+- proportions: the factor by which two terms differ
 - edits, suspicion, clashes, wording: the small change that would mend a link
+- closed, diagnosis: an equation that no fact could make true, and all the signs of a slip in order
 """

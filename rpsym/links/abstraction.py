@@ -16,7 +16,6 @@ from rpsym.links import effort
 from rpsym.links.means import DRAWN
 from rpsym.links.model import Models, Undefined
 from rpsym.links.signs import keeps_sign, sign_flags
-from rpsym.paper.claims.functions import ROOT
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
@@ -36,8 +35,7 @@ class Abstraction:
         self._done: dict[n.Node, n.Node] = {}
         self._known: dict[object, list[tuple[tuple[Term, ...], n.Symbol]]] = {}
         self._dummies: dict[tuple[int, int, n.Shape], n.Symbol] = {}
-        # What the symbols are known to satisfy, and what has to hold for their terms to exist.
-        self.facts: list[n.Relation] = []
+        # What has to hold for the terms that share a symbol to be equal.
         self.conditions: list[n.Relation] = []
 
     def __call__(self, formula: N) -> N:
@@ -121,10 +119,6 @@ class Abstraction:
         name = shown + "'" * (taken + (isinstance(term, Call) and term.name == DRAWN))
         made = n.Symbol(name, term.shape, flags, None, name)
         self._known.setdefault(key, []).append((parts, made))
-        if isinstance(term, Call) and term.name == ROOT:
-            self.facts.append(n.Compare("=", n.MatMul(made, made), parts[0]))
-            if not (isinstance(parts[0], n.Symbol) and "psd" in parts[0].flags):
-                self.conditions.append(n.Property("psd", parts[0]))
         return made
 
 

@@ -3,31 +3,44 @@
 A scalar may be positive, unless the paper lets it take either sign. A symbol may be fixed under a mean.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from rpsym.links.means import atoms, fixed_atoms, is_mean
+from rpsym.links.chances import is_density
+from rpsym.links.means import DRAWN, atoms, fixed_atoms, is_mean
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts.statement import Statement
+from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.infer.spaces import said_by
-from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.pieces import Piece, inside, spell
+from rpsym.paper.tex.vocabulary import EXPECTATIONS
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import Call, Fixed, Over
 from rpsym.terms.traversal import constant, walk
 
+_PARAMETER = re.compile(r"(\\(mathbf|boldsymbol)\{)?(\\(alpha|beta|theta|mu|sigma|lambda|eta|gamma|rho)|[A-DHMX])\}?")
+_FITTED = re.compile(r"\\(wide)?(hat|tilde)")
+_ESTIMATES = {"estimate", "estimator"}
+
 
 class Assumptions:
-    def __init__(self, reading: Reading, link: n.Relation) -> None:
+    """If they are `generous`, a usual letter for a parameter is fixed though no side shows it outside a mean."""
+
+    def __init__(self, reading: Reading, link: n.Relation, generous: bool = False) -> None:
         self._reading = reading
+        self._generous = generous
         self._signed = {str(part.arg) for part in walk(link) if isinstance(part, n.Apply) and part.function == "abs"}
+        extremes = (part for part in walk(link) if isinstance(part, Notation) and part.kind in ("maximum", "minimum"))
+        self._signed |= {str(each) for part in extremes if n.as_term(0) in part.args for each in part.args}
         # "x > 0 if x > 0" decides nothing.
         sides = (link.lhs, link.rhs) if isinstance(link, n.Compare) else ()
         self._signed |= set(map(str, sides)) if any(constant(side) is not None for side in sides) else set()
         self.fixed = cache(self._fixed)
         self._is_signed = cache(partial(self._says, _takes_either_sign))
-        self._is_random = cache(partial(self._says, says_random))
+        self._is_random = cache(self._random)
 
     def _letters(self, atom: Term) -> frozenset[str]:
         letters = self._reading.symbols.letters
@@ -40,9 +53,13 @@ class Assumptions:
         )
 
     def may_be_positive(self, atom: Term) -> bool:
-        named = isinstance(atom, n.Symbol) or (isinstance(atom, Call) and atom.is_member)
+        if isinstance(atom, Call) and atom.name == DRAWN:
+            return isinstance(own := atom.args[0], Call) and is_density(own) and self.may_be_positive(own)
+        named = isinstance(atom, n.Symbol) or (isinstance(atom, Call) and (atom.is_member or is_density(atom)))
         if not (named and atom.is_scalar and isinstance(atom, n.Symbol | Call)) or "positive" in atom.flags:
             return False
+        if isinstance(atom, Call) and is_density(atom):
+            return self._reading.symbols.how.get(atom.name) != "declared" and str(atom) not in self._signed
         if self._reading.symbols.how.get(atom.name, "declared") == "declared" or str(atom) in self._signed:
             return False
         return not any(map(self._is_signed, self._reading.symbols.letters[atom.name]))
@@ -50,25 +67,52 @@ class Assumptions:
     def _says(self, says: Callable[[Statement, str], bool], letter: str) -> bool:
         return any(says(each, letter) for each in self._reading.scope.about([letter]))
 
+    def _random(self, letter: str) -> bool:
+        """So is an estimate, and what is defined from something random."""
+        own = [x for x in self._reading.scope.about([letter]) if x.left and x.left[0].text == letter]
+        named = (x.setting.sentence for x in own if x.role == "mention" and x.setting.sentence)
+        defining = (x for x in own if x.role == "definition" and not any(map(_averages, inside(x.right))))
+        letters = {letter}.union(*(x.letters for x in defining))
+        return any(self._says(says_random, x) for x in letters) or (
+            self._generous and any(_ESTIMATES.intersection(each.words) for each in named)
+        )
+
     def may_divide(self, term: Term) -> bool:
         return all("positive" in getattr(atom, "flags", ()) or self.may_be_positive(atom) for atom in atoms(term))
 
     def _fixed(self, relation: n.Relation) -> frozenset[Term]:
-        return fixed_atoms(relation, self._may_be_fixed, self._is_given)
+        return fixed_atoms(relation, self._may_be_fixed, self.is_given, self.parameters(relation))
 
-    def _is_given(self, atom: Term, mean: Over) -> bool:
+    def parameters(self, relation: n.Relation) -> frozenset[Term]:
+        """They count only beside something that the paper calls random, and if no mean is of them alone."""
+        means = [part for part in walk(relation) if isinstance(part, Over) and is_mean(part)] if self._generous else []
+        under = {atom for mean in means for atom in atoms(mean.body)}
+        random = {atom for atom in under if any(map(self._is_random, self._letters(atom)))}
+        usual = {x for x in under - random if isinstance(x, n.Symbol) and _PARAMETER.fullmatch(x.name)}
+        usual = {x for x in usual if not (x.is_scalar and x.name[0].isupper())} - {mean.body for mean in means}
+        return frozenset(usual - set(atoms(relation, into_means=False)) if random else ())
+
+    def is_given(self, atom: Term, mean: Over) -> bool:
         given = self._reading.means.get(mean.label, (frozenset(), frozenset()))[1]
         whole = len(given) == mean.label.rpartition("^{|")[2].count(",") + 1
         arguments = atom.args[atom.indices_count :] if isinstance(atom, Call) else [atom]
         return (
             whole
+            and not (isinstance(atom, Call) and self._may_hide(atom, mean))
             and bool(arguments)
             and all(
                 (isinstance(x, n.Symbol) and x.name in given)
-                or (isinstance(x, Call) and x is not atom and self._is_given(x, mean))
+                or (isinstance(x, Call) and x is not atom and self.is_given(x, mean))
                 for x in arguments
             )
         )
+
+    def _may_hide(self, call: Call, mean: Over) -> bool:
+        """Whether a function may depend on more than its arguments, as a fitted one does."""
+        own = self._reading.symbols.letters.get(call.name, frozenset())
+        heads = ((x, x.head) for x in self._reading.scope.about(own) if x.role == "definition" and x.head)
+        hidden = (letters_of(x.right) - letters_of(head.parameters or ()) for x, head in heads if head.name.text in own)
+        return bool(_FITTED.match(call.name)) or any(each & self._letters(mean.body) for each in hidden)
 
     def _may_be_fixed(self, atom: Term, mean: Over) -> bool:
         over, given = self._reading.means.get(mean.label, (frozenset(), frozenset()))
@@ -88,11 +132,13 @@ class Assumptions:
         means = [part for part in walk(relation) if isinstance(part, Over) and part.kind == "mean"]
         under = {atom for each in (*(mean.body for mean in means), *facts) for atom in atoms(each)}
         needed = (
-            atom
-            for atom in fixed & under
-            if not is_mean(atom) and not all(self._is_given(atom, mean) for mean in means)
+            atom for atom in fixed & under if not is_mean(atom) and not all(self.is_given(atom, mean) for mean in means)
         )
         return [Fixed(atom) for atom in sorted(needed, key=str)]
+
+
+def _averages(piece: Piece) -> bool:
+    return piece.text in EXPECTATIONS or any(word in piece.text.lower() for word in ("var", "cov"))
 
 
 def _named(atom: Term) -> Iterator[n.Symbol | Call]:
@@ -106,13 +152,13 @@ def _takes_either_sign(statement: Statement, letter: str) -> bool:
     left, right = spell(statement.left), spell(statement.right)
     if own and (statement.sign.text == r"\sim" or statement.quality == "random"):
         return True
-    words = statement.setting.sentence.words if statement.setting.sentence else []
+    words = statement.setting.prose
     if own and statement.role == "mention":
         return "non" not in words and bool({"real", "negative", "sign"} & set(words)) and "positive" not in words
     if own and statement.role == "declaration":
         return "-" in right or ((said := said_by(statement)) is not None and not said.flags)
     if own and statement.role == "definition":
-        return right.startswith("-")
+        return right.startswith("-") or right == "0"
     if not own:
         return left.startswith("-")
     return statement.sign.text in ("<", r"\le") and (right == "0" or right.startswith("-"))

@@ -9,16 +9,22 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rpsym.links.hearing import unheard
+from rpsym.links.means import written
+from rpsym.paper.claims.regularity import qualities_of
 from rpsym.paper.claims.steps import Read
+from rpsym.paper.facts.regularity import QUALITIES
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
 from rpsym.paper.facts.words import HEDGES, NOUNS, SEQUELS
 from rpsym.paper.infer.spaces import said_by
+from rpsym.paper.structure.outline import Sentence
 from rpsym.paper.syntax.derivatives import is_derivative
 from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import OUTCOME
 from rpsym.terms.traversal import walk
+from rpsym.terms.vocabulary import has_unknowns
 
 _MOST_CLAIMS = 6
 _DENYING = ("contrary", "impossible", "absurd", "contradiction")
@@ -82,7 +88,7 @@ def _count(node: n.Node, symbol: n.Symbol) -> int:
         return 0
     if isinstance(node, n.Apply) and node.function in ("inv", "pinv"):
         return 0
-    return 1 if node == symbol else sum(_count(child, symbol) for child in node.children)
+    return 1 if node == symbol else sum(_count(child, symbol) for child in written(node))
 
 
 def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[[Statement], bool]) -> Stated:
@@ -93,7 +99,9 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
     if is_constraint(read.relation, link):
         raise Unclear(_CONSTRAINT)
     if sum(any(x.name == r"\pi" for x in side.free) for side in read.relation.children) == 1:
-        raise Unclear("\\pi may be the number, which the numeric check does not know.")
+        raise Unclear("\\pi is read as a symbol here, but may be the number.")
+    if OUTCOME in walk(read.relation) and any(map(_conditions_all_means, scope.facts.sentences.values())):
+        raise Unclear("the paper's means may be conditional without saying so. Write what each is given.")
     if link.sign.text == r"\ne" and not link.before:
         raise Unclear("it may say only that the sides are not always equal.")
     letters = {letter for x in read.relation.free for letter in reading.symbols.letters.get(x.name, ())} | link.letters
@@ -112,7 +120,7 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
         raise Unclear(f"the paper does not state what {guessed[0]} may be.")
     bearing = list(_bearing(scope, letters))
     for statement in bearing:
-        if statement in unfolded:
+        if statement in unfolded or _is_declared_too(read, statement):
             continue
         if statement.role in CHECKED:
             claims += 1
@@ -128,22 +136,52 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
         strict = bool(statement.letters & undeclared)
         if statement.role == "mention" or statement.quality in (*NOUNS.values(), "size"):
             continue
+        said = f"the paper also states `{statement.typed[:80]}` at line {statement.place.line}"
         try:
-            found += _relations(read, statement)
+            own = _relations(read, statement)
         except InputError:
-            if strict or statement.role not in ("claim", "aim") or statement.head:
-                said = f"`{statement.typed[:80]}` at line {statement.place.line}"
-                raise Unclear(f"the paper also states {said}, which is not understood.") from None
+            if strict or statement.role not in ("claim", "aim") or statement.head or has_unknowns(read.relation):
+                raise Unclear(f"{said}, which is not understood.") from None
+            continue
+        if any(map(has_unknowns, own)):
+            raise Unclear(f"{said}, which may hold at every point or step. If so, add it with `% rpsym assume`.")
+        found += own
     relations = tuple(dict.fromkeys(map(reading.shapes.settled, found)))
     return Stated(relations, unheard(read, bearing, bool(undeclared)))
 
 
+def _conditions_all_means(sentence: Sentence) -> bool:
+    words = sentence.words
+    return any(word.startswith("condition") for word in words) and bool({"expectations", "means"}.intersection(words))
+
+
+def _is_declared_too(read: Read, statement: Statement) -> bool:
+    """Whether a comment says this of a function or a sequence, so that the link has it as a hypothesis already."""
+    scope = read.reading.scope
+    if not has_unknowns(read.relation):
+        return False
+    if statement.quality in QUALITIES:
+        subject = read.reading.evidence.tree(statement, statement.left)
+        f = scope.link.setting.declared.functions.get(getattr(subject, "template", ""))
+        constants = qualities_of(f) if f else {}
+        return statement.quality in constants and spell(statement.right) in ("", str(constants[statement.quality]))
+    assumed = (each for each in scope.facts.assumed if each.setting.sentence is None and each.role == "hypothesis")
+    return any(each.typed == statement.typed and scope.holds(each) for each in assumed) and _is_read(read, statement)
+
+
+def _is_read(read: Read, statement: Statement) -> bool:
+    try:
+        return has_unknowns(read.reading.relation(statement))
+    except InputError:
+        return False
+
+
 def _words(statement: Statement) -> list[str]:
-    return statement.setting.sentence.words if statement.setting.sentence else []
+    return statement.setting.prose
 
 
 def _is_size(x: n.Node, read: Read) -> bool:
-    return any(x in part.shape for part in read.relation.free if isinstance(part, n.Symbol))
+    return x in read.sizes
 
 
 def _relations(read: Read, statement: Statement) -> list[n.Relation]:

@@ -14,6 +14,9 @@ from rpsym.paper.facts.scope import Scope
 from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.layouts import Kron, Selector
+from rpsym.terms.notation import Notation
+from rpsym.terms.traversal import walk
 
 _MOST = 60
 
@@ -33,15 +36,18 @@ def mended(paper: Paper, scope: Scope, clash: Clash) -> str:
             reading = Reading(paper.evidence, scope, exact=False)
             with suppress(InputError):
                 relation = reading.shapes.settled(reading.relation(link, sides))
+                edited = relation.children[sides[0] is left] if isinstance(relation, n.Compare) else relation
                 shaped = [
                     each
-                    for each in reading.symbols.readings(relation)
+                    for each in reading.symbols.readings(edited if clash.message.startswith("cannot mul") else relation)
                     if not each.reading.startswith(("scalar", "size"))
                 ]
                 holds = isinstance(relation, n.Compare) and Models().is_identity(
                     relation, Assumptions(reading, relation).fixed(relation)
                 )
                 stated = all(each.how != "inferred" for each in shaped) and not reading.obstacles
+                # Blocks and Kronecker factors may be matched up in other ways than they were read.
+                stated &= not any(isinstance(part, Selector | Kron | Notation) for part in walk(relation))
                 if holds or (stated and not isinstance(clash, NotSquare)):
                     return f"its shapes cannot agree: {clash.message} They would if you {how}."
     return ""

@@ -9,9 +9,12 @@ from typing import Literal
 
 from rpsym.links.means import atoms
 from rpsym.terms import nodes as n
+from rpsym.terms.analysis import hadamard
 from rpsym.terms.errors import InputError
+from rpsym.terms.layouts import Kron
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call, Over
+from rpsym.terms.notation import Notation
+from rpsym.terms.opaque import BINOMIAL, FACTORIAL, GAMMA, Call, Over
 from rpsym.terms.traversal import constant, walk
 
 Kind = Literal["sign", "number", "power", "factor", "letter", "transpose"]
@@ -47,7 +50,7 @@ class Place:
     @property
     def is_summand(self) -> bool:
         """Whether it is the whole of a summand, a side or an argument, and so has a coefficient of its own."""
-        whole = isinstance(self.parent, n.Add | n.Compare | n.Apply | Call | Over) or self.role in (
+        whole = isinstance(self.parent, n.Add | n.Compare | n.Apply | Notation | Call | Over) or self.role in (
             "base",
             "denominator",
         )
@@ -75,7 +78,7 @@ def places(link: n.Compare) -> Iterator[Place]:
 def _places(place: Place) -> Iterator[Place]:
     term = place.term
     yield place
-    for name in () if isinstance(term, n.Defined | n.Symbol) else _FIELDS:
+    for name in ("args",) if isinstance(term, Notation) else () if isinstance(term, n.Defined | n.Symbol) else _FIELDS:
         value = getattr(term, name, None)
         for at, part in enumerate(value) if isinstance(value, tuple) else [(-1, value)]:
             if isinstance(part, Term) and not (isinstance(term, n.Grad) and isinstance(part, Call) and name == "body"):
@@ -143,7 +146,7 @@ def _powers(place: Place, letters: Sequence[Term]) -> Changes:
     match term := place.term:
         case n.Pow(base, _):
             yield "power", base
-        case n.Apply("sqrt" | "inv", arg):
+        case n.Apply("sqrt" | "sqrtm" | "inv", arg):
             yield "power", arg
         case n.Div(top, bottom) if top.is_scalar:
             yield "power", n.Div(bottom, top)
@@ -165,6 +168,9 @@ def _factors(place: Place, letters: Sequence[Term]) -> Changes:
             yield "number" if constant(bottom) is not None else "factor", top
         case n.MatMul(left, right):
             yield from (("factor", each) for each in (left, right))
+        case Notation("hadamard", parts):
+            yield from (("factor", each) for each in parts)
+            yield from (("factor", hadamard(x, place.term)) for x in letters[:12] if x.shape == place.term.shape)
         case n.Transpose(arg) if not arg.is_scalar:
             yield "transpose", arg
         case n.Symbol() | Call() | n.Pow() if place.term.is_square and not place.term.is_scalar:
@@ -187,6 +193,14 @@ def _letters(place: Place, letters: Sequence[Term]) -> Changes:
         and term.args[-1].shape == term.args[-2].shape
     ):
         yield "letter", replace(term, args=(*term.args[:-2], term.args[-1], term.args[-2]))
-    if isinstance(term, n.Symbol | Call) and term.size < 40:
+    if isinstance(term, Kron):
+        yield "letter", Kron(term.right, term.left)
+    if isinstance(place.parent, Call) and place.parent.name in (GAMMA, FACTORIAL, BINOMIAL):
+        yield from (("number", n.Add((term, step))) for step in (n.as_term(1), n.as_term(-1)))
+    if isinstance(term, n.Symbol) and term.is_scalar and place.role in ("left", "right", "base"):
+        yield "factor", 1 - term
+    if isinstance(term, n.Add) and len(term.terms) == 2 and constant(term.terms[0]) == 1:
+        yield from (("factor", each.arg) for each in term.terms if isinstance(each, n.Neg))
+    if isinstance(term, n.Symbol | Call) and term.size < 40 and place.role not in ("lhs", "rhs"):
         others = [x for x in letters if x != term and x.shape == term.shape and term not in walk(x)]
         yield from (("letter", other) for other in others[:12])

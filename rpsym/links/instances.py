@@ -14,33 +14,36 @@ from rpsym.terms.opaque import Call, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
-_EVERY = {"all", "any", "every", "each"}
+EVERY = {"all", "any", "every", "each"}
 _MOST = 9
 _NEAR = 14
 
 
-def _points(formula: n.Node) -> Iterator[tuple[object, Term]]:
-    """Each argument of a function or a gradient, with the place that it fills."""
+def points(formula: n.Node, indices: bool = False) -> Iterator[tuple[tuple[str, int, bool], Term]]:
+    """Each argument of a function or a gradient, with the place that it fills and whether that is an index."""
     hidden = {part.variable for part in walk(formula) if isinstance(part, n.Grad)}
     for part in walk(formula):
         if isinstance(part, n.Grad) and isinstance(part.body, Call) and part.body.args[-1] == part.variable:
-            yield (part.body.name, len(part.body.args) - 1), part.at
+            yield (part.body.name, len(part.body.args) - 1, False), part.at
         elif isinstance(part, Call) and not part.name.startswith((r"\|", "(", "[", "{•")):
-            places = enumerate(part.args[part.indices_count :], part.indices_count)
-            yield from (((part.name, at), each) for at, each in places if each not in hidden or each in formula.free)
+            for at, each in enumerate(part.args):
+                if (indices or at >= part.indices_count) and (each not in hidden or each in formula.free):
+                    yield (part.name, at, at < part.indices_count), each
 
 
 def _universal(reading: Reading, statement: Statement) -> set[str]:
     """The letters that its own sentence or display says "for all" of, and restricts by no formula or set."""
+    if statement.every:
+        return set(statement.every)
     sentence, statements = statement.setting.sentence, reading.scope.facts.statements
     near = statements[max(statement.number - _NEAR, 0) : statement.number + _NEAR]
     own = [each for each in near if each.setting.sentence is sentence and each is not statement]
-    worded = sentence is not None and bool(_EVERY.intersection(sentence.words))
+    worded = sentence is not None and bool(EVERY.intersection(sentence.words))
     named = (
         each
         for each in own
         if each.role in ("mention", "declaration")
-        and (each.links is not None or (worded and each.cue in (*_EVERY, "for")))
+        and (each.links is not None or (worded and each.cue in (*EVERY, "for")))
     )
     restricted = {letter for each in own if each.role == "condition" and not each.quality for letter in each.letters}
     restricted |= {x for each in own if each.role == "declaration" and not said_by(each) for x in each.letters}
@@ -51,8 +54,8 @@ def instances(reading: Reading, statement: Statement, fact: n.Relation, link: n.
     letters, shapes = _universal(reading, statement), reading.shapes
     if not letters:
         return
-    theirs, choices = list(_points(link)), dict[n.Symbol, dict[Term, None]]()
-    for place, point in _points(fact):
+    theirs, choices = list(points(link)), dict[n.Symbol, dict[Term, None]]()
+    for place, point in points(fact):
         if isinstance(point, n.Symbol) and point.name in letters and not hides(fact, point.name):
             choices.setdefault(point, {}).update(dict.fromkeys(each for own, each in theirs if own == place))
     for values in islice(product(*choices.values()), _MOST) if choices else ():

@@ -113,7 +113,7 @@ class _Splitter:
                 return [each for part in terms for each in self.monomials(part)]
             case n.Neg(arg):
                 return self._product(n.as_term(-1), arg)
-            case n.Defined(body=body):
+            case n.Abbreviation(body=body):
                 return self.monomials(body)
             case n.Mul(left, right) | n.MatMul(left, right):
                 return [each.closed() if term.is_scalar else each for each in self._product(left, right)]
@@ -122,7 +122,7 @@ class _Splitter:
             case n.Apply("tr", arg):
                 return [each.closed() for each in self.monomials(arg)]
             case n.Div(top, bottom):
-                below = _Monomial(tuple(_factors(bottom, -1)))
+                below = _Monomial(tuple(factors(bottom, -1)))
                 return [each * below for each in self.monomials(top)]
             case n.Pow(n.Apply("norm", arg), exponent) if constant(exponent) == 2:
                 return self.monomials(n.Apply("tr", n.MatMul(n.Transpose(arg), arg)))
@@ -134,7 +134,7 @@ class _Splitter:
                 lower = base if power == 2 else n.Pow(base, n.as_term(power - 1))
                 return self.monomials((n.Mul if base.is_scalar else n.MatMul)(base, lower))
             case n.Pow(base) if base.is_scalar:
-                return [_Monomial(tuple(_factors(term, 1)))]
+                return [_Monomial(tuple(factors(term, 1)))]
             case Over("sum") if not any(map(self.varies, term.limits)) and r"\infty" not in term.label:
                 # Each use of the sum gets indices of its own, as in the square of a sum.
                 own = tuple(map(fresh, term.variables))
@@ -146,14 +146,14 @@ class _Splitter:
         return None
 
 
-def _factors(term: Term, power: int) -> Iterator[tuple[Term, int]]:
+def factors(term: Term, power: int) -> Iterator[tuple[Term, int]]:
     match term:
         case n.Mul(left, right):
-            yield from (*_factors(left, power), *_factors(right, power))
+            yield from (*factors(left, power), *factors(right, power))
         case n.Div(top, bottom):
-            yield from (*_factors(top, power), *_factors(bottom, -power))
+            yield from (*factors(top, power), *factors(bottom, -power))
         case n.Pow(base, exponent) if (value := constant(exponent)) is not None and value.denominator == 1:
-            yield from _factors(base, power * int(value))
+            yield from factors(base, power * int(value))
         case _:
             yield term, power
 
@@ -286,7 +286,7 @@ def _replaced(term: Term, change: Callable[[Over], Term | None]) -> Term | None:
             parts = [_replaced(each, change) for each in terms]
             changed = tuple(old if new is None else new for old, new in zip(terms, parts, strict=True))
             return None if all(each is None for each in parts) else n.Add(changed)
-        case n.Defined(body=body):
+        case n.Abbreviation(body=body):
             return _replaced(body, change)
         case n.Neg(arg) | n.Transpose(arg) | n.Apply("tr", arg):
             return None if (inner := _replaced(arg, change)) is None else replace(term, arg=inner)

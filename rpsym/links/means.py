@@ -10,7 +10,9 @@ from functools import cache
 
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
+from rpsym.terms.layouts import Selector
 from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import SLOT, Call, Over
 from rpsym.terms.traversal import N, map_children, walk
 
@@ -21,6 +23,11 @@ def is_mean(node: n.Node) -> bool:
     return isinstance(node, Over) and node.kind == "mean"
 
 
+def written(node: n.Node) -> tuple[n.Node, ...]:
+    """The parts that are typed. Those of a notation are its arguments, and not its meaning."""
+    return node.args if isinstance(node, Notation) else () if isinstance(node, Selector) else node.children
+
+
 def atoms(node: n.Node, into_means: bool = True) -> Iterator[Term]:
     """The largest parts that have no structure of their own. A mean that is not entered is one."""
     if isinstance(node, Over) and (into_means or node.kind != "mean") and node.kind in ("mean", "sum", "integral"):
@@ -28,17 +35,20 @@ def atoms(node: n.Node, into_means: bool = True) -> Iterator[Term]:
     elif isinstance(node, n.Symbol | Call | Over | n.Grad):
         yield from [] if isinstance(node, n.Symbol) and "integer" in node.flags else [node]
     elif not isinstance(node, n.Eye | n.Zeros | n.Ones):
-        for child in node.children:
+        for child in written(node):
             yield from atoms(child, into_means)
 
 
 def fixed_atoms(
-    relation: n.Relation, may_be_fixed: Callable[[Term, Over], bool], is_given: Callable[[Term, Over], bool]
+    relation: n.Relation,
+    may_be_fixed: Callable[[Term, Over], bool],
+    is_given: Callable[[Term, Over], bool],
+    more: frozenset[Term],
 ) -> frozenset[Term]:
     means = [part for part in walk(relation) if isinstance(part, Over) and part.kind == "mean"]
     if not means:
         return frozenset()
-    outside = set(atoms(relation, into_means=False))
+    outside = {*atoms(relation, into_means=False), *more}
     outside |= {x for atom in outside if isinstance(atom, Call | n.Grad) for x in _arguments(atom)}
     fixed, varying = set(), set()
     for mean in means:

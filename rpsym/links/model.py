@@ -7,40 +7,35 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rpsym.links import effort
-from rpsym.paper.claims.functions import ROOT
+from rpsym.links import arrays, effort
+from rpsym.links.arrays import Undefined as Undefined
+from rpsym.links.arrays import Value, inverse, one
 from rpsym.terms import nodes as n
+from rpsym.terms.layouts import Kron, Selector
 from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import BINOMIAL, FACTORIAL, GAMMA, INTERVAL, RANGE, SLOT, Call, Over, as_slope
-from rpsym.terms.operators import OPERATORS
+from rpsym.terms.sizes import polynomial
 from rpsym.terms.traversal import walk
 
-Value = NDArray[np.float64]
+_OF_SYMMETRIC = ("symmetric", "semidefinite", "definite")
+_MOST_ENTRIES = 2_500
 _POINTS = 3
 _WHOLES = [2, 3, 4, 5, 6, 7]
+_COUNTS = tuple("kmnKLMNT")  # These are seldom below 1, though no one says so.
 _STEP = 1e-4
 _WORK = 60_000
 _ORDER = {"<": -1, "<=": -1, ">": 1, ">=": 1}
 
 
-class Undefined(Exception):
-    """A term has no value in this instance."""
-
-
 @lru_cache(maxsize=20_000)
 def _noise(key: str, rows: int, columns: int) -> Value:
     return np.random.default_rng(crc32(key.encode())).uniform(-1, 1, (rows, columns))
-
-
-def _one(value: float) -> Value:
-    return np.array([[value]], dtype=float)
 
 
 def _structured(x: Value, flags: frozenset[str]) -> Value:
@@ -89,6 +84,8 @@ class Model:
         effort.spend(2)
         gap = left - right
         sizes = float(np.abs(left).max()), float(np.abs(right).max())
+        if not min(sizes) and max(sizes) < 1e-10 and all(map(_may_underflow, relation.children)):
+            raise Undefined
         tolerance = 1e-6 if _is_rough(relation) else 1e-10
         return gap * 0 if np.abs(gap).max() <= tolerance * (max(sizes) if min(sizes) else 1) else gap
 
@@ -106,7 +103,9 @@ class Model:
         return bool(gap[0, 0] * _ORDER[relation.op] > 0 or (len(relation.op) == 2 and not gap[0, 0]))
 
     def size(self, dim: n.Dim) -> int:
-        return dim if isinstance(dim, int) else self.whole(dim.name)
+        if isinstance(dim, int | n.Symbol):
+            return dim if isinstance(dim, int) else self.whole(dim.name)
+        return sum(count * math.prod(map(self.size, key)) for key, count in (polynomial(dim) or {}).items())
 
     def whole(self, name: str) -> int:
         """Whole numbers differ as long as they can, so that no matrix is square by chance."""
@@ -117,6 +116,10 @@ class Model:
 
     def scalar(self, x: float) -> float:
         return math.exp(1.6 * x) if self.seed % 2 else 0.55 + 0.4 * x
+
+
+def _may_underflow(side: n.Node) -> bool:
+    return any(isinstance(part, n.Apply) and part.function == "exp" for part in walk(side))
 
 
 @lru_cache(maxsize=4_000)
@@ -168,7 +171,7 @@ class _Frame:
 
     def _shape(self, term: Term) -> tuple[int, int]:
         rows, columns = map(self._model.size, term.shape)
-        if rows * columns > 400:
+        if rows * columns > _MOST_ENTRIES:
             raise Undefined
         return rows, columns
 
@@ -178,7 +181,7 @@ class _Frame:
             return self._drawing(()).value(term)
         match term:
             case n.Number(value):
-                return _one(float(value))
+                return one(float(value))
             case n.Symbol():
                 return self._symbol(term)
             case n.Add(terms):
@@ -195,13 +198,22 @@ class _Frame:
                 power = float(of(exponent)[0, 0])
                 if base.is_scalar:
                     return (_nonzero(of(base)) if power < 0 else of(base)) ** power
-                return np.linalg.matrix_power(_inverse(of(base)) if power < 0 else of(base), min(abs(round(power)), 50))
+                return np.linalg.matrix_power(inverse(of(base)) if power < 0 else of(base), min(abs(round(power)), 50))
             case n.Transpose(arg):
                 return of(arg).T
-            case n.Defined(body=body):
+            case n.Pi():
+                return one(math.pi)
+            case Notation(kind, parts, width) if kind in arrays.NOTATION:
+                return arrays.NOTATION[kind](list(map(of, parts)), width)
+            case Kron(left, right):
+                return np.kron(of(left), of(right)).reshape(self._shape(term)).astype(float)
+            case Selector(offset=offset):
+                (rows, columns), start = self._shape(term), self._model.size(offset)
+                return np.eye(rows)[:, start : start + columns].reshape(rows, columns)
+            case n.Abbreviation(body=body):
                 return of(body)
             case n.Apply(function, arg):
-                return _apply(function, of(arg))
+                return arrays.apply(function, of(arg))
             case n.Eye():
                 return np.eye(self._shape(term)[0])
             case n.Zeros() | n.Ones():
@@ -221,7 +233,7 @@ class _Frame:
             return (
                 position - 1
                 if isinstance(position, int)
-                else self._bound.get(position, crc32(position.name.encode()) % 2)
+                else self._bound.get(position, crc32(str(position).encode()) % 2)
             )
 
         def each(index: n.Index) -> Iterator[_Frame]:
@@ -230,7 +242,7 @@ class _Frame:
         try:
             match term:
                 case n.Entry(arg):
-                    return _one(self.value(arg)[tuple(map(place, term.row_and_column))])
+                    return one(self.value(arg)[tuple(map(place, term.row_and_column))])
                 case n.Unit(position):
                     return np.eye(self._shape(term)[0])[:, [place(position)]]
                 case n.Sum(body, index):
@@ -248,14 +260,15 @@ class _Frame:
             bound: Value = self._bound[symbol]
             return bound
         if "integer" in symbol.flags:
-            return _one(model.whole(symbol.name))
+            return one(model.whole(symbol.name))
         if symbol.name == r"\pi" and symbol.is_scalar:
-            return _one(math.pi)
-        return self._shaped(symbol, _noise(f"{model.seed} {symbol.name} {self._draws}", *self._shape(symbol)))
+            return one(math.pi)
+        value = self._shaped(symbol, _noise(f"{model.seed} {symbol.name} {self._draws}", *self._shape(symbol)))
+        return 1.5 + 3 * value if symbol.is_scalar and symbol.name in _COUNTS else value
 
     def _shaped(self, atom: n.Symbol | Call, x: Value) -> Value:
         if atom.is_scalar:
-            return _one(self._model.scalar(x[0, 0]))
+            return one(self._model.scalar(x[0, 0]))
         return _structured(x, atom.flags | {"symmetric"} if atom.name in self._model.symmetric else atom.flags)
 
     def _call(self, call: Call) -> Value:
@@ -299,12 +312,14 @@ class _Frame:
             nodes, weights = np.polynomial.legendre.leggauss(_POINTS)
             half = float((limits[1] - limits[0])[0, 0]) / 2
             ends, weights = [float(limits[0][0, 0]) + half * (1 + x) for x in nodes], weights * half
-            frames = [self._with({over.variables[0]: _one(x)}, (over.variables, x)) for x in ends]
+            frames = [self._with({over.variables[0]: one(x)}, (over.variables, x)) for x in ends]
         elif over.label == RANGE:
             low, count = float(limits[0][0, 0]), float((limits[1] - limits[0])[0, 0]) + 1
-            points = int(count) if count.is_integer() and 0 < count <= 9 else _POINTS
+            # A range that is shorter than empty counts against, so that sums can be split anywhere.
+            points = max(int(abs(count)), 1) if count.is_integer() and abs(count) <= 9 else _POINTS
+            low += min(count, 0) if count.is_integer() and abs(count) <= 9 else 0
             weights = np.full(points, count / points)
-            frames = [self._with({over.variables[0]: _one(low + k)}, (over.variables, low + k)) for k in range(points)]
+            frames = [self._with({over.variables[0]: one(low + k)}, (over.variables, low + k)) for k in range(points)]
         else:
             frames = [
                 self._with(
@@ -324,7 +339,7 @@ class _Frame:
     def _point(self, variable: n.Symbol, key: str) -> Value:
         x = _noise(key, *self._shape(variable))
         return (
-            _one(_WHOLES[crc32(key.encode()) % len(_WHOLES)])
+            one(_WHOLES[crc32(key.encode()) % len(_WHOLES)])
             if "integer" in variable.flags
             else self._shaped(variable, x)
         )
@@ -342,7 +357,7 @@ class _Frame:
 
 
 _ELEMENTARY = {rf"\{name}({SLOT})": name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
-_KNOWN = (*_ELEMENTARY, ROOT, GAMMA, BINOMIAL, rf"\|{SLOT}", f"({SLOT}")
+_KNOWN = (*_ELEMENTARY, GAMMA, BINOMIAL, rf"\|{SLOT}", f"({SLOT}")
 
 
 def _wave(phase: Value) -> Value:
@@ -359,17 +374,12 @@ def _known(call: Call, arguments: Sequence[Value]) -> Value | None:
     x = arguments[0]
     if call.name in (GAMMA, FACTORIAL, BINOMIAL) and all(each.size == 1 for each in arguments) and call.is_scalar:
         a, b = (float(each[0, 0]) + (call.name != GAMMA) for each in (x, arguments[-1]))
-        return _one(math.gamma(a) / (math.gamma(b) * math.gamma(a - b + 1) if call.name == BINOMIAL else 1))
+        return one(math.gamma(a) / (math.gamma(b) * math.gamma(a - b + 1) if call.name == BINOMIAL else 1))
     if call.name in _ELEMENTARY:
         return np.asarray(getattr(np, _ELEMENTARY[call.name])(x))
-    if call.name == ROOT:
-        values, vectors = np.linalg.eigh(x)
-        if not np.allclose(x, x.T):
-            values, vectors = np.linalg.eig(x)
-        return np.asarray((vectors * np.sqrt(values.astype(complex))) @ np.linalg.inv(vectors)).real
     if call.name.startswith(r"\|") and len(arguments) == 1:
         weights = 1 + _noise(call.name, *x.shape) / 2
-        return _one(
+        return one(
             float(np.linalg.norm(x, 2) if call.name.endswith("{2}") else (np.abs(x * weights) ** 3).sum() ** (1 / 3))
         )
     return x * arguments[1] if "dot" in call.name and len(arguments) == 2 and x.shape == arguments[1].shape else None
@@ -381,33 +391,11 @@ def _nonzero(x: Value) -> Value:
     return x
 
 
-def _inverse(x: Value) -> Value:
-    inverse = np.linalg.inv(x)
-    if np.abs(inverse).max() * np.abs(x).max() > 1e5:
-        raise Undefined
-    return np.asarray(inverse, dtype=float)
-
-
-def _apply(function: str, x: Value) -> Value:
-    match function:
-        case "inv":
-            return _inverse(x)
-        case "pinv":
-            return np.asarray(np.linalg.pinv(x, rcond=1e-9), dtype=float)
-        case "rank":
-            return _one(float(np.linalg.matrix_rank(x, tol=1e-9)))
-    if (name := OPERATORS[function].numpy) is None:
-        raise Undefined
-    value = np.asarray(attrgetter(name)(np)(x), dtype=float)
-    return value if value.ndim == 2 else value.reshape(-1, 1)
-
-
 def under_roots(*formulas: n.Node) -> frozenset[str]:
-    """The names of the square matrices whose roots are taken, and which are therefore symmetric."""
-    roots = (part for part in walk(*formulas) if isinstance(part, Call) and part.name == ROOT)
-    return frozenset(
-        x.name for root in roots for x in walk(*root.args) if isinstance(x, n.Symbol | Call) and x.is_square
-    )
+    """The names of the square matrices whose roots or eigenvalues are taken, and which are therefore symmetric."""
+    roots = [p.arg for p in walk(*formulas) if isinstance(p, n.Apply) and p.operator.domain in _OF_SYMMETRIC]
+    turned = {part.arg for part in walk(*roots) if isinstance(part, n.Transpose)}
+    return frozenset(x.name for x in walk(*roots) if isinstance(x, n.Symbol | Call) and x.is_square and x not in turned)
 
 
 class Models:

@@ -19,6 +19,7 @@ from rpsym.links.premises import Fact
 from rpsym.paper.facts.statement import Range
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.layouts import Selector
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import RANGE, Call, Over, hides
 from rpsym.terms.traversal import N, constant, map_children, walk
@@ -72,6 +73,8 @@ def is_general_in(fact: Fact, variable: n.Symbol, over: Over) -> bool:
     covered = all(each and (over.label != RANGE or all(x in shown for x in each.end)) for each in ranges)
     calls = (part for part in walk(fact.relation) if isinstance(part, Call))
     indexed = any(variable in each.free for call in calls for each in call.args[: call.indices_count])
+    if fact.general and any(isinstance(part, Call) and variable in part.free for part in walk(fact.relation)):
+        return not hides(fact.relation, variable.name)
     return fact.instance or (
         indexed
         and covered
@@ -127,7 +130,7 @@ class Search:
             if not waiting:
                 return
             state = heapq.heappop(waiting)[-1]
-            for new in (*self._successors(state), *self._unfolded(state) * (number < 3)):
+            for new in (*self._successors(state), *self.unfolded(state) * (number < 3)):
                 if new.relation not in seen and new.relation.size <= _LARGEST:
                     seen.add(new.relation)
                     if self._is_identity(new.relation):
@@ -138,7 +141,7 @@ class Search:
                             waiting, ((new.mismatch + len(new.moves) / 2, new.relation.size), next(order), new)
                         )
 
-    def _matching(self, relation: n.Compare) -> list[Rule]:
+    def matching(self, relation: n.Compare) -> list[Rule]:
         found = {
             rule
             for side in (relation.lhs, relation.rhs)
@@ -150,7 +153,7 @@ class Search:
     def _successors(self, state: State) -> list[State]:
         used = {move.rule.fact for move in state.moves}
         own = [set(_leaves(side)) for side in (state.relation.lhs, state.relation.rhs)]
-        rules = [rule for rule in self._matching(state.relation) if rule.fact not in used]
+        rules = [rule for rule in self.matching(state.relation) if rule.fact not in used]
         # A rule is promising if it removes what only one side has, and brings in little that is new.
         rules.sort(
             key=lambda rule: (
@@ -171,12 +174,12 @@ class Search:
                 break
         return found
 
-    def _unfolded(self, state: State) -> list[State]:
+    def unfolded(self, state: State) -> list[State]:
         """The state with its definitions written out, one level after another."""
         found = []
         for _ in range(_UNFOLDINGS):
             before = state
-            for rule in self._matching(state.relation):
+            for rule in self.matching(state.relation):
                 fact = rule.fact
                 if fact.instance and rule.old == getattr(fact.relation, "lhs", None) and not _recurs(rule):
                     state = self.moved(state, rule, ("lhs", "rhs")) or state
@@ -220,7 +223,7 @@ class Search:
 
         def inside(part: Term) -> Term:
             match part:
-                case n.Symbol() | n.Eye() | n.Ones() | n.Zeros() | n.Minimum() | n.Expect() | n.Variance():
+                case n.Symbol() | n.Eye() | n.Ones() | n.Zeros() | Selector() | n.Minimum() | n.Expect() | n.Variance():
                     return part
                 case Call(args=args, indices_count=indices):
                     return replace(part, args=(*args[:indices], *map(visit, args[indices:])))

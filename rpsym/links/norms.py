@@ -18,18 +18,24 @@ from rpsym.links.signs import keeps_sign
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import LINEAR, RANGE, SLOT, Call, Over
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
 _NORM = rf"\|{SLOT}\|"
-_OPERATOR = (f"{_NORM}_{{2}}", f"{_NORM}_{{op}}", rf"{_NORM}_{{\mathrm{{op}}}}")
+_MULTIPLYING = ("norm", "spectral", f"{_NORM}_{{2}}")
 _MOST = 7
 Norm = tuple[str, Term, Term]  # its name, its argument and itself
 
 
-def lemmas(relation: n.Relation, is_proved: Callable[[n.Compare], bool]) -> Iterator[n.Relation]:
-    norms = [each for part in _outside_binders(relation) if (each := _norm(part))][:_MOST]
+def lemmas(
+    relation: n.Relation, facts: Sequence[n.Relation], is_proved: Callable[[n.Compare], bool]
+) -> Iterator[n.Relation]:
+    """Of the facts, only the norms of matrices count."""
+    norms = [each for part in _outside_binders(relation) if (each := _norm(part))]
+    stated = (each for fact in facts for part in _outside_binders(fact) if (each := _norm(part)))
+    norms = list(dict.fromkeys((*norms, *(each for each in stated if 1 not in each[1].shape))))[:_MOST]
     overs = [part for part in _outside_binders(relation) if isinstance(part, Over) and part.is_scalar]
     for own, over in product(norms, overs[:_MOST]):
         with suppress(InputError):
@@ -52,7 +58,7 @@ def _inside(own: Norm, bound: Over, is_proved: Callable[[n.Compare], bool]) -> I
         return
     body = substitute(over.body, dict(zip(over.variables, bound.variables, strict=True)))
     norm = own[2]
-    pointwise = replace(norm, args=(body,)) if isinstance(norm, Call) else n.Apply(own[0], body)
+    pointwise = replace(norm, args=(body,)) if isinstance(norm, Call | Notation) else n.Apply(own[0], body)
     if not set(bound.variables).isdisjoint(over.free):
         return
     if is_proved(n.Compare("<=", pointwise, bound.body)):
@@ -66,8 +72,10 @@ def _outside_binders(node: n.Node) -> list[n.Node]:
 
 
 def _norm(part: n.Node) -> Norm | None:
-    if isinstance(part, n.Apply) and part.function in ("norm", "abs"):
+    if isinstance(part, n.Apply) and part.function in ("norm", "abs", "spectral", "nuclear"):
         return part.function, part.arg, part
+    if isinstance(part, Notation) and part.kind in ("l1", "sup"):
+        return part.kind, part.args[0], part
     if (
         isinstance(part, Call)
         and part.name.startswith(_NORM)
@@ -121,8 +129,8 @@ def _total(terms: Sequence[Term]) -> Term:
 
 def _products(own: Norm, others: Sequence[Norm]) -> Iterator[tuple[Term, Term]]:
     """Euclidean, Frobenius and operator norms. A bound on a Frobenius norm keeps one such factor."""
-    fitting = [each for each in others if each[0] in ("norm", *_OPERATOR)]
-    for many in (2, 3) if own[0] in ("norm", *_OPERATOR) else ():
+    fitting = [each for each in others if each[0] in _MULTIPLYING]
+    for many in (2, 3) if own[0] in _MULTIPLYING else ():
         for group in permutations(fitting, many):
             shapes = [each[1].shape for each in group]
             joined = all(a[1] == b[0] for a, b in pairwise(shapes))

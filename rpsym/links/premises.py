@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import attrgetter
 
+from rpsym.links import chances, ranges
 from rpsym.links.instances import instances
 from rpsym.paper.claims import definitions
 from rpsym.paper.claims.reading import Moving, Reading
@@ -15,6 +17,9 @@ from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.syntax.pieces import inside
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.layouts import places
+from rpsym.terms.notation import Notation
+from rpsym.terms.opaque import Call
 from rpsym.terms.traversal import walk
 
 _USABLE = ("definition", "claim", "remark", *SUPPOSED)
@@ -30,33 +35,34 @@ class Fact:
     """A relation, and the statements that give it. An `instance` of a definition holds for all values of its symbols.
 
     What depends on the variable `moving` has been written out, so the relation may be differentiated in it.
+    One that is `borrowed` may not be in force. One that is `general` is taken to hold all through any sum.
     """
 
     relation: n.Relation
     sources: tuple[Statement, ...]
     instance: bool = False
     moving: str = ""
+    borrowed: bool = False
+    general: bool = False
 
 
-def gather(reading: Reading, claim: n.Relation) -> list[Fact]:
-    """The nearest and the cited come first. Their sizes are still open."""
+def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset()) -> list[Fact]:
+    """The nearest and the cited come first. Their sizes are still open. `more` letters count as the link's own."""
     scope, link = reading.scope, reading.scope.link
     facts: list[Fact] = []
-    letters, taken, asked = link.letters, set[Statement](), set[n.Term]()
+    letters, taken, asked = link.letters | more, set[Statement](), set[n.Term]()
     variables = dict.fromkeys(part.variable for part in walk(claim) if isinstance(part, n.Grad))
     has_integral = any(piece.is_sign(r"\int") for piece in inside((*link.left, *link.right)))
     for number in range(_ROUNDS):
-        for value in (
-            [each for each in reading.uses if each not in asked][:_MOST_INSTANCES] if not reading.exact else ()
-        ):
-            asked.add(value)
-            reading.unfolded = {}
-            if found := definitions.instance(reading, value):
-                facts.append(
-                    Fact(n.Compare("=", reading.shapes.settled(value), found[1]), tuple(reading.unfolded), True)
-                )
-                letters |= found[0].letters
-        facts += [Fact(each, (), True) for each in reading.densities if not number and has_integral]
+        fresh = [each for each in reading.uses if each not in asked][:_MOST_INSTANCES] if not reading.exact else []
+        asked.update(fresh)
+        for fact in definitions_in(reading, fresh):
+            facts.append(fact)
+            letters |= fact.sources[-1].letters
+        if not number:
+            known = (*reading.identities, *chances.laws(claim, scope), *ranges.omissions(claim))
+            known += tuple(reading.densities if has_integral else ())
+            facts += [Fact(each, (), True) for each in known]
         near = [each for each in scope.about(letters) if each not in taken and _may_bear(each, letters, reading)]
         near.sort(
             key=lambda each: (
@@ -66,7 +72,7 @@ def gather(reading: Reading, claim: n.Relation) -> list[Fact]:
         )
         for statement in near[: _MOST_LATER if number else _MOST_FACTS] if number + 1 < _ROUNDS else ():
             taken.add(statement)
-            own = list(_facts(reading, statement))
+            own = list(facts_of(reading, statement))
             facts += [each for x in variables if own for each in _formulas(reading, statement, x)]
             facts += own
             facts += [
@@ -77,6 +83,16 @@ def gather(reading: Reading, claim: n.Relation) -> list[Fact]:
             if statement.head or (statement.last and statement.before) or scope.is_cited(statement):
                 letters |= statement.letters
     return facts
+
+
+def definitions_in(reading: Reading, parts: Iterable[n.Node]) -> list[Fact]:
+    """What the names and calls among these are defined to be."""
+    found = []
+    for value in [each for each in dict.fromkeys(parts) if isinstance(each, n.Term) and each in reading.uses]:
+        reading.unfolded = {}
+        if defined := definitions.instance(reading, value):
+            found.append(Fact(n.Compare("=", reading.shapes.settled(value), defined[1]), tuple(reading.unfolded), True))
+    return found
 
 
 def _may_bear(statement: Statement, letters: frozenset[str], reading: Reading) -> bool:
@@ -108,7 +124,7 @@ def _restates(remark: Statement, link: Statement) -> bool:
     return beside and sorted(remark.typed) == sorted(link.typed)
 
 
-def _facts(reading: Reading, statement: Statement) -> Iterator[Fact]:
+def facts_of(reading: Reading, statement: Statement) -> Iterator[Fact]:
     """A statement, and for a later link what it says of the start of its chain. One that fails changes nothing."""
     before = dict(reading.shapes.equal), dict(reading.obstacles), dict(reading.doubts)
     reading.unfolded = {}
@@ -119,12 +135,21 @@ def _facts(reading: Reading, statement: Statement) -> Iterator[Fact]:
         return
     finally:
         reading.obstacles, reading.doubts = before[1:]
-    yield Fact(relation, (statement, *reading.unfolded))
+    yield from (Fact(each, (statement, *reading.unfolded)) for each in (relation, *_by_blocks(relation)))
     link = reading.scope.link
     if statement.before and (statement.last or link.before[-1:] == (statement,)) and isinstance(relation, n.Compare):
         with suppress(InputError):
             yield from _from_start(reading, statement)
         reading.obstacles, reading.doubts = before[1:]
+
+
+def _by_blocks(relation: n.Relation) -> Iterator[n.Relation]:
+    """An equation for a stack of names gives each of them."""
+    match relation:
+        case n.Compare("=", Notation("block", parts, 1), whole) if not isinstance(whole, n.Symbol | Call):
+            for part, place in zip(parts, places([each.shape[0] for each in parts]), strict=True):
+                if isinstance(part, n.Symbol | Call) and place is not None:
+                    yield n.Compare("=", part, n.MatMul(n.Transpose(place), whole))
 
 
 def _formulas(reading: Reading, statement: Statement, variable: n.Symbol) -> Iterator[Fact]:
@@ -145,22 +170,22 @@ def _formulas(reading: Reading, statement: Statement, variable: n.Symbol) -> Ite
 def _from_start(reading: Reading, last: Statement, moving: Moving | None = None) -> Iterator[Fact]:
     chain = (*last.before, last)
     signs = {each.sign.text for each in chain} - {"=", ":=", r"\equiv"}
-    op = "=" if not signs else "<=" if signs <= {"<", r"\le"} else ">=" if signs <= {">", r"\ge"} else ""
+    one_way = signs <= {"<", r"\le"} or signs <= {">", r"\ge"}
     joined = all(a.right == b.left for a, b in pairwise(chain))
     earlier = all(each.role not in CHECKED or reading.scope.precedes(each) for each in chain)
-    if op and joined and earlier and all(each.role in _USABLE and not each.caveat for each in chain):
+    if one_way and joined and earlier and all(each.role in _USABLE and not each.caveat for each in chain):
         evidence, first = reading.evidence, chain[0]
         ends = evidence.tree(first, first.left), evidence.tree(last, last.right)
-        whole = reading.relation(
-            replace(last, sign=replace(last.sign, text={"=": "=", "<=": r"\le", ">=": r"\ge"}[op])), ends, moving
-        )
+        sign = min(signs, key=len, default="=")  # One strict link makes the whole strict.
+        whole = reading.relation(replace(last, sign=replace(last.sign, text=sign)), ends, moving)
         yield Fact(whole, (*chain, *reading.unfolded))
 
 
 def settled(reading: Reading, facts: list[Fact]) -> list[Fact]:
     found: dict[n.Relation, Fact] = {}
+    strength = attrgetter("instance", "general", "borrowed")
     for fact in facts:
         relation = reading.shapes.settled(fact.relation)
-        if relation not in found or (fact.instance and not found[relation].instance):
+        if relation not in found or strength(fact) > strength(found[relation]):
             found[relation] = replace(fact, relation=relation)
     return list(found.values())

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 from rpsym.check.proving import attempt
 from rpsym.kernel.budget import Budget, Unsupported
 from rpsym.kernel.replay import Theorem
-from rpsym.links import gamma, linear, norms
+from rpsym.links import extrema, gamma, linear, norms
 from rpsym.links.abstraction import Abstraction
 from rpsym.links.exponents import merged
 from rpsym.links.means import Draws
@@ -21,22 +21,25 @@ from rpsym.links.premises import Fact
 from rpsym.links.ranges import aligned
 from rpsym.links.slopes import chained
 from rpsym.numeric.trials import run_trials
+from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.records.evidence import Evidence
 from rpsym.search.closed_form import is_closed, worked_lines
 from rpsym.search.prove import SECONDS
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import Function
 from rpsym.terms.nodes import Relation, Term
 from rpsym.terms.opaque import RANGE, Over, is_plain
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, map_children, walk
+from rpsym.terms.vocabulary import has_unknowns
 
 _ATTEMPT = 16_000
 _MATCH = 6_000
-_LINK = 60_000  # the work of all the attempts at one link
 _SCREEN = 30
 _MOST_LEMMAS = 8
 _OPEN = {"!=": "!=", "<": "<", "<=": "<", ">": ">", ">=": ">"}
+Given = list[tuple[Relation, Fact]]
 
 
 @dataclass(frozen=True)
@@ -47,27 +50,35 @@ class Proof:
     facts: tuple[Fact, ...] = ()
     conditions: tuple[Relation, ...] = ()
     evidence: Evidence = Evidence()  # noqa: RUF009 (frozen)
+    stated: tuple[Statement, ...] = ()
 
 
 @dataclass(frozen=True)
-class _Goal:
-    """A relation without opaque terms. Each hypothesis comes from a fact, or from none if it is a condition."""
+class Goal:
+    """A relation without opaque terms. Each hypothesis comes from a fact, or from none if it is a condition.
+
+    A condition that is `granted`, and the statements that make a function `regular`, count if the proof has it.
+    """
 
     claim: Relation
     hypotheses: dict[Relation, Fact | None]
     always: tuple[Relation, ...]
     conditions: tuple[Relation, ...]
+    work: int = _ATTEMPT
+    granted: Mapping[Relation, n.Node] = field(default_factory=dict)
+    regular: Mapping[Function, list[Statement]] = field(default_factory=dict)
 
 
 class Prover:
-    """`may_be_positive` says which atoms a condition may take to be positive."""
+    """`may_be_positive` says which atoms a condition may take to be positive. It has the work of some `attempts`."""
 
-    def __init__(self, seed: int, scale: float, may_be_positive: Callable[[Term], bool]) -> None:
+    def __init__(self, seed: int, scale: float, may_be_positive: Callable[[Term], bool], attempts: int) -> None:
         self._seed = seed
         self._scale = scale
         self._may_be_positive = may_be_positive
-        self._left = int(_LINK * scale)
+        self._left = int(attempts * _ATTEMPT * scale)
         self._failed: set[tuple[Relation, tuple[Relation, ...]]] = set()
+        self._used = 0
         self.exhausted = False
 
     def refill(self) -> None:
@@ -85,7 +96,8 @@ class Prover:
             return None
         budget = Budget(work, SECONDS * self._scale / 4)
         found = attempt(claim, hypotheses, budget)
-        self._left -= work - max(budget.left, 0)
+        self._used = work - max(budget.left, 0)
+        self._left -= self._used
         if found.theorem is None:
             self._failed.add((claim, tuple(hypotheses)))
             self.exhausted |= found.finding.exhausted
@@ -100,7 +112,17 @@ class Prover:
                     return proof
         return None
 
-    def _goals(self, relation: Relation, facts: Sequence[Fact], fixed: frozenset[Term]) -> Iterator[_Goal]:
+    def first(self, goals: Iterable[Goal]) -> Proof | None:
+        """The first of some goals that is proved. Each has its own work."""
+        left, proof = self._left, None
+        for goal in goals:
+            self._left = int(goal.work * self._scale)
+            if proof := self._prove(goal, check=True):
+                break
+        self._left = left
+        return proof
+
+    def _goals(self, relation: Relation, facts: Sequence[Fact], fixed: frozenset[Term]) -> Iterator[Goal]:
         draws = Draws(fixed)
         claim, needs = self._unnested(chained(gamma.lowered(draws(relation))))
         given = [(chained(gamma.lowered(draws(fact.relation))), fact) for fact in facts]
@@ -123,15 +145,12 @@ class Prover:
 
         return visit(claim), list(dict.fromkeys(needs))
 
-    def _forms(
-        self, claim: Relation, given: list[tuple[Relation, Fact]], relation: Relation, draws: Draws
-    ) -> Iterator[_Goal]:
+    def _forms(self, claim: Relation, given: Given, relation: Relation, draws: Draws) -> Iterator[Goal]:
         """The claim as it stands, and then at one point of each of its sums and means."""
-        facts = [fact for _, fact in given]
         with suppress(Unsupported):
             flat = linear.expanded(claim)
             if sum(isinstance(part, n.Apply) and part.function == "exp" for part in walk(flat)) > 1 and not given:
-                yield self._lowered(merged(flat), (), relation)
+                yield self._lowered(merged(flat), [], relation)
             yield self._lowered(claim, given, relation)
             if any(isinstance(part, Over) and part.label == RANGE for part in walk(flat)):
                 yield self._lowered(
@@ -139,13 +158,30 @@ class Prover:
                 )
             if any(isinstance(part, Over) and part.kind == "product" for part in walk(claim)):
                 claim = flat
+        yield from self._at_points(claim, given, relation, draws, [])
+        if found := extrema.attained(claim):
+            given = [(extrema.replaced(each, found), fact) for each, fact in given]
+            given += [
+                (substitute(each, dict(zip(own.extremum.variables, own.point, strict=True))), fact)
+                for own in found
+                for each, fact in given
+                if fact.general and not set(own.extremum.variables).isdisjoint(each.free)
+            ]
+            claim = extrema.replaced(claim, found)
+            yield self._lowered(claim, given, relation, list(extrema.comparisons(found)))
+            yield from self._at_points(claim, given, relation, draws, found)
+
+    def _at_points(
+        self, claim: Relation, given: Given, relation: Relation, draws: Draws, attained: list[extrema.Attained]
+    ) -> Iterator[Goal]:
+        facts, known = [fact for _, fact in given], list(extrema.comparisons(attained))
         for _ in range(3):
             if not isinstance(claim, n.Compare) or claim.op == "!=" or not (operators := linear.operators(claim)):
                 return
             over = operators[0]
             claim, point = linear.pointwise(claim, over)
             if over.kind == "mean":
-                given += [(chained(draws.at(fact.relation, over.label)), fact) for fact in facts]
+                given = [*given, *((chained(draws.at(fact.relation, over.label)), fact) for fact in facts)]
             else:
                 renamed = dict(zip(over.variables, point, strict=True))
                 general = [
@@ -154,9 +190,12 @@ class Prover:
                     if all(is_general_in(fact, x, over) for x in over.variables if x in each.free)
                 ]
                 given = [(substitute(each, renamed), fact) for each, fact in general]
-            yield self._lowered(claim, given, relation)
+            known += extrema.over_a_sum(attained, over, point)
+            yield self._lowered(claim, given, relation, known)
+            if not attained and (found := extrema.attained(claim)):
+                yield self._lowered(extrema.replaced(claim, found), given, relation, list(extrema.comparisons(found)))
 
-    def _lowered(self, claim: Relation, given: Sequence[tuple[Relation, Fact]], typed: Relation) -> _Goal:
+    def _lowered(self, claim: Relation, given: Given, typed: Relation, laws: Sequence[Relation] = ()) -> Goal:
         lower = Abstraction(lambda equation: self._attempt(equation, (), _MATCH))
         plain = lower(linear.expanded(claim))
         hypotheses: dict[Relation, Fact | None] = {lower(linear.expanded(each)): fact for each, fact in given}
@@ -168,14 +207,17 @@ class Prover:
         endless = [
             part
             for part in walk(typed)
-            if isinstance(part, Over) and (part.kind in ("mean", "integral") or r"\infty" in part.label)
+            if isinstance(part, Over)
+            and (part.kind in ("mean", "integral", *("sup", "inf") * bool(laws)) or r"\infty" in part.label)
         ]
-        known = []
+        known = [lower(linear.expanded(each)) for each in laws]
         if getattr(claim, "op", "=") != "=":
             found = norms.lemmas(
-                claim, lambda each: self._attempt(lower(linear.expanded(each)), (), _MATCH) is not None
+                claim,
+                [each for each, _ in given],
+                lambda each: self._attempt(lower(linear.expanded(each)), (), _MATCH) is not None,
             )
-            known = [lower(linear.expanded(each)) for each in islice(found, _MOST_LEMMAS)]
+            known += [lower(linear.expanded(each)) for each in islice(found, _MOST_LEMMAS)]
         # A power exists for every real exponent only if its base is positive.
         powers = [
             part
@@ -188,36 +230,39 @@ class Prover:
             if part.base.is_scalar and constant(part.base) is None and set(part.free) <= set(plain.free)
         ]
         conditions = (*lower.conditions, *bases, *(n.Property("exists", part) for part in endless))
-        return _Goal(plain, hypotheses, tuple(dict.fromkeys((*lower.facts, *known, *bases))), conditions)
+        return Goal(plain, hypotheses, tuple(dict.fromkeys((*known, *bases))), conditions)
 
-    def _prove(self, goal: _Goal, check: bool) -> Proof | None:
+    def _prove(self, goal: Goal, check: bool) -> Proof | None:
         facts = [each for each, fact in goal.hypotheses.items() if fact]
         signs = [each for each, fact in goal.hypotheses.items() if not fact]
-        if _fails(goal.claim, [*goal.always, *facts]):
+        if fails(goal.claim, [*goal.always, *facts]):
             return None
-        for hypotheses in ([facts] if not signs or getattr(goal.claim, "op", "") == "=" else []) + [
-            facts + signs
-        ] * bool(signs):
-            if theorem := self._theorem(goal.claim, [*goal.always, *hypotheses], _ATTEMPT):
+        for hypotheses in (
+            [facts] if not signs or (getattr(goal.claim, "op", "") == "=" and goal.work == _ATTEMPT) else []
+        ) + [facts + signs] * bool(signs):
+            if theorem := self._theorem(goal.claim, [*goal.always, *hypotheses], goal.work):
                 break
         else:
             return None
         # What is left of the work does not limit the trimming, so that a proof never lists more than it needs.
-        self._left += _ATTEMPT * 2
+        again = _MATCH if goal.work == _ATTEMPT else min(goal.work, _MATCH + 2 * self._used)
+        self._left += _ATTEMPT * 2 if goal.work == _ATTEMPT else again * (len(hypotheses) + 1)
         for spare in ([signs] if hypotheses != facts else []) + [[each] for each in reversed(hypotheses)]:
             fewer = [each for each in hypotheses if each not in spare]
-            if len(fewer) < len(hypotheses) and not _fails(goal.claim, [*goal.always, *fewer]):
-                found = self._theorem(goal.claim, [*goal.always, *fewer], _MATCH)
+            if len(fewer) < len(hypotheses) and not fails(goal.claim, [*goal.always, *fewer]):
+                found = self._theorem(goal.claim, [*goal.always, *fewer], again)
                 if found and (
                     len(found.statement.conditions) <= len(theorem.statement.conditions) or spare[0] in signs
                 ):
                     hypotheses, theorem = fewer, found
         evidence, conditions = Evidence(), theorem.statement.conditions
+        # Claims that make a number negative, though nothing says that it may be, are likely of different cases.
+        bounds = (fact for each in hypotheses if getattr(each, "op", "") != "=" and (fact := goal.hypotheses[each]))
+        claimed = any(source.role in CHECKED for fact in bounds for source in fact.sources)
+        tried = list(dict.fromkeys((*goal.always, *hypotheses, *(signs if claimed else ()))))
         if check:
             for effort in ("light", "full"):
-                evidence = run_trials(
-                    goal.claim, [*goal.always, *hypotheses], conditions=conditions, seed=self._seed, effort=effort
-                )
+                evidence = run_trials(goal.claim, tried, conditions=conditions, seed=self._seed, effort=effort)
                 if evidence.valid or not (hypotheses or conditions or goal.always):
                     break
             # Hypotheses that nothing meets prove nothing.
@@ -228,18 +273,17 @@ class Prover:
             ):
                 return None
         used = tuple(fact for each in hypotheses if (fact := goal.hypotheses[each]))
-        return Proof(
-            theorem,
-            used,
-            tuple(dict.fromkeys((*conditions, *(each for each in hypotheses if each in signs), *goal.conditions))),
-            evidence,
-        )
+        unknowns = set(walk(goal.claim, *hypotheses))
+        conditions += (*(each for each in hypotheses if each in signs), *goal.conditions)
+        conditions += tuple(each for each, x in goal.granted.items() if x in unknowns)
+        stated = tuple(each for f, statements in goal.regular.items() if f in unknowns for each in statements)
+        return Proof(theorem, used, tuple(dict.fromkeys(conditions)), evidence, stated)
 
 
 def _connected(claim: Relation, hypotheses: dict[Relation, Fact | None]) -> dict[Relation, Fact | None]:
     """The hypotheses that share a symbol with the claim, at once or through one other."""
 
-    def symbols(relation: Relation) -> set[n.Symbol | n.Index]:
+    def symbols(relation: Relation) -> set[n.Declared]:
         sizes = {size for x in relation.free if isinstance(x, n.Symbol) for size in x.shape}
         return set(relation.free) - sizes or set(relation.free)
 
@@ -248,9 +292,11 @@ def _connected(claim: Relation, hypotheses: dict[Relation, Fact | None]) -> dict
     return {each: fact for each, fact in hypotheses.items() if symbols(each) & near}
 
 
-def _fails(claim: Relation, hypotheses: Sequence[Relation]) -> bool:
+def fails(claim: Relation, hypotheses: Sequence[Relation]) -> bool:
     """Whether a random instance meets the hypotheses and not the claim, so that there is no proof to look for."""
     if not isinstance(claim, n.Compare) or any(getattr(each, "op", "=") == "=" for each in hypotheses):
+        return False
+    if any(map(has_unknowns, (claim, *hypotheses))):
         return False
     for model in Models(under_roots(claim)).defining(claim, tries=_SCREEN):
         with suppress(Undefined):

@@ -1,20 +1,25 @@
 """Sums over ranges of integers in one form, so that shifted, split and telescoping sums can cancel.
 
-Each sum is shifted until its least index has no number added, and its ends are peeled until they have none either. The
+Each sum runs forwards from 1. It is shifted until its least index has no number added, and its end is peeled until it
+has none either. The
 sums of i, of i^2 and of a geometric series are written out. A range is taken to be no shorter than empty.
 """
 
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import RANGE, Call, Over
+from rpsym.terms.opaque import BOUND, RANGE, SLOT, Call, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import N, constant, map_children, walk
 
 _MOST_PEELED = 4
+_UNLIMITED = rf"\sum_{BOUND}"
+_OMITTING = re.compile(rf"\\sum_\{{{BOUND}\\ne([a-z{SLOT}])\}}")
 
 
 def aligned(formula: N) -> N:
@@ -23,7 +28,7 @@ def aligned(formula: N) -> N:
         part = part if isinstance(part, n.Symbol) else map_children(part, visit)
         if isinstance(part, Over) and part.kind == "sum" and part.label == RANGE:
             closed = _closed(part)
-            return _peeled(_shifted(part)) if closed is None else closed
+            return _from_one(_shifted(_forwards(part))) if closed is None else closed
         return part
 
     result: N = visit(formula)  # type: ignore[assignment]
@@ -36,11 +41,15 @@ def parted(term: Term) -> tuple[list[Term], Fraction]:
         return [], value
     if isinstance(term, n.Neg):
         terms, value = parted(term.arg)
-        return list(map(n.Neg, terms)), -value
+        return [each.arg if isinstance(each, n.Neg) else n.Neg(each) for each in terms], -value
     if not isinstance(term, n.Add):
         return [term], Fraction(0)
     parts = list(map(parted, term.terms))
-    return [each for terms, _ in parts for each in terms], sum((value for _, value in parts), Fraction(0))
+    kept: list[Term] = []
+    for each in (each for terms, _ in parts for each in terms):
+        opposite = each.arg if isinstance(each, n.Neg) else n.Neg(each)
+        kept.remove(opposite) if opposite in kept else kept.append(each)
+    return kept, sum((value for _, value in parts), Fraction(0))
 
 
 def plus(term: Term, number: Fraction | int) -> Term:
@@ -51,6 +60,55 @@ def plus(term: Term, number: Fraction | int) -> Term:
 
 def _at(total: Over, point: Term) -> Term:
     return substitute(total.body, {total.variables[0]: point})
+
+
+def _forwards(total: Over) -> Over:
+    """A sum that has its index only as in n - i is read backwards."""
+    i, (low, high) = total.variables[0], total.limits
+    sums = [part for part in walk(total.body) if isinstance(part, n.Add) and n.Neg(i) in part.terms]
+    if not sums or i in _without(total.body, sums).free:
+        return total
+    top = n.Add((*(each for each in sums[0].terms if each != n.Neg(i)), n.as_term(0)))
+    if i in top.free or not n.is_integer(top):
+        return total
+    body = _without(total.body, sums[:1], i)
+    if i in _without(total.body, sums[:1]).free:
+        body = _at(total, top - i)
+    return replace(total, limits=(plus(top - high, 0), plus(top - low, 0)), body=body)
+
+
+def _without(term: Term, parts: Sequence[Term], new: Term | None = None) -> Term:
+    if term in parts:
+        return n.as_term(1) if new is None else new
+    return term if isinstance(term, n.Symbol) else map_children(term, lambda child: _without(child, parts, new))
+
+
+def _from_one(total: Over) -> Term:
+    low, high = total.limits
+    if all(isinstance(each, n.Neg) for each in parted(low)[0]):
+        return _peeled(total)
+    whole, before = (_peeled(replace(total, limits=(n.as_term(1), end))) for end in (high, plus(low, -1)))
+    return whole - before
+
+
+def omissions(link: n.Relation) -> Iterator[n.Compare]:
+    """A sum over j != i lacks one term of the link's other sum over j."""
+    sums = [part for part in walk(link) if isinstance(part, Over) and part.kind == "sum" and len(part.variables) == 1]
+    for total in sums:
+        found = _OMITTING.fullmatch(total.label.replace(" ", ""))
+        name, j = (
+            total.limits[0].name if total.limits and isinstance(total.limits[0], n.Symbol) else "",
+            total.variables[0],
+        )
+        wholes = {(x.label, x.limits) for x in sums if x.label in (RANGE, _UNLIMITED) and x.variables[0].name == j.name}
+        omitted = [
+            x for x in (*total.limits, *link.free) if found and isinstance(x, n.Symbol) and x.name in (found[1], name)
+        ]
+        if omitted and len(wholes) == 1 and not hides(total.body, j.name):
+            ((label, limits),) = wholes
+            ends_plainly = not limits or (isinstance(limits[1], n.Symbol) and limits[1].name != omitted[0].name)
+            if ends_plainly and (not limits or constant(limits[0]) in (0, 1)):
+                yield n.Compare("=", total, replace(total, label=label, limits=limits) - _at(total, omitted[0]))
 
 
 def _shifted(total: Over) -> Over:

@@ -2,6 +2,7 @@
 
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import INTERVAL, Call, Over
 from rpsym.terms.traversal import constant
 
@@ -20,8 +21,10 @@ def sign_flags(term: Term) -> list[str]:
 
 def _is_nonnegative(term: Term) -> bool:
     match term:
-        case n.Number():
+        case n.Number() | n.Pi() | Notation("l1" | "sup" | "sigmoid"):
             return True
+        case Notation("maximum", parts):
+            return any(map(_is_nonnegative, parts))
         case n.Apply():
             return term.operator.values == "nonnegative"
         case n.Symbol(flags=flags) | Call(flags=flags):

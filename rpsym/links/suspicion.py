@@ -14,14 +14,16 @@ from itertools import chain, islice
 
 import numpy as np
 
+from rpsym.links.chances import is_density
 from rpsym.links.edits import Edit, edits, places, rescaled
-from rpsym.links.means import atoms
+from rpsym.links.means import atoms, written
 from rpsym.links.model import Model, Models, Undefined
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import Call, Over
 from rpsym.terms.traversal import constant, walk
 
@@ -69,12 +71,16 @@ def mends(link: n.Compare, views: Sequence[View], models: Models) -> Iterator[Me
                 work += model.work + 10
                 if (
                     agrees
-                    and (constant(seen.rhs) == 0 or model.value(seen.lhs).any())
+                    and (any(map(_is_zero, (seen.lhs, seen.rhs))) or model.value(seen.lhs).any())
                     and models.is_identity(seen, view.fixed)
                 ):
                     yield Mend(edit, mended, view)
             if work > _MOST_WORK:
                 break
+
+
+def _is_zero(side: Term) -> bool:
+    return isinstance(side, n.Zeros) or constant(side) == 0
 
 
 def _coefficients(link: n.Compare, view: View, model: Model) -> Iterator[Edit]:
@@ -115,10 +121,10 @@ def _bag(term: Term) -> list[str]:
             return [name]
         case Call(name, args):
             return sorted([name, *(each for arg in args for each in _bag(arg))])
-        case Over(body=body):
-            return sorted([term.kind, *_bag(body)])
-    own = [term.function] if isinstance(term, n.Apply) else []
-    return sorted([*own, *(each for child in term.children if isinstance(child, Term) for each in _bag(child))])
+        case Over(kind, _, limits, body=body):
+            return [f"{kind} {[_bag(each) for each in limits]} {_bag(body)}"]
+    own = [term.function] if isinstance(term, n.Apply) else [term.kind] if isinstance(term, Notation) else []
+    return sorted([*own, *(each for child in written(term) if isinstance(child, Term) for each in _bag(child))])
 
 
 def size(term: n.Node) -> int:
@@ -129,7 +135,7 @@ def size(term: n.Node) -> int:
         return 1
     return max(
         sum(
-            map(size, term.args if isinstance(term, Call) else [term.body] if isinstance(term, Over) else term.children)
+            map(size, term.args if isinstance(term, Call) else [term.body] if isinstance(term, Over) else written(term))
         ),
         1,
     )
@@ -140,7 +146,7 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     edit, view = mend.edit, mend.view
     copy = is_copy(mend.link) and not view.facts
     whole = edit.place.role in ("lhs", "rhs")
-    if max(size(link), size(view.seen(link))) < 5:
+    if max(size(link), size(view.seen(link))) + sum(isinstance(part, Over) for part in walk(link)) // 2 < 5:
         return False
     if link.op != "=" and not _fails(
         view.seen(link), view.fixed, models, often=copy or edit.kind not in ("sign", "number")
@@ -155,7 +161,8 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     quoted = not view.is_meant and not view.solves and is_copy(view.seen(mend.link))
     if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
         return False
-    averaged = not edit.place.under.isdisjoint(("mean", "integral"))
+    # Under a mean, one name may do for another with the same law. That is seldom so of x_t and x_{t-1}.
+    averaged = not edit.place.under.isdisjoint(("mean", "integral")) and not _is_shift(edit)
     if edit.kind == "letter" and (whole or link.op != "=" or averaged or not _is_misspelt(edit)):
         return False
     # An integral or the value of a function may be known to be 1.
@@ -175,13 +182,18 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     return before == after
 
 
+def _is_shift(edit: Edit) -> bool:
+    return edit.place.role == "index" and isinstance(edit.new, n.Add) and edit.new.terms[0] == edit.place.term
+
+
 def _is_misspelt(edit: Edit) -> bool:
     """Whether one short name stands for another. A name without its label may be short for the name with it."""
     old, new = str(edit.place.term), str(edit.new)
     if old == new or new.startswith(old + "_") or old.startswith(new + "_"):
         return False
     calls = [each for each in (edit.place.term, edit.new) if isinstance(each, Call) and not each.is_member]
-    return not calls or (len(calls) == 2 and calls[0].name == calls[1].name and _bag(calls[0]) == _bag(calls[1]))
+    alike = len(calls) == 2 and calls[0].name == calls[1].name
+    return not calls or (alike and (_bag(calls[0]) == _bag(calls[1]) or is_density(calls[0])))
 
 
 def _family(atom: Term) -> str:

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rpsym.certificates.proofs import flattened
 from rpsym.check.verdicts import Checker
-from rpsym.links import caveats, clashes, effort, wording
+from rpsym.links import caveats, clashes, effort, meanings, needs, wording
 from rpsym.links.case import Case, Found
+from rpsym.links.diagnosis import diagnosis
 from rpsym.paper.claims.shapes import Clash
 from rpsym.paper.claims.steps import Paper, Read
+from rpsym.paper.facts.regularity import APPEAL
 from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import CHECKED, Statement
+from rpsym.paper.facts.statement import CHECKED, Setting, Statement
 from rpsym.records.document import Step
 from rpsym.records.reasons import Reason
 from rpsym.records.results import Premise, StepResult, Verdict
@@ -26,10 +29,13 @@ _MOST_OF_PROOF = 40
 
 @dataclass(frozen=True)
 class _Outcome:
-    """A result, and all the claims that it rests on, however indirectly."""
+    """A result, and all the claims that it rests on, however indirectly. `formulas` are those that a proof read."""
 
     result: StepResult
     rests: frozenset[Statement] = field(default_factory=frozenset)
+    formulas: frozenset[Setting] = field(default_factory=frozenset)
+    borrows: bool = False
+    clashes: bool = False
 
     @property
     def stands(self) -> bool:
@@ -80,10 +86,11 @@ class LinkChecker:
         if link not in self._outcomes:
             self._begin()
             try:
-                with effort.allowed(effort.WORK * self._budget):
-                    self._outcomes[link] = self._judge(paper, Scope(paper.facts, link))
+                self._outcomes[link] = self._under_each_meaning(paper, link, (), self._judge)
             except effort.Spent:
-                self._outcomes[link] = _Outcome(StepResult(_BLANK, "unknown", (Reason("budget", link.span),)))
+                self._outcomes[link] = _Outcome(
+                    StepResult(_BLANK, "unknown", (Reason("budget", link.span, remedy=needs.remedy(link)),))
+                )
             except Exception as error:  # One link's trouble must not cost the verdicts on the others.
                 reason = Reason("internal-error", link.span, f"{type(error).__name__}: {error}")
                 self._outcomes[link] = _Outcome(StepResult(_BLANK, "unknown", (reason,)))
@@ -93,17 +100,51 @@ class LinkChecker:
     def _by_its_proof(self, paper: Paper, link: Statement) -> _Outcome | None:
         """A theorem comes before its proof, whose links never use it. Other links never see this outcome."""
         later = paper.facts.proofs.get(link.setting.block, [])[-_MOST_OF_PROOF:]
-        with suppress(InputError, effort.Spent), effort.allowed(effort.WORK * self._budget):
-            case = self._case(paper, Scope(paper.facts, link, later))
-            return self._decided(paper, case, found) if later and (found := case.proof()) else None
+
+        def judge(paper: Paper, scope: Scope) -> _Outcome:
+            case = self._case(paper, scope)
+            return (
+                self._decided(paper, case, found)
+                if (found := case.proof())
+                else _Outcome(StepResult(_BLANK, "unknown"))
+            )
+
+        with suppress(InputError, effort.Spent):
+            if later and (outcome := self._under_each_meaning(paper, link, later, judge)).result.verdict in DECIDED:
+                return outcome
         return None
+
+    def _under_each_meaning(
+        self, paper: Paper, link: Statement, later: Sequence[Statement], judge: Callable[[Paper, Scope], _Outcome]
+    ) -> _Outcome:
+        def judged(scope: Scope) -> _Outcome:
+            self._begin()
+            with effort.allowed(effort.WORK * self._budget):
+                return judge(paper, scope)
+
+        outcome = judged(scope := Scope(paper.facts, link, later))
+        formulas, decided = outcome.formulas | {link.setting}, outcome.result.verdict in DECIDED
+        symbols = (*outcome.result.symbols, *meanings.readings(scope, formulas))
+        others = meanings.others(scope, formulas if decided else None) if decided or not outcome.stands else []
+        for each in others:
+            other = judged(again := Scope(paper.facts, link, later, each))
+            if other.clashes and outcome.result.suspicion and not outcome.clashes:
+                continue
+            # A second proof may use further notation, whose other meanings have not been tried.
+            untried = any(more.keys() - each.keys() for more in meanings.others(again, other.formulas))
+            agrees = other.result.verdict in DECIDED and not untried if decided else not other.stands
+            if not agrees or len(others) > meanings.MOST:
+                reason = Reason("opaque", link.span, wording.depends(meanings.worded(each), decided))
+                return _Outcome(StepResult(_BLANK, "unknown", (reason,), symbols=symbols))
+            outcome = _both(outcome, other)
+        return replace(outcome, result=replace(outcome.result, symbols=symbols))
 
     def _case(self, paper: Paper, scope: Scope) -> Case:
         return Case(paper, scope, self._seed, self._budget, lambda statements: self._unusable(paper, scope, statements))
 
     def _judge(self, paper: Paper, scope: Scope) -> _Outcome:
         link, plain = scope.link, None
-        if step := paper.declared.get(link.number):
+        if step := paper.declared_step(scope):
             plain = self._plain.check(step, paper.lemmas_after(step))
             if plain.verdict in DECIDED and (outcome := self._as_declared(paper, scope, plain)):
                 return outcome
@@ -112,25 +153,45 @@ class LinkChecker:
         except InputError as error:
             clash = clashes.mended(paper, scope, error) if isinstance(error, Clash) else ""
             return _Outcome(
-                StepResult(_BLANK, "unknown", (Reason("not-read", link.span, error.message),), suspicion=clash)
+                StepResult(_BLANK, "unknown", (needs.unread(link, error.message),), suspicion=clash),
+                clashes=isinstance(error, Clash),
             )
         if found := case.proof():
             return self._decided(paper, case, found)
-        return _Outcome(replace(self._undecided(paper, case, link, plain), symbols=case.symbols()))
+        result = StepResult(_BLANK, "unknown", (needs.reason(case),), symbols=case.symbols())
+        with suppress(effort.Spent):
+            result = replace(self._undecided(paper, case, step, plain), symbols=result.symbols)
+        # What looks like a slip is not explained away by a statement that may not be in force.
+        is_open = result.verdict == "unknown" and not result.suspicion
+        return (self._by_borrowing(paper, case, result) if is_open else None) or _Outcome(result)
 
-    def _undecided(self, paper: Paper, case: Case, link: Statement, plain: StepResult | None) -> StepResult:
+    def _by_borrowing(self, paper: Paper, first: Case, unknown: StepResult) -> _Outcome | None:
+        scope = first.scope
+        with suppress(InputError, effort.Spent), effort.allowed(effort.WORK * self._budget * 0.8):
+            unsound = partial(self._unsound, paper, scope)
+            case = Case(paper, scope.widened(), self._seed, self._budget, unsound, first)
+            if found := case.proof():
+                doubtful = [each for each in found.sources if each.quality and not scope.holds(each)]
+                doubtful += [each for each in found.sources if not self._is_in_force(paper, scope, each)]
+                return self._decided(paper, case, replace(found, borrowed=(*found.borrowed, *doubtful)))
+            if suspicion := None if first.holds else diagnosis(case):
+                return _Outcome(replace(unknown, suspicion=suspicion.text, premises=_premises(suspicion.sources)))
+        return None
+
+    def _undecided(self, paper: Paper, case: Case, step: Step | None, plain: StepResult | None) -> StepResult:
         """A link without a proof may be refuted, or suspect."""
-        unknown, unheard = StepResult(_BLANK, "unknown", (case.obstacle(),)), ""
+        link = case.scope.link
+        unknown, unheard = StepResult(_BLANK, "unknown", (needs.reason(case),)), ""
         if plain is not None and plain.verdict not in (*DECIDED, "refuted") and not plain.suspicion:
             result = plain
         elif case.exact is not None and (plain is not None or case.fails()):
-            result, unheard = self._refutation(paper, case.exact, paper.declared.get(link.number), unknown)
+            result, unheard = self._refutation(paper, case.exact, step, unknown)
         else:
             result = unknown
         refuted = result.verdict == "refuted"
         if result.verdict == "supported" or result.suspicion or (refuted and not (unheard or link.otherwise)):
             return result
-        suspicion = case.suspicion()
+        suspicion = diagnosis(case)
         # No hypothesis explains a near miss of an identity.
         if refuted and suspicion and (not unheard or (suspicion.is_firm and plain is not None)):
             return result
@@ -157,7 +218,7 @@ class LinkChecker:
                 unknown, reasons=(Reason("unclear-context", step.span, str(doubt)),)
             ) if step else unknown, ""
         step = step or Step("", read.reading.shapes.settled(read.relation), **read.reading.scope.link.span._asdict())
-        more = tuple(each for each in stated.relations if each not in step.hypotheses)
+        more = tuple(each for each in (*step.unassumed, *stated.relations) if each not in step.hypotheses)
         result = self._plain.check(replace(step, unassumed=more, rivals=paper.rivals(read), earlier=(), position=0))
         return result if result.verdict in ("refuted", "unknown") else unknown, stated.unheard
 
@@ -173,45 +234,70 @@ class LinkChecker:
             each for each in sources if each.role in CHECKED and self._outcome(paper, each).result.verdict != "proved"
         ]
         verdict: Verdict = "cited" if unproved else plain.verdict
-        return _Outcome(
-            replace(plain, verdict=verdict, premises=premises, symbols=read.reading.symbols.readings(read.relation))
+        result = replace(
+            plain, verdict=verdict, premises=premises, symbols=read.reading.symbols.readings(read.relation)
         )
+        return _Outcome(result, formulas=frozenset(each.setting for each in sources))
 
     def _decided(self, paper: Paper, case: Case, found: Found) -> _Outcome:
-        claims = {each: self._outcome(paper, each) for each in found.sources if each.role in CHECKED}
+        found = replace(found, borrowed=(*found.borrowed, *(each for each in found.sources if each.cue == APPEAL)))
+        claims = {each: self._outcome(paper, each) for each in found.sources if case.awaits(each)}
         conditions = [*found.conditions, *(each for outcome in claims.values() for each in outcome.result.conditions)]
         elsewhere = [
             each for each, outcome in claims.items() if outcome.result.verdict not in ("proved", "conditional")
         ]
-        verdict: Verdict = "cited" if elsewhere else "conditional" if conditions else "proved"
+        verdict: Verdict = "cited" if elsewhere or found.borrowed else "conditional" if conditions else "proved"
+        sources = {each: wording.source(each) for each in elsewhere} | {x: wording.borrowed(x) for x in found.borrowed}
         result = StepResult(
             _BLANK,
             verdict,
             conditions=tuple(dict.fromkeys(conditions)),
             evidence=found.evidence,
-            sources=tuple(wording.source(each) for each in elsewhere),
+            sources=tuple(dict.fromkeys(sources.values())),
             satisfiable=bool(found.evidence.satisfying) or None,
             premises=_premises(found.sources),
             symbols=case.symbols(),
             proofs=flattened(found.theorem, "core of a link") if self._certify else (),
         )
-        return _Outcome(result, frozenset(claims).union(*(outcome.rests for outcome in claims.values())))
+        rests = frozenset(claims).union(*(outcome.rests for outcome in claims.values()))
+        borrows = bool(found.borrowed) or any(outcome.borrows for outcome in claims.values())
+        return _Outcome(result, rests, frozenset(each.setting for each in found.sources), borrows)
 
     def _unusable(self, paper: Paper, scope: Scope, statements: Iterable[Statement]) -> Statement | None:
         """The first statement that the link may not rest on."""
         for statement in statements:
-            if not scope.allows(statement) or any(
-                self._outcome(paper, each).result.verdict not in DECIDED for each in scope.restatements(statement)
-            ):
+            if not self._is_in_force(paper, scope, statement) or self._unsound(paper, scope, [statement]):
                 return statement
-            if statement.role in CHECKED:
-                outcome = self._outcome(paper, statement)
-                circular = any(
-                    each.setting.block in scope.theorems or each is scope.link for each in (statement, *outcome.rests)
-                )
-                if circular or not outcome.stands:
-                    return statement
         return None
+
+    def _is_in_force(self, paper: Paper, scope: Scope, statement: Statement) -> bool:
+        restated = (self._outcome(paper, each) for each in scope.restatements(statement))
+        return scope.allows(statement) and all(x.result.verdict in DECIDED and not x.borrows for x in restated)
+
+    def _unsound(self, paper: Paper, scope: Scope, statements: Iterable[Statement]) -> Statement | None:
+        """The first claim that is refuted or suspect, or that rests on the link or on its theorem."""
+        for claim in (each for each in statements if each.role in CHECKED and scope.precedes(each)):
+            outcome = self._outcome(paper, claim)
+            rests = (claim, *outcome.rests)
+            if not outcome.stands or any(each.setting.block in scope.theorems or each is scope.link for each in rests):
+                return claim
+        return None
+
+
+def _both(a: _Outcome, b: _Outcome) -> _Outcome:
+    """The weaker of two outcomes that agree, with all that either proof needs."""
+    one, other = a.result, b.result
+    if one.verdict not in DECIDED:
+        return b if one.verdict == "refuted" != other.verdict else a
+    result = replace(
+        one,
+        verdict=max(one.verdict, other.verdict, key=DECIDED.index),
+        conditions=tuple({str(each): each for each in (*one.conditions, *other.conditions)}.values()),
+        sources=tuple(dict.fromkeys((*one.sources, *other.sources))),
+        premises=tuple(dict.fromkeys((*one.premises, *other.premises))),
+        proofs=(*one.proofs, *other.proofs),
+    )
+    return _Outcome(result, a.rests | b.rests, a.formulas | b.formulas, a.borrows or b.borrows)
 
 
 def _premises(statements: Sequence[Statement]) -> tuple[Premise, ...]:

@@ -47,12 +47,26 @@ def _value(value: Value) -> str:
     return rows if len(value) == len(value[0]) == 1 else f"[{rows}]"
 
 
-def opposite(conditions: Sequence[n.Relation]) -> str:
+def opposite(conditions: Sequence[n.Relation], has_premises: bool) -> str:
     where = " and ".join(str(each) for each in conditions if isinstance(each, n.Compare))
-    return (
-        f"the opposite inequality holds {f'if {where}' if where else 'always'}. Turning the sign round would mend it."
-    )
+    how = "follows from what the paper states" if has_premises else "holds" if where else "holds always"
+    return f"the opposite inequality {how}{f' if {where}' if where else ''}. Turning the sign round would mend it."
+
+
+def depends(meanings: str, decided: bool) -> str:
+    outcome = "follows under one reading, but was not proved" if decided else "fails under one reading, but may hold"
+    return f"it {outcome} with {meanings}. Say in the paper which is meant."
 
 
 def source(statement: Statement) -> str:
     return f"the paper's own claim at line {statement.place.line}"
+
+
+def borrowed(statement: Statement) -> str:
+    return f"the paper's statement at line {statement.place.line}, taken to hold here"
+
+
+APART = (
+    "its two sides are formulas in the same quantities, and they differed in every instance that was tried. "
+    "Check the algebra. If a fact ties those quantities together, state it with `% rpsym assume`."
+)

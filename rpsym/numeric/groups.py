@@ -42,6 +42,6 @@ def choices(formula: Node) -> set[object]:
     for part in walk(formula):
         if isinstance(part, Symbol) and part.law and part.law.kind == "iid":
             ties.add(part)
-        elif isinstance(part, Apply) and part.function in ("eigenvalues", "eigenvectors"):
+        elif isinstance(part, Apply) and part.operator.kind == "arbitrary":
             ties.add("eigh")
     return ties

@@ -1,17 +1,25 @@
 """The numeric check of a statement: the hunt proposes a failure, and only the verifier makes it a counterexample."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Literal
 
-from rpsym.numeric.evaluate.problem import Problem
+from rpsym.numeric.arithmetic.limits import Work
+from rpsym.numeric.concrete.design import NotConcrete
+from rpsym.numeric.concrete.display import told
+from rpsym.numeric.concrete.statement import Concrete, without_for_all
+from rpsym.numeric.evaluate.problem import Outcome, Problem
 from rpsym.numeric.examples import example
 from rpsym.numeric.groups import Group, separated
-from rpsym.numeric.hunt.attempts import hunt
+from rpsym.numeric.hunt.attempts import DESIGNED, EFFORTS, ENOUGH, Effort, hunt
+from rpsym.numeric.hunt.designs import designs, is_plain
 from rpsym.numeric.verify import confirmed
-from rpsym.records.evidence import Evidence
-from rpsym.terms.nodes import Compare, Relation, Symbol, as_term
+from rpsym.records.evidence import Counterexample, Evidence
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Compare, Property, Relation, Symbol, as_term
+from rpsym.terms.vocabulary import has_unknowns
 
 # A counterexample to this is an instance of the hypotheses.
 FALSEHOOD = Compare("<", as_term(1), as_term(0))
@@ -43,16 +51,68 @@ def _instance_of(group: Group, seed: int) -> Evidence:
 
 
 def _evidence(relation: Relation, group: Group, conditions: tuple[Relation, ...], seed: int, effort: str) -> Evidence:
-    statement = relation, group.hypotheses, conditions, group.declared
-    evidence, failure = hunt(Problem(*statement), seed, effort)
+    if any(map(has_unknowns, (relation, *group.hypotheses, *conditions))):
+        return _in_designs(without_for_all(relation), group, conditions, seed, effort)
+    return _tried(
+        partial(Problem, relation, group.hypotheses, conditions, group.declared), seed, EFFORTS[effort], example
+    )
+
+
+def _tried(
+    problem: Callable[[], Problem],
+    seed: int,
+    effort: Effort,
+    tell: Callable[[Problem, Outcome], Counterexample],
+    meter: Work | None = None,
+) -> Evidence:
+    """The verifier gets a problem of its own, which the hunt has never seen."""
+    evidence, failure = hunt(problem(), seed, effort, meter)
     evidence = replace(evidence, counterexample=None)
     if failure is None:
         return evidence
-    problem = Problem(*statement)
-    if not failure.run.doubt and (certain := confirmed(problem, failure.instance, failure.run.cells)):
-        return replace(evidence, counterexample=example(problem, certain))
+    own = problem()
+    if not failure.run.doubt and (certain := confirmed(own, failure.instance, failure.run.cells)):
+        return replace(evidence, counterexample=tell(own, certain))
     doubt = failure.run.doubt or "it could not be confirmed in exact or enclosing arithmetic"
-    return replace(evidence, suspect=example(problem, failure), doubt=doubt)
+    return replace(evidence, suspect=tell(own, failure), doubt=doubt)
+
+
+def _in_designs(relation: Relation, group: Group, conditions: tuple[Relation, ...], seed: int, effort: str) -> Evidence:
+    """A few trials with each of many forms for the functions, sequences and laws."""
+    given, total = (*group.hypotheses, *conditions), Evidence()
+    plain, plan = is_plain((relation, *given)), DESIGNED[effort]
+    meter = Work(plan.work)
+    for number, design in enumerate(islice(designs(relation, given, seed), 1 if plain else plan.most)):
+        if (number >= plan.least and total.valid >= plan.valid) or meter.spent > meter.limit:
+            break
+        try:
+            concrete = Concrete(relation, group.hypotheses, conditions, group.declared, design)
+        except (NotConcrete, InputError) as error:
+            total = replace(total, reason=total.reason or str(error))
+            continue
+
+        def tell(problem: Problem, outcome: Outcome, concrete: Concrete = concrete) -> Counterexample:
+            return told(concrete, outcome, example(problem, outcome))
+
+        each = _tried(concrete.problem, design.seed, EFFORTS[effort] if plain else plan.effort, tell, meter)
+        total = _summed(total, each)
+        if each.counterexample:
+            break
+    if isinstance(relation, Property) and relation.kind == "exists":
+        return replace(
+            total, close=total.valid, closeness="the laws and functions tried are too tame to show that it exists"
+        )
+    return total
+
+
+def _summed(a: Evidence, b: Evidence) -> Evidence:
+    counts = {name: getattr(a, name) + getattr(b, name) for name in ("satisfying", "valid", "undefined", "close")}
+    firsts = {name: getattr(a, name) or getattr(b, name) for name in ("undefined_at", "suspect", "doubt", "closeness")}
+    both = Evidence(
+        **counts, **firsts, methods=tuple(dict.fromkeys((*a.methods, *b.methods))), reason=b.reason or a.reason
+    )
+    both = replace(both, reason="") if both.valid >= ENOUGH else both
+    return replace(both, counterexample=b.counterexample, suspect=None, doubt="") if b.counterexample else both
 
 
 def _joined(evidence: Evidence, instance: Evidence, hypotheses: Sequence[Relation]) -> Evidence:
@@ -66,5 +126,7 @@ def _joined(evidence: Evidence, instance: Evidence, hypotheses: Sequence[Relatio
         return evidence
     if values:
         notes = tuple(dict.fromkeys((*found.notes, *values.notes)))
-        found = replace(found, values=(*found.values, *values.values), notes=notes)
+        found = replace(
+            found, values=(*found.values, *values.values), notes=notes, functions=(*found.functions, *values.functions)
+        )
     return replace(evidence, counterexample=None if doubt else found, suspect=found if doubt else None, doubt=doubt)

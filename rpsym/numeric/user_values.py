@@ -15,11 +15,14 @@ from rpsym.numeric.arithmetic import kinds, matrices, scalars
 from rpsym.numeric.arithmetic.intervals import precision_of
 from rpsym.numeric.arithmetic.limits import Exhausted, NoValue, Undecided, Undefined, Work
 from rpsym.numeric.arithmetic.matrices import Matrix
+from rpsym.numeric.arithmetic.spaces import size_at
 from rpsym.numeric.evaluate.evaluator import Evaluator
 from rpsym.numeric.evaluate.scope import Run
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import Function
 from rpsym.terms.numbers import binary, exact
+from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import walk
 
 MAX_DIGITS = 10_000
@@ -74,6 +77,10 @@ def _check_complete(term: n.Term, given: dict[Any, Matrix]) -> None:
         inside = {x for child in node.children for x in needed(child)} | {node}
         return inside.intersection(node.free)
 
+    if unknowns := [str(x) for x in term.free if isinstance(x, Function)]:
+        raise InputError(
+            f"evaluate() has no value for {unknowns[0]}, which has no definition. Put a symbol in its place."
+        )
     # What occurs only inside a name that has been given a value needs none.
     missing = needed(term) if any(isinstance(key, n.Defined) for key in given) else set(term.free) - set(given)
     if names := [str(x) for x in term.free if x in missing]:
@@ -87,22 +94,46 @@ def _given(values: Mapping[Any, Any]) -> dict[Any, Matrix]:
         if not isinstance(key, n.Symbol | n.Index | n.Defined):
             raise InputError(f"the keys of the values are declared symbols, and {key!r} is not one.")
         given[key] = _matrix(key, value)
-    for key, a in list(given.items()):
-        if isinstance(key, n.Index):
-            continue
-        for side, size in zip(key.shape, (len(a), len(a[0])), strict=True):
-            wanted = side if isinstance(side, int) else given.setdefault(side, [[size]])[0][0]
-            if wanted != size:
-                known = "" if isinstance(side, int) else f" with {side} = {wanted}"
-                raise InputError(f"{n.described(key)}{known} cannot take a value that is {len(a)} x {len(a[0])}.")
+    for key in (key for key in given if isinstance(key, n.Symbol) and "dimension" in key.flags):
+        _check_shape(key, given)
+        admitted(key, given[key])
+    shaped = [key for key in given if not isinstance(key, n.Index)]
+    _read_dimensions(shaped, given)
+    for key in shaped:
+        _check_shape(key, given)
         if isinstance(key, n.Symbol):
-            given[key] = admitted(key, a)
+            given[key] = admitted(key, given[key])
     for key, a in given.items():
         if isinstance(key, n.Index):
-            last = key.dim if isinstance(key.dim, int) else given.get(key.dim, [[math.inf]])[0][0]
+            last = math.inf if _unknown(key.dim, given) else size_at(key.dim, given)
             if (len(a), len(a[0])) != (1, 1) or not isinstance(a[0][0], int) or not 1 <= a[0][0] <= last:
                 raise InputError(f"the index {key} takes an integer from 1 to {key.dim}.")
     return given
+
+
+def _unknown(size: n.Dim, given: dict[Any, Matrix]) -> list[n.Symbol]:
+    return [x for x in dimensions(size) if x not in given]
+
+
+def _sides(key: n.Term, given: dict[Any, Matrix]) -> list[tuple[n.Dim, int]]:
+    return list(zip(key.shape, (len(given[key]), len(given[key][0])), strict=True))
+
+
+def _read_dimensions(keys: list[n.Term], given: dict[Any, Matrix]) -> None:
+    """Add each dimension that is the last unknown in some side. If no value fits, the shapes will be refused."""
+    sides = sorted((each for key in keys for each in _sides(key, given)), key=lambda each: n.as_term(each[0]).size)
+    while found := next(((side, size) for side, size in sides if len(_unknown(side, given)) == 1), None):
+        side, size = found
+        (x,) = _unknown(side, given)
+        given[x] = next([[k]] for k in range(1, size + 1) if size_at(side, given | {x: [[k]]}) >= size)
+
+
+def _check_shape(key: n.Term, given: dict[Any, Matrix]) -> None:
+    a = given[key]
+    for side, size in _sides(key, given):
+        if not _unknown(side, given) and (wanted := size_at(side, given)) != size:
+            known = "" if isinstance(side, int) else f" with {side} = {wanted}"
+            raise InputError(f"{n.described(key)}{known} cannot take a value that is {len(a)} x {len(a[0])}.")
 
 
 def _matrix(key: n.Symbol | n.Index | n.Defined, value: Any) -> Matrix:

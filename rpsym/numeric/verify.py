@@ -51,7 +51,7 @@ def confirmed(problem: Problem, candidate: Instance, cells: int = 0) -> Outcome 
 
 def _is_value(symbol: Symbol, values: dict[Symbol, Matrix]) -> bool:
     """Whether the symbol has exact or enclosed entries, in its shape."""
-    rows, columns = (side if isinstance(side, int) else values[side][0][0] for side in symbol.shape)
+    rows, columns = (spaces.size_at(side, values) for side in symbol.shape)
     a = values[symbol]
     return len(a) == rows and all(len(row) == columns for row in a) and all(map(_is_certain, matrices.flat(a)))
 

@@ -1,5 +1,6 @@
 """How the symbols of a paper were read, written as the comments that would declare them so."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -8,10 +9,12 @@ from rpsym.paper.claims.steps import Read
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.read import open_paper
+from rpsym.paper.tex.tokens import Token
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT, Call
+from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import walk
 
 _HEADER = """\
@@ -22,18 +25,21 @@ _HEADER = """\
 def draft_context(path: Path, root: Path | None = None) -> str:
     """Each symbol is listed where it is first used, and again wherever its reading changes."""
     paper = open_paper(path, root=root)[1]
-    lines, last, start = [_HEADER.format(" ".join(path.name.split()))], dict[str, str](), 0
+    lines, last = [_HEADER.format(" ".join(path.name.split()))], dict[str, str]()
+    start, visits = "", dict[Token, int]()
     for statement in paper.facts.statements:
         if statement.setting.displayed and statement.role in ("claim", "aim", "definition", "hypothesis"):
+            place = statement.place
+            here = f"% rpsym from line {place.line}"
+            here += "" if place.file == str(path) else f" of {os.path.relpath(place.file, path.parent)}"
+            # A line of a file that is input twice stands for the first time.
+            again = visits.setdefault(place, statement.setting.at) != statement.setting.at
             with suppress(InputError):
                 for name, line, how in _declarations(paper.read(Scope(paper.facts, statement), exact=False)):
                     if last.get(name) != line:
-                        # A comment can start at a line of the main file only.
-                        own = statement.place.file == str(path)
-                        if name in last and how == "stated" and own and start < statement.place.line:
-                            start = statement.place.line
-                            lines.append(f"% rpsym from line {start}")
-                        active = how == "stated" and (own or name not in last)
+                        active = how == "stated" and not (again and name in last)
+                        if active and name in last and start != here:
+                            lines.append(start := here)
                         lines.append(f"% {'rpsym' if active else how + ':'} {line}  % {_place(statement)}")
                         last[name] = line
     return "\n".join(lines)
@@ -50,12 +56,12 @@ def _declarations(read: Read) -> Iterator[tuple[str, str, str]]:
         if not isinstance(part, n.Symbol | Call) or how.get(part.name, "declared") == "declared":
             continue
         if "dimension" in part.flags:
-            measures = any(part in each.shape for each in walk(read.relation) if isinstance(each, n.Symbol | Call))
-            measures = measures and not any(sign in part.name for sign in "+-()^")
+            measures = part in read.sizes and not any(sign in part.name for sign in "+-()^")
             yield part.name, f"dims {part.name}", "stated" if measures else "inferred"
             continue
         sizes = r"\times ".join(
-            "?" if size in unsized else str(size) for size in part.shape[: 1 + (part.shape[1] != 1)]
+            "?" if any(x in unsized for x in dimensions(size)) else str(size).replace("*", r"\cdot")
+            for size in part.shape[: 1 + (part.shape[1] != 1)]
         )
         space = r"\mathbb{R}" + ("" if part.is_scalar else f"^{{{sizes}}}")
         flags = "".join(f" {flag}" for flag in stated_flags(n.Symbol("x", part.shape, part.flags)))

@@ -48,7 +48,15 @@ class Witness:
     value: Term
 
 
-Hint = Use | Symmetry | Witness
+@dataclass(frozen=True)
+class Induction:
+    """A hint: try induction on this integer before anything else."""
+
+    variable: Symbol
+
+
+Advice = Symmetry | Witness | Induction
+Hint = Use | Advice
 
 
 @dataclass(frozen=True)
@@ -152,15 +160,15 @@ class Step:
         """
         encoder = Encoder()
         own = self.kind, self.relation, self.hypotheses, self.source, self.unread, self.unassumed, self.rivals
-        declared = self.declared, restricting((*self._formulas, *self.declared), self.file)
-        hints = [(x.step.digest, x.step._formulas, x.values) if isinstance(x, Use) else x for x in self.by]
+        declared = self.declared, restricting((*self.formulas, *self.declared), self.file)
+        hints = [(x.step.digest, x.step.formulas, x.values) if isinstance(x, Use) else x for x in self.by]
         earlier = [(step.digest, step.chain is not None and step.chain == self.chain) for step in self.earlier]
         origin = self.origin and (self.origin.paper.digest, self.origin.number)
         data = encoder.encoded((own, declared, hints)), earlier, origin, encoder.table
         return hashlib.sha256(json.dumps(data).encode()).hexdigest()
 
     @property
-    def _formulas(self) -> tuple[Relation, ...]:
+    def formulas(self) -> tuple[Relation, ...]:
         return self.hypotheses if self.relation is None else (self.relation, *self.hypotheses)
 
     def __hash__(self) -> int:
@@ -170,7 +178,7 @@ class Step:
         """Equal steps are about the very same symbols, whereas a digest does not tell a symbol from its twin."""
 
         def shown(step: Step) -> tuple[object, ...]:
-            return step.name, step.span, step.position, step.why, step.chain, step._formulas
+            return step.name, step.span, step.position, step.why, step.chain, step.formulas
 
         return self is other or (
             isinstance(other, Step) and shown(self) == shown(other) and self.digest == other.digest

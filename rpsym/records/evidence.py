@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from rpsym.terms.nodes import Index, Symbol
+from rpsym.terms.nodes import Compare, Index, Symbol
 
 # Rows of entries. An entry is exact, or a decimal string for a rounded or sampled value. A scalar is 1 x 1.
 Value = tuple[tuple[Fraction | str, ...], ...]
@@ -21,6 +21,8 @@ class Counterexample:
     method: Method
     # Choices that are not values of symbols, such as the law taken for an iid symbol, and error bars.
     notes: tuple[str, ...] = ()
+    # What each function without a definition was taken to be, as f(x) = formula.
+    functions: tuple[Compare, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Evidence:
         if self.suspect is None:
             return ""
         values = ", ".join(f"{symbol} = {value_text(value)}" for symbol, value in self.suspect.values)
+        values = ", ".join(filter(None, (values, *map(str, self.suspect.functions))))
         lhs, rhs = self.suspect.lhs, self.suspect.rhs
         sides = f", with {value_text(lhs)} on the left and {value_text(rhs)} on the right" if lhs and rhs else ""
         return f"It seems to fail{' at ' * bool(values)}{values}{sides}, but that is not certain: {self.doubt}."

@@ -28,11 +28,9 @@ SENTENCES = {
     "few-trials": "only {} numeric trials were valid",
     "weak-failure": "a numeric trial failed, but on grounds too weak to refute it",
     "other-reading": "it fails as read, but not if {}.",
-    "unassumed": "it fails in general, but the paper also states {}. To use that, add it with `% rpsym assume`.",
+    "unassumed": "it fails in general, but the source also states {}. Add that with assume() or `% rpsym assume`.",
     "opaque": "{}",
-    "no-fact": (
-        "it is no identity, and no fact that rpsym found makes it one. If it needs a fact, add `% rpsym assume`."
-    ),
+    "no-fact": "it needs a fact that rpsym did not find.",
     "holds-in-trials": "it held in random instances, but no proof was found.",
     "stale-definition": "it uses a name that was defined before {} was declared again. Repeat that definition.",
     "unclear-context": "it fails for some values, but {}",
@@ -53,10 +51,15 @@ class Reason:
     code: str
     span: Span
     detail: str = ""
+    remedy: str = ""  # what would settle this one step
 
     def __post_init__(self) -> None:
         if self.code not in SENTENCES:
             raise ValueError(f"{self.code} is not a reason")
 
-    def __str__(self) -> str:
+    @property
+    def cause(self) -> str:
         return SENTENCES[self.code].format(self.detail)
+
+    def __str__(self) -> str:
+        return f"{self.cause.removesuffix('.')}. {self.remedy}" if self.remedy else self.cause

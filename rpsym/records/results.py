@@ -123,6 +123,7 @@ class DerivationResult:
 
 def _instance(example: Counterexample, name: Callable[[Node], str], array: Callable[[Value], str], frame: str) -> str:
     point = ", ".join(frame.format(f"{name(symbol)} = {array(value)}") for symbol, value in example.values)
+    point = ", ".join(filter(None, (point, *(frame.format(name(each)) for each in example.functions))))
     sides = " and ".join(frame.format(array(side)) for side in (example.lhs, example.rhs) if side is not None)
     return f"{point or 'as it stands'}{sides and f', which gives {sides}'}"
 

@@ -13,6 +13,7 @@ from rpsym.report.page import Page
 from rpsym.report.references import References
 from rpsym.report.runs import Run, ends, formulas, hypotheses, is_chain, relations, runs
 from rpsym.report.setting import Setting, symbols
+from rpsym.terms.functions import Function
 from rpsym.terms.nodes import Defined, Relation, Symbol
 from rpsym.terms.traversal import walk
 from rpsym.typeset.metrics import text_width
@@ -59,7 +60,7 @@ class Body:
                 break
             self._prose(flow, item)
             done += 1
-        first: dict[str, Symbol] = {}
+        first: dict[str, Symbol | Function] = {}
         for symbol in symbols(formulas(document)):
             first.setdefault(symbol.name, symbol)
         self._setting.declare(flow, first.values())

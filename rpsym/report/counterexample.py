@@ -8,6 +8,7 @@ from rpsym.records.evidence import Counterexample, Value
 from rpsym.report.flow import Display, Flow, capitalised, sentence
 from rpsym.report.page import Page
 from rpsym.terms.nodes import Index, Symbol
+from rpsym.typeset.analysis import MOST_COLUMNS
 from rpsym.typeset.characters import escape
 from rpsym.typeset.lines import Row
 from rpsym.typeset.metrics import width
@@ -15,7 +16,6 @@ from rpsym.typeset.words import listed
 
 _DIGITS = 3
 _LARGEST_EXACT = 10**12  # of numerator times denominator
-_MOST_COLUMNS = 10  # amsmath's limit
 
 
 def describe(flow: Flow, page: Page, example: Counterexample) -> None:
@@ -25,6 +25,9 @@ def describe(flow: Flow, page: Page, example: Counterexample) -> None:
     if values:
         flow.begin("Take")
         _equations(flow, page, [(name, value) for name, value, _ in values], _DIGITS)
+    if example.functions:
+        (flow.carry_on if values else flow.begin)("with" if values else "Take")
+        flow.carry_on(listed([page.inline(page.printer.inline(each)) for each in example.functions]), after="")
     sides = [side for side in (example.lhs, example.rhs) if side is not None]
     digits = next(k for k in count(_DIGITS) if k > 50 or len({_cells(side, k) for side in sides}) == len(set(sides)))
     if sides:
@@ -51,7 +54,7 @@ def _equations(flow: Flow, page: Page, values: list[tuple[str, Value]], digits: 
         size = width(start) + 2.5 + sum(1 + max(map(width, column)) for column in zip(*cells, strict=True))
         if _is_scalar(value):
             words.append(f"${start}{cells[0][0]}$")
-        elif size > page.room or len(cells[0]) > _MOST_COLUMNS:
+        elif size > page.room or len(cells[0]) > MOST_COLUMNS:
             listing = r";\allowbreak\ ".join(r",\allowbreak ".join(row) for row in cells)
             words.append(f"${start}({listing})$ by rows")
         else:

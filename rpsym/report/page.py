@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from rpsym.report.flow import Display, note_width, notes_width, room_in
 from rpsym.terms.nodes import Compare, Defined, Index, Node, Relation, Symbol
 from rpsym.terms.traversal import walk
+from rpsym.typeset.boxes import BEFORE_FACTOR, unmarked
 from rpsym.typeset.characters import escape
 from rpsym.typeset.lines import Row, align, span, stack
 from rpsym.typeset.metrics import width
 from rpsym.typeset.notation import Notation
-from rpsym.typeset.printer import BEFORE_FACTOR, SIGNS, Printer, unmarked
+from rpsym.typeset.printer import SIGNS, Printer
 from rpsym.typeset.words import listed, prose
 
 # Ems kept free beside a fraction, for a relation sign, an indent and brackets.
@@ -90,7 +91,7 @@ class Page:
     def for_every(self, indices: Sequence[Index]) -> str:
         ranges: dict[str, list[str]] = {}
         for index in indices:
-            last = str(index.dim) if isinstance(index.dim, int) else self.printer.inline(index.dim)
+            last = str(index.dim) if isinstance(index.dim, int) else unmarked(self.printer.inline(index.dim))
             ranges.setdefault(last, []).append(self.printer.inline(index))
         parts = [rf"${', '.join(names)} = 1, \dots, {last}$" for last, names in ranges.items()]
         return f"for {listed(parts)}" if parts else ""

@@ -5,21 +5,26 @@ from contextlib import contextmanager
 from functools import partial
 
 from rpsym.report.flow import Flow
+from rpsym.report.functions import clause
 from rpsym.report.page import Chain, Page
 from rpsym.terms import nodes as n
-from rpsym.terms.declare import stated_flags
+from rpsym.terms.declare import described_function, stated_flags
+from rpsym.terms.functions import OUTCOME, Function
+from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import constant, walk
-from rpsym.typeset.printer import Printer, unmarked
+from rpsym.typeset.boxes import unmarked
+from rpsym.typeset.printer import Printer
 from rpsym.typeset.words import listed
 
 _ADJECTIVES = {"psd": "positive semidefinite", "pd": "positive definite", "projector": "an orthogonal projector"}
 
 
-def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol]:
-    """The symbols that need a declaration. The variable of a minimum has its own, under the sign."""
+def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol | Function]:
+    """The symbols and functions that need a declaration. The variable of a minimum has its own, under the sign."""
     formulas = tuple(formulas)
     free = {symbol for formula in formulas for symbol in formula.free}
-    return [part for part in walk(*formulas) if isinstance(part, n.Symbol) and (part.law or part in free)]
+    parts = (part for part in walk(*formulas) if isinstance(part, n.Symbol | Function) and part != OUTCOME)
+    return [part for part in parts if isinstance(part, Function) or part.law or part in free]
 
 
 class Setting:
@@ -34,13 +39,26 @@ class Setting:
         yield
         self._said = before
 
-    def declare(self, flow: Flow, given: Iterable[n.Symbol]) -> None:
+    def declare(self, flow: Flow, given: Iterable[n.Symbol | Function]) -> None:
+        given = list(given)
+        self._declare_symbols(flow, [x for x in given if isinstance(x, n.Symbol)])
+        groups: dict[str, list[Function]] = {}
+        for f in (f for f in given if isinstance(f, Function) and self._is_news(f, described_function(f))):
+            groups.setdefault(described_function(f), []).append(f)
+        for group in groups.values():
+            flow.begin(f"Let {clause(self._page.printer, group, self._predicate(group[0].member, 1))}")
+            self.define(flow, group)
+        if any(f.is_random for group in groups.values() for f in group):
+            flow.say("No law is assumed, other than that the moments of every order are finite.")
+
+    def _declare_symbols(self, flow: Flow, given: list[n.Symbol]) -> None:
         new = [symbol for symbol in given if self._is_news(symbol, self._meaning(symbol))]
         # Sizes come in the order of the shapes that they make up.
         sizes = [
             size
             for symbol in sorted(new, key=lambda x: (x.law is not None, 1 in x.shape))
-            for size in symbol.shape
+            for side in symbol.shape
+            for size in dimensions(side)
             if size in new
         ]
         groups: dict[tuple[str, str, str], list[n.Symbol]] = {}
@@ -49,15 +67,15 @@ class Setting:
                 groups.setdefault(self._meaning(symbol), []).append(symbol)
         first = [self._clause(group) for group in groups.values() if "dimension" in group[0].flags]
         rest = [self._clause(group) for group in groups.values() if "dimension" not in group[0].flags]
-        first.append(listed([clause for clause in rest if clause.endswith("$")]))
+        first.append(listed([each for each in rest if each.endswith("$")]))
         randoms = [symbol for symbol in new if symbol.law]
-        for clause in (
+        for words in (
             ", and let ".join(filter(None, first)),
-            listed([clause for clause in rest if not clause.endswith("$")]),
+            listed([each for each in rest if not each.endswith("$")]),
             *(self._random_clause(symbol, randoms[place:]) for place, symbol in enumerate(randoms)),
         ):
-            if clause:
-                flow.begin(f"Let {clause}")
+            if words:
+                flow.begin(f"Let {words}")
         self.define(flow, new)
 
     def define(self, flow: Flow, formulas: Iterable[n.Node], opening: str = "where") -> None:
@@ -76,7 +94,7 @@ class Setting:
                 flow.carry_on("and", after="")
             flow.show(self._page.display(partial(_definition, name=name, displayed=True)))
 
-    def _is_news(self, named: n.Symbol | n.Defined, meaning: object) -> bool:
+    def _is_news(self, named: n.Symbol | n.Defined | Function, meaning: object) -> bool:
         name = self._page.printer.inline(named)
         is_news = self._said.get(name) != meaning
         self._said[name] = meaning
@@ -113,7 +131,8 @@ class Setting:
         if symbol.law:
             return self._law(symbol, symbol.law)
         if _is_counting(symbol):
-            return "be a positive integer" if count == 1 else "be positive integers"
+            sign = "positive" if "positive" in symbol.flags else "nonnegative"
+            return f"be a {sign} integer" if count == 1 else f"be {sign} integers"
         being, having = [], []
         for flag in stated_flags(symbol):
             if flag in ("positive", "nonnegative") and not symbol.is_scalar:
@@ -133,6 +152,8 @@ class Setting:
         def scaled(matrix: n.Term) -> n.Term:
             return matrix if constant(law.var) == 1 else law.var * matrix
 
+        if law.kind == "uniform":
+            return rf"be uniform on $\{{1, \dots, {shown(law.var)}\}}$"
         if law.kind == "haar":
             return "be uniform among the matrices with orthonormal columns"
         if law.kind == "gaussian":
@@ -156,7 +177,7 @@ class Setting:
 
 
 def _is_counting(symbol: n.Symbol) -> bool:
-    return {"positive", "integer"} <= symbol.flags
+    return {"nonnegative", "integer"} <= symbol.flags
 
 
 def _definition(printer: Printer, name: n.Defined, displayed: bool) -> Chain:

@@ -8,12 +8,14 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
-from rpsym.records.document import LOOK_BACK, Document, Hint, Passage, Prose, Step, Symmetry, Use, Witness
+from rpsym.records.document import LOOK_BACK, Document, Hint, Induction, Passage, Prose, Step, Symmetry, Use, Witness
 from rpsym.script.record import loading, record, running
 from rpsym.terms.build import Eq, as_relations, compare
 from rpsym.terms.declare import orders_sizes
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import OUTCOME, Function, is_of_any_law
 from rpsym.terms.nodes import Defined, Node, Relation, Symbol, Term, as_term, described
+from rpsym.terms.ranges import is_counter
 from rpsym.terms.traversal import walk
 
 if TYPE_CHECKING:
@@ -46,9 +48,11 @@ class Derivation:
         self._steps: list[Step] = []
         self._passages: list[Passage] = []
         self._hypotheses: tuple[Relation, ...] = ()
-        self._names: dict[str, Symbol | Defined] = {}
+        self._names: dict[str, Symbol | Defined | Function] = {}
         self._taken: set[str] = set()
         self._declared: tuple[Symbol, ...] = ()
+        # What the constants of the functions so far have to satisfy. A counterexample has to respect it.
+        self._constraints: tuple[Relation, ...] = ()
         self._unentered: tuple[str, int] | None = None  # the place of an `assuming` that no `with` has entered
         self._script: str | None = running().get("__file__")
         self._record()
@@ -56,10 +60,10 @@ class Derivation:
     def assume(self, *relations: Relation) -> None:
         """Add hypotheses to every later step."""
         for relation in as_relations(relations):
-            if relation.randoms:
+            for random in (x for x in relation.randoms if not is_of_any_law(x)):
                 raise InputError(
-                    f"the hypothesis {relation} is about the random {relation.randoms[0]}, whose law is already "
-                    "fixed. Assume something about its expectation, or declare it as non-random."
+                    f"the hypothesis {relation} is about the random {random}, whose law is already "
+                    "fixed. Assume something about its expectation, or declare it with random_variable()."
                 )
             self._register(relation)
             self._hypotheses += (relation,)
@@ -219,6 +223,7 @@ class Derivation:
             file,
             line,
             declared=(*self._declared, *_imported_restrictions()),
+            unassumed=self._implied(relations[0]),
             earlier=tuple(self._steps[-LOOK_BACK:]),
             position=len(self._steps),
             **details,
@@ -228,13 +233,24 @@ class Derivation:
         self._record()
         return step
 
+    def _implied(self, relation: Relation) -> tuple[Relation, ...]:
+        """The constraints on a step's symbols that come from functions which it does not have."""
+        free = {x for each in (relation, *self._hypotheses) for x in each.free}
+        own = {each for f in free if isinstance(f, Function) for each in f.constraints}
+        return tuple(each for each in self._constraints if each not in own and len(free.intersection(each.free)) > 0)
+
     def _register(self, formula: Node) -> None:
         """Refuse two quantities that would print alike."""
         for part in walk(formula):
-            if not isinstance(part, Symbol | Defined):
+            # The counter of a range prints as the natural or the index that it was made from.
+            counts = isinstance(part, Symbol) and part not in formula.free and is_counter(part)
+            if not isinstance(part, Symbol | Defined | Function) or part == OUTCOME or counts:
                 continue
             if part.name not in self._names and isinstance(part, Symbol):
                 self._declared += (part,)
+            if part.name not in self._names and isinstance(part, Function):
+                self._declared += (part.member,)
+                self._constraints += tuple(part.constraints)
             if self._names.setdefault(part.name, part) != part:
                 raise InputError(
                     f"two different quantities are named {part.name}, so the printed formulas would be ambiguous. "
@@ -305,11 +321,13 @@ def _hints(given: object) -> tuple[Hint, ...]:
         return (Use(given),)
     if isinstance(given, Chain):
         return tuple(given.at({}))
-    if isinstance(given, Use | Symmetry | Witness):
+    if isinstance(given, Hint):
         return (given,)
     if isinstance(given, Iterable) and not isinstance(given, str):
         return tuple(hint for each in given for hint in _hints(each))
-    raise InputError(f"{given!r} is not a hint. by= takes steps, step.at(...), symmetry(...) and witness(...).")
+    raise InputError(
+        f"{given!r} is not a hint. by= takes steps, step.at(...), symmetry(...), witness(...) and induction(...)."
+    )
 
 
 def symmetry(symbol: Symbol, image: object) -> Symmetry:
@@ -324,6 +342,13 @@ def witness(variable: Symbol, value: object) -> Witness:
     if not isinstance(variable, Symbol):
         raise InputError(f"witness() starts with the variable of a minimum, and {variable} is not a symbol.")
     return Witness(variable, _shaped_like(variable, value))
+
+
+def induction(variable: Symbol) -> Induction:
+    """A hint: prove the step by induction on a natural or a dimension."""
+    if not (isinstance(variable, Symbol) and "integer" in variable.flags):
+        raise InputError(f"induction() takes a symbol from naturals() or dims(), and {variable} is not one.")
+    return Induction(variable)
 
 
 def _shaped_like(symbol: Symbol, value: object) -> Term:

@@ -5,19 +5,22 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rpsym.kernel.budget import Unsupported
-from rpsym.kernel.conditions import inner, substitute_closed
+from rpsym.kernel.conditions import inner, promises, substitute_closed
 from rpsym.kernel.differential import differential
+from rpsym.kernel.inference import Supposing
 from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.forms import COLUMN, ROW, Form
 from rpsym.kernel.normal.scalars import Scalar
-from rpsym.kernel.rules import calculus
+from rpsym.kernel.rules import calculus, order
+from rpsym.library import lemmas
 from rpsym.search.matrices.rewriting import ROOTS
 from rpsym.search.notation.polynomials import collected, factorised, length, powers_of
 from rpsym.search.notation.words import product, total
 from rpsym.search.scalars.analysis import witnesses
 from rpsym.search.state import DEAD_END, FULL, SOLVER, Search, calls
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Ne, diag, exists, inv, invertible, log, pinv, sqrt
+from rpsym.terms.build import Eq, Ne, diag, exists, inv, invertible, log, pinv, sqrt
+from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Compare, Grad, Minimum, Symbol, Term
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import unfolded, walk
@@ -25,9 +28,9 @@ from rpsym.terms.traversal import unfolded, walk
 _GUESS = 15_000  # work allowed to a point that did not come from completing a square
 
 
-def coefficient(search: Search, form: Form, symbol: Symbol, labels: Sequence[int]) -> Form:
-    """What multiplies the symbol in a form that is linear in it, with these labels on the indices that it leaves."""
-    algebra, (letter,) = search.algebra, search.letters_in(symbol)
+def coefficient(search: Search, form: Form, variable: Symbol, labels: Sequence[int]) -> Form:
+    """What multiplies the variable in a form that is linear in it, with these labels on the indices that it leaves."""
+    algebra, (letter,) = search.algebra, search.letters_in(variable)
 
     def holds_it(generator: int) -> bool:
         return any(edge[0] == letter for edge in algebra.atoms[generator].diagram.edges)
@@ -39,7 +42,7 @@ def coefficient(search: Search, form: Form, symbol: Symbol, labels: Sequence[int
             whole = diagrams.glue([(diagram, form.labels), *closed], form.ports)
             places = [k for k, edge in enumerate(whole.edges) if edge[0] == letter]
             if len(places) != 1:
-                raise Unsupported(f"it is not linear in {symbol}")
+                raise Unsupported(f"it is not linear in {variable}")
             ends, dims = whole.edges[places[0]][1], algebra.letters[letter].dims
             kept = list(range(len(whole.dims)))
             others = diagrams.restricted(
@@ -60,7 +63,7 @@ def _axes(shape: n.Shape) -> list[int]:
 def _closed_forms(search: Search, body: Term, x: Symbol) -> dict[Term, Term]:
     """Equal terms for the parts that have no derivative as they are written."""
     found: dict[Term, Term] = {}
-    anywhere = Symbol(x.name, x.shape, x.flags & {"symmetric", "diagonal", "positive", "pd", "invertible"})
+    anywhere = symbol(x.name, x.shape, x.flags & {"symmetric", "diagonal", "positive", "pd", "invertible"})
     for part in walk(body):
         if (
             isinstance(part, n.Expect | n.Variance | Grad | Minimum)
@@ -83,7 +86,13 @@ def _gradient(search: Search, body: Term, x: Symbol, at: Term, closed: dict[Term
 
 def simplify_gradient(search: Search, grad: Grad) -> bool:
     closed = _closed_forms(search, grad.body, grad.variable)
-    return search.apply(calculus.gradient, grad, _gradient(search, grad.body, grad.variable, grad.at, closed), closed)
+    # The closed form of an inner gradient may hold only near the point. Then that gradient is differentiated as it is.
+    for known in (closed, {})[: 1 + (bool(closed) and all(isinstance(part, Grad) for part in closed))]:
+        with suppress(*DEAD_END):
+            value = _gradient(search, grad.body, grad.variable, grad.at, known)
+            if search.apply(calculus.gradient, grad, value, known):
+                return True
+    return False
 
 
 class Candidate(NamedTuple):
@@ -113,7 +122,53 @@ def _attains(search: Search, minimum: Minimum, candidate: Candidate) -> bool:
         with search.algebra.budget.at_most(_GUESS):
             if search.apply(calculus.minimum_at_vertex, minimum, candidate.point):
                 return True
-    return search.apply(calculus.minimum_at, minimum, *candidate)
+
+    def entry(side: Search, premise: Supposing) -> None:
+        for rival in (x for x in premise.goal.free if x not in (*minimum.free, *candidate.point.free)):
+            if isinstance(rival, Symbol) and rival.shape == minimum.variable.shape:
+                body, is_tie = (
+                    substitute(minimum.body, {minimum.variable: rival}),
+                    premise.hypotheses[len(minimum.constraints) :],
+                )
+                (_by_logarithms if rival.is_scalar else _by_determinants)(
+                    side, body, rival, candidate.point, bool(is_tie)
+                )
+
+    if not calls(list(walk(minimum.body)), "log", "logdet"):
+        return search.apply(calculus.minimum_at, minimum, *candidate)
+    with search.entering(entry):
+        return search.apply(calculus.minimum_at, minimum, *candidate)
+
+
+def _by_determinants(search: Search, body: Term, x: Symbol, point: Term, is_tie: bool) -> None:
+    """An objective in a covariance is convex in it, or else in its inverse. A tie touches the tangent."""
+    for pair in ((x, point), (inv(x), inv(point))) if "pd" in x.flags else ():
+        search.scalar_facts += search.conclude(order.log_determinant_tangent, *pair)
+        if is_tie and search.apply(order.log_determinant_touches, *pair, effort=SOLVER):
+            if not search.theory.holds(Eq(x, point)):
+                search.apply(lemmas.cancel, x, point, inv(x), inv(point), effort=SOLVER)
+            return
+
+
+def _by_logarithms(search: Search, body: Term, x: Symbol, point: Term, is_tie: bool) -> None:
+    """Each logarithm in the body lies below its tangent at the point, and the other way round. A tie touches one."""
+    logs = [call for call in calls(list(walk(body)), "log") if x in call.free and not call.indices]
+    logs = logs or [call for call in calls(search.terms_of(search.letters_in(body)), "log") if x in call.free]
+    ratios = [(call.arg / substitute(call.arg, {x: point})) ** k for call in logs for k in (1, -1)]
+    search.scalar_facts += filter(search.theory.knows, promises(x, point))
+    for ratio in ratios:
+        search.scalar_facts += search.conclude(lemmas.log_tangent, ratio, n.as_term(1), effort=SOLVER)
+    for ratio in ratios if is_tie else ():
+        if touched := search.conclude(lemmas.log_touches, ratio, effort=SOLVER):
+            search.scalar_facts += touched
+            return
+
+
+def explain_minimiser(search: Search, point: Minimum) -> None:
+    """One that is known to exist, but was not found, is feasible and may be stationary."""
+    for rule in (calculus.feasible, calculus.stationary):
+        for fact in search.conclude(rule, point):
+            search.learn(fact)
 
 
 def _candidates(search: Search, minimum: Minimum) -> Iterator[Candidate]:
@@ -134,8 +189,7 @@ def _candidates(search: Search, minimum: Minimum) -> Iterator[Candidate]:
                 yield found._replace(point=diag(diag(point)) if "diagonal" in x.flags else (point + point.T) / 2)
     if x.is_scalar:
         with suppress(*DEAD_END):
-            derivative = _gradient(search, body, x, x, _closed_forms(search, body, x))
-            yield from map(Candidate, _zeros(search, derivative, x))
+            yield from map(Candidate, _stationary(search, body, x, limits))
         kinks = [call.arg for call in calls(list(walk(body)), "abs")]
         for equation in (*(limit.lhs - limit.rhs for limit in limits), *kinks):
             yield from map(Candidate, _zeros(search, equation, x))
@@ -145,8 +199,43 @@ def _candidates(search: Search, minimum: Minimum) -> Iterator[Candidate]:
             plain = Symbol(x.name, x.shape)
             planes = [_linear(search, substitute(equation, {x: plain}), plain) for equation in equations]
             yield Candidate(_along(search, n.Eye(x.shape[0]), n.as_term(0, x.shape), planes))
+    if "pd" in x.flags and not x.is_scalar:
+        with suppress(*DEAD_END):
+            yield from map(Candidate, _covariances(search, _gradient(search, body, x, x, {}), x))
+    if x.shape[1] == 1 and limits and calls(list(walk(*search.subjects)), "eigmax", "eigmin"):
+        with suppress(*DEAD_END):
+            yield from map(Candidate, _eigenvectors(search, body, x))
     yield from (Candidate(point) for claimed, point in search.claimed if claimed == minimum and minimum.arg)
     yield Candidate(n.as_term(0, x.shape))
+
+
+def _stationary(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> Iterator[Term]:
+    """The zeros of the derivative of a function of a scalar. Its logarithms may exist only within the limits."""
+    inside = search.theory.supposing(limits).helper if limits and calls(list(walk(body)), "log") else search
+    assert isinstance(inside, Search)
+    derivative = _gradient(inside, body, x, x, _closed_forms(inside, body, x))
+    yield from _zeros(inside, derivative, x)
+    if sum(x in call.free for call in calls(inside.terms_of(inside.letters_in(derivative)), "log")) > 1:
+        yield from _zeros(inside, n.Apply("exp", derivative) - 1, x)
+
+
+def _covariances(search: Search, gradient: Term, x: Symbol) -> Iterator[Term]:
+    """Where a gradient vanishes that is affine in inv(x), or that becomes affine in x between two factors x."""
+    for unknown, equation in ((x, x @ gradient @ x), (inv(x), gradient)):
+        monomials = search.monomials(equation)
+        own = [m for m in monomials if any(x in f.free for f in m.factors)]
+        if len(own) == 1 and own[0].factors == (unknown,):
+            value = search.tidied(unknown - equation / search.reader.scalar(own[0].coefficient))
+            yield value if unknown == x else inv(value)
+
+
+def _eigenvectors(search: Search, body: Term, x: Symbol) -> Iterator[Term]:
+    """On the unit sphere, a quadratic form is least at an eigenvector for one end of the spectrum."""
+    curvature = slope(search, body, x)[0]
+    for end in calls(list(walk(*search.subjects)), "eigmax", "eigmin"):
+        if end.arg.shape == curvature.shape and search.ratio(curvature, end.arg) is not None:
+            size = x.shape[0]
+            yield n.Apply("eigenbasis", end.arg) @ n.Unit(1 if end.function == "eigmax" else size, size)
 
 
 def _linear(search: Search, term: Term, x: Symbol) -> tuple[Term, Term]:
@@ -169,6 +258,8 @@ def slope(search: Search, quadratic: Term, x: Symbol) -> tuple[Term, Term]:
 
 def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> Iterator[Candidate]:
     """For x'Ax - 2b'x + c: its stationary point, also along each active constraint, and the edge of a ball."""
+    if any(x in call.free for call in calls(list(walk(body)), "log", "logdet")):
+        return
     plain = Symbol(x.name, x.shape)
     body = substitute(body, {x: plain})
     limits = [substitute(limit, {x: plain}) for limit in limits if not limit.indices]

@@ -6,21 +6,27 @@ from contextlib import suppress
 from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.conditions import conditions
 from rpsym.kernel.normal.pointwise import flatten
-from rpsym.kernel.normal.scalars import Scalar
-from rpsym.records.document import Symmetry, Witness
+from rpsym.kernel.normal.scalars import ZERO, Scalar
+from rpsym.records.document import Advice
+from rpsym.search.matrices import blocks
 from rpsym.search.means import expectations
 from rpsym.search.notation.from_forms import new_index
-from rpsym.search.notation.polynomials import factorised, length, signed_sum, times
+from rpsym.search.notation.polynomials import factorised, length, powers_of, signed_sum, times
 from rpsym.search.notation.words import product, total
 from rpsym.search.prove import SECONDS, WORK, Lemma, begin, settle_existence
 from rpsym.search.scalars import sums
 from rpsym.search.state import DEAD_END, Search, calls
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Eq, Ne
+from rpsym.terms.analysis import block
+from rpsym.terms.build import Eq, Ne, inv
+from rpsym.terms.layouts import Selector
 from rpsym.terms.nodes import Defined, Node, Relation, Term
+from rpsym.terms.notation import Notation
+from rpsym.terms.probability import Conditional, Covariance
 from rpsym.terms.traversal import constant, map_children, unfolded, walk
 
-_OPERATORS = (n.Expect, n.Variance, n.Grad, n.Minimum)
+_OPERATORS = (n.Expect, n.Variance, n.Grad, n.Minimum, Conditional, Covariance)
+_PUT_BACK = ("sigmoid", "tanh", "maximum", "minimum", "l1", "sup")
 _LONGEST_OPENED = 200  # monomials
 
 
@@ -33,7 +39,7 @@ def worked_lines(
     x: Term,
     hypotheses: Sequence[Relation],
     names: Sequence[Defined],
-    hints: Sequence[Symmetry | Witness] = (),
+    hints: Sequence[Advice] = (),
     lemmas: Sequence[Lemma] = (),
     lines: bool = False,
     budget: Budget | None = None,
@@ -66,7 +72,7 @@ def worked_lines(
 
 def adopt_names(search: Search, names: Sequence[Defined]) -> None:
     """Fold a name back in wherever its product or scalar turns up."""
-    reader, found = search.reader, {}
+    reader, found = search.reader, dict[tuple[Term, ...], Term]()
     kept, reader.names = reader.names, {}
     reader.forget()
     for name in names:
@@ -80,6 +86,8 @@ def adopt_names(search: Search, names: Sequence[Defined]) -> None:
         renames_symbol = len(factors) == 1 and isinstance(factors[0], n.Symbol)
         if factors and not renames_symbol and is_closed(name) == all(map(is_closed, factors)):
             found[factors] = name
+    for root in calls(search.terms_of(), "sqrtm"):
+        found |= {(root, root): root.arg, (inv(root), inv(root)): inv(root.arg)}
     reader.names, reader.definitions = found | kept, [name for name in names if is_closed(name)]
     reader.forget()
 
@@ -94,6 +102,11 @@ def _replaced(term: Term, change: Callable[[Term], Term | None]) -> Term:
 
 
 def shortest(search: Search, term: Term) -> Term:
+    rows, columns = (blocks.parts_of(search, size) for size in term.shape)
+    if rows[1:] + columns[1:] and any(isinstance(x, Selector | n.Unit) for x in walk(search.tidied(term))):
+        pieces = [[shortest(search, down.T @ term @ across) for across in columns] for down in rows]
+        if not any(isinstance(x, Selector) for row in pieces for x in walk(*row)):
+            return block(pieces)
     ways = (_finished(search, way) for way in _ways(search, term))
     return min(ways, key=_awkwardness)
 
@@ -109,6 +122,10 @@ def _finished(search: Search, term: Term) -> Term:
     for name in search.reader.definitions:
         if name.shape == term.shape and length(term) > 1 and is_closed(term) and search.same(name, term):
             return name
+    if term.is_scalar and is_closed(term) and not isinstance(term, Notation):
+        shorter = min((term, *_in_notation(search, term)), key=length)
+        if shorter != term:
+            return shorter
     if isinstance(term, n.Apply) and term.function not in ("tr", "norm", "diag", "diagonal"):
         term = n.Apply(term.function, min((term.arg, search.tidied(term.arg)), key=_awkwardness))
     term = map_children(term, lambda part: _finished(search, part) if isinstance(part, Term) else part)
@@ -128,6 +145,30 @@ def _finished(search: Search, term: Term) -> Term:
         case n.Apply("exp", arg):
             return _exponential(search, arg)
     return term
+
+
+def _in_notation(search: Search, term: Term) -> Iterator[Term]:
+    """With a sigmoid, a maximum or a norm of the problem put back, by solving it for a quantity in its meaning."""
+    for written in walk(*search.subjects):
+        if not (isinstance(written, Notation) and written.kind in _PUT_BACK and is_closed(written)):
+            continue
+        with suppress(*DEAD_END):
+            value, meaning = search.value(term), search.value(written)
+            own = [g for g in meaning.generators if g in value.generators and not search.reader.is_parameter(g)]
+            for g in own[-1:]:
+                top, bottom = powers_of(meaning.numerator, g), powers_of(meaning.denominator, g)
+                step, new = max(*top, *bottom), Scalar.generator(g)
+                used = {*top, *bottom, *powers_of(value.numerator, g), *powers_of(value.denominator, g)}
+                if all(k % step == 0 for k in used):
+                    (b, a), (d, c) = ([part.get(k, ZERO) for k in (0, step)] for part in (top, bottom))
+                    solved = (d * new - b) * (a - c * new).inverse()
+                    above, below = (_composed(part, g, step, solved) for part in (value.numerator, value.denominator))
+                    yield search.reader.scalar(above * below.inverse(), {g: written})
+
+
+def _composed(polynomial: Scalar, generator: int, step: int, value: Scalar) -> Scalar:
+    """With a value in place of one power of a generator."""
+    return polynomial.compose(lambda g, k: value ** (k // step) if g == generator else Scalar.generator(g) ** k)
 
 
 def _exponential(search: Search, exponent: Term) -> Term:

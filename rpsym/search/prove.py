@@ -12,16 +12,19 @@ from rpsym.kernel.conditions import conditions, size_constraints
 from rpsym.kernel.replay import Theorem, replay
 from rpsym.library import lemmas as library
 from rpsym.library.general import General
-from rpsym.records.document import Symmetry, Witness
+from rpsym.records.document import Advice
 from rpsym.search.journal import renumbered
+from rpsym.search.matrices import blocks
 from rpsym.search.scalars import facts
 from rpsym.search.state import DEAD_END, SOLVER, calls
 from rpsym.search.strategies import Prover
+from rpsym.search.unknowns import instances, powers
 from rpsym.search.workbench import Workbench
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Relation
 from rpsym.terms.traversal import unfolded, walk
+from rpsym.terms.vocabulary import has_unknowns
 
 WORK = 150_000
 SECONDS = 20.0
@@ -76,7 +79,7 @@ class Proof:
 def begin(
     claim: Relation,
     hypotheses: Sequence[Relation],
-    hints: Sequence[Symmetry | Witness],
+    hints: Sequence[Advice],
     budget: Budget,
     barred: Container[library.Lemma] = (),
 ) -> tuple[Proof, Prover]:
@@ -88,11 +91,20 @@ def begin(
     proof = Proof(claim, Workbench(budget))
     proof.theory.lemmas.barred = barred
     proof.theory.helper = prover = Prover(proof.theory, hints)
+    prover.has_unknowns = any(map(has_unknowns, (claim, *hypotheses))) or powers.of_a_matrix(claim)
+    prover.subjects = [claim, *hypotheses]
+    with suppress(*DEAD_END):
+        blocks.prepare(prover, *prover.subjects)
+    # A symbol becomes the square of its root, so the roots come before any equation that has the symbol in it.
+    for root in calls(list(walk(*prover.subjects)), "sqrtm"):
+        if isinstance(root.arg, n.Symbol) and "psd" in root.arg.flags and not root.arg.randoms:
+            with suppress(*DEAD_END):
+                proof.theory.form(root)
     for hypothesis in (*size_constraints(claim, *hypotheses), *sorted(hypotheses, key=urgency)):
         proof.theory.suppose(hypothesis)
     if isinstance(claim, Compare) and claim.op == "=" and claim.lhs != claim.rhs:
         prover.claimed = [(unfolded(claim.lhs), claim.rhs), (unfolded(claim.rhs), claim.lhs)]
-    for call in calls(list(walk(claim)), "eigenvectors", "eigenvalues"):
+    for call in calls(list(walk(claim)), "eigenvectors", "eigenvalues", "eigenbasis", "sqrtm"):
         with suppress(*DEAD_END):
             proof.theory.form(call)
             proof.theory.reconsider()
@@ -125,7 +137,7 @@ def find_proof(
     hypotheses: Sequence[Relation],
     budget: Budget,
     lemmas: Sequence[Lemma] = (),
-    hints: Sequence[Symmetry | Witness] = (),
+    hints: Sequence[Advice] = (),
     doubt_hypotheses: bool = False,
 ) -> Finding:
     """With `doubt_hypotheses`, look instead for a contradiction among the hypotheses and conditions."""
@@ -135,7 +147,9 @@ def find_proof(
         used = []
         for k, lemma in enumerate(lemmas):
             with prover.trying(SOLVER), suppress(Unsupported):
-                used += [k] if proof.use(*lemma) else []
+                blocks.prepare(prover, lemma.theorem.statement.claim)
+                general = instances.learn_step(prover, lemma.theorem.statement)
+                used += [k] if proof.use(*lemma) or general else []
         settle_existence(proof, prover)
         if doubt_hypotheses:
             return Finding(contradictory=_is_contradictory(prover))

@@ -7,16 +7,17 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from rpsym.kernel.budget import Unsupported
-from rpsym.kernel.inference import Inference, RuleError
+from rpsym.kernel.inference import Inference, RuleError, Supposing
 from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.kernel.normal.pointwise import flatten
 from rpsym.kernel.normal.scalars import Scalar
-from rpsym.records.document import Symmetry, Witness
+from rpsym.records.document import Advice
 from rpsym.search.notation.from_forms import Monomial, Reader
 from rpsym.search.notation.words import Factors, flipped
 from rpsym.search.workbench import Workbench
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.layouts import Kron
 from rpsym.terms.nodes import Compare, Relation, Term
 
 # How hard to try: by signs and structure, also with z3, or also with certificates such as sums of squares.
@@ -30,13 +31,24 @@ class Oriented(NamedTuple):
     pattern: Diagram
 
 
+class General(NamedTuple):
+    """A statement that holds at all values of some symbols, and the way to make it a fact at given ones."""
+
+    variables: tuple[n.Symbol, ...]
+    statement: Relation
+    specialise: Callable[[Search, tuple[Term, ...]], bool]
+
+
 class Search:
-    def __init__(self, theory: Workbench, hints: Sequence[Symmetry | Witness] = ()) -> None:
+    def __init__(self, theory: Workbench, hints: Sequence[Advice] = ()) -> None:
         self.theory = theory
         self.algebra = theory.algebra
         self.reader = Reader(theory.algebra)
         self.hints = tuple(hints)
         self.claimed: list[tuple[Term, Term]] = []  # each side of the equation to be proved, with the other
+        self.subjects: list[Relation] = []  # the claim and its hypotheses
+        self.cuts: list[tuple[n.Dim, n.Dim]] = []  # the sizes that blocks cut in two
+        self.products: list[Kron] = []
         self.effort = FULL
         self.scalar_facts: list[Relation] = []
         self.matrix_facts: list[Relation] = []
@@ -48,6 +60,37 @@ class Search:
         self.preparation: Callable[[Search], None] | None = None  # to be run by the next fork
         self.running: set[str] = set()
         self.splits = 0  # the case splits and changes of basis that led to this theory
+        self.has_unknowns = False  # whether the problem has functions, sequences, ranges or means of any law
+        self.general: list[General] = []
+        self.instances: dict[Any, Relation | None] = {}  # what has been drawn from general statements
+        self.met: set[Any] = set()  # what has been looked at once, and need not be again
+        self.replaced: dict[Term, Term] = {}  # ranges that have been rewritten, with their values
+        self.is_outdated = False  # whether a new equation may simplify terms that have letters
+        self.entry: Callable[[Search, Supposing], None] | None = None  # to be run as each side proof begins
+
+    def learn(self, relation: Relation) -> None:
+        """Make use of a fact from now on."""
+        raise NotImplementedError
+
+    def forget_failures(self) -> None:
+        """Drop the failures and partial results that a new fact may have outdated."""
+        self.memory = {key: value for key, value in self.memory.items() if key[0] in ("overlaps", "split", "moved")}
+
+    def note(self, fact: Relation) -> None:
+        """Keep a fact about a new letter, which can have no bearing on earlier results."""
+        scalar = isinstance(fact, Compare) and fact.lhs.is_scalar and fact.op != "loewner"
+        if fact not in (known := self.scalar_facts if scalar else self.matrix_facts):
+            known.append(fact)
+            self.memory.pop(("definite",), None)
+
+    @contextmanager
+    def entering(self, entry: Callable[[Search, Supposing], None]) -> Iterator[None]:
+        """Have each side proof that is started in this block do something once its hypotheses are in place."""
+        before, self.entry = self.entry, entry
+        try:
+            yield
+        finally:
+            self.entry = before
 
     @contextmanager
     def trying(self, effort: int) -> Iterator[None]:
@@ -157,6 +200,12 @@ class Search:
         """What these letters stand for, or all letters."""
         known = self.algebra.letters if letters is None else [self.algebra.letters[letter] for letter in letters]
         return [letter.term for letter in known if letter.term is not None]
+
+    def letters_of(self, relation: Relation) -> list[Term]:
+        """What shows in the normal form of a comparison or a property."""
+        if isinstance(relation, Compare):
+            return self.terms_of(self.letters_in(relation.lhs - relation.rhs))
+        return self.terms_of(self.letters_in(relation.arg)) if isinstance(relation, n.Property) else []
 
     def orthogonal_in(self, term: Term) -> list[Term]:
         """The square matrices with orthonormal columns that show in the form of a term."""

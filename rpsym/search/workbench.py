@@ -25,6 +25,7 @@ from rpsym.kernel.lemmas import instance
 from rpsym.kernel.normal.algebra import Algebra
 from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.kernel.normal.forms import Form, Memo
+from rpsym.kernel.normal.normalise import Arguments
 from rpsym.kernel.theory import Theory, kind
 from rpsym.library.general import General, generalised
 from rpsym.library.lemmas import PROOFS, Lemma
@@ -52,6 +53,9 @@ class Helper(Protocol):
         """The equation defines a new letter."""
 
     def fork(self, theory: Workbench) -> Helper: ...
+
+    def enter(self, premise: Supposing) -> None:
+        """The hypotheses of a side proof have been assumed."""
 
 
 class _Algebra(Algebra):
@@ -101,6 +105,10 @@ class Workbench(Theory):
         self._constraints: Memo[Relation, Constraint] = Memo()
         self._keying: set[Relation] = set()
         self._tried: set[Any] = set()  # keys for which search has found nothing simpler
+
+    @property
+    def assumed(self) -> tuple[Relation, ...]:
+        return self._assumed
 
     def moves_to(self, goal: Relation) -> tuple[list[Move], set[Hashable]]:
         """The moves that lead to a fact, and what they take from before this theory began."""
@@ -238,8 +246,8 @@ class Workbench(Theory):
                 break
         return form
 
-    def _opaque(self, term: Term, arg: Form | None, function: Any = None, shape: Shape | None = None) -> Form:
-        key, _ = self._key_of_call(term, arg, function, shape)
+    def _opaque(self, term: Term, args: Arguments, function: Any = None, shape: Shape | None = None) -> Form:
+        key, _ = self._key_of_call(term, args, function, shape)
         if key not in self._tried:
             self._tried.add(key)
             before = self._changes
@@ -249,7 +257,7 @@ class Workbench(Theory):
                 self._tried.discard(key)
             if term in self.unfolded or self._changes != before:
                 return self._compute(term)
-        return super()._opaque(term, arg, function, shape)
+        return super()._opaque(term, args, function, shape)
 
     def _register(self, key: Any, letter: int) -> None:
         super()._register(key, letter)
@@ -324,21 +332,28 @@ class Workbench(Theory):
 
     def _discharge(self, premise: Premise) -> bool:
         if isinstance(premise, Supposing):
-            if not (self.knows(premise) or any(each.randoms for each in premise.hypotheses)):
+            if not self.knows(premise):
                 with self._making(None):
                     self._prove_aside(premise)
             self._need(premise)
         return super()._discharge(premise)
 
-    def _prove_aside(self, premise: Supposing) -> None:
+    def supposing(self, hypotheses: Sequence[Relation]) -> Workbench:
+        """A copy with more hypotheses, and with a helper of its own."""
         self._list_facts()
         side = self._copy()
         side.algebra.journal, side._relied_on = [], set()
         side.helper = self.helper.fork(side)
-        for hypothesis in premise.hypotheses:
+        for hypothesis in hypotheses:
             side.suppose(hypothesis)
-        if premise.hypotheses:
+        if hypotheses:
             side.reconsider()
+        return side
+
+    def _prove_aside(self, premise: Supposing) -> None:
+        side = self.supposing(premise.hypotheses)
+        with suppress(Unsupported, RuleError, InputError), side._apart():
+            side.helper.enter(premise)
         if side.require(premise.goal):
             inner, needs = side.moves_to(premise.goal)
             move = moves.Suppose(premise.hypotheses, premise.goal, tuple(inner))

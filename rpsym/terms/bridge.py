@@ -11,17 +11,24 @@ from typing import Any
 
 import sympy
 
-from rpsym.terms import build
+from rpsym.terms import analysis, build
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import Value
+from rpsym.terms.layouts import Kron, Selector
+from rpsym.terms.notation import Notation
 from rpsym.terms.numbers import of_other_precision
 from rpsym.terms.operators import OPERATORS
+from rpsym.terms.probability import OfJointLaw
+from rpsym.terms.ranges import Range
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import unfolded, walk
 
 _FLAGS = ("integer", "positive", "nonnegative")
 # A symbol that came from SymPy is known by its name and flags alone. Its identity says whether it was declared real.
 _FOREIGN = {False: 0, True: 1}
+_SPELLED_OUT = ("norm", "diagonal", "sqrtm", "logdet")
+_OF_SCALARS = {"tanh": sympy.tanh, "maximum": sympy.Max, "minimum": sympy.Min}
 
 
 class Carrier(sympy.Symbol):  # type: ignore[misc]
@@ -45,8 +52,8 @@ class Carrier(sympy.Symbol):  # type: ignore[misc]
 def _is_exportable(term: n.Term) -> bool:
     """Whether SymPy has a counterpart of every part."""
     return not any(
-        isinstance(part, n.Expect | n.Variance | n.Grad | n.Minimum)
-        or (isinstance(part, n.Apply) and not part.operator.sympy and part.function not in ("norm", "diagonal"))
+        isinstance(part, n.Expect | n.Variance | n.Grad | n.Minimum | Value | Range | OfJointLaw)
+        or (isinstance(part, n.Apply) and not part.operator.sympy and part.function not in _SPELLED_OUT)
         for part in walk(term)
     )
 
@@ -64,6 +71,8 @@ def _size(dim: n.Dim) -> Any:
 
 
 def _place(position: n.Position) -> Any:
+    if isinstance(position, n.Term):
+        return _exported(position) - 1
     return position - 1 if isinstance(position, int) else Carrier(position)
 
 
@@ -75,6 +84,10 @@ def _tabulated(term: n.Term, row: Any, column: Any, entry: Any) -> Any:
     if term.is_scalar:
         return entry.subs({row: 0, column: 0})
     return sympy.FunctionMatrix(*map(_size, term.shape), sympy.Lambda((row, column), entry))
+
+
+def _as_matrix(term: n.Term) -> Any:
+    return sympy.ImmutableMatrix([[_exported(term)]]) if term.is_scalar else _exported(term)
 
 
 def _named(term: n.Symbol | n.Defined) -> Any:
@@ -91,8 +104,28 @@ def _exported(term: n.Term) -> Any:
             return sympy.Symbol(name, **dict.fromkeys([*term.flags, *["real"] * identity], True))
         case n.Symbol():
             return _named(term)
+        case n.Ordinal(index):
+            return Carrier(index) + 1
         case n.Defined(body=body):
             return _exported(body) if _is_exportable(body) else _named(term)
+        case n.Pi():
+            return sympy.pi
+        case Notation(kind, args) if kind in _OF_SCALARS:
+            return _OF_SCALARS[kind](*map(_exported, args))
+        case Notation("block", args, width) if args[1:] and all(part.is_scalar for part in args):
+            return sympy.ImmutableMatrix(len(args) // width, width, list(map(_exported, args)))
+        case Notation("block") if not term.is_scalar:
+            return sympy.BlockMatrix([list(map(_as_matrix, row)) for row in term.rows])
+        case Notation("hadamard", args) if not term.is_scalar:
+            return sympy.HadamardProduct(*map(_exported, args))
+        case Notation(body=body) if _is_exportable(body):
+            return _exported(body)
+        case Kron(left, right) if left.is_scalar or right.is_scalar:
+            return _exported(left * right)
+        case Kron(left, right):
+            return sympy.KroneckerProduct(_exported(left), _exported(right))
+        case Selector(offset=offset):
+            return _tabulated(term, row, column, sympy.KroneckerDelta(row, column + _size(offset)))
         case n.Add(terms):
             return (sympy.Add if term.is_scalar else sympy.MatAdd)(*map(_exported, terms))
         case n.Neg(arg):
@@ -128,6 +161,11 @@ def _exported(term: n.Term) -> Any:
         case n.Apply("norm", arg):
             a = _exported(arg)
             return abs(a) if arg.is_scalar else sympy.sqrt(sympy.Trace(a.T * a))
+        # SymPy would take the root of A ** 2 to be A.
+        case n.Apply("sqrtm", arg) if type((inside := _exported(arg)).doit()) is not sympy.MatPow:
+            return inside**sympy.S.Half
+        case n.Apply("logdet", arg):
+            return _exported(build.log(build.det(arg)))
         case n.Apply(function, arg) if term.operator.sympy:
             a = _exported(arg)
             if arg.is_scalar and term.operator.takes != "scalar":  # To SymPy, a scalar is no matrix.
@@ -140,18 +178,31 @@ def _exported(term: n.Term) -> Any:
 
 def from_sympy(x: Any) -> n.Term:
     if isinstance(x, Carrier):
-        return n.as_term(x.original)
+        return n.as_term(x.original) - 1 if isinstance(x.original, n.Index) else n.as_term(x.original)
     if not isinstance(x, sympy.Expr):
         raise InputError(f"SymPy's {x!s:.60} cannot be part of a formula. State relations with rpsym's own Eq and <=.")
     if x.is_Rational or x.is_Float:
         return n.as_term(x if x.is_Rational else of_other_precision(x))
     if x is sympy.E:
         return build.exp(1)
+    if x is sympy.pi:
+        return n.Pi()
     if type(x) is sympy.Symbol:
         return _foreign(x)
     match x:
         case sympy.MatrixSymbol() if isinstance(x.args[0], Carrier):
             return from_sympy(x.args[0])
+        case sympy.BlockMatrix() | sympy.ImmutableMatrix():
+            rows = (x.blocks if isinstance(x, sympy.BlockMatrix) else x).tolist()
+            return from_sympy(rows[0][0]) if x.shape == n.SCALAR else _block(rows)
+        case sympy.KroneckerProduct():
+            return reduce(analysis.kron, map(from_sympy, x.args))
+        case sympy.HadamardProduct():
+            return reduce(analysis.hadamard, map(from_sympy, x.args))
+        case sympy.Max() | sympy.Min():
+            return reduce(analysis.maximum if x.func is sympy.Max else analysis.minimum, map(from_sympy, x.args))
+        case sympy.tanh():
+            return analysis.tanh(from_sympy(x.args[0]))
         case sympy.Add():
             return n.Add(tuple(map(from_sympy, x.args if x.is_Matrix else x.as_ordered_terms())))
         case sympy.MatMul() if x.args[0].is_Number and x.args[0] < 0:
@@ -190,7 +241,13 @@ def from_sympy(x: Any) -> n.Term:
 
 
 def _power(base: Any, exponent: Any) -> n.Term:
-    return build.sqrt(from_sympy(base)) if exponent is sympy.S.Half else from_sympy(base) ** from_sympy(exponent)
+    if base.is_Matrix and exponent.is_Rational and exponent.q == 2 and exponent.p != 1:
+        return analysis.sqrtm(from_sympy(base)) ** int(exponent.p)
+    return analysis.sqrtm(from_sympy(base)) if exponent is sympy.S.Half else from_sympy(base) ** from_sympy(exponent)
+
+
+def _block(rows: list[list[Any]]) -> n.Term:
+    return analysis.block([list(map(from_sympy, row)) for row in rows])
 
 
 def _is_divisor(x: Any) -> bool:

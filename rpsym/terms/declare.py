@@ -1,12 +1,14 @@
-"""Declarations: dimensions, quantities, indices, random symbols and names."""
+"""Declarations: dimensions, quantities, indices, random symbols, functions and names."""
 
-import numbers
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import OUTCOME, Function, Value
 from rpsym.terms.nodes import SCALAR, Defined, Dim, Index, Law, Node, Shape, Symbol, Term, as_term, described
+from rpsym.terms.sizes import as_dim, dimensions
 
 ENTRY_FLAGS = ("positive", "nonnegative")
 MATRIX_FLAGS = ("symmetric", "psd", "pd", "diagonal", "invertible", "orthonormal", "projector")
@@ -19,14 +21,6 @@ _IMPLIED = {
     "diagonal": ("symmetric",),
 }
 Latex = str | Sequence[str] | None
-
-
-def as_dim(value: object) -> Dim:
-    if isinstance(value, Symbol) and "dimension" in value.flags:
-        return value
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool) and int(value) >= 1:
-        return int(value)
-    raise InputError(f"{value} cannot be a size. Use a positive integer, or a dimension declared with dims().")
 
 
 def symbol(
@@ -58,14 +52,26 @@ def symbol(
     return Symbol(_name(name), shape, frozenset(flags), law, latex)
 
 
-def stated_flags(symbol: Symbol) -> list[str]:
+def stated_flags(symbol: Symbol | Function) -> list[str]:
     """The flags of a symbol, without those that others imply."""
     return sorted(symbol.flags - {implied for flag in symbol.flags for implied in _IMPLIED.get(flag, ())})
 
 
-def orders_sizes(symbol: Symbol) -> bool:
+def described_function(f: Function) -> str:
+    """All that its declaration says, in the words of a script."""
+    shapes = ["scalar" if shape == SCALAR else f"{shape[0]} x {shape[1]}" for shape in (f.dims, *f.takes)]
+    kind = f"function of {' and '.join(shapes[1:])}" if f.takes else f"{'random ' * f.is_random}{f.kind}"
+    given = {"over": f.over, "smooth": f.smooth, "strongly_convex": f.strongly_convex, "lipschitz": f.lipschitz}
+    return ", ".join(
+        [kind, shapes[0], *stated_flags(f), *(f"{name}={x}" for name, x in given.items() if x is not None)]
+    )
+
+
+def orders_sizes(symbol: Symbol | Function) -> bool:
     """Whether the symbol exists only if it has no more columns than rows."""
-    return "orthonormal" in symbol.flags or (symbol.law is not None and symbol.law.kind == "haar")
+    return "orthonormal" in symbol.flags or (
+        isinstance(symbol, Symbol) and symbol.law is not None and symbol.law.kind == "haar"
+    )
 
 
 def restricting(formulas: Iterable[Node], file: str) -> tuple[Symbol, ...]:
@@ -76,7 +82,7 @@ def restricting(formulas: Iterable[Node], file: str) -> tuple[Symbol, ...]:
         for tall, only_in in size.restrictions:
             if only_in in (None, file) and tall not in found:
                 found[tall] = None
-                symbols.extend(side for side in tall.shape if isinstance(side, Symbol))
+                symbols.extend(x for side in tall.shape for x in dimensions(side))
     return tuple(found)
 
 
@@ -92,7 +98,7 @@ def _noted(made: Symbol) -> Symbol:
     if "dimension" in made.flags:
         vars(made).update(module=module)
     elif orders_sizes(made) and made.shape[1] not in (1, made.shape[0]):
-        sizes = [side for side in made.shape if isinstance(side, Symbol)]
+        sizes = list(dict.fromkeys(x for side in made.shape for x in dimensions(side)))
         shared = module is not None and all(size.module == module for size in sizes)
         for size in sizes:
             vars(size).update(restrictions=(*size.restrictions, (made, None if shared else frame.f_code.co_filename)))
@@ -232,6 +238,88 @@ def iid(name: str, *shape: Dim, var: object = 1, kurtosis: object = None, latex:
 def haar(name: str, rows: Dim, columns: Dim, *, latex: Latex = None) -> Any:
     """Uniform among the matrices with orthonormal columns."""
     return _random("haar", name, (rows, columns), latex)
+
+
+def naturals(names: str, *, latex: Latex = None) -> Any:
+    """Integers from 0 up."""
+    return scalars(names, nonnegative=True, integer=True, latex=latex)
+
+
+def uniform_index(name: str, size: Dim, *, latex: Latex = None) -> Any:
+    """A random index, uniform on 1..size and independent of all else."""
+    uniform = Law("uniform", as_term(as_dim(size)))
+    return _each(name, latex, lambda name, form: symbol(name, SCALAR, law=uniform, latex=form))
+
+
+def checked(f: Function) -> Function:
+    """The function with its flags checked against its shapes and completed."""
+    constants = [x for x in (f.smooth, f.strongly_convex, f.lipschitz) if x is not None]
+    if f.kind != "function":
+        return replace(f, flags=symbol(f.name, f.dims, f.flags).flags)
+    if (f.flags or constants) and not f.has_gradient:
+        raise InputError(f"{f} has flags, which only a scalar function of one argument can have. Use ForAll instead.")
+    for constant in constants:
+        if not constant.is_scalar or constant.randoms or constant.indices:
+            raise InputError(f"a constant of {f} must be one fixed scalar, and {described(constant)} is not.")
+    return replace(f, flags=f.flags | ({"differentiable"} if f.smooth is not None else set()))
+
+
+def _shape(sizes: object, name: str) -> Shape:
+    sizes = sizes if isinstance(sizes, tuple | list) else (sizes,)
+    if len(sizes) > 2:
+        raise InputError(f"{name} has {len(sizes)} sizes, but a matrix has two. Give flags by name.")
+    rows, columns = (*map(as_dim, sizes), 1, 1)[:2]
+    return rows, columns
+
+
+def function(
+    name: str,
+    *shapes: Dim | Shape,
+    returns: Dim | Shape = 1,
+    over: Dim | None = None,
+    differentiable: bool = False,
+    convex: bool = False,
+    strongly_convex: object = None,
+    smooth: object = None,
+    lipschitz: object = None,
+    latex: Latex = None,
+) -> Any:
+    """Any function of arguments with these shapes, or with `over` a family. The flags hold on the whole space."""
+    if not shapes:
+        raise InputError(f'{name} needs the shape of each argument, as in function("f", d) or function("f", 1).')
+    given = {"smooth": smooth, "strongly_convex": strongly_convex, "lipschitz": lipschitz}
+    for flag in (flag for flag, value in given.items() if isinstance(value, bool)):
+        raise InputError(f"{flag}= takes the constant, as in {flag}=c, not {given[flag]}.")
+    constants = [None if value is None else as_term(value) for value in given.values()]
+    flags = frozenset(_chosen(differentiable=differentiable, convex=convex))
+    takes, size = tuple(_shape(shape, name) for shape in shapes), None if over is None else as_dim(over)
+    fields: Any = "function", _shape(returns, name), takes, flags, size, *constants, None
+    return _each(name, latex, lambda name, form: checked(Function(name, *fields, form)))  # type: ignore[call-arg]
+
+
+def _of_values(
+    kind: str, names: str, sizes: tuple[Dim, ...], random: bool, latex: Latex, flags: Mapping[str, bool]
+) -> Any:
+    def made(name: str, form: str | None) -> Function | Term:
+        source = OUTCOME if random else None
+        f = checked(
+            Function(name, kind, _shape(sizes, name), (), frozenset(_chosen(**flags)), source=source, latex=form)
+        )
+        return f if kind == "sequence" else Value(f, ())
+
+    if "dimension" in flags:
+        raise InputError(f"{names} cannot be a size. Drop the flag dimension.")
+    return _each(names, latex, made)
+
+
+def sequence(name: str, *sizes: Dim, random: bool = False, latex: Latex = None, **flags: bool) -> Any:
+    """A scalar, vector or matrix for each integer. The flags are those of `scalars`, `vector` and `matrix`."""
+    return _of_values("sequence", name, sizes, random, latex, flags)
+
+
+def random_variable(name: str, *sizes: Dim, latex: Latex = None, **flags: bool) -> Any:
+    """Any law with finite moments of every order. It may depend in any way on others of its kind."""
+    return _of_values("variable", name, sizes, True, latex, flags)
 
 
 def define(name: str, expression: object, *, latex: str | None = None) -> Term:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from rpsym.terms.nodes import Index, Node, Symbol
+from rpsym.terms.nodes import Declared, Node
 from rpsym.terms.traversal import walk
 
 # A smaller identity was chosen by a rule, and would be chosen again. A larger one is random, and is replaced.
@@ -37,7 +37,7 @@ class Encoder:
         return {type(value).__name__: [self.encoded(getattr(value, name)) for name in value.__match_args__]}
 
     def _fields(self, node: Node) -> tuple[Any, ...]:
-        if isinstance(node, Symbol | Index) and node.identity >= _RANDOM_FROM:
+        if isinstance(node, Declared) and node.identity >= _RANDOM_FROM:
             return *node.fields[:-1], self._identities.setdefault(node.identity, _RANDOM_FROM + len(self._identities))
         return node.fields
 

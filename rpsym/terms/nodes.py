@@ -81,13 +81,17 @@ class Node:
         return tuple(found)
 
     @cached_property
-    def free(self) -> tuple[Symbol | Index, ...]:
-        """The free symbols and indices. A symbol comes after those in its shape and law."""
+    def free(self) -> tuple[Declared, ...]:
+        """The free symbols, indices and functions. Each comes after those in its declaration."""
         return tuple(dict.fromkeys(self._free()))
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        for child in self.children:
-            yield from child.free
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        """The variables that this node binds."""
+        return ()
+
+    def _free(self) -> Iterator[Declared]:
+        return without(self.children, self.bound)
 
     @cached_property
     def indices(self) -> tuple[Index, ...]:
@@ -126,10 +130,10 @@ class Node:
         return None if isinstance(self, Law) else rf"$\displaystyle {latex(self)}$"
 
 
-def _without(nodes: tuple[Node, ...], bound: tuple[Symbol | Index, ...]) -> Iterator[Symbol | Index]:
+def without(nodes: tuple[Node, ...], bound: tuple[Symbol | Index, ...]) -> Iterator[Declared]:
     """What is free in `nodes` under a binder. The shape and law of a bound variable stay free."""
     for node in (*bound, *nodes):
-        yield from (x for x in node.free if x not in bound)
+        yield from (x for x in node.free if x not in bound) if bound else node.free
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
@@ -137,24 +141,38 @@ def node(cls: type[_N]) -> type[_N]:
     return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
+class Declared(Node):
+    """Something with a name of its own, which is itself free wherever it stands."""
+
+    name: str
+    latex: str | None
+    identity: int
+
+    def _free(self) -> Iterator[Declared]:
+        yield from super()._free()
+        yield self
+
+
+def _as_its_number(operation: str) -> Callable[..., Any]:
+    return lambda index, *others: getattr(Ordinal(index), operation)(*others)
+
+
 @node
-class Index(Node):
-    """Runs over 1..dim. Outside a binder it means "for every"."""
+class Index(Declared):
+    """Runs over 1..dim. Outside a binder it means "for every". In arithmetic it stands for its number."""
 
     name: str
     dim: Dim
     latex: str | None = None
     identity: int = field(default_factory=new_identity)
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        yield from super()._free()
-        yield self
+    __add__, __sub__, __mul__, __truediv__ = map(_as_its_number, ("__add__", "__sub__", "__mul__", "__truediv__"))
+    __radd__, __rsub__, __rmul__ = map(_as_its_number, ("__radd__", "__rsub__", "__rmul__"))
+    __rtruediv__, __pow__, __neg__ = map(_as_its_number, ("__rtruediv__", "__pow__", "__neg__"))
+    __lt__, __le__, __gt__, __ge__ = map(_as_its_number, ("__lt__", "__le__", "__gt__", "__ge__"))
 
-    def _not_a_number(self, other: object = None) -> NoReturn:
-        raise InputError(f"the index {self} is not a number, so it cannot be computed with. Use it as in v[{self}].")
-
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _not_a_number
-    __pow__ = __rpow__ = __neg__ = __lt__ = __le__ = __gt__ = __ge__ = _not_a_number
+    def __rpow__(self, other: object) -> Term:
+        return Pow(as_term(base_of_power(other, sys._getframe(1))), Ordinal(self))
 
 
 class Term(Node):
@@ -179,6 +197,11 @@ class Term(Node):
     @property
     def is_square(self) -> bool:
         return self.shape[0] == self.shape[1]
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether its root alone makes it an integer."""
+        return False
 
     @property
     def T(self) -> Term:
@@ -243,16 +266,16 @@ class Term(Node):
     def __getitem__(self, where: Position | tuple[Position, ...]) -> Term:
         return Entry(self, where if isinstance(where, tuple) else (where,))
 
-    def __lt__(self, other: object) -> Relation:
+    def __lt__(self, other: object) -> Compare:
         return Compare("<", self, as_term(other))
 
-    def __le__(self, other: object) -> Relation:
+    def __le__(self, other: object) -> Compare:
         return Compare("<=", self, as_term(other))
 
-    def __gt__(self, other: object) -> Relation:
+    def __gt__(self, other: object) -> Compare:
         return Compare(">", self, as_term(other))
 
-    def __ge__(self, other: object) -> Relation:
+    def __ge__(self, other: object) -> Compare:
         return Compare(">=", self, as_term(other))
 
     def __bool__(self) -> NoReturn:
@@ -264,7 +287,9 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
     if isinstance(value, Term):
         return value
     if isinstance(value, Index):
-        value._not_a_number()
+        return Ordinal(value)
+    if isinstance(value, Declared):
+        raise InputError(f"{value} stands for many values. Pick one, as in {value}(x) or {value}[t].")
     number = exact(value)
     if number is not None:
         if number == 0 and shape != SCALAR:
@@ -299,8 +324,24 @@ class Number(Term):
 
 
 @node
+class Pi(Term):
+    """The number."""
+
+
+@node
+class Ordinal(Term):
+    """The number of an index."""
+
+    index: Index
+
+    @property
+    def is_whole(self) -> bool:
+        return True
+
+
+@node
 class Law(Node):
-    """`kind` is gaussian, rademacher, iid or haar.
+    """`kind` is gaussian, rademacher, iid or haar; uniform, on the integers from 1 to `var`; or any.
 
     A Gaussian `mean` is a scalar, for every entry, or has the symbol's shape. With `cov`, the covariance of a
     column vector, or else of each independent row, is `var * cov`.
@@ -314,7 +355,7 @@ class Law(Node):
 
 
 @node
-class Symbol(Term):
+class Symbol(Term, Declared):
     """A declared quantity. `declare` builds symbols, with their flags checked and completed.
 
     A dimension is a scalar with the flag "dimension".
@@ -338,19 +379,29 @@ class Symbol(Term):
     def _shape(self) -> Shape:
         return self.dims
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        yield from super()._free()
-        yield self
+    @property
+    def is_whole(self) -> bool:
+        return "integer" in self.flags or self.is_uniform
+
+    @property
+    def is_uniform(self) -> bool:
+        return self.law is not None and self.law.kind == "uniform"
 
 
-Dim: TypeAlias = int | Symbol
+Dim: TypeAlias = int | Term  # A term is a dimension, or a sum or a product as `sizes.as_dim` spells it.
 Shape: TypeAlias = tuple[Dim, Dim]
-Position: TypeAlias = int | Index
+Position: TypeAlias = int | Index | Term  # A term is an integer.
+
+
+class Abbreviation(Term):
+    """It prints as itself and means its body."""
+
+    body: Term
 
 
 @node
-class Defined(Term):
-    """A name that prints as itself and means its body."""
+class Defined(Abbreviation):
+    """A name for its body."""
 
     name: str
     body: Term
@@ -399,7 +450,7 @@ class Unit(Term):
     dim: Dim
 
     def _shape(self) -> Shape:
-        _check_position(self.position, self.dim, "the basis vector")
+        check_position(self.position, self.dim, "the basis vector")
         return self.dim, 1
 
 
@@ -449,7 +500,7 @@ class Mul(Term):
             raise InputError(
                 f"* multiplies by a scalar, but here it joins {described(self.left)} and {described(self.right)}. "
                 + (
-                    "Write x.T @ y or diag(x) @ y."
+                    "Write x.T @ y or hadamard(x, y)."
                     if self.left.shape[1] == 1 == self.right.shape[1]
                     else "Write @ for the matrix product."
                 )
@@ -497,7 +548,9 @@ class Pow(Term):
         if not self.base.is_square:
             raise InputError(f"{described(self.base)} is not square, so it has no powers. Did you mean its norm?")
         if not (self.base.is_scalar or is_integer(self.exponent)):
-            raise InputError(f"a matrix has integer powers only, and {self.exponent} may not be an integer.")
+            raise InputError(
+                f"a matrix has integer powers only, and {self.exponent} may not be an integer. For a root, use sqrtm()."
+            )
         return self.base.shape
 
 
@@ -506,17 +559,15 @@ def is_integer(term: Term) -> bool:
     match term:
         case Number(value):
             return value.denominator == 1
-        case Symbol(flags=flags):
-            return "integer" in flags
         case Add(terms):
             return all(map(is_integer, terms))
-        case Neg(arg) | Defined(body=arg):
+        case Neg(arg) | Abbreviation(body=arg):
             return is_integer(arg)
         case Mul(left, right):
             return is_integer(left) and is_integer(right)
         case Pow(base, Number(value)):
             return value.denominator == 1 and is_integer(base)
-    return isinstance(term, Apply) and term.operator.values == "integer"
+    return term.is_whole
 
 
 @node
@@ -538,7 +589,7 @@ class Entry(Term):
         if len(self.positions) != 2 and (len(self.positions) != 1 or 1 not in self.arg.shape):
             raise InputError(f"{described(self.arg)} takes {'one index' if 1 in self.arg.shape else 'two indices'}.")
         for position, dim in zip(self.row_and_column, self.arg.shape, strict=True):
-            _check_position(position, dim, self.arg)
+            check_position(position, dim, self.arg)
         return SCALAR
 
     @property
@@ -549,13 +600,18 @@ class Entry(Term):
         return (first, 1) if self.arg.shape[1] == 1 else (1, first)
 
 
-def _check_position(position: object, dim: Dim, owner: object) -> None:
+def check_position(position: object, dim: Dim, owner: object) -> None:
     if isinstance(position, Index):
         if position.dim != dim:
             raise InputError(
                 f"the index {position} runs over 1..{position.dim}, but there {owner} has size {dim}. "
                 f"Use an index declared over {dim}."
             )
+    elif isinstance(position, Symbol) and position.law and position.is_uniform and position.law.var != as_term(dim):
+        raise InputError(f"the index {position} runs over 1..{position.law.var}, but there {owner} has size {dim}.")
+    elif isinstance(position, Term):
+        if not is_integer(position):
+            raise InputError(f"{position} cannot index {owner}, since it may not be an integer. Use an index().")
     elif isinstance(position, slice):
         raise InputError(f": cannot index {owner}. For a row or column, multiply by unit(i).")
     elif type(position) is not int:
@@ -575,6 +631,10 @@ class Apply(Term):
     def operator(self) -> Operator:
         return OPERATORS[self.function]
 
+    @property
+    def is_whole(self) -> bool:
+        return self.operator.values == "integer"
+
     def _shape(self) -> Shape:
         (rows, columns), takes = self.arg.shape, self.operator.takes
         if takes == "scalar" and not self.arg.is_scalar:
@@ -582,9 +642,10 @@ class Apply(Term):
                 f"{self.function} takes a scalar, not {described(self.arg)}. To apply it entry by entry, use entries()."
             )
         if takes == "column" and columns != 1:
-            raise InputError(f"{self.function} takes a column or a square matrix, not {described(self.arg)}.")
+            either = " or a square matrix" * (self.function == "diag")
+            raise InputError(f"{self.operator.name} takes a column{either}, not {described(self.arg)}.")
         if takes == "square" and rows != columns:
-            raise InputError(f"{self.function} needs a square matrix, not {described(self.arg)}. {_TRANSPOSE}")
+            raise InputError(f"{self.operator.name} needs a square matrix, not {described(self.arg)}. {_TRANSPOSE}")
         shapes = {"scalar": SCALAR, "transposed": (columns, rows), "column": (rows, 1), "square": (rows, rows)}
         return shapes[self.operator.gives]
 
@@ -597,8 +658,9 @@ class Sum(Term):
     def _shape(self) -> Shape:
         return self.body.shape
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        return _without((self.body,), (self.index,))
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        return (self.index,)
 
 
 @node
@@ -615,8 +677,9 @@ class Entries(Term):
             raise InputError("entries() takes one index, or two different ones.")
         return self.over[0].dim, self.over[1].dim if len(self.over) == 2 else 1
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        return _without((self.body,), self.over)
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        return self.over
 
 
 @node
@@ -630,8 +693,9 @@ class Expect(Term):
     def _shape(self) -> Shape:
         return self.body.shape
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        return _without((self.body,), self.over)
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        return self.over
 
 
 @node
@@ -647,8 +711,9 @@ class Variance(Term):
             raise InputError(f"Var takes a scalar or a column, not {described(self.body)}.")
         return self.body.shape[0], self.body.shape[0]
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        return _without((self.body,), self.over)
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        return self.over
 
 
 @node
@@ -668,8 +733,12 @@ class Grad(Term):
             raise InputError(f"{self.variable} is declared {min(refused)}, so it has no gradient. Drop that flag.")
         return self.variable.shape
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        yield from _without((self.body,), (self.variable,))
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        return (self.variable,)
+
+    def _free(self) -> Iterator[Declared]:
+        yield from without((self.body,), self.bound)
         yield from self.at.free
 
 
@@ -697,10 +766,14 @@ class Minimum(Term):
                 )
         return self.variable.shape if self.arg else SCALAR
 
-    def _free(self) -> Iterator[Symbol | Index]:
-        yield from _without((self.body,), (self.variable,))
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        return self.variable, *(i for constraint in self.constraints for i in constraint.indices)
+
+    def _free(self) -> Iterator[Declared]:
+        yield from without((self.body,), (self.variable,))
         for constraint in self.constraints:
-            yield from _without((constraint,), (self.variable, *constraint.indices))
+            yield from without((constraint,), (self.variable, *constraint.indices))
 
 
 def _check_objective(name: str, body: Term, variable: object, scope: tuple[Node, ...]) -> None:
@@ -711,11 +784,18 @@ def _check_objective(name: str, body: Term, variable: object, scope: tuple[Node,
         )
     if not body.is_scalar:
         raise InputError(f"{name} takes a scalar, not {described(body)}.")
-    for random in (random for part in scope for random in part.randoms if variable in random.free):
-        raise InputError(
-            f"the law of {random} depends on {variable}, so one draw of it is no function of {variable}. "
-            f"Take E() inside {name}, or write {random} as its mean plus noise."
-        )
+    check_bindable(name, variable, scope)
+
+
+def check_bindable(name: str, variable: Symbol, scope: tuple[Node, ...]) -> None:
+    """A variable cannot vary while something that was declared from it stays the same."""
+    for other in (x for part in scope for x in part.free if x != variable and variable in x.free):
+        if isinstance(other, Symbol) and other.law:
+            raise InputError(
+                f"the law of {other} depends on {variable}, so one draw of it is no function of {variable}. "
+                f"Take E() inside {name}, or write {other} as its mean plus noise."
+            )
+        raise InputError(f"the declaration of {other} depends on {variable}, so {name} cannot vary {variable}.")
 
 
 class Relation(Node):
@@ -754,7 +834,7 @@ class Property(Relation):
     """`kind` is psd or pd (both include symmetry), invertible, or exists.
 
     "exists" is said of an expectation (its body is absolutely integrable), a minimum (attained, and for argmin at
-    one point only), a gradient, or a power with a symbolic exponent.
+    one point only), a gradient or a Hessian, a power with a symbolic exponent, or a sum or a product over a range.
     """
 
     kind: str

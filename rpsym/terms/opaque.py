@@ -51,7 +51,11 @@ class Over(Term):
     def _shape(self) -> Shape:
         return self.body.shape
 
-    def _free(self) -> Iterator[Symbol | Index]:
+    @property
+    def bound(self) -> tuple[Symbol | Index, ...]:
+        return self.variables
+
+    def _free(self) -> Iterator[n.Declared]:
         for limit in self.limits:
             yield from limit.free
         for part in (*self.variables, self.body):
@@ -60,7 +64,15 @@ class Over(Term):
 
 @node
 class Fixed(n.Relation):
-    """The condition that a term does not vary under the means of its link."""
+    """The condition that a term does not vary under the means of its link, or under the one with this `label`."""
+
+    arg: Term
+    label: str = ""
+
+
+@node
+class Moments(n.Relation):
+    """The condition that a random term has finite moments of every order."""
 
     arg: Term
 
@@ -113,3 +125,9 @@ def heading(operator: Over, limits: list[str]) -> str:
 
 # Stands in a label for a variable that the operator binds.
 BOUND = "∘"
+
+
+def start_of_series(label: str) -> int | None:
+    """The first index of a sum that runs from a number to infinity."""
+    found = re.fullmatch(rf"\\sum_\{{{BOUND}=(\d{{1,6}})\}}\^\{{?\+?\\infty\}}?", label)
+    return int(found[1]) if found else None

@@ -16,10 +16,11 @@ class Operator:
     # The shape of the value. A column or a square has as many rows as the argument.
     gives: Literal["scalar", "transposed", "column", "square"]
     # Where it exists, among the arguments of that shape.
-    domain: Literal["all", "invertible", "nonnegative", "positive", "symmetric"]
+    domain: Literal["all", "invertible", "nonnegative", "positive", "symmetric", "semidefinite", "definite"]
     values: Literal["real", "nonnegative", "integer"]
-    # How it depends on the entries. A kink is at 0, and a pole or a jump is where the rank drops.
-    kind: Literal["linear", "polynomial", "smooth", "kink", "pole", "jump", "arbitrary"]
+    # How it depends on the entries. A kink is at 0, and a pole or a jump is where the rank drops. Corners are where
+    # two entries, eigenvalues or singular values meet, or one is 0.
+    kind: Literal["linear", "polynomial", "smooth", "kink", "corners", "pole", "jump", "arbitrary"]
     # Whether f(A') = f(A)'.
     transposes: bool
     # A k with |f(x)| <= C (1 + |x|) ** k, where "size" is the number of rows. None if there is no such k.
@@ -30,6 +31,10 @@ class Operator:
     words: tuple[str, ...]
     sympy: str | None
     numpy: str | None
+
+    @property
+    def name(self) -> str:
+        return self.text.partition("(")[0]
 
 
 _0, _HALF, _1 = Fraction(0), Fraction(1, 2), Fraction(1)
@@ -93,6 +98,50 @@ OPERATORS = {
     "eigenvectors": Operator(
         takes="square", gives="square", domain="symmetric", values="real", kind="arbitrary", transposes=False,
         growth=_0, text="eigh({})[1]", latex=r"\operatorname{eigvecs}", words=("eigvecs",), sympy=None, numpy=None,
+    ),
+    "spectrum": Operator(
+        takes="square", gives="column", domain="symmetric", values="real", kind="corners", transposes=False,
+        growth=_1, text="eigvals({})", latex=r"\lambda^{\downarrow}", words=(), sympy=None, numpy=None,
+    ),
+    "eigenbasis": Operator(
+        takes="square", gives="square", domain="symmetric", values="real", kind="arbitrary", transposes=False,
+        growth=_0, text="eigvecs({})", latex=r"V^{\downarrow}", words=(), sympy=None, numpy=None,
+    ),
+    "eigmax": Operator(
+        takes="square", gives="scalar", domain="symmetric", values="real", kind="corners", transposes=True,
+        growth=_1, text="eigmax({})", latex=r"\lambda_{\max}", words=(), sympy=None, numpy=None,
+    ),
+    "eigmin": Operator(
+        takes="square", gives="scalar", domain="symmetric", values="real", kind="corners", transposes=True,
+        growth=_1, text="eigmin({})", latex=r"\lambda_{\min}", words=(), sympy=None, numpy=None,
+    ),
+    "spectral": Operator(
+        takes="any", gives="scalar", domain="all", values="nonnegative", kind="corners", transposes=True,
+        growth=_1, text="norm({}, 2)", latex=r"\lVert", words=(), sympy=None, numpy=None,
+    ),
+    "nuclear": Operator(
+        takes="any", gives="scalar", domain="all", values="nonnegative", kind="corners", transposes=True,
+        growth=_1, text='norm({}, "nuc")', latex=r"\lVert", words=(), sympy=None, numpy=None,
+    ),
+    "largest": Operator(
+        takes="column", gives="scalar", domain="all", values="real", kind="corners", transposes=False,
+        growth=_1, text="amax({})", latex=r"\max", words=(), sympy=None, numpy=None,
+    ),
+    "sqrtm": Operator(
+        takes="square", gives="square", domain="semidefinite", values="real", kind="corners", transposes=True,
+        growth=_HALF, text="sqrtm({})", latex=r"^{1/2}", words=(), sympy=None, numpy=None,
+    ),
+    "logm": Operator(
+        takes="square", gives="square", domain="definite", values="real", kind="corners", transposes=True,
+        growth=None, text="logm({})", latex=r"\log", words=(), sympy=None, numpy=None,
+    ),
+    "expm": Operator(
+        takes="square", gives="square", domain="symmetric", values="real", kind="smooth", transposes=True,
+        growth=None, text="expm({})", latex=r"\exp", words=(), sympy=None, numpy=None,
+    ),
+    "logdet": Operator(
+        takes="square", gives="scalar", domain="definite", values="real", kind="corners", transposes=True,
+        growth=None, text="logdet({})", latex=r"\log\det", words=(), sympy=None, numpy=None,
     ),
 }
 # fmt: on

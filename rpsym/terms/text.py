@@ -1,7 +1,13 @@
 """Formulas as plain text, in the notation of a script."""
 
 from rpsym.terms import nodes as n
-from rpsym.terms.opaque import Call, Fixed, Over, as_slope, filled, heading
+from rpsym.terms import sizes
+from rpsym.terms.functions import VALUE, Function, Value
+from rpsym.terms.layouts import Kron, Selector
+from rpsym.terms.notation import Notation, slopes_in
+from rpsym.terms.opaque import Call, Fixed, Moments, Over, as_slope, filled, heading
+from rpsym.terms.probability import Conditional, Covariance, Independent
+from rpsym.terms.ranges import ForAll, Range
 
 _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)
 _RELATIONS = {"=": "{} = {}", "loewner": "Loewner({}, {})"}
@@ -15,10 +21,18 @@ def text(node: n.Node) -> str:
             return _call("integrable", body, *_over(mean))
         case n.Property(kind, arg):
             return _call(kind, arg)
-        case Fixed(arg):
-            return f"{arg} is fixed under the mean"
-        case n.Index(name):
+        case Fixed(arg, label):
+            return f"{arg} is fixed under {label or 'the mean'}"
+        case Moments(arg):
+            return f"{arg} has finite moments"
+        case ForAll(variables, statement):
+            return _call("ForAll", _listed(variables), statement)
+        case Independent(left, right):
+            return _call("independent", _listed(left), _listed(right))
+        case n.Index(name) | Function(name):
             return name
+        case n.Law("uniform", size):
+            return _call("uniform_index", size)
         case n.Law():
             given = zip(node.__match_args__[1:], node.fields[1:], strict=True)
             return _call(node.kind, *(f"{name}={value}" for name, value in given if value is not None))
@@ -31,9 +45,52 @@ def _call(name: str, *arguments: object) -> str:
     return f"{name}({', '.join(map(str, arguments))})"
 
 
+def _listed(items: tuple[n.Node, ...]) -> str:
+    return str(items[0] if len(items) == 1 else list(items))
+
+
+def _given(terms: tuple[n.Term, ...]) -> list[str]:
+    return [f"given={_listed(terms)}"] if terms else []
+
+
+def _value(value: Value) -> str:
+    f = value.function
+    own = len(value.args) - len(f.takes)
+    name = f.name + "".join(f"[{position}]" for position in value.args[:own])
+    return _call(name + f".{value.part}" * (value.part != VALUE), *value.args[own:]) if f.takes else name
+
+
+def _notation(term: Notation) -> str:
+    match term.kind, term.args:
+        case "block", _:
+            return _call("block", list(map(list, term.rows)))
+        case "l1" | "sup", (arg,):
+            return _call("norm", arg, 1 if term.kind == "l1" else "oo")
+        case "Max", (n.Minimum(n.Neg(body), variable, constraints, is_point),):
+            return _call("argmax" if is_point else "Max", body, variable, *_subject_to(constraints))
+        case "jacobian", (table,):
+            of, variable, at, is_hessian = slopes_in(table)
+            return _call(
+                "hessian" if is_hessian else "jacobian", of, variable, *([] if at == variable else [f"at={at}"])
+            )
+        case "logpdf" | "entropy", (mean, spread, *point):
+            return _call(term.kind, _call("Normal", mean, spread), *point)
+        case "KL", parameters:
+            return _call("KL", _call("Normal", *parameters[:2]), _call("Normal", *parameters[2:]))
+    return _call(term.kind, *term.args)
+
+
+def _subject_to(constraints: tuple[n.Relation, ...]) -> list[str]:
+    return [f"subject_to={list(constraints)}"] if constraints else []
+
+
 def _over(mean: n.Expect | n.Variance) -> tuple[object, ...]:
     """The symbols that are integrated, unless it goes without saying that they all are."""
     return (mean.over or ([],)) if mean.named or mean.randoms else ()
+
+
+def _has_its_size(position: n.Position) -> bool:
+    return isinstance(position, n.Index) or (isinstance(position, n.Symbol) and position.is_uniform)
 
 
 def _within(term: n.Term, level: int) -> str:
@@ -70,7 +127,7 @@ def _atom(term: n.Term) -> str:
         case n.Eye() | n.Zeros() | n.Ones():
             return _call(type(term).__name__.lower(), *term.fields)
         case n.Unit(position, dim):
-            return _call("unit", position, *([dim] if isinstance(position, int) else []))
+            return _call("unit", position, *([] if _has_its_size(position) else [dim]))
         case n.Transpose(arg):
             return f"{_within(arg, _ATOM)}.T"
         case n.Entry(arg, positions):
@@ -79,6 +136,30 @@ def _atom(term: n.Term) -> str:
             return term.operator.text.format(arg)
         case n.Sum(body, index):
             return _call("Sum", body, index)
+        case Range(kind, body, variable, low, high):
+            return _call(
+                "Sum" if kind == "sum" else "Prod", body, f"({variable}, {low}, {'oo' if high is None else high})"
+            )
+        case n.Pi():
+            return "pi"
+        case Kron(left, right):
+            return _call("kron", left, right)
+        case Selector(whole, offset, part):
+            return f"eye({whole})[:, {offset}:{sizes.total(offset, part)}]"
+        case Notation():
+            return _notation(term)
+        case n.Ordinal(index):
+            return index.name
+        case Value():
+            return _value(term)
+        case Conditional(body, given):
+            return _call("E", body, *_given(given))
+        case Covariance(left, right, given):
+            return (
+                _call("Var", left, *_given(given))
+                if left == right and given
+                else _call("Cov", left, right, *_given(given))
+            )
         case n.Entries(body, over):
             return _call("entries", body, *over)
         case n.Expect(body) | n.Variance(body):
@@ -88,8 +169,7 @@ def _atom(term: n.Term) -> str:
         case n.Grad(body, variable, at):
             return _call("grad", body, variable, *([] if at == variable else [f"at={at}"]))
         case n.Minimum(body, variable, constraints, arg):
-            limits = [f"subject_to={list(constraints)}"] if constraints else []
-            return _call("argmin" if arg else "Min", body, variable, *limits)
+            return _call("argmin" if arg else "Min", body, variable, *_subject_to(constraints))
         case Call(name, args):
             return filled(name, list(map(text, args)))
         case Over(limits=limits, body=body):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from rpsym.terms.nodes import Add, Defined, Div, Mul, Neg, Node, Number, Term
+from rpsym.terms.nodes import Abbreviation, Add, Dim, Div, Index, Mul, Neg, Node, Number, Term
 
 N = TypeVar("N", bound=Node)
 
@@ -37,8 +37,8 @@ def map_children(node: N, change: Callable[[Any], Any]) -> N:
 
 
 def unfolded(term: Term) -> Term:
-    """The term behind any names at its root."""
-    while isinstance(term, Defined):
+    """The term behind any names and notation at its root."""
+    while isinstance(term, Abbreviation):
         term = term.body
     return term
 
@@ -58,3 +58,10 @@ def constant(term: Term) -> Fraction | None:
         case Div(top, bottom):
             return None if (a := constant(top)) is None or not (b := constant(bottom)) else a / b
     return None
+
+
+def spare_index(dim: Dim, *avoid: Node) -> Index:
+    """An index that is not free in the given nodes. The choice repeats, so that equal terms stay equal."""
+    taken = {index.identity for node in avoid for index in node.indices}
+    number = min(set(range(len(taken) + 1)) - taken)
+    return Index("ijklmqrs"[number] if number < 8 else f"i{number}", dim, None, number)

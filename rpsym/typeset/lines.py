@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from rpsym.typeset.boxes import BEFORE_CLAUSE, BEFORE_FACTOR, BEFORE_SIGN, ENTER, LEAVE, unmarked
 from rpsym.typeset.metrics import width
-from rpsym.typeset.printer import BEFORE_CLAUSE, BEFORE_FACTOR, BEFORE_SIGN, ENTER, LEAVE, unmarked
 
 _PENALTIES = {BEFORE_CLAUSE: 0.0, BEFORE_SIGN: 1.0, BEFORE_FACTOR: 16.0}
 # For each bracket around a break, and on top of that if the bracket would fit on a line of its own.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import zip_longest
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S| +", re.DOTALL)
 
@@ -14,15 +15,15 @@ def _table(rows: dict[float, str]) -> dict[str, float]:
 
 _WIDTHS = _table(
     {
-        0.0: r"\nolimits \limits \displaystyle \textstyle",
+        0.0: r"\nolimits \limits \displaystyle \textstyle \left \right",
         -0.17: r"\!",
         0.17: r"\,",
         0.28: r". , : ; ! ' [ ] | \; \lvert \rvert \cdot \prime \colon",
         0.35: r"i l t \iota",
         0.39: r"( )",
         0.47: r"b c e j q s \ell \epsilon \varepsilon",
-        0.50: r"0 1 2 3 4 5 6 7 8 9 / a d g o p r v z \{ \} \lVert \rVert \| \star \ast \theta \eta \rho \xi \zeta",
-        0.56: r"k u x y I \tau \nu \gamma \delta \forall",
+        0.50: r"0 1 2 3 4 5 6 7 8 9 / a d g o p r v z \{ \} \lVert \rVert \| \star \ast \theta \eta \rho \xi \zeta *",
+        0.56: r"k u x y I \tau \nu \gamma \delta \forall \partial",
         0.60: r"f h n \beta \lambda \mu \sigma \phi \kappa \pi",
         0.67: r"J L S \alpha \varphi \psi \omega \chi \in",
         0.74: r"w A E R T Z \Sigma \Lambda \Phi \Omega \Gamma",
@@ -33,9 +34,9 @@ _WIDTHS = _table(
     }
 )
 _OTHER = 0.8
-_BINARY = {"+", "-", r"\cdot", r"\times", r"\pm", r"\otimes", r"\circ"}
+_BINARY = {"+", "-", r"\cdot", r"\times", r"\pm", r"\otimes", r"\odot", r"\circ"}
 _RELATIONS = {"=", "<", ">", ":", r"\le", r"\ge", r"\ne", r"\in", r"\preceq", r"\succeq", r"\succ", r"\sim", r"\approx"}
-_FUNCTIONS = {r"\exp", r"\log", r"\det", r"\min", r"\max", r"\arg"}
+_FUNCTIONS = {r"\exp", r"\log", r"\det", r"\min", r"\max", r"\arg", r"\tanh"}
 _UPRIGHT = {r"\mathrm", r"\operatorname", r"\text", r"\textup", r"\textrm", r"\textbf", r"\mathit", r"\mathsf"}
 _WRAPPERS = dict.fromkeys((r"\mathbf", r"\boldsymbol", r"\bm"), 1.16) | dict.fromkeys(
     (r"\hat", r"\tilde", r"\bar", r"\dot", r"\check", r"\vec", r"\widehat", r"\widetilde", r"\overline"), 1.0
@@ -96,12 +97,12 @@ def _atom(token: str, tokens: Iterator[str]) -> Atom:
     if token == "{":
         return Atom(width(_group(tokens)))
     if token in (r"\frac", r"\tfrac", r"\dfrac"):
-        # Inside a fraction, limits stand beside their operator.
-        parts = [[replace(atom, limits=False) for atom in atoms(_argument(tokens))] for _ in range(2)]
-        return Atom(max(map(_row, parts)) + 0.24)
+        return Atom(max(_text_style_width(_argument(tokens)) for _ in range(2)) + 0.24)
     if token == r"\overset":
         _argument(tokens)
         return _atom(_argument(tokens), tokens)
+    if token == r"\begin":
+        return Atom(_table_width(_argument(tokens), _cells(tokens)))
     if token == r"\sqrt":
         return Atom(1 + width(_argument(tokens)))
     if token == r"\sum":
@@ -122,6 +123,35 @@ def _atom(token: str, tokens: Iterator[str]) -> Atom:
     if token == "\\ ":
         return Atom(0.34, "space")
     return Atom(_WIDTHS.get(token, _OTHER), _kind(token))
+
+
+def _cells(tokens: Iterator[str]) -> list[list[str]]:
+    """The rows of a matrix, up to the end of its environment."""
+    rows, depth = [[""]], 0
+    for token in tokens:
+        depth += (token == r"\begin") - (token == r"\end")
+        if depth < 0:
+            _argument(tokens)
+            break
+        if depth or token not in ("&", r"\\"):
+            rows[-1][-1] += token
+        elif token == "&":
+            rows[-1].append("")
+        else:
+            rows.append([""])
+    return rows
+
+
+def _table_width(environment: str, rows: list[list[str]]) -> float:
+    columns = [max(map(_text_style_width, column)) for column in zip_longest(*rows, fillvalue="")]
+    if environment == "smallmatrix":
+        return sum(_SCRIPT * column + 0.28 for column in columns)
+    return sum(columns) + len(columns) - 1 + 2 * (0.42, 0.53, 0.67)[min(len(rows), 3) - 1]
+
+
+def _text_style_width(latex: str) -> float:
+    """Limits stand beside their operator there."""
+    return _row([replace(atom, limits=False) for atom in atoms(latex)])
 
 
 def _kind(token: str) -> str:

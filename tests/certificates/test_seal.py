@@ -20,6 +20,7 @@ from rpsym.kernel.lemmas import instance
 from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.kernel.normal.forms import Form
 from rpsym.kernel.replay import Rejected, Theorem, replay
+from rpsym.kernel.rules import structure
 from rpsym.kernel.wellformed import fits
 from rpsym.search import prove
 from rpsym.terms import nodes as n
@@ -156,7 +157,6 @@ FORGED = {
     "an equation that was never shown": (FALSE, [moves.Equate(0, FALSE), moves.Restate(FALSE, None)]),
     "an unfolding that was never shown": (FALSE, [moves.Unfold(A.T, A), moves.Restate(FALSE, None)]),
     "a size that was never shown": (FALSE, [moves.WriteOut(p, 1), moves.Restate(FALSE, None)]),
-    "a supposition about a draw": (a >= a, [moves.Suppose((sign > 0,), sign > 0, ()), moves.Restate(a >= a, None)]),
     "a diagram with the wrong sizes": (
         Eq(A, A),
         [
@@ -174,6 +174,22 @@ def test_a_forged_certificate_is_rejected(name):
     claim, forged = FORGED[name]
     with pytest.raises(Rejected):
         replay(Certificate(tuple(forged)), claim, conditions(claim))
+
+
+def test_cases_cannot_be_split_on_a_draw(monkeypatch):
+    """Each side is right: a variable that almost surely has one sign has a mean of that sign. Most have both signs."""
+    z = NAMES["z1"]
+    claim = z * E(z) >= 0
+    sides = []
+    for case, mean in ((z >= 0, E(z) >= 0), (z < 0, E(z) < 0)):
+        inner = moves.Apply("expectation.pointwise", (mean, z.randoms)), moves.Arithmetic(claim, (case, mean), True)
+        sides.append(moves.Suppose((case,), claim, inner))
+    parts = (moves.Restate(Eq(side, side), None) for side in (z, ZERO))
+    forged = Certificate((*parts, *sides, moves.Apply("structure.cases", (claim, z >= 0))))
+    with pytest.raises(Rejected, match=r"move 5.*at some draws"):
+        replay(forged, claim, conditions(claim))
+    monkeypatch.setattr(structure, "need", lambda *_: None)
+    assert replay(forged, claim, conditions(claim)).statement.claim == claim, "nothing but the guard should stop it"
 
 
 def test_only_existence_can_be_a_condition():
@@ -226,7 +242,7 @@ def test_an_iid_symbol_is_never_renamed_since_that_would_change_its_law():
     e, s = NAMES["e"], NAMES["s"]
     mean, moved = E(a * e[1] ** 3), substitute(e, {s: 2 * s})
     assert substitute(mean, {s: 2 * s}).over == (moved,)
-    with pytest.raises(InputError, match="second iid"):
+    with pytest.raises(InputError, match="second symbol"):
         substitute(mean, {a: e[1]})
 
 

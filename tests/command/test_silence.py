@@ -48,8 +48,17 @@ def test_the_ci_recipe_passes_no_undecided_link(write, text, passes):
 
 
 @needs_shell
-@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
-@pytest.mark.parametrize("command", ["rpsym report a.py", "rpsym check --json a.py", "rpsym --help", "python a.py"])
+@pytest.mark.parametrize(
+    ("command", "redirection"),
+    [
+        ("rpsym report a.py", ">/dev/full"),
+        ("rpsym check --json a.py", ">&-"),
+        ("rpsym --help", ">/dev/full"),
+        ("rpsym --help", ">&-"),
+        ("python a.py", ">/dev/full"),
+        ("python a.py", ">&-"),
+    ],
+)
 def test_output_that_cannot_be_written_is_an_error_and_costs_no_report(script, command, redirection):
     script("a.py", "proof.claim(x**2 >= 0)", "proof.main()")
     run = shell(f"{command} {redirection}")

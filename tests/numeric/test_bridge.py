@@ -20,6 +20,11 @@ from rpsym.terms.bridge import from_sympy
         "Sum(A[i, j] * B[j, i], i, j)",
         "diag(u) @ entries(u[i] * v[j], i, j)",
         "a * eta[i]",
+        "pi * tanh(x) + sigmoid(y) * maximum(x, minimum(y, a))",
+        "block([[A, u], [v.T, x]]) @ block([[u], [y]])",
+        "det(block([[x, 1], [a, y]])) * block([[x, 1]]).T",
+        "kron(hadamard(A, B), X) * logpdf(Normal(u, C), v)",
+        "inv(sqrtm(C)) @ sqrtm(H) * norm(u, 1)",
     ],
 )
 def test_a_round_trip_keeps_symbols_and_meaning(read, formula):
@@ -51,7 +56,7 @@ def test_sympy_values_are_terms(read):
 
 
 @pytest.mark.parametrize(
-    "value", [sympy.pi, sympy.I, sympy.oo, sympy.nan, sympy.sin(1), sympy.Symbol("k", negative=True), sympy.true]
+    "value", [sympy.I, sympy.oo, sympy.nan, sympy.sin(1), sympy.Symbol("k", negative=True), sympy.true]
 )
 def test_what_has_no_counterpart_in_rpsym_is_refused(read, value):
     with pytest.raises(InputError, match="SymPy"):
@@ -61,4 +66,10 @@ def test_what_has_no_counterpart_in_rpsym_is_refused(read, value):
 @pytest.mark.parametrize("formula", ["E(h**2)", "pinv(A)", "Min(x**2, x)", "Loewner(A, B)"])
 def test_what_has_no_counterpart_in_sympy_is_refused(read, formula):
     with pytest.raises(InputError, match="SymPy has no"):
+        to_sympy(read(formula))
+
+
+@pytest.mark.parametrize("formula", ["sqrtm(S @ S)", "eigmax(S)", "norm(A, 1)"])
+def test_what_sympy_lacks_or_would_get_wrong_is_refused(read, formula):
+    with pytest.raises(InputError, match="SymPy has nothing"):
         to_sympy(read(formula))

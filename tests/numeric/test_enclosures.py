@@ -42,6 +42,10 @@ def enclosed(term):
         ("abs(h - 1) * gaussian('k', var=3) ** 2", lambda x: 3 * abs(x - 1)),
         ("abs(gaussian('k', mean=1, var=2))", lambda x: abs(1 + mpmath.sqrt(2) * x)),
         ("abs(h) ** 7", lambda x: abs(x) ** 7),
+        ("log(sigmoid(2 * h - 1))", lambda x: -mpmath.log(1 + mpmath.exp(1 - 2 * x))),
+        ("h * exp(h) + sqrt(1 + exp(-h))", lambda x: x * mpmath.exp(x) + mpmath.sqrt(1 + mpmath.exp(-x))),
+        ("maximum(h, gaussian('k', mean=1, var=3))", lambda x: (1 + abs(2 * x - 1)) / 2),
+        ("h * abs(1 + h + gaussian('k'))", lambda x: x / 2**0.5 * abs(1 + 2**0.5 * x)),
     ],
 )
 def test_a_mean_over_one_normal(read, body, function):
@@ -53,6 +57,7 @@ def test_a_mean_over_one_normal(read, body, function):
 
 def test_the_far_tail_is_counted(read):
     assert holds(enclosed(read("E(abs(h) ** 121)")), 2**60 * mpmath.factorial(60) * mpmath.sqrt(2 / mpmath.pi))
+    assert holds(enclosed(read("E(exp(11 * h))")), mpmath.exp(60.5))
 
 
 @pytest.mark.parametrize(
@@ -64,6 +69,9 @@ def test_the_far_tail_is_counted(read):
         "E(exp(abs(h) ** 3 / 10**6))",
         "E(exp(1 / (10**6 * h**2)))",
         "E(gaussian('k') / h)",
+        "E(exp(exp(h - 100)))",
+        "E(exp(h * abs(h) / 2))",
+        "E(abs(h + gaussian('k')) / h)",
         "E(E(abs(h + (k := gaussian('k'))), k) * abs(h))",
     ],
 )

@@ -36,6 +36,8 @@ def test_an_estimate_gives_only_a_suspect(read, claim, given):
 
 
 @labelled("safe")
-def test_traps_are_not_refuted(read, claim, given):
+def test_traps_are_not_refuted(read, claim, given, monkeypatch):
+    # Most traps never give a valid trial, and would use up every attempt.
+    monkeypatch.setattr("rpsym.numeric.hunt.attempts.MAX_ATTEMPTS", 30)
     evidence = run_trials(read(claim), read(f"[{given}]"), effort="light")
     assert (evidence.counterexample, evidence.suspect) == (None, None)

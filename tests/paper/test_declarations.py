@@ -66,7 +66,7 @@ def test_a_name_like_a_declared_one_is_not_taken_for_it(exact, comments, display
     [
         ("lett x", "not a declaration"),
         (r"let q \in \mathbb{R}^m", "rpsym dims m"),
-        (r"let q \in \mathbb{R}^{p+1}", "cannot be a size"),
+        (r"let q \in \mathbb{R}^{p-1}", "cannot be a size"),
         (r"let q \in \mathbb{R}^p symetric", "not a flag"),
         (r"let q \in \mathbb{R}^p symmetric", "square matrix"),
         (r"let q \in \mathbb{R} haar var 1", "after the law"),
@@ -105,7 +105,7 @@ def test_hypotheses_hold_from_their_line_until_a_symbol_is_declared_again(steps)
 
 
 def test_an_opaque_hypothesis_shields_the_links_about_its_symbols(steps, check):
-    found = steps("% rpsym assume \\|A\\|_2 \\le 1\n\\[ A^2 = A \\] \\[ B^2 = B \\]")
+    found = steps("% rpsym assume \\|A\\|_3 \\le 1\n\\[ A^2 = A \\] \\[ B^2 = B \\]")
     assert [check(step).verdict for step in found] == ["unknown", "refuted"]
 
 

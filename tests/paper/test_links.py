@@ -9,6 +9,7 @@ from rpsym.paper.read import read_paper
 
 HERE = Path(__file__).parent
 GROUPS = {"holds": ("proved", "conditional"), "flagged": ("refuted", "suspect"), "open": ("unknown",)}
+GROUPS["unproved"] = ("unknown", "suspect", "refuted")
 WRONG = {
     "true": ("refuted", "suspect"),
     "false": ("proved", "conditional", "cited"),
@@ -30,7 +31,8 @@ def outcome(result):
 
 
 def table():
-    lines = (HERE / "links.txt").read_text(encoding="utf-8").splitlines()
+    names = ("links.txt", "matrices.txt", "notation.txt", "arguments.txt")
+    lines = "".join((HERE / name).read_text(encoding="utf-8") for name in names).splitlines()
     return [line.split("  ->  ") for line in lines if line and not line.startswith("# ")]
 
 
@@ -43,6 +45,20 @@ def test_verdicts_without_comments(write, check, paper, expected):
     found = [outcome(result) for result in results]
     assert len(found) == len(wanted)
     assert all(got in GROUPS.get(want, (want,)) for got, want in zip(found, wanted, strict=True)), found
+
+
+@pytest.mark.parametrize(
+    ("words", "reading", "how"),
+    [
+        ("", "spectral norm or Frobenius norm", "inferred"),
+        (r"Here $\|\cdot\|$ is the operator norm.", "spectral norm", "stated"),
+    ],
+)
+def test_a_verdict_says_how_a_bare_norm_was_read(write, check, words, reading, how):
+    (step,) = read_paper(write(words + r" \[ \|A - B\| = \|B - A\| \]")).steps
+    result = check(step)
+    assert result.verdict == "proved"
+    assert (result.symbols[-1].reading, result.symbols[-1].how) == (reading, how)
 
 
 @pytest.mark.parametrize("paper", sorted((HERE / "misreadings").glob("*.tex")), ids=lambda path: path.stem)

@@ -124,6 +124,6 @@ def test_a_long_paper_shows_what_is_wrong_and_counts_the_rest(write):
     assert status == 3
     assert output.startswith("paper.tex:41:14: suspect")
     assert "% as typed" in output
-    assert "    20  g is a function without a definition." in output
+    assert "    20  it needs a fact that rpsym did not find." in output
     assert "paper.tex:39" not in output
     assert "paper.tex:39" in run("paper.tex", "--all", folder=folder)[1]

@@ -92,7 +92,7 @@ def test_a_link_is_refuted_only_if_it_fails_however_it_is_meant(steps, check, pa
     [
         (r"Since $a \in \{0, 1\}$, \[ a^2 b = ab \]", "not understood"),
         (r"Since $u \perp v$, \[ \|u + v\|^2 = \|u\|^2 + \|v\|^2 \]", "not understood"),
-        ("% rpsym assume \\|A\\|_2 \\le 1\n" + r"\[ \|Au\| \le \|u\| + 0 \|Au\| \]", "not understood"),
+        ("% rpsym assume \\|A\\|_3 \\le 1\n" + r"\[ \|Au\| \le \|u\| + 0 \|Au\| \]", "not understood"),
         (r"\[ E[a^2] = a^2 + 1 \]", "has a law"),
         (
             "% rpsym let X \\in \\mathbb{R}^{n \\times p} orthonormal\n" + r"\[ f(w) = \|Xw - y\|^2 + 0 \sin a \]",
@@ -218,5 +218,7 @@ def test_a_link_that_runs_out_of_work_is_unknown_and_not_suspect(steps, check, m
     (step,) = steps(r"\[ (\sin a + \cos b)^2 = (\sin a)^2 + 3 (\sin a) (\cos b) + (\cos b)^2 \]")
     assert check(step).suspicion
     monkeypatch.setattr(effort, "WORK", 100)
+    assert not LinkChecker().check(step).suspicion
+    monkeypatch.setattr(effort, "WORK", 1)
     found = LinkChecker().check(step)
     assert (found.verdict, found.suspicion, found.reasons[0].code) == ("unknown", "", "budget")

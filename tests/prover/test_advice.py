@@ -47,8 +47,8 @@ def test_an_undecided_step_shows_what_is_left():
 
 
 def test_a_counterexample_says_when_it_rests_on_a_closed_form():
-    (note,) = result("E(exp(t * xi)) <= 1 + t**2").counterexample.notes
-    assert "exp(t**2 / 2)" in note
+    (note,) = result("Eq(E(inv(G.T @ G)), I / n)").counterexample.notes
+    assert "n - p - 1" in note
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,18 @@
 """What each verdict must rest on."""
 
 import pickle
+from functools import partial
 
 import pytest
-from vocabulary import lines, read, result
+import vocabulary
+from vocabulary import lines, read
 
 from rpsym import Derivation, Eq, dims, haar, matrix, norm, rank, scalars, vector
 from rpsym.check.verdicts import Checker
 from rpsym.script.loader import Loader
+
+# Repairs are slow to find, and change no verdict.
+result = partial(vocabulary.result, advise=False)
 
 # Each is true wherever its parts exist, and an estimate says otherwise.
 MISLEADING = """
@@ -38,7 +43,7 @@ def test_an_estimate_refutes_nothing(statement):
 @pytest.mark.parametrize(
     ("statement", "ground"),
     [
-        ("Eq(E(abs(xi)), 1)", "enclosed by interval arithmetic"),
+        ("Eq(E(sqrt(abs(xi))), 1)", "enclosed by interval arithmetic"),
         ("E(norm(g)) >= sqrt(p)", "enclosed by interval arithmetic"),
         ("n >= p + 2 => Eq(E(inv(G.T @ G)), I / (n - p))", "by proved equations"),
         ("Eq(E(inv(G.T @ G)), I / n)", "by proved equations"),
@@ -53,7 +58,7 @@ def test_an_estimate_leads_to_a_certain_counterexample(statement, ground):
 
 
 def test_what_only_sampling_sees_is_a_suspicion():
-    found = result("Eq(E(abs(xi * xi2)), 1)")
+    found = result("Eq(E(sqrt(abs(xi * xi2))), 1)")
     assert (found.verdict, found.counterexample, found.passed) == ("unknown", None, False)
     assert "0.6" in found.suspicion
     assert "sampling" in found.suspicion
@@ -61,8 +66,8 @@ def test_what_only_sampling_sees_is_a_suspicion():
 
 def test_a_suspect_is_neither_cited_nor_used_nor_refuted_as_meant():
     proof = Derivation()
-    cited = proof.cite(read("E(abs(xi * xi2)) >= 1"), "a misprint")
-    proof.claim(read("E(abs(xi * xi2)) >= 0.637"), by=[cited])
+    cited = proof.cite(read("E(sqrt(abs(xi * xi2))) >= 1"), "a misprint")
+    proof.claim(read("E(sqrt(abs(xi * xi2))) >= 0.676"), by=[cited])
     proof.refute(cited.relation)
     found = proof.check().steps
     assert [(step.passed, bool(step.suspicion)) for step in found] == [(False, True), (False, False), (False, True)]
@@ -71,10 +76,10 @@ def test_a_suspect_is_neither_cited_nor_used_nor_refuted_as_meant():
 @pytest.mark.parametrize(
     "statement",
     [
-        "Eq(E(abs(xi)), 0.798)",
-        "E(abs(xi)) >= 0.798",
-        "Eq(E(abs(a * xi)), 0.798 * abs(a))",
-        "Eq(E(abs(gaussian('v', var=q))) + b, 0.798 * sqrt(q) + b)",
+        "Eq(E(sqrt(abs(xi))), 0.8222)",
+        "E(sqrt(abs(xi))) >= 0.8222",
+        "Eq(E(sqrt(abs(a * xi))), 0.8222 * sqrt(abs(a)))",
+        "Eq(E(sqrt(abs(gaussian('v', var=q**2)))) + b, 0.8222 * sqrt(q) + b)",
         "Eq(Min(exp(t) + t**2, t), 0.82718403)",
     ],
 )
@@ -175,7 +180,7 @@ def test_a_script_does_not_restrict_the_sizes_of_its_neighbour(tmp_path):
     assert [Checker(advise=False).check(step).verdict == "refuted" for step in steps] == [False] * 3 + [True]
 
 
-@pytest.mark.parametrize("formula", ["rank(a * eye(2))", "det(A + B)", "E(abs(xi))"])
+@pytest.mark.parametrize("formula", ["rank(a * eye(2))", "det(A + B)", "E(sqrt(abs(xi)))"])
 def test_a_derivation_that_returns_its_input_is_not_proved(formula):
     proof = Derivation()
     assert proof.derive(read(formula)).rhs == read(formula)

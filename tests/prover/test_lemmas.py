@@ -36,7 +36,7 @@ def test_links_of_a_paper_do_not_prove_each_other_in_a_circle(tmp_path):
     paper = tmp_path / "paper.tex"
     link = r"\[ \det(I + S) \ge 1 + \operatorname{tr}(S) \]"
     paper.write_text(f"% rpsym dims p\n% rpsym let S \\in \\mathbb{{R}}^{{p \\times p}} psd\n{link}\nAgain,\n{link}\n")
-    found = map(LinkChecker().check, read_paper(paper).steps)
+    found = map(LinkChecker(advise=False, budget=0.25).check, read_paper(paper).steps)
     assert {result.verdict for result in found}.isdisjoint({"proved", "conditional"})
 
 
@@ -53,6 +53,6 @@ Proof.
 \[ 4 s \|b\|^2 = \|y\|^2 - \|y - 2 X b\|^2 \le \|y\|^2 \]
 """
     )
-    theorem, *links = map(LinkChecker().check, read_paper(paper).steps)
+    theorem, *links = map(LinkChecker(advise=False, budget=0.25).check, read_paper(paper).steps)
     assert theorem.verdict == "proved"
     assert set(theorem.uses) <= {link.step for link in links} and theorem.uses

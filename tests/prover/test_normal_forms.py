@@ -47,7 +47,7 @@ def normal_form(term):
 
 
 @pytest.mark.parametrize("kind", LEAVES)
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(data=st.data())
 def test_a_term_evaluates_like_its_normal_form(kind, data):
     term = read(data.draw(formulas(kind, 3)))

@@ -6,12 +6,9 @@ def python(program):
     return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120)
 
 
-def test_without_scipy_rpsym_loads_and_regression_names_the_extra():
-    run = python("import sys; sys.modules['scipy'] = None; import rpsym; print('loaded'); import rpsym.regression")
-    assert run.stdout == "loaded\n"
-    assert run.stderr.endswith(
-        'needs scipy, which is not installed. Install the extra: pip install "rpsym[regression]"\n'
-    )
+def test_the_vocabulary_loads_without_the_packages_that_are_slow_to_import():
+    run = python("import sys, rpsym; print(sorted({'scipy', 'clarabel', 'sklearn'} & set(sys.modules)))")
+    assert run.stdout == "[]\n"
 
 
 def test_only_the_estimator_needs_scikit_learn():
@@ -22,5 +19,6 @@ def test_only_the_estimator_needs_scikit_learn():
         "from rpsym.regression import CompressedLeastSquares"
     )
     assert run.stdout == "[0.5 0.5] 4.0\n"
-    assert "needs sklearn" in run.stderr
-    assert 'pip install "rpsym[regression]"' in run.stderr
+    assert run.stderr.endswith(
+        'needs sklearn, which is not installed. Install the extra: pip install "rpsym[regression]"\n'
+    )

@@ -84,9 +84,10 @@ def test_agrees_with_sampled_leverages(d):
 
 
 @pytest.mark.parametrize("spectrum", WIDE.values(), ids=WIDE)
-def test_sum_and_duality_over_twelve_orders_for_every_d(spectrum):
+def test_sum_and_duality_over_twelve_orders_from_the_least_d_to_the_greatest(spectrum):
     before = np.zeros(200)
-    for d in range(1, 200):
+    # Every d near the two ends and near the gap, and both parities between them.
+    for d in (*range(1, 9), *range(9, 192, 13), *range(192, 200)):
         t = shrinkage(spectrum, d)
         assert abs(t.sum() - d) < 1e-9
         assert abs(t + shrinkage(1 / spectrum, 200 - d) - 1).max() < 1e-10

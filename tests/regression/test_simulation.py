@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from rpsym import Derivation, InputError, scalars
-from rpsym.regression import CompressedLeastSquares, risk
+from rpsym.regression import CompressedLeastSquares, estimator, risk
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "derivations" / "simulation"
@@ -27,13 +27,16 @@ def scripts():
             del sys.modules[path.stem]
 
 
-# One test, because the proofs and the simulation are slow and parallel workers would each repeat a shared fixture.
+# One test, because the simulation is slow and parallel workers would each repeat a shared fixture.
 def test_the_report_is_fresh_and_planted_slips_fail_the_run(scripts, tmp_path, monkeypatch, capsys):
     def run(folder, proved, measured):
         monkeypatch.setattr(scripts.run, "proved_terms", lambda _: proved)
         monkeypatch.setattr(scripts.run, "measure", lambda _: measured)
         return scripts.run.main(["-o", str(tmp_path / folder)])
 
+    # test_committed.py has every step proved, and test_estimator.py checks the validation of input.
+    monkeypatch.setattr(scripts.theory, "right_sides", lambda steps: [step.rhs for step in steps])
+    monkeypatch.setattr(estimator, "validate_data", lambda _, X, y, **options: (X, y))
     proved = scripts.theory.proved_terms(FOLDER.parent)
     measured = scripts.measure.measure(scripts.designs.designs())
     assert run("fresh", proved, measured) == 0

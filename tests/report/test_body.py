@@ -55,7 +55,7 @@ def refuted(lhs, rhs, method="exact"):
     ("symbol", "words"),
     [
         (scalars("a", positive=True), "Let $a > 0$."),
-        (scalars("a", integer=True, nonnegative=True), r"$a \in \mathbb{Z}$ be nonnegative."),
+        (scalars("a", integer=True, nonnegative=True), r"$a$ be a nonnegative integer."),
         (vector("a", p, positive=True), "have positive entries."),
         (matrix("a", p, p, pd=True, diagonal=True), "be diagonal and positive definite."),
         (matrix("a", p, 2, orthonormal=True), "have orthonormal columns."),

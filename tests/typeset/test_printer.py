@@ -45,8 +45,9 @@ from rpsym import (
     zeros,
 )
 from rpsym.terms.substitution import substitute
+from rpsym.typeset.boxes import unmarked
 from rpsym.typeset.notation import Notation
-from rpsym.typeset.printer import Printer, unmarked
+from rpsym.typeset.printer import Printer
 
 p, d = dims("p d")
 x, y, z = scalars("x y z")
@@ -110,7 +111,7 @@ CASES = [
     (substitute(grad(x**2, x), {x: y}), r"(\nabla_{x} x^{2})\big|_{x = y}"),
     (y - Min(x**2, x) + z, r"y - \Bigl(\min_{x \in \mathbb{R}} x^{2}\Bigr) + z"),
     (
-        argmin(x**2, x, [0 <= x, x <= 1]),  # noqa: SIM300
+        argmin(x**2, x, [0 <= x, x <= 1]),
         r"\operatorname*{arg\,min}_{x \in \mathbb{R}}\, \{x^{2} : 0 \le x \le 1\}",
     ),
     (Ne(x, y), r"x \ne y"),

@@ -17,7 +17,8 @@ from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.diagrams import EMPTY, Diagram
 from rpsym.kernel.normal.forms import INNER, Atom, Form, Letter, Memo, Port, Rewrite, Terms, accumulate
 from rpsym.kernel.normal.scalars import ONE, ZERO, Scalar
-from rpsym.terms.nodes import Dim, Index, Symbol
+from rpsym.terms.nodes import Dim, Index, Symbol, Term
+from rpsym.terms.sizes import dimensions, polynomial
 
 T = TypeVar("T")
 MAX_SHUFFLES = 80
@@ -36,7 +37,7 @@ class Algebra:
         self.letters: list[Letter] = []
         self.symmetric: set[int] = set()
         self.atoms: list[Atom] = []
-        self.dimensions: list[Symbol] = []
+        self.dimensions: list[Term] = []
         self.indices: list[Index] = []
         self.rewrites: list[Rewrite] = []
         self.values: dict[Diagram, Scalar] = {}  # closed diagrams that are known in terms of others
@@ -50,6 +51,8 @@ class Algebra:
             return dim
         if dim not in self.dimensions:
             self.dimensions.append(dim)
+            for part in dimensions(dim):
+                self.dim(part)
         return -1 - self.dimensions.index(dim)
 
     def label(self, index: Index) -> int:
@@ -278,6 +281,11 @@ class Algebra:
                 self.values[diagram] = value
         if not diagram.edges and diagram.dims[0] > 0:
             return Scalar.number(diagram.dims[0])
+        if not diagram.edges and not isinstance(size := self.dimensions[-1 - diagram.dims[0]], Symbol):
+            products = (polynomial(size) or {}).items()
+            return Scalar.total(
+                math.prod(map(self.size, map(self.dim, key)), start=Scalar.number(k)) for key, k in products
+            )
         if not diagram.dims and (form := self.letters[diagram.edges[0][0]].reciprocal):
             for port, end in zip(form.ports, diagram.edges[0][1], strict=True):
                 form = self.at(form, port, -end)

@@ -19,6 +19,7 @@ from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.kernel.normal.forms import COLUMN, ROW, Form, Terms, accumulate
 from rpsym.kernel.normal.scalars import ONE, ZERO, Monomial, Scalar
 from rpsym.terms.build import E, Eq, Ne
+from rpsym.terms.functions import is_of_any_law
 from rpsym.terms.nodes import Law, Relation, Symbol, Term, as_term
 
 MAX_ORDER = 24
@@ -49,8 +50,11 @@ def highest_moment(law: Law) -> float:
 
 def expectation(normaliser: Normaliser, form: Form, symbol: Symbol) -> Form | None:
     """E over one symbol with the others held fixed, or None if there is no formula."""
+    algebra = normaliser.algebra
+    if is_of_any_law(symbol):
+        return None if any(symbol in algebra.randoms(each) for each in algebra.diagrams_in(form)) else form
     try:
-        return normaliser.algebra.finish(form.ports, _Moments(normaliser, symbol).of(form.terms))
+        return algebra.finish(form.ports, _Moments(normaliser, symbol).of(form.terms))
     except _NoFormula:
         return None
 

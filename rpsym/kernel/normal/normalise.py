@@ -13,7 +13,7 @@ from typing import Any
 
 from rpsym.kernel.budget import Budget, Unsupported
 from rpsym.kernel.conditions import inner, own_conditions, variance_as_expectation
-from rpsym.kernel.normal import diagrams
+from rpsym.kernel.normal import diagrams, layouts
 from rpsym.kernel.normal.algebra import Algebra
 from rpsym.kernel.normal.forms import COLUMN, INNER, ROW, Form, Letter, Memo
 from rpsym.kernel.normal.moments import expectation
@@ -21,10 +21,15 @@ from rpsym.kernel.normal.pointwise import flatten, unflatten
 from rpsym.kernel.normal.scalars import ONE, Scalar
 from rpsym.terms import nodes as n
 from rpsym.terms.build import inv, sqrt
+from rpsym.terms.functions import Value
+from rpsym.terms.layouts import Kron, Selector
 from rpsym.terms.nodes import Index, Symbol, Term
+from rpsym.terms.probability import Conditional, Covariance
+from rpsym.terms.sizes import is_size
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant
 
+Arguments = tuple[Form, ...] | None
 MAX_POWER = 200
 _SWAP = {ROW: COLUMN, COLUMN: ROW}
 
@@ -53,8 +58,10 @@ class Normaliser(ABC):
         """Give it the number that it would get when first met."""
         if isinstance(part, Index):
             self.algebra.label(part)
+        elif is_size(part):
+            self.algebra.dim(part)
         elif isinstance(part, Symbol):
-            self.algebra.dim(part) if "dimension" in part.flags else self.letter_of(part)
+            self.letter_of(part)
         else:
             self._normalised(part)
 
@@ -84,7 +91,7 @@ class Normaliser(ABC):
                 return Form.of(Scalar.number(value))
             case n.Symbol():
                 return self._symbol(term)
-            case n.Defined(body=body):
+            case n.Abbreviation(body=body):
                 return form(body)
             case n.Zeros():
                 return Form((), {})
@@ -92,6 +99,10 @@ class Normaliser(ABC):
                 return Form.of(ONE)
             case n.Eye(dim):
                 return algebra.delta([ROW, COLUMN], algebra.dim(dim))
+            case n.Ordinal(index):
+                return self._opaque(term, (form(n.Unit(index, index.dim)),), "ordinal")
+            case n.Unit(Term() as position, dim):
+                return self._unit(term, position, dim)
             case n.Unit(position, dim):
                 return self._entry(form(n.Eye(dim)), COLUMN, dim, position)
             case n.Add(terms):
@@ -102,6 +113,16 @@ class Normaliser(ABC):
                 return algebra.multiply(form(left), form(right))
             case n.MatMul(left, right):
                 return self._product(form(left), form(right), left.shape[1])
+            case Selector(whole, 0, part) if whole == part:
+                return form(n.Eye(whole))
+            case Selector(whole, int(offset), int(part)) if part <= layouts.LARGEST_WRITTEN_OUT:
+                rows, columns = algebra.dim(whole), range(1, part + 1)
+                pins = [(algebra.pin(ROW, rows, offset + a), algebra.pin(COLUMN, part, a)) for a in columns]
+                return algebra.add([algebra.multiply(*pair) for pair in pins])
+            case Kron(left, right) if (spelled := layouts.kronecker(left, right)) is not None:
+                return form(spelled)
+            case Kron(left, right):
+                return self._opaque(term, (form(left), form(right)), "pair")
             case n.Div(top, bottom):
                 return algebra.multiply(form(top), self._reciprocal(form(bottom)))
             case n.Pow():
@@ -121,6 +142,13 @@ class Normaliser(ABC):
                 return form(variance_as_expectation(term))
             case n.Expect():
                 return self._expectation(term)
+            case Value(f, args, part):
+                return self._opaque(term, tuple(map(form, args)), (f, part))
+            case Conditional(body, given):
+                shapes = tuple(each.shape for each in given)
+                return self._opaque(term, tuple(map(form, (body, *given))), ("given", shapes), term.shape)
+            case Covariance():
+                return form(term.meaning)
         return self._opaque(term, None)
 
     def letter_of(self, symbol: Symbol) -> int:
@@ -151,7 +179,22 @@ class Normaliser(ABC):
     def _entry(self, form: Form, axis: int, dim: n.Dim, position: n.Position) -> Form:
         if isinstance(position, Index):
             return self.algebra.relabel(form, {axis: self.algebra.label(position)})
-        return self.algebra.at(form, (axis, self.algebra.dim(dim)), position)
+        if isinstance(position, int):
+            return self.algebra.at(form, (axis, self.algebra.dim(dim)), position)
+        both = (
+            self.algebra.relabel(x, {own: INNER}) for x, own in ((form, axis), (self.form(n.Unit(position, dim)), ROW))
+        )
+        return self.algebra.multiply(*both, summed=[(INNER, self.algebra.dim(dim))])
+
+    def _unit(self, unit: Term, position: Term, dim: n.Dim) -> Form:
+        """The basis vector at an integer term, which is known to lie within the size."""
+        place = self.form(position)
+        if not place.ports and (number := place.scalar.constant) is not None and number >= 1:
+            return self._entry(self.form(n.Eye(dim)), COLUMN, dim, int(number))
+        for index in position.indices:
+            if index.dim == dim and self.form(n.Ordinal(index)).key == place.key:
+                return self.form(n.Unit(index, dim))
+        return Form.of(ONE) if dim == 1 else self._opaque(unit, (place,), ("unit", dim))
 
     def _product(self, left: Form, right: Form, dim: n.Dim) -> Form:
         algebra = self.algebra
@@ -165,7 +208,7 @@ class Normaliser(ABC):
                 return self._opaque(power, None)
             # One scalar form holds both arguments, as a polynomial in a port that nothing else uses.
             pair = self.algebra.add([self._tagged(base, 1), self._tagged(power.exponent, 2)])
-            return self._opaque(power, pair, "power")
+            return self._opaque(power, (pair,), "power")
         if abs(value) > MAX_POWER:
             raise Unsupported(f"it has a power above {MAX_POWER}")
         count = abs(value.numerator)
@@ -195,13 +238,15 @@ class Normaliser(ABC):
                 return algebra.multiply(form, algebra.delta([ROW, COLUMN], rows))
             case "inv" if arg.is_scalar:
                 return self._reciprocal(form)
-            case "det" if arg.is_scalar:
+            case "det" | "eigmax" | "eigmin" | "spectrum" | "largest" if arg.is_scalar:
                 return form
+            case "spectral" | "nuclear" if 1 in arg.shape:
+                return self.form(n.Apply("norm", arg))
             case "sqrt" | "abs" | "norm":
-                return self._opaque(call, self.form(radicand(call)), "sqrt")
+                return self._opaque(call, (self.form(radicand(call)),), "sqrt")
         if call.operator.transposes and call.operator.takes != "scalar":
-            return self._opaque(call, form, call.function, arg.shape)
-        return self._opaque(call, form, (call.function, arg.shape))
+            return self._opaque(call, (form,), call.function, arg.shape)
+        return self._opaque(call, (form,), (call.function, arg.shape))
 
     def _expectation(self, mean: n.Expect) -> Form:
         body = self.form(mean.body)
@@ -209,7 +254,7 @@ class Normaliser(ABC):
         result: Form | None = body
         for symbol in mean.over:
             result = None if result is None else expectation(self, result, symbol)
-        return self._opaque(mean, body, ("E", frozenset(mean.over)), mean.shape) if result is None else result
+        return self._opaque(mean, (body,), ("E", frozenset(mean.over)), mean.shape) if result is None else result
 
     def _reciprocal(self, form: Form) -> Form:
         """1 / form, entry by entry. Each factor of a nonzero product is nonzero, and gets its own letter."""
@@ -227,7 +272,7 @@ class Normaliser(ABC):
 
     def _weight(self, divisor: Form) -> Form:
         algebra = self.algebra
-        (standard, labels), (negated, other) = self.standardised(divisor), self.standardised(-divisor)
+        ((standard,), labels), ((negated,), other) = self.standardised(divisor), self.standardised(-divisor)
         if ("1/", negated.key) in self._letters:
             return -self._place(self._letters["1/", negated.key], other)
         key = "1/", standard.key
@@ -237,12 +282,14 @@ class Normaliser(ABC):
             self._register(key, algebra.new_letter(Letter(dims, randoms, reciprocal=standard)))
         return self._place(self._letters[key], labels)
 
-    def standardised(self, form: Form) -> tuple[Form, list[int]]:
-        """The form with its indices renamed 2, 3, ... in a way that ignores their names, and their old labels."""
-        labels = [label for label in form.labels if label >= 2]
-        orders = itertools.permutations(labels) if len(labels) <= 3 else [tuple(labels)]
-        renamed = [(self.algebra.relabel(form, {old: 2 + k for k, old in enumerate(o)}), list(o)) for o in orders]
-        return min(renamed, key=lambda choice: choice[0].key) if len(renamed) > 1 else renamed[0]
+    def standardised(self, *forms: Form) -> tuple[list[Form], list[int]]:
+        """The forms with their indices renamed 2, 3, ... in a way that ignores their names, and the old labels."""
+        labels = sorted({label for form in forms for label in form.labels if label >= 2})
+        renamed = [
+            ([self.algebra.relabel(form, {old: 2 + k for k, old in enumerate(order)}) for form in forms], list(order))
+            for order in (itertools.permutations(labels) if len(labels) <= 3 else [tuple(labels)])
+        ]
+        return min(renamed, key=lambda choice: [form.key for form in choice[0]]) if renamed[1:] else renamed[0]
 
     def unknown(self, term: Term) -> Form:
         """A letter for a scalar that exists and has no free index."""
@@ -250,15 +297,15 @@ class Normaliser(ABC):
             self._register(("unknown", term), self.algebra.new_letter(Letter((), frozenset(term.randoms), term)))
         return self._place(self._letters["unknown", term], [])
 
-    def _opaque(self, term: Term, arg: Form | None, function: Any = None, shape: n.Shape | None = None) -> Form:
-        """The letter for a function of `arg`, or for `term` as written if there is no `arg`.
+    def _opaque(self, term: Term, args: Arguments, function: Any = None, shape: n.Shape | None = None) -> Form:
+        """The letter for a function of `args`, or for `term` as written if they are None.
 
-        A `shape`, that of the argument, is given for the functions that commute with transposition.
+        A `shape`, that of the first argument, is given for the functions that commute with transposition.
         """
-        key, labels = self._key_of_call(term, arg, function, shape)
+        key, labels = self._key_of_call(term, args, function, shape)
         mirrored, mirrored_labels = None, labels
-        if arg is not None and shape is not None:
-            turned = self.algebra.relabel(arg, _SWAP)
+        if args and shape is not None:
+            turned = self.algebra.relabel(args[0], _SWAP), *args[1:]
             mirrored, mirrored_labels = self._key_of_call(term, turned, function, (shape[1], shape[0]))
         if key not in self._letters and mirrored in self._letters:
             return self._place(self._letters[mirrored], mirrored_labels + _axes(term)[::-1])
@@ -266,13 +313,13 @@ class Normaliser(ABC):
             self._register(key, self._letter_for(term, labels, symmetric=key == mirrored))
         return self._place(self._letters[key], labels + _axes(term))
 
-    def _key_of_call(self, term: Term, arg: Form | None, function: Any, shape: n.Shape | None) -> tuple[Any, list[int]]:
+    def _key_of_call(self, term: Term, args: Arguments, function: Any, shape: n.Shape | None) -> tuple[Any, list[int]]:
         """What tells the letter of a term from others, and the labels of its indices."""
         labels = [self.algebra.label(index) for index in term.indices if index.dim != 1]
-        if arg is None:
+        if args is None:
             return (term, "as written"), labels
-        standard, labels = self.standardised(arg)
-        return (function, shape, standard.key), labels
+        standard, labels = self.standardised(*args)
+        return (function, shape, *(form.key for form in standard)), labels
 
     def _letter_for(self, term: Term, labels: list[int], symmetric: bool) -> int:
         algebra = self.algebra

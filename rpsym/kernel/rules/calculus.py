@@ -7,10 +7,14 @@ from rpsym.kernel.differential import differential
 from rpsym.kernel.inference import Inference, Premise, Supposing, infer, need, unfold
 from rpsym.kernel.syntax import degree
 from rpsym.terms.build import Eq, exists, pd, psd
-from rpsym.terms.nodes import Expect, Grad, Minimum, Relation, Symbol, Term, is_integer
+from rpsym.terms.declare import stated_flags, symbol
+from rpsym.terms.nodes import Apply, Compare, Expect, Grad, Minimum, Relation, Symbol, Term, is_integer
 from rpsym.terms.substitution import fresh, substitute
+from rpsym.terms.traversal import walk
 
 _LINEAR_FLAGS = frozenset({"symmetric", "diagonal"})
+# The domains that are open, or have an inside, only among the symmetric matrices.
+_AMONG_SYMMETRIC = ("symmetric", "semidefinite", "definite")
 _OPEN_FLAGS = frozenset({"positive", "pd", "invertible"})
 
 
@@ -26,16 +30,23 @@ def gradient(grad: Grad, value: Term, known: Sequence[tuple[Term, Term]]) -> Inf
     x, closed_forms = grad.variable, dict(known)
     direction = Symbol("h", x.shape, x.flags & _LINEAR_FLAGS)
     # A closed form must hold on an open set. On x >= 0, abs(x) = x, yet there is no derivative at 0.
-    nearby = Symbol(x.name, x.shape, x.flags & (_LINEAR_FLAGS | _OPEN_FLAGS))
+    nearby = symbol(x.name, x.shape, x.flags & (_LINEAR_FLAGS | _OPEN_FLAGS))
     premises: list[Premise] = [*promises(nearby, grad.at), *promises(direction, value)]
     for term, closed in closed_forms.items():
         if term.randoms or closed.randoms:
             polynomial = isinstance(term, Expect) and degree(term.body, [x]) is not None
             need(polynomial and _continuous(closed, x), "the null set on which the forms differ may move with x")
         premises.append(Supposing((), substitute(Eq(term, closed), {x: nearby})))
+    parts = list(walk(grad.body, *closed_forms.values()))
+    # What is known of a free symbol need not hold where it is bound.
+    inside = (y for part in parts for y in part.bound if isinstance(y, Symbol) and not y.law)
+    apart = {y: symbol(y.name, y.shape, y.flags & (_LINEAR_FLAGS | {"integer"})) for y in inside} | {x: nearby}
+    for part in parts:
+        if isinstance(part, Apply) and part.operator.domain in _AMONG_SYMMETRIC and x in part.free:
+            premises.append(Supposing((), substitute(Eq(part.arg, part.arg.T), apart)))
     derivative = substitute(differential(grad.body, x, direction, closed_forms), {x: grad.at})
     premises.append(Eq(derivative, inner(value, direction)))
-    return unfold(premises, grad, value, exists(grad)).for_every(direction, nearby)
+    return unfold(premises, grad, value, exists(grad)).for_every(direction, *apart.values())
 
 
 def _constraints(minimum: Minimum, point: Term) -> tuple[Relation, ...]:
@@ -79,6 +90,7 @@ def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: b
         if minimum.arg:
             tie = _value(minimum, rival) <= least
             need(not tie.indices, "a tie at one index is not a tie at all of them")
+            need(not tie.randoms, "a tie at some draws is not a tie at almost all")
             premises.append(Supposing((*_constraints(minimum, rival), tie), Eq(rival, point)))
     return unfold(premises, minimum, point if minimum.arg else least, exists(minimum)).for_every(rival)
 
@@ -94,6 +106,22 @@ def minimum_at_vertex(minimum: Minimum, point: Term) -> Inference:
     onward = [_at_every(minimum, rival, goal) for goal in (*_feasible(minimum, farther), parabola)]
     premises = [exists(minimum), *_feasible(minimum, point), *onward]
     return unfold(premises, minimum, point if minimum.arg else least).for_every(rival)
+
+
+def feasible(point: Minimum) -> Inference:
+    need(point.arg, "a value is not a point")
+    return infer([exists(point)], *promises(point.variable, point), *_constraints(point, point))
+
+
+def stationary(point: Minimum) -> Inference:
+    """The gradient, if it exists, is zero at a minimiser over an open set."""
+    x = point.variable
+    need(point.arg, "a value is not a point")
+    strict = (
+        isinstance(c, Compare) and c.op in ("<", ">") and _continuous(c.lhs - c.rhs, x) for c in point.constraints
+    )
+    need(all(strict) and set(stated_flags(x)) <= _LINEAR_FLAGS | _OPEN_FLAGS, "the point may lie on an edge")
+    return infer([], Eq(Grad(point.body, x, point), 0))
 
 
 def minimum_at_most(minimum: Minimum, point: Term) -> Inference:

@@ -1,5 +1,7 @@
 """Rules that hold for the expectation under any law."""
 
+from collections.abc import Callable
+
 from rpsym.kernel.conditions import inner
 from rpsym.kernel.inference import Inference, Premise, infer, need, unfold
 from rpsym.kernel.syntax import integrand
@@ -7,6 +9,12 @@ from rpsym.terms.build import Eq, exists, exp, log, norm
 from rpsym.terms.nodes import Compare, Expect, Property, Relation, Symbol, Term
 
 Over = tuple[Symbol, ...]
+_CONVEX: dict[str, Callable[[Term], Term]] = {
+    "exp": exp,
+    "reciprocal": lambda x: 1 / x,
+    "log": lambda x: -log(x),
+    "norm": norm,
+}
 
 
 def linearity(mean: Expect, value: Term) -> Inference:
@@ -40,6 +48,6 @@ def cauchy_schwarz(a: Term, b: Term, over: Over) -> Inference:
 
 def jensen(function: str, mean: Expect) -> Inference:
     """For the convex functions exp, 1/x on x > 0, -log and the norm."""
-    convex = {"exp": exp, "reciprocal": lambda x: 1 / x, "log": lambda x: -log(x), "norm": norm}[function]
+    convex = _CONVEX[function]
     domain: list[Premise] = [mean.body > 0] if function == "reciprocal" else []
     return infer(domain, convex(mean) <= Expect(convex(mean.body), mean.over))

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from rpsym.kernel.inference import Inference, Premise, infer, need, unfold
 from rpsym.kernel.normal.normalise import radicand
+from rpsym.terms.analysis import sigmoid
 from rpsym.terms.build import Eq, Ne, exists, exp, invertible, log
-from rpsym.terms.nodes import Add, Apply, Pow, Term, as_term, is_integer
+from rpsym.terms.nodes import Add, Apply, Pi, Pow, Term, as_term, is_integer
 
 Powers = Sequence[tuple[Term, int]]
 
@@ -104,6 +105,39 @@ def power_nonzero(power: Pow) -> Inference:
     return infer([Ne(power.base, 0)], Ne(power, 0))
 
 
+def intertwined(power: Pow, v: Term, other: Term) -> Inference:
+    """If A V = V B, then A^k V = V B^k. So it is for eigenvectors, and for matrices that commute."""
+    premises = [*_integer_power_exists(power.base, [power.exponent], True), Eq(power.base @ v, v @ other)]
+    return infer(premises, Eq(power @ v, v @ other**power.exponent))
+
+
+def transposed_power(power: Pow) -> Inference:
+    return infer([], Eq(power.base.T**power.exponent, power.T))
+
+
+def ordered_powers(power: Pow, larger: Term) -> Inference:
+    return infer(
+        [power.exponent >= 0, power.base >= 0, power.base <= larger], power >= 0, power <= larger**power.exponent
+    )
+
+
 def root_of_degree(base: Term, top: int, bottom: int) -> Inference:
     power = base ** (as_term(top) / bottom)
     return infer([base >= 0], power >= 0, Eq(power**bottom, base**top))
+
+
+def pi_bounds(pi: Pi) -> Inference:
+    return infer([], pi > as_term(333) / 106, pi < as_term(355) / 113)
+
+
+def logistic(a: Term, b: Term) -> Inference:
+    """log(1 + exp(x)) is convex, and its derivative, the sigmoid, has a slope of at most 1/4."""
+    gap = log(1 + exp(b)) - log(1 + exp(a)) - sigmoid(a) * (b - a)
+    change = sigmoid(b) - sigmoid(a)
+    return infer([], gap >= 0, gap <= (b - a) ** 2 / 8, 4 * change**2 <= change * (b - a))
+
+
+def logistic_in_square(a: Term, b: Term) -> Inference:
+    """log(2 cosh(x / 2)) is concave in the square of x, which gives the bound of Jaakkola and Jordan."""
+    high, low = (log(1 + exp(x)) - x / 2 for x in (b, a))
+    return infer([], high <= low + (sigmoid(a) - as_term(1) / 2) / (2 * a) * (b**2 - a**2))

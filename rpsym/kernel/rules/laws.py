@@ -2,16 +2,17 @@
 
 import math
 
-from rpsym.kernel.conditions import conditions, inner, spare_index
+from rpsym.kernel.conditions import conditions, inner
 from rpsym.kernel.inference import Inference, Premise, RuleError, Supposing, infer, need, unfold
 from rpsym.kernel.syntax import degree
 from rpsym.terms.build import E, Eq, det, exists, exp, eye, inv, invertible, pd, psd, sqrt, tr
-from rpsym.terms.nodes import Expect, Law, Symbol, Term, Variance, as_term
+from rpsym.terms.nodes import Expect, Law, Pi, Symbol, Term, Variance, as_term
 from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import spare_index
 
 
 def _law(x: Symbol, *kinds: str) -> Law:
-    if x.law is None or (kinds and x.law.kind not in kinds):
+    if x.law is None or x.law.kind not in (kinds or ("gaussian", "rademacher", "iid", "haar")):
         raise RuleError("the symbol has another law")
     return x.law
 
@@ -54,6 +55,13 @@ def invariance(mean: Expect, x: Symbol, left: Term, right: Term) -> Inference:
     need(x in mean.over, "the symbol is not integrated")
     moved = Expect(substitute(mean.body, {x: left @ x @ right}), mean.over)
     return Inference((exists(mean), *_same_law(x, left, right)), (Eq(mean, moved),), conditions(moved))
+
+
+def symmetrised(mean: Expect, x: Symbol) -> Inference:
+    """Only the even part of the body counts."""
+    need(x in mean.over, "the symbol is not integrated")
+    even = Expect((mean.body + substitute(mean.body, {x: -x})) / 2, mean.over)
+    return unfold([exists(mean), *_same_law(x, -eye(x.shape[0]), eye(x.shape[1]))], mean, even, *conditions(even))
 
 
 def isotropy(mean: Expect, x: Symbol, on_left: bool) -> Inference:
@@ -143,6 +151,21 @@ def gaussian_direction(mean: Expect, top: Term, order: int, k: int) -> Inference
         Eq(mean.body, top / inner(g, g) ** k),
     ]
     return unfold(premises, mean, Expect(top, (g,)) / lengths, exists(mean))
+
+
+def gaussian_size(mean: Expect, a: Term, rest: Term) -> Inference:
+    """The mean of |a| times a polynomial, where a is a centred normal variable.
+
+    In Hermite polynomials, |z| is sqrt(2 / pi) (1 + (z^2 - 1) / 2 + ...), and the others have degree 4 or more.
+    """
+    for x in mean.over:
+        _law(x, "gaussian")
+    order = degree(rest, mean.over)
+    need(degree(a, mean.over) in (0, 1) and order in (0, 1, 2, 3), "a degree is too high")
+    spread, plain = Expect(a * a, mean.over), Expect(rest, mean.over)
+    weighted = plain if order in (0, 1) else (plain + Expect(a * a * rest, mean.over) / spread) / 2
+    premises: list[Premise] = [Eq(Expect(a, mean.over), 0), Eq(mean.body, abs(a) * rest)]
+    return unfold(premises, mean, sqrt(2 / Pi()) * sqrt(spread) * weighted, exists(mean))
 
 
 def signs_are_subgaussian(exponent: Term, x: Symbol) -> Inference:

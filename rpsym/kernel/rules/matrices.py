@@ -3,10 +3,10 @@
 import itertools
 import math
 
-from rpsym.kernel.conditions import spare_index
 from rpsym.kernel.inference import Inference, infer, need, unfold
-from rpsym.terms.build import Eq, Ne, Sum, det, diag, eigh, exp, eye, inv, invertible, log, pinv, rank
+from rpsym.terms.build import Eq, Ne, Prod, Sum, det, diag, eigh, exp, eye, inv, invertible, log, pinv, rank
 from rpsym.terms.nodes import Add, Relation, Term, as_term
+from rpsym.terms.traversal import spare_index
 
 
 def inverse_equations(a: Term) -> Inference:
@@ -63,9 +63,14 @@ def determinant_by_entries(a: Term, size: int) -> Inference:
 
 
 def determinant_of_positive_diagonal(a: Term) -> Inference:
-    """The vocabulary has no product over an index, so it is written as the exponential of a sum."""
+    """As the exponential of a sum, which the normal form can look into."""
     i = spare_index(a.shape[0], a)
     return unfold([Eq(a, diag(diag(a))), a[i, i] > 0], det(a), exp(Sum(log(a[i, i]), i)))
+
+
+def determinant_of_diagonal(a: Term) -> Inference:
+    i = spare_index(a.shape[0], a)
+    return unfold([Eq(a, diag(diag(a)))], det(a), Prod(a[i, i], i))
 
 
 def determinant_nonzero(a: Term) -> Inference:

@@ -1,9 +1,12 @@
 """Rules for positive semidefinite and positive definite matrices. A scalar is a 1 x 1 matrix."""
 
-from rpsym.kernel.conditions import inner, spare_index
+from collections.abc import Sequence
+
+from rpsym.kernel.conditions import inner
 from rpsym.kernel.inference import Inference, Supposing, infer, need
 from rpsym.terms.build import Eq, Loewner, det, diag, eye, inv, invertible, log, pd, psd, rank, tr
-from rpsym.terms.nodes import Dim, Index, Relation, Sum, Symbol, Term
+from rpsym.terms.nodes import Add, Compare, Dim, Index, Relation, Sum, Symbol, Term, as_term
+from rpsym.terms.traversal import spare_index
 
 
 def definite(a: Term, strict: bool) -> Relation:
@@ -12,6 +15,11 @@ def definite(a: Term, strict: bool) -> Relation:
 
 def positive(x: Term, strict: bool) -> Relation:
     return x > 0 if strict else x >= 0
+
+
+def excess(relation: Compare) -> Term:
+    """The larger side less the smaller one."""
+    return relation.rhs - relation.lhs if relation.op[0] == "<" else relation.lhs - relation.rhs
 
 
 def identity(size: Dim) -> Inference:
@@ -66,6 +74,19 @@ def trace_of_product(a: Term, b: Term) -> Inference:
     return infer([psd(a), psd(b)], tr(a @ b) >= 0)
 
 
+def commuting_product(a: Term, b: Term) -> Inference:
+    return infer([psd(a), psd(b), Eq(a @ b, b @ a)], psd(a @ b))
+
+
+def combination(goal: Compare, parts: Sequence[tuple[Term, Compare]]) -> Inference:
+    """A sum of multiples of facts, which are nonnegative unless the fact is an equation."""
+    need(goal.op in ("<=", ">="), "a sum of nonnegative terms may be zero")
+    need(all(fact.op in ("=", "<=", "<", ">=", ">") for _, fact in parts), "a fact has no sign")
+    signs = [weight >= 0 for weight, fact in parts if fact.op != "="]
+    total = Add((as_term(0), *(weight * excess(fact) for weight, fact in parts)))
+    return infer([*(fact for _, fact in parts), *signs, Eq(excess(goal), total)], goal)
+
+
 def determinant_sign(a: Term, strict: bool) -> Inference:
     return infer([definite(a, strict)], positive(det(a), strict))
 
@@ -73,6 +94,11 @@ def determinant_sign(a: Term, strict: bool) -> Inference:
 def log_determinant_tangent(a: Term, at: Term) -> Inference:
     """The logarithm of the determinant is concave on definite matrices."""
     return infer([pd(a), pd(at)], log(det(a)) <= log(det(at)) + tr(inv(at) @ a) - a.shape[0])
+
+
+def log_determinant_touches(a: Term, at: Term) -> Inference:
+    """It is strictly concave, so it meets a tangent at one point only."""
+    return infer([pd(a), pd(at), log(det(a)) >= log(det(at)) + tr(inv(at) @ a) - a.shape[0]], Eq(a, at))
 
 
 def determinant_order(a: Term, b: Term) -> Inference:

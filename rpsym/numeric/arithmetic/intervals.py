@@ -100,6 +100,10 @@ class Interval(Extended):
             raise Undecided("a quantity is too close to 0 to tell its sign")
         return low
 
+    def may_be(self, x: Scalar) -> bool:
+        low, high = (self - x).signs()
+        return bool(low <= 0 <= high)
+
     def middle(self) -> Any:
         """The centre, as mpmath's raw float."""
         return libmp.mpi_mid(self.ends, precision())

@@ -50,6 +50,15 @@ def transpose(a: Matrix) -> Matrix:
     return [list(row) for row in zip(*a, strict=True)]
 
 
+def mirrored(a: Matrix) -> Matrix:
+    """The symmetric matrix with the lower triangle of a."""
+    return [[a[max(i, j)][min(i, j)] for j in range(len(a))] for i in range(len(a))]
+
+
+def joined(blocks: Sequence[Sequence[Matrix]]) -> Matrix:
+    return [list(chain(*rows)) for line in blocks for rows in zip(*line, strict=True)]
+
+
 def mapped(change: Callable[[Scalar], Scalar], a: Matrix) -> Matrix:
     return [[change(x) for x in row] for row in a]
 

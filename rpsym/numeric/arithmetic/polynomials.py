@@ -16,9 +16,12 @@ MAX_TERMS = 200_000
 
 
 class NotPolynomial(Undecided):
-    def __init__(self, level: int) -> None:
+    """`culprit` is the polynomial of which a function was asked for, if there is one."""
+
+    def __init__(self, level: int, culprit: Polynomial | None = None) -> None:
         super().__init__("it is not a polynomial")
         self.level = level
+        self.culprit = culprit
 
 
 def monomial(variable: int) -> int:
@@ -118,7 +121,9 @@ class Polynomial(Extended):
         return Polynomial(terms, self.degree, self.level, self.work)
 
     def apply(self, function: str) -> Scalar:
-        raise NotPolynomial(self.level)
+        if any(terms_of(self, self.level)):
+            raise NotPolynomial(self.level, self)
+        return scalars.apply(function, self.terms.get(0, 0))
 
     def sign(self) -> int:
         raise NotPolynomial(self.level)

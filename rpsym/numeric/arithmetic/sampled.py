@@ -104,9 +104,9 @@ def unstacked(a: Array, model: Sampled) -> Matrix:
 
 
 def _linear_algebra(function: str, matrix: Matrix) -> Matrix:
-    """One of inv, pinv, rank, eigenvalues and eigenvectors, for every draw."""
+    """One of inv, pinv, rank, eigenvalues, eigenvectors, sqrt, log and exp, for every draw."""
     a, model = stacked(matrix)
-    if model.noisy and function != "eigenvalues":
+    if model.noisy and function in ("inv", "pinv", "rank", "eigenvectors"):
         _check_regular(function, a, model)
     try:
         match function:
@@ -126,6 +126,9 @@ def _linear_algebra(function: str, matrix: Matrix) -> Matrix:
                 if (_size(a - a.swapaxes(-1, -2)) > 1e-6 * _size(a)).any():
                     raise Undecided("the matrix may not be symmetric")
                 values, vectors = np.linalg.eigh(a)
+                if function in ("sqrt", "log", "exp"):
+                    images = np.stack([model.like(x).apply(function).values for x in np.moveaxis(values, -1, 0)], -1)
+                    return unstacked(vectors * images[..., None, :] @ vectors.swapaxes(-1, -2), model)
                 signs = np.where(np.sqrt(np.arange(2, len(matrix) + 2)) @ vectors < 0, -1, 1)
                 result = values[..., None] if function == "eigenvalues" else vectors * signs[..., None, :]
     except np.linalg.LinAlgError:

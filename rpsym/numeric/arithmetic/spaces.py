@@ -1,13 +1,23 @@
 """The set over which a declared symbol ranges."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 
 from rpsym.numeric.arithmetic import matrices, scalars
 from rpsym.numeric.arithmetic.kinds import Scalar
 from rpsym.numeric.arithmetic.matrices import Matrix
-from rpsym.terms.nodes import Symbol
+from rpsym.terms import sizes
+from rpsym.terms.nodes import Dim, Symbol
 
 Group = tuple[tuple[int, int], ...]
+
+
+def size_at(size: Dim, values: Mapping[Symbol, Matrix]) -> int:
+    """`values` has those of the dimensions in it."""
+    if isinstance(size, int | Symbol):
+        return size if isinstance(size, int) else int(values[size][0][0])
+    products = (sizes.polynomial(size) or {}).items()
+    return sum(count * math.prod(size_at(x, values) for x in factors) for factors, count in products)
 
 
 def coordinates(symbol: Symbol, rows: int, columns: int) -> list[Group]:

@@ -1,10 +1,13 @@
 """The value of each operator, and the work that it costs."""
 
+import math
 from collections.abc import Callable
-from functools import partial
+from functools import cmp_to_key, partial
 
-from rpsym.numeric.arithmetic import kinds, matrices, scalars
+from rpsym.numeric.arithmetic import kinds, matrices, scalars, spectra
 from rpsym.numeric.arithmetic.matrices import Matrix
+from rpsym.numeric.arithmetic.polynomials import Dual, leaves
+from rpsym.numeric.arithmetic.unknowns import Unknown
 from rpsym.numeric.evaluate.scope import Scope
 
 
@@ -29,6 +32,12 @@ def _determinant(scope: Scope, a: Matrix) -> Matrix:
     return [[matrices.determinant(_eliminating(scope, a, 2 if matrices.is_rational(a) else 2 * len(a)))]]
 
 
+def _rank(scope: Scope, a: Matrix) -> Matrix:
+    if len(a) == len(a[0]) == 1 and isinstance(a[0][0], Unknown):
+        return [[a[0][0].rank()]]
+    return [[matrices.rank(_eliminating(scope, a))]]
+
+
 def _diag(scope: Scope, a: Matrix) -> Matrix:
     scope.run.work.spend(len(a) ** 2 / 10)
     return matrices.diagonal([x for (x,) in a])
@@ -45,6 +54,53 @@ def _eigen(function: str, scope: Scope, a: Matrix) -> Matrix:
     return values if function == "eigenvalues" else vectors
 
 
+def _eigenbasis(scope: Scope, a: Matrix) -> Matrix:
+    vectors = _eigen("eigenvectors", scope, a)
+    if matrices.level(a) == kinds.SAMPLED:
+        return [row[::-1] for row in vectors]
+    values = [x for (x,) in scope.run.decompositions.of(a)[0]]
+
+    def compared(i: int, j: int) -> int:
+        return scalars.sign(values[j] - values[i])
+
+    order = sorted(range(len(a)), key=cmp_to_key(compared))
+    return [[row[k] for k in order] for row in vectors]
+
+
+def _rotating(scope: Scope, a: Matrix, weight: float = 1) -> Matrix:
+    """The matrix, once its eigenvalues or singular values have been paid for."""
+    size = min(len(a), len(a[0]))
+    scope.charge(weight * size, a)
+    if len(a) != len(a[0]) or spectra.diagonal_of(a) is None:
+        slopes = {place for x in matrices.flat(a) if isinstance(x, Dual) for place, _ in leaves(x)}
+        scope.run.work.spend(weight * (40 + 8 * size**3 + 5 * size**5 * len(slopes)))
+    return a
+
+
+def _eigenvalues(wanted: slice, scope: Scope, a: Matrix) -> Matrix:
+    return matrices.column(spectra.eigenvalues(_rotating(scope, a), wanted))
+
+
+def _of_singular_values(wanted: slice, scope: Scope, a: Matrix) -> Matrix:
+    return [[scalars.tidy(sum(spectra.singular_values(_rotating(scope, a), wanted)))]]
+
+
+def _of_matrix(function: str, scope: Scope, a: Matrix) -> Matrix:
+    scope.run.work.spend(50 * len(a))
+    return spectra.function_of(function, _rotating(scope, a, 2))
+
+
+def _log_determinant(scope: Scope, a: Matrix) -> Matrix:
+    scope.run.work.spend(50)
+    if matrices.level(a) == kinds.SAMPLED:
+        return [[sum(scalars.apply("log", x) for x in spectra.eigenvalues(_rotating(scope, a)))]]
+    pivots = (weight for weight, _ in matrices.factored(_eliminating(scope, a)) or ())
+    return [[scalars.apply("log", math.prod(pivots))]]
+
+
+_ALL, _FIRST, _LAST = slice(None), slice(1), slice(-1, None)
+
+# Each gets an argument that `symmetry.argument` has passed.
 VALUES: dict[str, Callable[[Scope, Matrix], Matrix]] = {
     "sqrt": partial(_of_scalar, "sqrt", 3),
     "exp": partial(_of_scalar, "exp", 50),
@@ -55,9 +111,20 @@ VALUES: dict[str, Callable[[Scope, Matrix], Matrix]] = {
     "pinv": lambda scope, a: matrices.pseudoinverse(_eliminating(scope, a, 6)),
     "tr": lambda scope, a: [[matrices.trace(a)]],
     "det": _determinant,
-    "rank": lambda scope, a: [[matrices.rank(_eliminating(scope, a))]],
+    "rank": _rank,
     "diag": _diag,
     "diagonal": lambda scope, a: [[row[i]] for i, row in enumerate(a)],
     "eigenvalues": partial(_eigen, "eigenvalues"),
     "eigenvectors": partial(_eigen, "eigenvectors"),
+    "spectrum": partial(_eigenvalues, _ALL),
+    "eigenbasis": _eigenbasis,
+    "eigmax": partial(_eigenvalues, _FIRST),
+    "eigmin": partial(_eigenvalues, _LAST),
+    "spectral": partial(_of_singular_values, _FIRST),
+    "nuclear": partial(_of_singular_values, _ALL),
+    "largest": lambda scope, a: [[spectra.largest(matrices.flat(a))]],
+    "sqrtm": partial(_of_matrix, "sqrt"),
+    "logm": partial(_of_matrix, "log"),
+    "expm": partial(_of_matrix, "exp"),
+    "logdet": _log_determinant,
 }

@@ -14,6 +14,7 @@ from rpsym.numeric.arithmetic.limits import Undecided, Undefined
 from rpsym.numeric.arithmetic.matrices import Matrix
 from rpsym.numeric.arithmetic.scalars import rounded
 from rpsym.numeric.evaluate.scope import Scope
+from rpsym.numeric.evaluate.symmetry import symmetrised
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import unfolded
 
@@ -79,6 +80,7 @@ def _judge(scope: Scope, relation: n.Relation) -> Judgement:
         scope.run.work.spend(len(a) ** 3 * scalars.cost(a[0][0]))
         if relation.kind == "invertible":
             return Judgement(Status.HOLDS if matrices.rank(a) == len(a) or _is_full(a) else Status.FAILS, a)
+        a = symmetrised(scope, relation.arg, a) if matrices.level(a) == INTERVAL else a
         return replace(_definite(a, _size(scope, a), strict=relation.kind == "pd"), lhs=a)
     relation = cast(n.Compare, relation)
     op, lhs, rhs = relation.op, scope.value(relation.lhs), scope.value(relation.rhs)
@@ -86,6 +88,8 @@ def _judge(scope: Scope, relation: n.Relation) -> Judgement:
     size = _size(scope, lhs, rhs)
     scope.run.work.spend(len(lhs) * len(lhs[0]) * (len(lhs) if op == "loewner" else 2) * (1 + scalars.cost(lhs[0][0])))
     if op == "loewner":
+        if matrices.level(gaps) == INTERVAL:
+            gaps = symmetrised(scope, relation.rhs - relation.lhs, gaps)
         judgement = _definite(gaps, size, strict=False)
     elif op in ("=", "!="):
         judgement = _all_zero(list(matrices.flat(gaps)), size)

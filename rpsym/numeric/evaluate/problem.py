@@ -10,14 +10,17 @@ from typing import Literal
 from rpsym.numeric.arithmetic import scalars
 from rpsym.numeric.arithmetic.limits import Exhausted, NoValue, Undecided, Undefined, Work
 from rpsym.numeric.arithmetic.matrices import Matrix
-from rpsym.numeric.arithmetic.spaces import broken_flag
+from rpsym.numeric.arithmetic.spaces import broken_flag, size_at
 from rpsym.numeric.evaluate.evaluator import Evaluator
 from rpsym.numeric.evaluate.judge import Judgement, Status, judge
 from rpsym.numeric.evaluate.means.laws import distribution
 from rpsym.numeric.evaluate.means.written import sampled_parts
 from rpsym.numeric.evaluate.scope import Run, Scope
+from rpsym.numeric.evaluate.throughout import Throughout
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import orders_sizes
+from rpsym.terms.layouts import Selector
+from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import constant, unfolded, walk
 
 # Draws in a first look at an expectation.
@@ -58,20 +61,30 @@ class Problem:
         hypotheses: Sequence[n.Relation],
         conditions: Sequence[n.Relation] = (),
         declared: Sequence[n.Symbol] = (),
+        general: Sequence[Throughout] = (),
+        coefficients: frozenset[n.Symbol] = frozenset(),
     ) -> None:
+        """The `general` hypotheses are costly, so they are checked only where the statement fails.
+
+        The `coefficients` of a function read best if they are 0.
+        """
+        self.coefficients = coefficients
         self.relation = relation
+        self.general = tuple(general)
         given = tuple(dict.fromkeys((*hypotheses, *conditions)))
         self.hypotheses = tuple(h for h in given if not h.randoms)
         self.random_conditions = tuple(h for h in given if h.randoms)
         parts = list(walk(relation, *given))
-        free = dict.fromkeys(x for root in (relation, *given) for x in root.free if isinstance(x, n.Symbol))
+        roots: list[n.Node | Throughout] = [relation, *given, *general]
+        free = dict.fromkeys(x for root in roots for x in root.free if isinstance(x, n.Symbol))
         tall = [x for x in (*parts, *declared) if isinstance(x, n.Symbol) and orders_sizes(x)]
         # Pairs of sizes of which the first is at most the second.
         self.ordered = list(dict.fromkeys([*((x.shape[1], x.shape[0]) for x in tall), *_size_bounds(self.hypotheses)]))
         sides = [side for part in parts if isinstance(part, n.Term) for side in part.shape]
         sides += [part.dim for part in parts if isinstance(part, n.Index)]
-        self.shaping = frozenset(side for side in sides if isinstance(side, n.Symbol))
-        free |= dict.fromkeys(side for pair in self.ordered for side in pair if isinstance(side, n.Symbol))
+        sides += [part.offset for part in parts if isinstance(part, Selector)]
+        self.shaping = frozenset(x for side in sides for x in dimensions(side))
+        free |= dict.fromkeys(x for pair in self.ordered for side in pair for x in dimensions(side))
         self.dims = [x for x in free if "dimension" in x.flags]
         self.symbols = [x for x in free if "dimension" not in x.flags and not x.law]
         self.randoms = [x for x in free if x.law]
@@ -82,11 +95,7 @@ class Problem:
 
     def disordered(self, values: dict[n.Symbol, Matrix]) -> Iterator[tuple[n.Dim, n.Dim]]:
         """The pairs of sizes that are not in order."""
-
-        def size(side: n.Dim) -> int:
-            return side if isinstance(side, int) else int(values[side][0][0])
-
-        return ((small, large) for small, large in self.ordered if size(small) > size(large))
+        return ((small, large) for small, large in self.ordered if size_at(small, values) > size_at(large, values))
 
     def scope(self, instance: Instance, work: Work, samples: int = SAMPLES, seed: int = 0) -> Scope:
         work.spend(10 + 2 * len(instance.values))
@@ -112,6 +121,14 @@ class Problem:
 
     def outcome(self, instance: Instance, scope: Scope, nudges: tuple[int, int] = (1, 2)) -> Outcome:
         """One evaluation. A failure is still to be confirmed."""
+        found = self._outcome(instance, scope, nudges)
+        try:
+            met = found.kind not in ("fails", "undefined") or all(each.holds(scope) for each in self.general)
+        except Exhausted as error:
+            return Outcome("unmet", instance, scope.run, error=error)
+        return found if met else Outcome("unmet", instance, scope.run)
+
+    def _outcome(self, instance: Instance, scope: Scope, nudges: tuple[int, int]) -> Outcome:
         try:
             if not all(self.meets(scope, h, instance.solved) for h in self.hypotheses):
                 return Outcome("unmet", instance, scope.run)

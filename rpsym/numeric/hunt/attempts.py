@@ -35,6 +35,29 @@ EFFORTS = {
     "light": Effort(((3, 400_000), (8, 200_000), (14, 6_000)), hunting=0, confirming=800_000),
     "full": Effort(((ENOUGH, 1_000_000), (60, 350_000), (300, 100_000)), hunting=150_000, confirming=4_000_000),
 }
+
+
+@dataclass(frozen=True)
+class Designed:
+    """For a statement with unknowns: the effort for each design, and how many to try until enough trials are valid."""
+
+    effort: Effort
+    least: int
+    most: int
+    valid: int
+    work: float
+
+
+DESIGNED = {
+    "light": Designed(Effort(((2, 60_000),), hunting=0, confirming=800_000), least=4, most=12, valid=6, work=400_000),
+    "full": Designed(
+        Effort(((2, 90_000), (25, 30_000)), hunting=24_000, confirming=1_000_000),
+        least=32,
+        most=40,
+        valid=ENOUGH,
+        work=2_500_000,
+    ),
+}
 MAX_ATTEMPTS = 600
 PLAIN_DRAWS = 42
 SAMPLED_PATIENCE = 8
@@ -44,9 +67,9 @@ ONE_TRIAL = 150_000
 SHRINKING = 250_000
 
 
-def hunt(problem: Problem, seed: int, effort: str) -> tuple[Evidence, Outcome | None]:
-    """What the trials saw, and the failure that they found, if any."""
-    trials = _Trials(problem, Random(seed), EFFORTS[effort])
+def hunt(problem: Problem, seed: int, effort: Effort, meter: Work | None = None) -> tuple[Evidence, Outcome | None]:
+    """What the trials saw, and the failure that they found, if any. The `meter` is told the work spent."""
+    trials = _Trials(problem, Random(seed), effort)
     with ExitStack() as stack:
         if problem.sampled:
             import numpy as np
@@ -54,6 +77,8 @@ def hunt(problem: Problem, seed: int, effort: str) -> tuple[Evidence, Outcome | 
             # Samples are checked for overflow anyway. This state belongs to the thread, unlike a warning filter.
             stack.enter_context(np.errstate(all="ignore"))
         failure = trials.run()
+    if meter:
+        meter.spent += trials.spent
     if trials.cut_short and not trials.seen:
         return Evidence(reason="building an instance that meets the hypotheses needs more work than is allowed"), None
     return findings.evidence(problem, trials.seen, failure), failure
@@ -80,7 +105,7 @@ class _Trials:
         self.seen: list[Outcome] = []
         # Attempts that ran out of work before they had an instance.
         self.cut_short = 0
-        self._spent = 0.0
+        self.spent = 0.0
         self._confirming = Work(effort.confirming)
         self._valid: list[Outcome] = []
         self._repeats: Counter[str] = Counter()
@@ -136,9 +161,9 @@ class _Trials:
         loose = [found for found in starts if height(found) > 1e-6]
         chosen = [*loose[:2], *starts[:1], *self.random.sample(loose, min(len(loose), 12))]
         allowed = self.effort.hunting * (2 if self.problem.sampled else 1)
-        limit = self._spent + allowed
+        limit = self.spent + allowed
         for start in chosen:
-            if self._spent < limit:
+            if self.spent < limit:
                 with self._allowance(allowed / 6) as work:
                     if found := climb(self.builder, start, work, self._confirming):
                         return found
@@ -149,14 +174,14 @@ class _Trials:
         work = Work(limit)
         with suppress(Exhausted):
             yield work
-        self._spent += work.spent + 50
+        self.spent += work.spent + 50
 
     def _sample(self) -> Outcome | None:
         patience = 3 if self._is_elusive() else 1
         for attempt in range(MAX_ATTEMPTS):
             allowed = patience * max((work for valid, work in self.effort.goals if len(self._valid) < valid), default=0)
             # Hypotheses that nothing has met by now are probably contradictory.
-            if self._spent >= (allowed if self.seen else allowed / 3):
+            if self.spent >= (allowed if self.seen else allowed / 3):
                 break
             with self._allowance(min(ONE_TRIAL, allowed / 2)) as work:
                 self.cut_short += 1

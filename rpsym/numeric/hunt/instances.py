@@ -1,7 +1,8 @@
 """Instances that meet the hypotheses: draw freely, then mend one broken hypothesis at a time.
 
 Chance never meets an equation, so mending solves for a symbol in which it is affine, rescales one in which it is
-quadratic, or redraws one in a form that the equation suggests. The result is checked afresh.
+quadratic, or redraws one in a form that the equation suggests. A bound on a distance is met by moving one end towards
+the other, and a definite block matrix by cutting up one that is drawn. The result is checked afresh.
 """
 
 from __future__ import annotations
@@ -22,7 +23,10 @@ from rpsym.numeric.evaluate.problem import Instance, Problem
 from rpsym.numeric.evaluate.scope import Scope
 from rpsym.numeric.groups import choices
 from rpsym.numeric.hunt.draws import SPECIAL, Drawer
+from rpsym.numeric.hunt.matching import matched, under_norms
 from rpsym.terms import nodes as n
+from rpsym.terms.notation import Notation
+from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import unfolded, walk
 
 Sizes = dict[n.Symbol, Matrix]
@@ -51,7 +55,7 @@ class Builder:
         work.spend(5)
         if key not in self._verdicts:
             scope = self.problem.scope(Instance(sizes), work)
-            disordered = self.problem.disordered(sizes)
+            disordered = ((*dimensions(a), *dimensions(b)) for a, b in self.problem.disordered(sizes))
             broken = (h.free for h in self._of_sizes if not self.problem.meets(scope, h))
             found = next(chain(disordered, broken), None)
             self._verdicts[key] = None if found is None else [x for x in found if isinstance(x, n.Symbol)]
@@ -87,7 +91,7 @@ class Builder:
         return self.mended(instance, special, work)
 
     def _draw(self, symbol: n.Symbol, instance: Instance, special: float, work: Work, usual: str = "generic") -> Matrix:
-        rows, columns = (x if isinstance(x, int) else instance.values[x][0][0] for x in symbol.shape)
+        rows, columns = (spaces.size_at(side, instance.values) for side in symbol.shape)
         work.spend(10 + rows * columns * (1 + (min(rows, columns) if symbol.flags or special else 0)))
         style = self.random.choice(SPECIAL) if self.random.random() < special else usual
         if rows * columns == 1 and style not in ("generic", "flat"):
@@ -141,7 +145,7 @@ class Builder:
         ways = [self._projected, self._rescaled]
         if isinstance(broken, n.Compare) and broken.op != "=" and self.random.random() < 0.4:
             ways.reverse()
-        for way in ways:
+        for way in (*ways, self._drawn_in):
             for symbol in movable[:6]:
                 try:
                     value = way(instance, scope, broken, symbol)
@@ -153,7 +157,41 @@ class Builder:
                     raise
                 except NoValue:
                     continue
+        return self._cut_up(instance, scope, broken, movable)
+
+    def _drawn_in(self, instance: Instance, scope: Scope, broken: n.Relation, symbol: n.Symbol) -> Matrix | None:
+        """A value that meets an inequality, on the way to one at which a norm in it is 0."""
+        if not (isinstance(broken, n.Compare) and broken.op != "=" and (inside := under_norms(broken, symbol))):
+            return None
+        term = self.random.choice(inside)
+        alike = [x for x in self.problem.symbols if x != symbol and x in term.free and x.shape == symbol.shape]
+        if matrices.is_rational(scope.value(term)) or not alike:
+            centre = matched(scope, symbol, term, matrices.zeros(*scope.shape(term)))
+        else:  # Enclosures solve no system with spare equations, so this guesses where the norm is 0.
+            centre = instance.values[self.random.choice(alike)]
+        away = matrices.subtract(instance.values[symbol], centre)
+        for halvings in range(1, 16):
+            value = matrices.add(centre, matrices.scaled(Fraction(1, 2**halvings), away))
+            if self.problem.meets(scope.within({symbol: value}), broken):
+                return value
         return None
+
+    def _cut_up(self, instance: Instance, scope: Scope, broken: n.Relation, movable: list[n.Symbol]) -> Instance | None:
+        """Each symbol in a matrix that has to be semidefinite takes its part of one that is."""
+        gap = _semidefinite_part(broken)
+        if gap is None or gap.indices or not any(isinstance(x, Notation) and x.kind == "block" for x in walk(gap)):
+            return None
+        wanted, changes = self._slack(scope, broken, gap), {}
+        for symbol in (x for x in movable if x in self.problem.symbols):
+            try:
+                value = matched(scope, symbol, gap, wanted)
+                if matrices.is_rational(value) and not spaces.broken_flag(symbol, value):
+                    changes[symbol], scope = value, scope.within({symbol: value})
+            except Exhausted:
+                raise
+            except NoValue:
+                continue
+        return instance.having(changes) if changes else None
 
     def _projected(self, instance: Instance, scope: Scope, broken: n.Relation, symbol: n.Symbol) -> Matrix | None:
         """The nearest value that meets all the hypotheses that are affine in the symbol, the broken one among them."""
@@ -190,17 +228,17 @@ class Builder:
 
     def _limits(self, scope: Scope, relation: n.Relation) -> list[tuple[str, Scalar]]:
         """As `residuals`, but a semidefinite difference is asked to equal one that is drawn."""
-        if isinstance(relation, n.Property):
-            gap, kind = relation.arg, relation.kind
-        elif isinstance(relation, n.Compare) and relation.op == "loewner":
-            gap, kind = relation.rhs - relation.lhs, "psd"
-        else:
+        if (gap := _semidefinite_part(relation)) is None:
             return list(residuals(scope, relation))
-        flags, size = frozenset({"psd", "invertible" if kind == "pd" else "psd"}), scope.shape(gap)[0]
-        style = self.random.choice(("generic", "low rank", "low rank", "sparse", "small", "spectral", "zero"))
-        slack = self.drawer.value(flags, size, size, style)
+        slack = self._slack(scope, relation, gap)
         gaps = (matrices.subtract(inner.value(gap), slack) for inner in scope.each(relation.indices))
         return [("=", x) for a in gaps for x in matrices.flat(a)]
+
+    def _slack(self, scope: Scope, relation: n.Relation, gap: n.Term) -> Matrix:
+        strict = isinstance(relation, n.Property) and relation.kind == "pd"
+        flags, size = frozenset({"psd", "invertible" if strict else "psd"}), scope.shape(gap)[0]
+        style = self.random.choice(("generic", "low rank", "low rank", "sparse", "small", "spectral", "zero"))
+        return self.drawer.value(flags, size, size, style)
 
     def _rescaled(self, instance: Instance, scope: Scope, broken: n.Relation, symbol: n.Symbol) -> Matrix | None:
         """A multiple of the symbol's value that meets the broken hypothesis."""
@@ -208,7 +246,8 @@ class Builder:
         exact = isinstance(broken, n.Compare) and broken.op == "="
         factors: list[Scalar] = [] if exact else [self.random.choice((-1, 1)) * x for x in _FACTORS]
         if isinstance(broken, n.Compare) and broken.op != "loewner" and (exact or self.random.random() < 0.5):
-            factors = [*self._balancing(scope, broken, symbol, now), *factors]
+            balancing = self._balancing(scope, broken, symbol, now)
+            factors = [*(balancing if exact else chain.from_iterable(map(_beside, balancing))), *factors]
         if symbol.flags & {"nonnegative", "psd"}:
             factors = [x * scalars.sign(x) for x in factors]
         for factor in factors:
@@ -232,6 +271,20 @@ class Builder:
             first = next(scope.each(relation.indices))
             left, right = first.scalar(relation.lhs), first.scalar(relation.rhs)
             return [right * scalars.reciprocal(left), left * scalars.reciprocal(right)]
+
+
+def _semidefinite_part(relation: n.Relation) -> n.Term | None:
+    if isinstance(relation, n.Compare):
+        return relation.rhs - relation.lhs if relation.op == "loewner" else None
+    return relation.arg if isinstance(relation, n.Property) else None
+
+
+def _beside(factor: Scalar) -> list[Scalar]:
+    """An enclosure cannot show that a bound is met with equality, so a fraction on each side takes its place."""
+    if kinds.level(factor) != kinds.INTERVAL:
+        return [factor]
+    near = scalars.rounded(factor)
+    return [Fraction(f"{near * by:.3g}") for by in (0.99, 1.01)] if 1e-100 < abs(near) < 1e100 else []
 
 
 def _moves(wall: quadratic.Affine) -> bool:

@@ -16,6 +16,7 @@ from rpsym.numeric.evaluate.scope import Scope
 from rpsym.numeric.hunt.instances import Builder, Sizes
 from rpsym.numeric.hunt.replicate import ACCUSING_DOMINANCE, DECISIVE, settled
 from rpsym.terms.nodes import Symbol
+from rpsym.terms.sizes import dimensions
 
 MAX_FRESH_SIZES = 12
 DRAWS_PER_SIZE = 10
@@ -48,7 +49,8 @@ class _Shrinker:
 
     def _weight(self, instance: Instance) -> tuple[int, float]:
         size = sum(instance.values[dim][0][0] for dim in self.problem.dims if dim in self.problem.shaping)
-        return size, sum(map(_weight, instance.values.values()))
+        coefficients = self.problem.coefficients
+        return size, sum(_weight(a, 0 if x in coefficients else 1.2) for x, a in instance.values.items())
 
     def _takes(self, built: tuple[Instance, Scope] | None, work: Work) -> bool:
         if not built or self._weight(built[0]) >= self._weight(self.best.instance):
@@ -104,8 +106,9 @@ class _Shrinker:
         for dim in self.problem.dims:
             size = values[dim][0][0]
             for k in reversed(range(size if dim in self.problem.shaping and size > 1 else 0)):
-                sized = (x for x in self.problem.symbols if dim in x.shape)
-                yield {dim: [[size - 1]]} | {x: _without(values[x], x, dim, k) for x in sized}
+                sizes = values | {dim: [[size - 1]]}
+                sized = (x for x in self.problem.symbols if any(dim in dimensions(side) for side in x.shape))
+                yield {dim: sizes[dim]} | {x: _without(values[x], x, sizes, k) for x in sized}
 
     def simplify(self, work: Work) -> None:
         symbols = [x for x in (*self.problem.dims, *self.problem.symbols) if x not in self.problem.shaping]
@@ -121,19 +124,21 @@ class _Shrinker:
                     any(self._tries({symbol: _with(a, group, x)}, work, symbol) for x in _simpler(a[i][j]))
 
 
-def _without(a: Matrix, symbol: Symbol, dim: Symbol, k: int) -> Matrix:
-    a = a[:k] + a[k + 1 :] if symbol.shape[0] == dim else a
-    return [row[:k] + row[k + 1 :] for row in a] if symbol.shape[1] == dim else a
+def _without(a: Matrix, symbol: Symbol, sizes: Sizes, k: int) -> Matrix:
+    """Cut to the symbol's shape at these sizes, by deleting rows and columns from the k-th on."""
+    rows, columns = (spaces.size_at(side, sizes) for side in symbol.shape)
+    a = a[:k] + a[k + len(a) - rows :]
+    return [row[:k] + row[k + len(row) - columns :] for row in a]
 
 
 def _with(a: Matrix, group: spaces.Group, new: Scalar) -> Matrix:
     return [[new if (i, j) in group else x for j, x in enumerate(row)] for i, row in enumerate(a)]
 
 
-def _weight(a: Matrix) -> float:
+def _weight(a: Matrix, of_zeros: float) -> float:
     """How hard a value is to read. All zeros weighs more than a 1, lest a plain error look like a corner case."""
     total = sum(1e6 if kinds.level(x) else _number_weight(x) for x in matrices.flat(a))
-    return total or 1.2
+    return total or of_zeros
 
 
 def _number_weight(x: scalars.Rational) -> float:

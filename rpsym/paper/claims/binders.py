@@ -10,25 +10,37 @@ from rpsym.paper.claims.context import Context, Inexact, OpenIndex, index_over
 from rpsym.paper.claims.shapes import Clash, is_dimension, size_of
 from rpsym.paper.claims.state import State
 from rpsym.paper.infer.spaces import space
+from rpsym.paper.syntax.dots import COUNTER
 from rpsym.paper.syntax.markup import pieces_of
 from rpsym.paper.syntax.pieces import outside
 from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.paper.tex.tokens import tokenize
 from rpsym.terms import build
 from rpsym.terms import nodes as n
+from rpsym.terms.analysis import amax
 from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import INTERVAL, RANGE, SLOT, Binder, Over, is_plain
+from rpsym.terms.notation import Notation
+from rpsym.terms.opaque import INTERVAL, RANGE, SLOT, Binder, Call, Over, is_plain, start_of_series
+from rpsym.terms.probability import Conditional, Covariance
+from rpsym.terms.ranges import Range, counter
+from rpsym.terms.substitution import fresh
+from rpsym.terms.traversal import map_children
 
 _BINDERS: dict[str, Binder] = {"sum": "sum", "product": "product", "integral": "integral", "min": "inf", "max": "sup"}
-_NO_LAW = "it has a mean of no declared law, of which only linearity is known. A comment can declare the law."
+_NO_LAW = "it has a mean of no declared law. A comment can declare the law, or declare a symbol `random`."
+_CONSTANTS = ("c", r"\alpha", r"\beta", r"\lambda", r"\epsilon", r"\pi")
+_SIGNS = frozenset(("positive", "nonnegative"))
+_UNKNOWN = {"lim": "a limit", "integral": "an integral"}
 
 
 def mean(reading: State, tree: Tree, context: Context) -> Term:
     scripts, *arguments = tree.parts
     terms = [reading.term(each, context) for each in arguments]
     over = _integrated(reading, scripts, terms, context)
+    if over is None and (known := _given(reading, scripts, terms, context)):
+        return Conditional(terms[0], known) if tree.text == "E" else Covariance(terms[0], terms[-1], known)
     named = bool(scripts.parts[0].parts or scripts.parts[2].parts) or (
         over is not None and set(over) != {x for t in terms for x in t.randoms}
     )
@@ -113,6 +125,25 @@ def _integrated(reading: State, scripts: Tree, terms: Sequence[Term], context: C
     return tuple(x for x in dict.fromkeys(candidates) if x not in known)
 
 
+def _given(reading: State, scripts: Tree, terms: Sequence[Term], context: Context) -> tuple[Term, ...]:
+    """The terms after the bar of a mean, if comments declare all that is in it."""
+    named, _, given, _ = (items.parts for items in scripts.parts)
+    if not (reading.exact and given and context.setting.declared.has_laws) or named:
+        return ()
+    try:
+        known = tuple(reading.term(each, context) for each in given)
+    except InputError:
+        return ()
+    free = [x for term in (*terms, *known) for x in term.free if isinstance(x, n.Symbol)]
+    doubtful = any(
+        reading.symbols.how.get(x.name, "declared") != "declared"
+        or x.name in reading.laws
+        or (not x.law and laws.seems_random(reading, x, context))
+        for x in free
+    )
+    return () if doubtful or not all(each.randoms for each in known) else tuple(map(reading.shapes.settled, known))
+
+
 def _is_known(reading: State, term: Term, context: Context) -> bool:
     """Whether a mean given this term is only a mean over fewer symbols."""
     if isinstance(term, n.Symbol) and term.law:
@@ -133,17 +164,15 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     names.sort(key=lambda name: name.typed if tree.text == "integral" and "_" not in scripts.text else "")
     letters = frozenset(name.text for name in names if not name.parts)
     if reading.exact:
+        if tree.text in ("sum", "product") and (ranged := _ranged(reading, tree, names, context)) is not None:
+            return ranged
         if tree.text in ("sum", "entries"):
             return _indexed(reading, tree, names, context)
         if tree.text.endswith(("min", "max")) and len(names) == 1:
             return _extremum(reading, tree, names[0], context)
-        raise Inexact(
-            outside(
-                {"product": "a product over a range", "lim": "a limit", "integral": "an integral"}.get(
-                    tree.text, "an extremum over several variables"
-                )
-            )
-        )
+        if tree.text == "product":
+            raise Inexact("no comment declares the index of this product. Add one such as `index t over \\mathbb{N}`.")
+        raise Inexact(outside(_UNKNOWN.get(tree.text, "an extremum over several variables")))
     if tree.text == "entries":
         raise Inexact(outside("a list of entries"))
     limits = _limits(reading, scripts, context)
@@ -155,25 +184,37 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     )
     random = any(isinstance(x, n.Symbol) and laws.seems_random(reading, x, context) for y in limits for x in y.free)
     kind = "other" if random else _BINDERS.get(tree.text, "other")
-    if kind != "sum":
-        reading.obstacles[
-            outside(
-                {"product": "a product over a range", "lim": "a limit", "integral": "an integral"}.get(
-                    tree.text, "an extremum over a set"
-                )
-            )
-        ] = None
+    if kind != "sum" and tree.text != "product":
+        reading.obstacles[outside(_UNKNOWN.get(tree.text, "an extremum over a set"))] = None
     if kind in ("sup", "inf") and not term.is_scalar:
         raise Clash(f"{n.described(term)} has no least or greatest value.")
+    label = scripts.text
+    if kind == "integral" and label != INTERVAL and _shows_none(reading, term, variables):
+        # In the integral of f against a measure, the variable is not shown.
+        label += "".join(rf"[d {x.name}]" for x in variables)
+        term = _varying(term, variables[0])
     for group in reversed([[x] for x in variables] if scripts.text == RANGE else [variables]):
         term = reading.shapes.settled(
-            Over(kind if term.is_scalar or kind != "product" else "other", scripts.text, limits, tuple(group), term)
+            Over(kind if term.is_scalar or kind != "product" else "other", label, limits, tuple(group), term)
         )
     return (
         reading.opaque(SLOT, [term], variables[0].shape, outside("an extremum over a set"))
         if tree.text.startswith("arg")
         else term
     )
+
+
+def _shows_none(reading: State, term: Term, variables: Sequence[n.Symbol]) -> bool:
+    return set(reading.shapes.settled(term).free).isdisjoint(map(reading.shapes.settled, variables))
+
+
+def _varying(term: Term, point: n.Symbol) -> Term:
+    """Each quantity as a function of the point, save whole numbers and the letters that papers keep for constants."""
+    if isinstance(term, n.Symbol) and ("integer" in term.flags or (term.is_scalar and term.name in _CONSTANTS)):
+        return term
+    if isinstance(term, n.Symbol | Call | Over | n.Grad):
+        return Call(f"{SLOT}[{SLOT}]", (term, point), term.shape, getattr(term, "flags", frozenset()) & _SIGNS)
+    return map_children(term, lambda part: _varying(part, point) if isinstance(part, Term) else part)
 
 
 def _variable(reading: State, name: Name, context: Context, whole: bool) -> n.Symbol:
@@ -186,6 +227,25 @@ def _variable(reading: State, name: Name, context: Context, whole: bool) -> n.Sy
     if taken or own.law or own.flags - {"integer"} or (whole and not own.is_scalar):
         return n.Symbol(own.name, n.SCALAR if whole else own.shape, frozenset(["integer"] * whole), latex=own.latex)
     return own
+
+
+def _ranged(reading: State, tree: Tree, names: list[Name], context: Context) -> Term | None:
+    """A sum or a product whose letter a comment declares to run over the naturals, or one with dots among sequences."""
+    scripts, counters = tree.parts[0], context.setting.declared.counters
+    if len(names) != 1 or not (names[0].typed in counters or (counters and names[0].typed == COUNTER)):
+        return None
+    high: Term | None
+    if scripts.text == RANGE:
+        low, high = (reading.symbols.count(each, context) for each in scripts.parts[1].parts)
+    elif (start := start_of_series(scripts.text)) is not None:
+        low, high = n.as_term(start), None
+    else:
+        raise Inexact(f"the range of {names[0].typed} is not known. Write the limits.")
+    t = fresh(counter(n.Symbol(names[0].typed, latex=names[0].typed)))
+    body = reading.shapes.settled(reading.term(tree.parts[1], context.binding({t.name: t}, frozenset([t.name]))))
+    if tree.text == "product" and not body.is_scalar:
+        raise Inexact(outside("a product of matrices over a range"))
+    return Range(tree.text, body, t, low, high)
 
 
 def _indexed(reading: State, tree: Tree, names: list[Name], context: Context) -> Term:
@@ -226,6 +286,8 @@ def _indexed(reading: State, tree: Tree, names: list[Name], context: Context) ->
 def _extremum(reading: State, tree: Tree, name: Name, context: Context) -> Term:
     kind, conditions = tree.text, list(tree.parts[0].parts[2].parts)
     declared = context.setting.declared.names.get(name.typed)
+    if (largest := _over_index(reading, tree, name, context)) is not None:
+        return largest
     if declared is not None and not isinstance(declared, n.Symbol):
         raise Inexact(outside("a minimum or maximum over an index"))
     variable = reading.symbols.plain(name, context) if declared is None else declared
@@ -269,4 +331,22 @@ def _extremum(reading: State, tree: Tree, name: Name, context: Context) -> Term:
         tuple(map(reading.shapes.settled, constraints)),
         kind.startswith("arg"),
     )
-    return n.Neg(least) if kind == "max" else least
+    return Notation("Max", (least,)) if "max" in kind else least
+
+
+def _over_index(reading: State, tree: Tree, name: Name, context: Context) -> Term | None:
+    """The greatest or least of the terms for a declared index, or for one that runs from 1 to a size."""
+    declared, size = context.setting.declared.names.get(name.typed), None
+    match tree.parts[0].parts[2].parts:
+        case () if isinstance(declared, n.Index):
+            size = declared.dim
+        case (Tree("relation", r"\le \le", (Tree("number", "1"), Name() as own, Name() as last)),) if own == name:
+            # A letter that is no subscript may run over an interval.
+            if any(name in each.indices for each in names_in(tree.parts[1])):
+                size = size_of(reading.term(last, context))
+    if size is None or tree.text not in ("min", "max"):
+        return None
+    index = index_over(name.typed, size, declared)
+    body = reading.term(tree.parts[1], context.binding({name.typed: index}, frozenset([name.typed])))
+    body = reading.shapes.settled(body)
+    return amax(build.entries(body, index)) if tree.text == "max" else -amax(build.entries(-body, index))

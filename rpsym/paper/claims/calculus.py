@@ -2,28 +2,38 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import reduce
 
 from rpsym.paper.claims import definitions
 from rpsym.paper.claims.context import Context, Inexact
+from rpsym.paper.claims.rivals import tied_entries
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts.conventions import LAYOUT, OTHER, STACKING
 from rpsym.paper.infer.kinds import MATRIX
 from rpsym.paper.syntax.pieces import outside
 from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.terms import build
 from rpsym.terms import nodes as n
+from rpsym.terms.analysis import kron, vec
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import GRADIENT, HESSIAN, VALUE, Value
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import SLOT, Call
+from rpsym.terms.notation import Notation
+from rpsym.terms.opaque import SLOT, Call, hides, is_plain
 from rpsym.terms.substitution import substitute
-from rpsym.terms.traversal import walk
+from rpsym.terms.traversal import spare_index, walk
 
+_TIED = re.compile(r"\btied\b|\b(as|are) (one|a single|the same) (variable|parameter)|\bdistinct (entries|elements)")
+_DENIED = re.compile(r"\b(not|no|without|ignor\w*|instead|rather)\b")
 _HIGHER = outside("a higher derivative of this kind")
 
 
 def derivative(reading: State, tree: Tree, context: Context) -> Term:
     if tree.kind == "at":
-        return _evaluated(reading, tree, context)
+        return (_value_at if tree.text else _evaluated)(reading, tree, context)
     try:
         return _known(reading, tree, context)
     except Inexact as error:
@@ -65,14 +75,17 @@ def _known(reading: State, tree: Tree, context: Context) -> Term:
         return _again(first) if second else first
     if variable.kind == "label":
         raise Inexact(outside("a gradient that does not name its variable"))
+    stacked = variable.parts[0] if variable.kind == "transpose" else variable
+    if stacked.text == "vec" and stacked.kind == "apply" and not second:
+        return _in_stack(reading, body, stacked.parts[0], variable, context)
     moving = [_moving(reading, each, context) for each in (variable, *second)]
     bound = {name.typed: x for name, x, _, _ in moving if not reading.exact or not name.parts}
     inner = replace(context.binding(bound, frozenset(name.text for name, *_ in moving)), differentiating=True)
     term = reading.shapes.settled(reading.term(body, inner))
     (name, x, point, finish), *others = moving
     x = reading.shapes.settled(x)
-    if not term.is_scalar:
-        raise Inexact(outside("the derivative of a vector or a matrix"))
+    if not term.is_scalar and (others or tree.text != "d" or not is_plain(term) or isinstance(term, n.Symbol)):
+        raise Inexact(outside("this derivative of a vector or a matrix"))
     if x not in term.free:
         raise Inexact(f"what is differentiated does not show how it depends on {name.typed}.")
     if name.indices and any(
@@ -80,17 +93,67 @@ def _known(reading: State, tree: Tree, context: Context) -> Term:
     ):
         raise Inexact(f"other members of the family of {name.typed} may be the variable itself.")
     try:
+        if not term.is_scalar:
+            return _of_array(reading, term, x, reading.shapes.settled(point), variable, finish, context)
         first = finish(n.Grad(term, x, reading.shapes.settled(point)))
     except InputError as error:
         raise Inexact(error.message) from None
     if not others:
-        return first
+        return tied_entries(first) if _are_tied(context) else first
     _, y, other_point, other_finish = others[0]
     if second[0] == variable:
         return _again(first)
     if point != x or other_point != y:
         raise Inexact(_HIGHER)
     return other_finish(n.Grad(first, y, y))
+
+
+def _are_tied(context: Context) -> bool:
+    """Whether the sentence says that two mirrored entries of a symmetric matrix are one variable."""
+    words = " ".join(context.setting.prose)
+    return bool(_TIED.search(words)) and not _DENIED.search(words)
+
+
+def _of_array(
+    reading: State, term: Term, x: n.Symbol, point: Term, typed: Tree, finish: Callable[[Term], Term], context: Context
+) -> Term:
+    """The derivative of each entry in a number, or the Jacobian of a column in a column."""
+    i = spare_index(term.shape[0], term, point)
+    at = (i,) if term.shape[1] == 1 else (i, spare_index(term.shape[1], term, point, i))
+    if term.shape[0] != 1 and (slope := finish(n.Grad(term[at], x, point))).is_scalar:
+        return n.Entries(slope, at)
+    if term.shape[1] != 1 or x.shape[1] != 1:
+        raise Inexact(outside("this derivative of a vector or a matrix"))
+    j = spare_index(x.shape[0], term, point, i)
+    table = Notation("jacobian", (n.Entries(n.Grad(term[i], x, point)[j], (i, j)),))
+    return n.Transpose(table) if typed.kind != "transpose" and reading.scope.meaning(LAYOUT, context.setting) else table
+
+
+def _in_stack(reading: State, body: Tree, matrix: Tree, typed: Tree, context: Context) -> Term:
+    """The Jacobian of a column in the vec of a name."""
+    name, x, point, _ = _moving(reading, matrix, context)
+    inner = replace(context.binding({name.typed: x}, frozenset([name.text])), differentiating=True)
+    term = reading.shapes.settled(reading.term(body, inner))
+    x, point = reading.shapes.settled(x), reading.shapes.settled(point)
+    by_rows = reading.scope.meaning(STACKING, context.setting)
+    if (
+        name != matrix
+        or term.is_scalar
+        or term.shape[1] != 1
+        or not is_plain(term)
+        or x not in term.free
+        or by_rows == OTHER
+    ):
+        raise Inexact(outside("this derivative in the vec of a matrix"))
+    whole = term.args[0] if isinstance(term, Notation) and term.kind == "vec" else term
+    whole = whole.T if whole.shape[0] == 1 else whole
+    k = spare_index(whole.shape[0], whole, point)
+    at = (k,) if whole.shape[1] == 1 else (k, spare_index(whole.shape[1], whole, point, k))
+    slope = n.Grad(whole[at], x, point)
+    units: list[Term] = [n.Unit(each, each.dim) for each in reversed(at)]
+    row = reduce(kron, units)
+    table = build.Sum(row @ vec(slope.T if by_rows else slope).T, *at)
+    return table.T if typed.kind != "transpose" and reading.scope.meaning(LAYOUT, context.setting) else table
 
 
 def _differs(member: Call, point: Term) -> bool:
@@ -181,11 +244,15 @@ def _of_call(reading: State, call: Tree, slot: int, context: Context) -> Term:
     if not value.is_scalar:
         raise Inexact(outside("the derivative of a vector or a matrix"))
     point = reading.shapes.alike((x, point), "substitute between")[1]
+    if isinstance(value, Value) and value.part == VALUE and value.point == reading.shapes.settled(x):
+        return value.at(reading.shapes.settled(point), GRADIENT)
     return n.Grad(reading.shapes.settled(value), reading.shapes.settled(x), point)
 
 
 def _again(first: Term) -> Term:
     """The derivative of a first derivative, in the same variable. In a vector, that is the Hessian."""
+    if isinstance(first, Value) and first.part == GRADIENT:
+        return first.at(first.point, HESSIAN)
     gradient = first.arg if isinstance(first, n.Entry) else first
     if not isinstance(gradient, n.Grad):
         raise Inexact(_HIGHER)
@@ -198,7 +265,21 @@ def _again(first: Term) -> Term:
     if x.shape[1] != 1 or any(isinstance(part, Call) for part in walk(slope)):
         raise Inexact(_HIGHER)
     i, j = (n.Index(name, x.shape[0]) for name in "ij")
-    return n.Entries(n.Entry(n.Grad(n.Entry(slope, (i,)), x, gradient.at), (j,)), (i, j))
+    return Notation("jacobian", (n.Entries(n.Grad(slope[i], x, gradient.at)[j], (i, j)),))
+
+
+def _value_at(reading: State, tree: Tree, context: Context) -> Term:
+    """A formula with a point put in for its variable. It has to show the variable, and nothing may hide it."""
+    body, name, point = tree.parts
+    assert isinstance(name, Name)
+    value = reading.term(point, context)
+    x = n.Symbol(name.typed, reading.term(name, context.binding({}, frozenset([name.text]))).shape, latex=name.typed)
+    term = reading.term(body, replace(context.binding({name.typed: x}, frozenset([name.text])), differentiating=True))
+    value = reading.shapes.alike((x, value), "substitute between")[1]
+    term, x = reading.shapes.settled(term), reading.shapes.settled(x)
+    if x not in term.free or hides(term, name.text):
+        raise Inexact(f"what is evaluated does not show how it depends on {name.typed}.")
+    return substitute(term, {x: value})
 
 
 def _evaluated(reading: State, tree: Tree, context: Context) -> Term:

@@ -11,15 +11,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rpsym.paper.claims import laws
+from rpsym.paper.claims import elementary, laws, slices
 from rpsym.paper.claims.context import BadDefinition, Context, Inexact, Value
 from rpsym.paper.claims.rivals import modelled
 from rpsym.paper.claims.shapes import is_dimension
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts.statement import CHECKED, Range, Statement
+from rpsym.paper.infer.kinds import MATRIX, SCALAR, VECTOR, is_capital
+from rpsym.paper.infer.labelling import is_bold
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.syntax.tree import inside as within
 from rpsym.paper.tex.vocabulary import DEFINING, PROBABILITIES
+from rpsym.terms import functions
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -29,6 +33,8 @@ from rpsym.terms.traversal import walk
 
 ANY_CALL = "?"
 _DEEPEST = 30
+_DEPENDING = re.compile(r"\b(function of|depends on|depending on)\b")
+_SOLVING = re.compile(r"\b(solves?|solution)\b.* equation")
 _TIES = 3
 
 
@@ -42,9 +48,16 @@ class Definition:
     parameters: tuple[Tree, ...]
 
 
-def find(reading: State, name: Name, form: str, context: Context, stated: bool = False) -> Definition | None:
+def find(
+    reading: State,
+    name: Name,
+    form: str,
+    context: Context,
+    stated: bool = False,
+    among: Sequence[Statement] | None = None,
+) -> Definition | None:
     """The latest definition of a name, or with `form` of a function. With `stated`, any equation for it will do."""
-    for statement in context.scope.about([name.text]):
+    for statement in context.scope.about([name.text]) if among is None else among:
         formula = form != "" and statement.role in ("claim", "remark") and not statement.caveat and not reading.exact
         wanted = statement.role == "definition" or (
             (stated or formula) and statement.role != "aside" and statement.sign.text == "="
@@ -152,10 +165,15 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     if tree.typed in context.bound and declared is not None:
         return declared
     if found := _to_unfold(reading, tree, "", context, declared):
-        return _written_out(reading, found, tree, (), context)
+        return _tied(reading, found, tree, context)
     stated = list(symbols.stated(tree, tree.key))
     if context.differentiating and tree.text not in context.moving and any(x.quality == "function" for x in stated):
         declared = None
+    if varying := _said_to_vary(reading, tree, context):
+        why = f"{tree.typed} is said to depend on {varying[0]}, which it does not show."
+        if reading.exact or context.differentiating:
+            raise Inexact(why)
+        return _as_function(reading, symbols.member(tree, context), varying, why)
     if declared is not None:
         return laws.stated(reading, tree, declared, context)
     if context.differentiating and (found := find(reading, tree, ANY_CALL, context)):
@@ -165,6 +183,14 @@ def name(reading: State, tree: Name, context: Context) -> Term:
         raise InputError(f"{tree.typed} is an operator, which may not be linear. Write its arguments in brackets.")
     if any(spell(each.right).startswith(r"\mathbb{C}") for each in stated):
         raise InputError(outside(f"the complex {tree.typed}"))
+    if (value := slices.of_name(reading, tree, context)) is not None:
+        return value
+    if (
+        tree.typed == r"\pi"
+        and reading.labels.chosen.get(tree.key, SCALAR) == SCALAR
+        and elementary.is_pi(reading.scope)
+    ):
+        return n.Pi()
     if reading.exact and (value := whole_vector(reading, tree, context)) is not None:
         return value
     if reading.exact and (value := symbols.entry(tree, context)) is not None:
@@ -181,10 +207,39 @@ def name(reading: State, tree: Name, context: Context) -> Term:
         x for typed, x in context.bound.items() if isinstance(x, Term) and _core(typed, context.differentiating) == core
     ]
     if related := [x for x in kin if symbols.kind(x) != symbols.kind(value)]:
-        why = f"{tree.typed} may depend on {related[0]}."
-        return reading.opaque(f"{SLOT}({','.join(SLOT * len(related))})", [value, *related], value.shape, why)
+        return _as_function(reading, value, related, f"{tree.typed} may depend on {related[0]}.")
     reading.uses.setdefault(value, (tree, "", (), context))
     return laws.stated(reading, tree, value, context)
+
+
+def _said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
+    """The bound letters that a sentence such as "R is a function of w" or "u solves it" makes the name depend on."""
+    hidden = context.moving - {each.text for each in names_in(use)}
+    subjects = (x for x in context.scope.about([use.text]) if x.is_subject) if hidden else ()
+    letters: set[str] = set()
+    for sentence in (x.setting.sentence for x in subjects if spell(x.left) == use.typed and x.setting.sentence):
+        if _DEPENDING.search(" ".join(sentence.words)) and "not" not in sentence.words:
+            letters |= {y for x in context.scope.about(hidden) if x.setting.sentence is sentence for y in x.letters}
+        elif context.differentiating and _SOLVING.search(" ".join(sentence.words)):
+            letters |= hidden
+    return [x for typed, x in sorted(context.bound.items()) if typed in letters & hidden and isinstance(x, Term)]
+
+
+def _tied(reading: State, found: Definition, use: Name, context: Context) -> Term:
+    """A definition, written out. Under a binder, one that cannot be read is some function of what varies."""
+    try:
+        return _written_out(reading, found, use, (), context)
+    except BadDefinition as error:
+        is_plain = not (context.differentiating or context.twins or context.unfolding)
+        if reading.exact or not (context.moving and is_plain) or found.statement.setting.commented:
+            raise
+        value = reading.symbols.member(use, context)
+        varying = [x for _, x in sorted(context.bound.items()) if isinstance(x, Term) and x not in value.children]
+        return _as_function(reading, value, varying, error.message) if varying else value
+
+
+def _as_function(reading: State, value: Term, varying: Sequence[Term], why: str) -> Term:
+    return reading.opaque(f"{SLOT}({','.join(SLOT * len(varying))})", [value, *varying], value.shape, why)
 
 
 def _core(typed: str, caseless: bool) -> str:
@@ -205,6 +260,15 @@ def called(
 ) -> Term:
     if (found := _to_unfold(reading, head, form, context, None)) and _fits(reading, found, arguments, context):
         return _written_out(reading, found, head, arguments, context)
+    if f := context.setting.declared.functions.get(head.template):
+        if len(arguments) != len(f.takes):
+            raise InputError(f"{head.typed} is declared with {len(f.takes)} arguments. Declare it again.")
+        pairs = zip(f.takes, arguments, strict=True)
+        arguments = [reading.shapes.alike((n.Symbol("x", shape), x), "substitute between")[1] for shape, x in pairs]
+        if reading.exact:
+            reading.symbols.note_declared(f, head)
+            which = [reading.symbols.count(each, context) for each in head.indices]
+            return functions.Value(f, (*which, *map(reading.shapes.settled, arguments)))
     declared = reading.symbols.lookup(head, context)
     if declared is not None and len(arguments) == 1 and declared.shape[1] == arguments[0].shape[0] != 1:
         return reading.shapes.multiply([declared, arguments[0]])
@@ -212,6 +276,8 @@ def called(
     if plain and typed and all(isinstance(each, Name) and each.text in plain.statement.letters for each in typed):
         # J(w) is the defined J, with a reminder of what it depends on.
         return name(reading, head, context)
+    if not find(reading, head, form, context) and (value := elementary.sigmoid(reading, head, arguments)) is not None:
+        return value
     why = f"{head.typed} is a function without a definition."
     if reading.exact:
         raise Inexact(
@@ -223,7 +289,9 @@ def called(
     shown = head.template + form
     shown = f"{{{shown}}}'" if head.text in context.twins else shown
     shape, flags = reading.symbols.flags(head, key, shown)
-    if len(head.text) > 1 and head.text.startswith(r"\mathrm") and shape != n.SCALAR:
+    if f:
+        shape, reading.symbols.how[shown] = f.dims, "declared"
+    elif len(head.text) > 1 and head.text.startswith(r"\mathrm") and shape != n.SCALAR:
         shape = reading.symbols.shape(key, repr((shown, [each.shape for each in arguments])))
     elif not head.text.startswith(r"\mathrm") and not head.subs:
         for first, argument in zip(reading.arguments.setdefault(shown, arguments), arguments, strict=True):
@@ -234,7 +302,21 @@ def called(
     reading.obstacles[why] = None
     value = reading.shapes.settled(Call(shown, (*indices, *arguments), shape, flags, len(indices)))
     reading.uses.setdefault(value, (head, form, tuple(arguments), context))
+    if len(arguments) == 1 and reading.symbols.kind(value) == VECTOR == reading.symbols.kind(arguments[0]):
+        _note_linear(reading, head, arguments[0], value, context)
     return value
+
+
+def _note_linear(reading: State, head: Name, argument: Term, value: Term, context: Context) -> None:
+    """A bold capital that the link also multiplies with as a matrix is linear, so A(x) is A x."""
+    link = reading.scope.link
+    if not (is_bold(head.text) and is_capital(head.text)) or reading.labels.chosen.get(head.key) != MATRIX:
+        return
+    with suppress(InputError):
+        parts = (part for side in (link.left, link.right) for part in within(reading.evidence.tree(link, side)))
+        if any(part.kind == "product" and not part.text and head in part.parts[:-1] for part in parts):
+            product = reading.shapes.multiply([name(reading, head, context), argument])
+            reading.note(reading.shapes.relate("=", value, product))
 
 
 def _fits(reading: State, found: Definition, arguments: Sequence[Term], context: Context) -> bool:
@@ -324,11 +406,11 @@ def _check_substitution(body: Term, old: n.Symbol | n.Index, new: object, use: N
         )
 
 
-def instance(reading: State, value: Term) -> tuple[Statement, Term] | None:
-    """What the paper defines a symbol or an opaque call to be."""
+def instance(reading: State, value: Term, among: Sequence[Statement] | None = None) -> tuple[Statement, Term] | None:
+    """What the paper defines a symbol or an opaque call to be, by the statements in force or `among` these."""
     use, form, arguments, context = reading.uses[value]
     with suppress(InputError):
-        found = find(reading, use, form, context)
+        found = find(reading, use, form, context, among=among)
         if found and _fits(reading, found, arguments, context):
             body = _written_out(
                 reading, found, use, arguments, replace(context, differentiating=False, moving=frozenset())

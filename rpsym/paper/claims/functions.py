@@ -1,56 +1,40 @@
-"""Products, scripts, norms and named functions, whose meaning depends on the shapes that they meet."""
+"""Products, scripts and named functions, whose meaning depends on the shapes that they meet."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
 
+from rpsym.paper.claims import elementary, layouts, slices, spectra
+from rpsym.paper.claims.adjoints import adjoint
 from rpsym.paper.claims.context import Context, Inexact
 from rpsym.paper.claims.shapes import Clash
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts import forms
-from rpsym.paper.infer.kinds import ANY, MATRIX, SCALAR, key_of
+from rpsym.paper.infer.kinds import ANY, EULER, MATRIX, SCALAR, key_of
+from rpsym.paper.syntax.names import ADJOINT
 from rpsym.paper.syntax.pieces import outside
-from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.syntax.tree import LATTICE, Name, Tree, names_in
 from rpsym.paper.tex.vocabulary import PRODUCTS
-from rpsym.terms import build
+from rpsym.terms import analysis, build
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import FACTORIAL, SLOT
 from rpsym.terms.operators import BY_WORD, OPERATORS
 from rpsym.terms.traversal import constant
 
-ROOT = f"{{{SLOT}}}^{{1/2}}"
-_FROBENIUS = ("f", "fro", "frob", "hs")
-_EULER = ("e", r"\mathrm{e}")
-_OWN = "the paper gives this notation a meaning of its own."
+_ALGEBRAS = {"wedge", "exterior", "grassmann", "clifford", "lattice", "multivector", "bivector", "symplectic"}
 
 
-def product(reading: State, tree: Tree, factors: list[Term]) -> Term:
+def product(reading: State, tree: Tree, factors: list[Term], context: Context) -> Term:
     shapes = reading.shapes
     scaled = any(factor.is_scalar for factor in factors)
     if tree.text in PRODUCTS or (tree.text == "*" and not scaled):
-        entrywise = (
-            tree.text != r"\otimes" and not scaled and shapes.unify(zip(*(f.shape for f in factors), strict=True))
-        )
-        if entrywise and reading.exact and tree.text == r"\odot" and factors[0].shape[1] == 1:
-            return shapes.multiply([build.diag(shapes.settled(factors[0])), factors[1]])
-        column = all(factor.shape[1] == 1 for factor in factors)
-        shape = (
-            factors[0].shape
-            if entrywise
-            else n.SCALAR
-            if all(f.is_scalar for f in factors)
-            else (shapes.open_size(), 1 if column else shapes.open_size())
-        )
-        why = (
-            "* between matrices may be an entrywise product."
-            if tree.text == "*"
-            else outside(f"the product {tree.text}")
-        )
-        return reading.opaque(f"({SLOT} {tree.text} {SLOT})", factors, shape, why)
+        return layouts.product(reading, tree, factors, context)
     if tree.text == r"\cdot" and not scaled and all(factor.shape[1] == 1 for factor in factors):
         return shapes.inner(*factors)
     return shapes.multiply(factors)
@@ -60,7 +44,9 @@ def scripted(reading: State, tree: Tree, context: Context) -> Term:
     base = tree.parts[0]
     if tree.kind in ("power", "raised") and _is_euler(reading, base, context):
         _refuse_imaginary(tree.parts[1], context)
-        return n.Apply("exp", _scalar(reading.term(tree.parts[1], context), "an exponent"))
+        exponent = reading.term(tree.parts[1], context)
+        matrix = None if exponent.is_scalar else spectra.function(reading, "exp", exponent, context)
+        return n.Apply("exp", _scalar(exponent, "an exponent")) if matrix is None else matrix
     if tree.kind == "raised":
         assert isinstance(base, Name)
         kind = reading.symbols.declared_kind(base, context) or reading.labels.chosen.get(base.key)
@@ -81,11 +67,11 @@ def scripted(reading: State, tree: Tree, context: Context) -> Term:
         reading.doubts["^t may be a transpose. Write ^\\top for that."] = None
     if base.kind == "norm" and isinstance(term, n.Apply) and term.function == "sqrt" and constant(exponent) == 2:
         return term.arg
-    return power(reading, term, exponent)
+    return spectra.power(reading, term, exponent, context)
 
 
 def _is_euler(reading: State, base: Tree, context: Context) -> bool:
-    if not (isinstance(base, Name) and base.typed in _EULER) or base.typed in context.bound:
+    if not (isinstance(base, Name) and base.typed in EULER) or base.typed in context.bound:
         return False
     return base.typed not in context.setting.declared.spelled and reading.labels.chosen.get(base.key, SCALAR) == SCALAR
 
@@ -116,19 +102,6 @@ def _scalar(term: Term, what: str) -> Term:
     if not term.is_scalar:
         raise Clash(f"{n.described(term)} cannot be {what}.")
     return term
-
-
-def power(reading: State, term: Term, exponent: Term) -> Term:
-    if term.is_scalar:
-        return n.Pow(term, exponent)
-    term, value = reading.shapes.square(term), constant(exponent)
-    if n.is_integer(exponent):
-        return n.Apply("inv", term) if value == -1 else n.Pow(term, exponent)
-    why = outside("a power of a matrix that is not a whole number")
-    if value is not None and (2 * value).denominator == 1:
-        root = reading.opaque(ROOT, [term], term.shape, why, "psd", "symmetric")
-        return root if value == Fraction(1, 2) else power(reading, root, n.as_term(2 * value))
-    return reading.opaque(f"{{{SLOT}}}^{{{SLOT}}}", [term, exponent], term.shape, why)
 
 
 def _transposed(reading: State, tree: Tree, term: Term, context: Context) -> Term:
@@ -169,6 +142,10 @@ def _is_product_of_matrices(term: Term) -> bool:
 
 
 def _entry(reading: State, tree: Tree, term: Term, context: Context) -> Term:
+    if term.is_scalar and tree.parts[1:] == (Tree("label", "+"),):
+        return analysis.maximum(term, 0)
+    if (part := slices.of_term(reading, term, tree.parts[1:], context)) is not None:
+        return part
     if reading.exact:
         return reading.symbols.picked(term, tree.parts[1:], context)
     script = ",".join(each.text if each.kind == "label" else SLOT for each in tree.parts[1:])
@@ -179,21 +156,35 @@ def _entry(reading: State, tree: Tree, term: Term, context: Context) -> Term:
 
 
 def applied(reading: State, tree: Tree, context: Context) -> Term:
-    if tree.kind != "apply":
-        return _normed(reading, tree, context)
     if tree.text == "exp":
         _refuse_imaginary(tree.parts[0], context)
+    if tree.text == "diag" == tree.parts[0].text and tree.parts[0].kind == "apply":
+        # The inner one may give a vector or a matrix. The result is the same.
+        inner = reading.term(tree.parts[0].parts[0], context)
+        if 1 not in inner.shape:
+            return build.diag(build.diag(reading.shapes.square(inner)))
     terms = [reading.term(part, context) for part in tree.parts]
     term, kind, shapes = terms[0], tree.text, reading.shapes
+    if tree.note == LATTICE and (reading.exact or _ALGEBRAS & reading.scope.facts.words or _has_forms(reading)):
+        raise Inexact(outside("a wedge that may be a product"))
     if kind in ("min", "max"):
+        reading.is_loose |= tree.note == LATTICE and reading.is_at_link
         return _extreme(reading, kind, terms)
+    if kind == ADJOINT:
+        return adjoint(reading, shapes.settled(term))
+    if kind == "vec":
+        return layouts.stacked(reading, term, context)
+    if kind == "tanh" and (value := elementary.entrywise(reading, analysis.tanh, term)) is not None:
+        return value
+    if kind == "logdet":
+        term, kind = n.Apply("det", shapes.square(term)), "log"
     if kind == "!":
         return reading.opaque(FACTORIAL, [_scalar(term, "under a factorial")], n.SCALAR, outside("a factorial"))
     if kind in reading.scope.facts.forms and kind == forms.LOGARITHM:
         reading.doubts["the logarithm may have another base than e."] = None
     elif kind in reading.scope.facts.forms and 1 not in term.shape:
         shown, shape = (f"|{SLOT}|", term.shape) if kind == forms.BARS else (f"{{{SLOT}}}{kind}", term.shape[::-1])
-        return reading.opaque(shown, terms, shape, _OWN)
+        return reading.opaque(shown, terms, shape, forms.OWN)
     if kind == "bars" and (term.is_scalar or 1 not in term.shape):
         return n.Apply("abs", term) if term.is_scalar else n.Apply("det", shapes.square(term))
     if kind == "bars":
@@ -208,79 +199,31 @@ def applied(reading: State, tree: Tree, context: Context) -> Term:
             return build.diag(term if term.shape[1] == 1 else shapes.square(term))
         shape = (shapes.open_size(),) * 2 if term.is_scalar else shapes.square(term).shape
         return reading.opaque(rf"\mathrm{{diag}}({SLOT})", terms, shape, outside("this use of diag"))
+    match kind, term:
+        case "log", n.Apply("exp", Notation("logpdf") as logarithm):
+            return logarithm
+        case "exp" | "log", _ if (
+            not term.is_scalar and (value := spectra.function(reading, kind, term, context)) is not None
+        ):
+            return value
     if (function := BY_WORD.get(kind)) and (OPERATORS[function].takes != "scalar" or term.is_scalar):
         return n.Apply(function, shapes.square(term) if OPERATORS[function].takes == "square" else term)
     if kind == "sqrt" and 1 not in term.shape:
-        return power(reading, term, n.Number(Fraction(1, 2)))
+        return spectra.power(reading, term, n.Number(Fraction(1, 2)), context)
     shown = f"{{{SLOT}}}{kind}" if kind[0] == "^" else rf"\{kind}({SLOT})"
     what = f"{kind} on {n.described(term)}" if kind[0] == "^" else f"\\{kind}" + " of a matrix" * (not term.is_scalar)
     return reading.opaque(shown, terms, term.shape, outside(what))
 
 
 def _extreme(reading: State, kind: str, terms: list[Term]) -> Term:
-    """The larger of two numbers is (a + b + |a - b|) / 2."""
-    value = _scalar(terms[0], "compared")
+    _scalar(terms[0], "compared")
     if len(terms) == 1:
         return reading.opaque(rf"\{kind}({SLOT})", terms, n.SCALAR, outside(f"{kind} of a set"))
-    for term in terms[1:]:
-        gap = n.Apply("abs", n.Add((value, n.Neg(_scalar(term, "compared")))))
-        value = n.Div(n.Add((value, term, gap if kind == "max" else n.Neg(gap))), n.as_term(2))
-    shown = f"{kind}({', '.join(map(str, terms))})"
-    return value if value.indices else n.Defined(shown, value, shown)
-
-
-def _normed(reading: State, tree: Tree, context: Context) -> Term:
-    """A norm or an inner product, which its subscript may weigh by a matrix."""
-    count, shapes = 1 + (tree.kind == "inner"), reading.shapes
-    terms = [reading.term(part, context) for part in tree.parts[:count]]
-    label = tree.text.replace(r"\mathrm", "").replace(r"\mathsf", "").strip("{}").lower()
-    vector = 1 in terms[0].shape
-    if forms.enclosure((r"\|", r"\langle")[count - 1], tree.text) in reading.scope.facts.forms:
-        shown = rf"\|{SLOT}\|" if count == 1 else rf"\langle {SLOT},{SLOT}\rangle"
-        return reading.opaque(f"{shown}_{{{tree.text}}}", terms, n.SCALAR, _OWN, *["nonnegative"] * (count == 1))
-    weight = (
-        _weight(reading, tree.parts[count], context)
-        if tree.parts[count:] and terms[0].shape[1] == 1 != terms[0].shape[0]
-        else None
+    return reduce(
+        analysis.maximum if kind == "max" else analysis.minimum, (_scalar(each, "compared") for each in terms)
     )
-    if weight is not None:
-        value = shapes.multiply([n.Transpose(terms[0]), weight, terms[-1]])
-        return value if count == 2 else n.Apply("sqrt", value)
-    if label in _FROBENIUS or (label in ("", "2", r"\ell_2") and (vector or count == 2)):
-        return shapes.inner(*terms) if count == 2 else n.Apply("norm", terms[0])
-    if reading.exact and vector and count == 1 and label in ("1", r"\ell_1") and not terms[0].is_scalar:
-        i = n.Index("i", max(terms[0].shape, key=lambda size: size != 1))
-        return n.Sum(n.Apply("abs", n.Entry(terms[0], (i,))), i)
-    # The subscript is part of the name, and the bound letters in it are further arguments.
-    bound = [
-        reading.symbols.number(each, context)
-        for part in tree.parts[count:]
-        for each in names_in(part)
-        if each.typed in context.bound
-    ]
-    script = f"_{{{tree.text if label not in ('', '2') else 2}}}"
-    if count == 2:
-        return reading.opaque(
-            rf"\langle {SLOT},{SLOT}\rangle{script}", [*terms, *bound], n.SCALAR, outside("this inner product")
-        )
-    why = outside(f"the norm with the subscript {tree.text}" if label not in ("", "2") else "the spectral norm")
-    # Below 1, a subscript makes no norm.
-    small = any(each.typed == f"{tree.text} < 1" for each in reading.scope.about([tree.text]))
-    return reading.opaque("{}" * small + rf"\|{SLOT}\|{script}", [*terms, *bound], n.SCALAR, why, "nonnegative")
 
 
-def _weight(reading: State, tree: Tree, context: Context) -> Term | None:
-    """A subscript that is a matrix. A capital there may as well name a space."""
-    name = tree.parts[0] if tree.kind in ("power", "product") else tree
-    if not isinstance(name, Name) or name.text.startswith((r"\mathcal", r"\mathrm", r"\mathscr", r"\mathbb")):
-        return None
-    kind = reading.symbols.declared_kind(name, context)
-    if not kind and reading.labels.shown_matrix(name):
-        reading.labels.chosen[name.key] = kind = MATRIX
-    try:
-        weight = reading.term(tree, context) if kind & MATRIX else None
-    except Inexact:
-        raise
-    except InputError:
-        return None
-    return None if weight is None or 1 in weight.shape else weight
+def _has_forms(reading: State) -> bool:
+    text = (" ".join(each.words) for each in reading.scope.sentences)
+    return any(re.search(r"\b(one|two|differential) forms?\b", each) for each in text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +10,7 @@ from dataclasses import replace
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.shapes import ZERO
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts.conventions import SPREAD
 from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.syntax.tree import Name, Tree
@@ -19,6 +21,11 @@ from rpsym.terms.errors import InputError
 
 _CONDITIONING = ("conditionally", "conditional", "conditioning", "conditioned")
 _PARTLY = ("given", "respect", "over", "holding", "fixed", "condition")
+_DEVIATION = re.compile(r"\b(deviation|std|sd)\b")
+_ALTERING = re.compile(r"precision|inverse covariance|truncated|with probability|otherwise|mixture")
+_MUTUAL = re.compile(r"\bindependent(ly)?\b(?! (of|from|across|over)\b)|independent(ly)? (of|from) (each|one) ")
+_TIED = re.compile(r"\b(not|no|correlated|correlation|conditional|conditionally|conditioned|given)\b")
+_DERIVED = re.compile(r"function of|\bdepends?\b|estimator|estimate\b|eigenvector|singular vector|minimi[sz]er")
 
 
 def normal(reading: State, tree: Tree, shape: n.Shape | None, context: Context) -> tuple[n.Shape, n.Law]:
@@ -30,6 +37,8 @@ def normal(reading: State, tree: Tree, shape: n.Shape | None, context: Context) 
     rows = shape[0] if shape else spread.shape[0] if mean == ZERO else mean.shape[0]
     if rows != 1:
         spread = reading.shapes.alike((n.Eye(rows), spread), "compare")[1]
+        reading.shapes.unify([(rows, mean.shape[0])])
+        mean, spread, rows = reading.shapes.settled(mean), reading.shapes.settled(spread), reading.shapes.size(rows)
     var, cov = spread, None
     match spread:
         case n.Eye():
@@ -61,8 +70,7 @@ def stated(reading: State, name: Name, value: n.Term, context: Context) -> n.Ter
             with suppress(InputError):
                 own = replace(context, setting=statement.setting, bound={})
                 tree = reading.evidence.tree(statement, statement.right)
-                by_precision = statement.setting.sentence and "precision" in statement.setting.sentence.words
-                if name.text not in letters_of(statement.right) and not (statement.sign.scripted or by_precision):
+                if name.text not in letters_of(statement.right) and _is_as_typed(statement, context):
                     chosen = normal(reading, tree, value.shape, own)[1]
                     reading.unfolded[statement] = None
                     reading.laws[value.name] = statement
@@ -71,20 +79,33 @@ def stated(reading: State, name: Name, value: n.Term, context: Context) -> n.Ter
     return value
 
 
+def _is_as_typed(law: Statement, context: Context) -> bool:
+    """Whether no word alters the law, or gives its second parameter another meaning."""
+    text = " ".join(law.setting.prose)
+    other = _DEVIATION.search(text) or SPREAD in context.scope.facts.conventions
+    is_plain = not other or bool(re.search(r"\^2|\^\{-", spell(law.right)))
+    return is_plain and not (law.sign.scripted or _ALTERING.search(text))
+
+
 def are_independent(reading: State, symbols: Sequence[n.Symbol]) -> bool:
     """Laws from comments are independent. One from the text is so if it is alone, or if its sentence says so."""
     random = {x.name for x in symbols if x.law}
-    sentences = (reading.laws[name].setting.sentence for name in random if name in reading.laws)
-    return len(random) < 2 or all(
-        each and {"independent", "independently"} & set(each.words) and "not" not in each.words for each in sentences
-    )
+    stated = {name: reading.laws[name] for name in random if name in reading.laws}
+    pairs = {frozenset(spell(each.left) for each in pair) for pair in reading.scope.facts.independent}
+
+    def is_apart(name: str, law: Statement) -> bool:
+        text = " ".join(law.setting.prose)
+        paired = all(frozenset((name, other)) in pairs for other in random - {name})
+        return paired or bool(_MUTUAL.search(text) and not _TIED.search(text))
+
+    return len(random) < 2 or all(is_apart(name, law) for name, law in stated.items())
 
 
 def says_random(statement: Statement, letter: str) -> bool:
     """Whether a statement gives the letter a law, calls it random, or takes the mean of it alone."""
     if statement.sign.text == r"\sim" or statement.quality == "random":
         return any(piece.text == letter for piece in statement.left)
-    words = statement.setting.sentence.words if statement.setting.sentence else []
+    words = statement.setting.prose
     if statement.is_subject and statement.left[0].text == letter:
         drawn = {"normal", "uniform", "uniformly", "distributed", "variance"}.intersection(words)
         return bool(drawn) and (statement.cue in ("let", "") and bool({"be", "draw", "has", "is"} & set(words[:4])))
@@ -104,6 +125,16 @@ def seems_random(reading: State, symbol: n.Symbol, context: Context) -> bool:
                 if any(isinstance(each, n.Symbol) and each.law for each in used):
                     return True
     return False
+
+
+def may_depend(reading: State, symbol: n.Symbol, context: Context) -> bool:
+    """Whether a symbol may be computed from the noise, as an estimate is."""
+    letters = reading.symbols.letters.get(symbol.name, frozenset())
+    naming = (each for each in context.scope.about(letters) if each.role in ("mention", "declaration"))
+    texts = (" ".join(each.setting.sentence.words) for each in naming if each.setting.sentence)
+    return reading.symbols.how.get(symbol.name) != "declared" and (
+        "hat" in symbol.name or any(map(_DERIVED.search, texts))
+    )
 
 
 def conditioned(reading: State, context: Context) -> list[Tree]:

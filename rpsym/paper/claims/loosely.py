@@ -26,10 +26,18 @@ def relation(reading: State, statement: Statement, left: Tree, right: Tree, cont
     words = set(statement.setting.sentence.words) if statement.setting.sentence else set()
     sides = [_without_constant(side) for side in (left, right)]
     scaled = statement.sign.text == r"\propto"
-    worded = statement.setting.displayed and statement.sign.text == "=" and words & _DROPPING and words & _OF_CONSTANTS
-    if not (scaled or worded or sides != [left, right]):
+    # A constant that is dropped leaves the optimum where it is.
+    may_drop = statement.setting.displayed and statement.sign.text == "=" and not right.text.startswith("arg")
+    worded = may_drop and words & _DROPPING and words & _OF_CONSTANTS
+    is_marked = scaled or sides != [left, right]
+    if not (is_marked or worded):
         return None
     variables = _variables(reading, statement)
+    if not (variables or is_marked) and reading.is_at_link:
+        # What holds exactly holds up to a constant.
+        reading.doubts[_NO_VARIABLE] = reading.obstacles[_NO_VARIABLE] = None
+        reading.is_loose = True
+        return None
     if not variables or statement.sign.text not in ("=", r"\propto"):
         raise InputError(_NO_VARIABLE)
     moving = context.binding({}, variables)

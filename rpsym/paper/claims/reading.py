@@ -9,7 +9,22 @@ from __future__ import annotations
 from dataclasses import replace
 from fractions import Fraction
 
-from rpsym.paper.claims import binders, calculus, definitions, functions, loosely
+from rpsym.paper.claims import (
+    binders,
+    calculus,
+    definitions,
+    densities,
+    differentials,
+    elementary,
+    functions,
+    information,
+    layouts,
+    loosely,
+    norms,
+    piecewise,
+    places,
+    spectra,
+)
 from rpsym.paper.claims.context import Context, Inexact
 from rpsym.paper.claims.shapes import ZERO, Clash
 from rpsym.paper.claims.state import State
@@ -38,6 +53,9 @@ class Reading(State):
         sign = statement.sign
         if statement.unread:
             raise InputError(statement.unread)
+        self.is_at_link = statement is self.scope.link
+        if sign.text == r"\sim" and not sign.scripted:
+            return densities.relation(self, statement, Context(statement.setting, self.scope))
         if sign.scripted or sign.text not in (*CLAIMS, *DEFINING, r"\propto", r"\gets", "is"):
             raise InputError(outside(f"the relation {brief((sign,))}"))
         context = Context(statement.setting, self.scope)
@@ -47,6 +65,8 @@ class Reading(State):
         right = sides[1] if sides else left if statement.quality else self.evidence.tree(statement, statement.right)
         text = sign.text if sign.text in CLAIMS and sign.text != r"\equiv" else "="
         self.prepare(left, text, right, context)
+        if self.exact and self.is_at_link:
+            context = places.with_free_indices(self, (left, right), context)
         try:
             if statement.quality:
                 return self._property(self.term(left, context), statement.quality)
@@ -100,7 +120,7 @@ class Reading(State):
             case Tree("negative"):
                 return n.Neg(of(parts[0]))
             case Tree("product"):
-                return functions.product(self, tree, [of(part) for part in parts])
+                return functions.product(self, tree, [of(part) for part in parts], context)
             case Tree("fraction"):
                 top, bottom = map(of, parts)
                 if not bottom.is_scalar:
@@ -108,10 +128,18 @@ class Reading(State):
                 return n.Div(top, bottom)
             case Tree("power" | "raised" | "transpose" | "entry"):
                 return functions.scripted(self, tree, context)
-            case Tree("apply" | "norm" | "inner"):
+            case Tree("apply"):
                 return functions.applied(self, tree, context)
+            case Tree("norm" | "inner"):
+                return norms.normed(self, tree, context)
+            case Tree("block"):
+                return layouts.block(self, tree, context)
+            case Tree("cases"):
+                return piecewise.cases(self, tree, context)
             case Tree("call"):
-                return definitions.call(self, tree, context)
+                return self._call(tree, context)
+            case Tree("differential"):
+                return differentials.differential(self, tree, context)
             case Tree("mean"):
                 return binders.mean(self, tree, context)
             case Tree("big"):
@@ -125,6 +153,22 @@ class Reading(State):
                 return self._choice(tree, context)
         return self._text(tree, context)
 
+    def _call(self, tree: Tree, context: Context) -> Term:
+        """A function has its standard meaning unless the paper or a comment gives it one."""
+        head = tree.parts[0]
+        assert isinstance(head, Name)
+        found = definitions.find(self, head, tree.text, context)
+        if (found and found.statement.role == "definition") or head.typed in context.setting.declared.spelled:
+            return definitions.call(self, tree, context)
+        for read in (spectra.value, densities.value, elementary.softmax):
+            if (value := read(self, tree, context)) is not None:
+                return value
+        value = definitions.call(self, tree, context)
+        piecewise.note(self, head, value)
+        elementary.note_logarithm(self, head, value)
+        information.note(self, tree, value, context)
+        return value
+
     def _note_decimal(self, digits: str) -> None:
         if len(digits.partition(".")[2].rstrip("0")) >= 2 and not digits.endswith("5"):
             self.doubts[f"{digits} may be rounded."] = None
@@ -134,6 +178,9 @@ class Reading(State):
         if self.exact or context.differentiating:
             raise Inexact(tree.note)
         letters = [self.symbols.number(part, context) for part in tree.parts[: tree.text.count(SLOT)]]
+        # A parameter such as x_i is more than its letter.
+        own = tuple(part.text + mark for part in tree.parts for mark in "_^")
+        letters += [x for typed, x in context.bound.items() if typed.startswith(own) and isinstance(x, Term)]
         twin = "'" * any(part.text in context.twins for part in tree.parts)
         shape = self.symbols.shape(key_of(tree), tree.text)
         self.symbols.letters[tree.text + twin] = frozenset(part.text for part in tree.parts)

@@ -48,7 +48,7 @@ def _free_entries(part: n.Node) -> n.Node:
     return n.Grad(substitute(part.body, {part.variable: free}), free, part.at)
 
 
-def _tied_entries(part: n.Node) -> n.Node:
+def tied_entries(part: N) -> N | n.Term:
     if not (isinstance(part, n.Grad) and "symmetric" in part.variable.flags):
         return part
     return 2 * part - diag(diag(part))
@@ -87,7 +87,7 @@ _CONVENTIONS: tuple[tuple[Change, str], ...] = (
     (_longer_reach, "a sum, a mean or a derivative takes in the terms after it. Add brackets, if that is meant"),
     (_fixed_data, "the data stay fixed as the variable moves. Give the variable another letter than their model has"),
     (_free_entries, "the gradient D ignores the symmetry. rpsym takes (D + D')/2, unless the matrix has no such flag"),
-    (_tied_entries, "the gradient in a symmetric matrix is D + D' - diag D. rpsym takes (D + D')/2"),
+    (tied_entries, "the gradient in a symmetric matrix is D + D' - diag D. rpsym takes (D + D')/2"),
 )
 
 

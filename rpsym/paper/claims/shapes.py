@@ -8,10 +8,12 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from rpsym.paper.claims.sizes import layout, solved
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Dim, Term, described
+from rpsym.terms.sizes import as_dim, is_size
 from rpsym.terms.traversal import N, map_children
 
 ZERO = n.Number(Fraction(0))
@@ -41,18 +43,31 @@ class Shapes:
     def size(self, size: Dim) -> Dim:
         while self.equal.get(size, size) != size:
             size = self.equal[size]
+        if isinstance(size, n.Add | n.Mul):
+            return as_dim(map_children(size, lambda part: n.as_term(self.size(part))))
         return size
 
     def unify(self, pairs: Iterable[tuple[Dim, Dim]]) -> bool:
         """Make each pair of sizes equal, or change nothing. An open size is never 1."""
         before = dict(self.equal)
         for pair in pairs:
-            known, other = sorted(map(self.size, pair), key=self.equal.__contains__)
-            if known != other and (other not in self.equal or known == 1):
+            a, b = map(self.size, pair)
+            if a == b:
+                continue
+            if (found := solved(a, b, self.equal)) is None:
                 self.equal = before
                 return False
-            self.equal |= {other: known} if known != other else {}
+            self.equal[found[0]] = found[1]
         return True
+
+    def fit(self, a: Term, axis: int, b: Term, other: int) -> bool:
+        """Make one size of each term equal. Blocks and Kronecker factors are matched one by one, if they can be."""
+        pair = a.shape[axis], b.shape[other]
+        if any(isinstance(size, n.Add | n.Mul) for size in pair) and self.size(pair[0]) != self.size(pair[1]):
+            (sign, own), (their_sign, theirs) = layout(a, axis), layout(b, other)
+            if sign == their_sign and len(own) == len(theirs):
+                self.unify(zip(own, theirs, strict=True))
+        return self.unify([pair])
 
     def settled(self, formula: N) -> N:
         """The formula with the sizes that are known by now."""
@@ -63,6 +78,8 @@ class Shapes:
                 return self.size(part)
             if all(self.equal.get(x, x) is x for x in part.free if isinstance(x, n.Symbol)):
                 return part
+            if isinstance(part, n.Add | n.Mul) and is_size(part):
+                return self.size(part)
             if part not in done:
                 done[part] = map_children(part, visit)
             return done[part]
@@ -71,7 +88,7 @@ class Shapes:
         return result
 
     def square(self, term: Term) -> Term:
-        if not self.unify([term.shape]):
+        if not self.fit(term, 0, term, 1):
             raise NotSquare(f"{described(self.settled(term))} is not square.")
         return self.settled(term)
 
@@ -80,7 +97,9 @@ class Shapes:
         model = min(terms, key=lambda term: (_is_zero(term), _times_zero(term)))
         terms = [_zero_like(term, model) for term in terms]
         for term in terms:
-            if not self.unify(zip(model.shape, term.shape, strict=True)):
+            before = dict(self.equal)
+            if not (self.fit(model, 0, term, 0) and self.fit(model, 1, term, 1)):
+                self.equal = before
                 raise Clash(f"cannot {verb} {described(self.settled(model))} and {described(self.settled(term))}.")
         return [self.settled(term) for term in terms]
 
@@ -94,7 +113,7 @@ class Shapes:
         for factor in factors:
             while stack:
                 scaled = stack[-1].is_scalar or factor.is_scalar
-                if not (scaled or self.unify([(stack[-1].shape[1], factor.shape[0])])):
+                if not (scaled or self.fit(stack[-1], 1, factor, 0)):
                     break
                 factor = (n.Mul if scaled else n.MatMul)(self.settled(stack.pop()), self.settled(factor))
             stack.append(factor)
@@ -151,7 +170,5 @@ def is_dimension(meaning: object) -> bool:
 
 
 def size_of(term: object) -> Dim | None:
-    """The size that a term names, if it is a dimension or a whole number."""
-    if isinstance(term, n.Number) and term.value.denominator == 1 and term.value >= 1:
-        return int(term.value)
-    return term if isinstance(term, n.Symbol) and is_dimension(term) else None
+    """The size that a term names, if it is a dimension, a whole number, or a sum or a product of those."""
+    return as_dim(term) if isinstance(term, Term) and is_size(term) else None

@@ -10,6 +10,7 @@ from rpsym.paper.claims.symbols import Symbols
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.labelling import Evidence, Labels
+from rpsym.paper.syntax.pieces import inside
 from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
@@ -39,6 +40,9 @@ class State(ABC):
         self.densities: list[n.Relation] = []
         self.integrated: dict[str, frozenset[Term]] = {}
         self.arguments: dict[str, Sequence[Term]] = {}
+        # What holds by the meaning of a notation, and the values of each term in cases, with their conditions if read.
+        self.identities: list[n.Relation] = []
+        self.branches: dict[Term, list[tuple[Term, tuple[n.Relation, ...] | None]]] = {}
         # The statements that gave symbols their laws, and the undeclared symbols that were fixed under such a mean.
         self.laws: dict[str, Statement] = {}
         self.fixed: dict[n.Symbol, None] = {}
@@ -46,6 +50,10 @@ class State(ABC):
         self.is_loose = scope.link.is_loose
         # The words of its sentence that the reading has taken into account.
         self.understood: set[str] = set()
+        # Whether the link itself is being read, and the identity of each letter that it leaves free as an index.
+        self.is_at_link = False
+        self.counters: dict[str, int] = {}
+        self.places: dict[str, n.Index] = {}
 
     @abstractmethod
     def term(self, tree: Tree, context: Context) -> Term: ...
@@ -53,6 +61,16 @@ class State(ABC):
     def prepare(self, left: Tree, sign: str, right: Tree, context: Context) -> None:
         self.labels.choose((left, sign, right), lambda leaf: self.symbols.declared_kind(leaf, context))
         self.symbols.prepare((left, right), context)
+
+    def note(self, *identities: n.Relation) -> None:
+        self.identities += [each for each in identities if each not in self.identities]
+
+    def has_blocks(self, wide: bool = False) -> bool:
+        """Whether the link has what can only be a block matrix, or with `wide` one of several columns."""
+        pieces = list(inside((*self.scope.link.left, *self.scope.link.right)))
+        if wide:
+            return any(piece.text == "&" for table in pieces if table.kind == "table" for piece in table.parts[0])
+        return any(piece.kind == "table" or piece.is_sign(";") for piece in pieces)
 
     def opaque(self, name: str, arguments: Sequence[Term], shape: n.Shape, why: str, *flags: str) -> Term:
         if self.exact:

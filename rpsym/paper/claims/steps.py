@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rpsym.paper.claims.context import Inexact
 from rpsym.paper.claims.reading import Reading
@@ -20,7 +20,10 @@ from rpsym.paper.tex.tokens import Token
 from rpsym.records.document import LOOK_BACK, Given, Origin, Rival, Step
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import Function, is_of_any_law
 from rpsym.terms.opaque import Call
+from rpsym.terms.ranges import ForAll
+from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import walk
 
 _UNSIZED = "nothing here settles the size of I or of a vector of ones. Give it a subscript, as in I_p."
@@ -46,6 +49,12 @@ class Read:
     relation: n.Relation
 
     @property
+    def sizes(self) -> set[n.Symbol]:
+        """The dimensions in the shapes of its names."""
+        named = (part for part in walk(self.relation) if isinstance(part, n.Symbol | Call))
+        return {x for part in named for size in part.shape for x in dimensions(size)}
+
+    @property
     def is_declared(self) -> bool:
         """Whether it is exact, and comments declare all its symbols."""
         how = self.reading.symbols.how
@@ -64,6 +73,8 @@ class Paper:
         self._lemmas: list[Step] = []
 
     def read(self, scope: Scope, *, exact: bool) -> Read:
+        """A claim about a law has only an exact reading."""
+        exact |= scope.link.sign.text == r"\sim"
         reading = Reading(self.evidence, scope, exact=exact)
         try:
             relation = reading.shapes.settled(reading.relation(scope.link))
@@ -72,10 +83,10 @@ class Paper:
             relation = reading.shapes.settled(reading.relation(scope.link))
             if reading.symbols.has_squared():
                 raise clash from None
-        shaped = {size for part in walk(relation) if isinstance(part, n.Symbol | Call) for size in part.shape}
-        if reading.exact and any(x in reading.shapes.equal and x not in shaped for x in relation.free):
+        read = Read(reading, relation)
+        if reading.exact and not read.sizes.issuperset(x for x in relation.free if x in reading.shapes.equal):
             raise InputError(_UNSIZED)
-        return Read(reading, relation)
+        return read
 
     def best(self, scope: Scope) -> Read:
         """The exact reading if comments declare all that it needs, and otherwise the one in the paper's own names."""
@@ -120,9 +131,10 @@ class Paper:
             relation = self.best(scope).relation
         except InputError as error:
             return error.message
-        if relation.randoms and statement.setting.sentence is None:
-            raise statement.place.error(_RANDOM.format(relation.randoms[0]))
-        return _RANDOM.format(relation.randoms[0]) if relation.randoms else ""
+        drawn = _with_named_laws(relation)
+        if drawn and statement.setting.sentence is None:
+            raise statement.place.error(_RANDOM.format(drawn[0]))
+        return _RANDOM.format(drawn[0]) if drawn else ""
 
     def _step(self, statement: Statement, name: str, chain: str | None, unread: str) -> Step:
         scope, read, place = Scope(self.facts, statement), None, statement.place
@@ -132,7 +144,7 @@ class Paper:
             except InputError as error:
                 unread = error.message
         declared = read is not None and read.is_declared
-        lemma = declared and statement.role == "claim" and not statement.otherwise
+        lemma = declared and statement.role == "claim" and not (statement.otherwise or scope.has_guessed())
         step = Step(
             name,
             read.relation if read else None,
@@ -144,6 +156,7 @@ class Paper:
             unread=unread if len(unread) <= 500 else f"{unread[:300]} ... {unread[-150:]}",
             origin=Origin(self, statement.number, statement.typed, statement.setting.displayed, statement.otherwise),
             declared=statement.setting.declared.restricting,
+            unassumed=statement.setting.declared.constraints,
             earlier=tuple(self._lemmas[-LOOK_BACK:]) if lemma else (),
             position=len(self._lemmas) if lemma else 0,
         )
@@ -153,22 +166,38 @@ class Paper:
             self.declared[statement.number] = step
         return step
 
+    def declared_step(self, scope: Scope) -> Step | None:
+        """The step of a link whose symbols are all declared, under the meanings that the scope tries."""
+        step = self.declared.get(scope.link.number)
+        if step is None or not any(scope.meanings.values()):
+            return step
+        with suppress(InputError):
+            if (read := self.best(scope)).is_declared:
+                hypotheses = tuple(self.hypotheses(read).values())
+                return replace(step, relation=read.relation, hypotheses=hypotheses, earlier=(), position=0)
+        return None
+
     def lemmas_after(self, step: Step) -> list[Step]:
         return self._lemmas[step.position + 1 :] if step in self._lemmas[step.position : step.position + 1] else []
 
     def hypotheses(self, read: Read) -> dict[Statement, n.Relation]:
         """What comments assume at a link, and the conditions that stand beside it."""
         scope, found = read.reading.scope, {}
+        unknowns = scope.link.setting.declared.unknowns
         for statement in self.facts.assumed + scope.link.setting.statements:
             beside = statement.links is not None and statement.role in SUPPOSED
             if (beside or (statement.setting.commented and statement.role == "hypothesis")) and scope.holds(statement):
                 with suppress(InputError):
+                    met = len(scope.met)
                     relation = read.reading.shapes.settled(read.reading.relation(statement))
                     current = scope.link.setting.declared.names
                     stale = any(isinstance(x, n.Symbol) and current.get(x.name, x) != x for x in relation.free)
                     # A hypothesis holds for all its indices and is not random, which is more than a condition says.
-                    if not (stale or relation.randoms or (beside and relation.indices)):
-                        found[statement] = relation
+                    stale |= any(isinstance(x, Function) and x not in unknowns for x in relation.free)
+                    if not (
+                        stale or scope.has_guessed(met) or _with_named_laws(relation) or (beside and relation.indices)
+                    ):
+                        found[statement] = relation if beside else _for_all(relation, statement)
         return found
 
     def rivals(self, read: Read) -> tuple[Rival, ...]:
@@ -195,6 +224,18 @@ class Paper:
         for place, role in roles.items():
             if place not in claimed and wanted(place):
                 yield Given(place.file, place.line, place.column, _ROLES.get(role, role))
+
+
+def _with_named_laws(relation: n.Relation) -> list[n.Symbol]:
+    return [x for x in relation.randoms if not is_of_any_law(x)]
+
+
+def _for_all(relation: n.Relation, statement: Statement) -> n.Relation:
+    """A hypothesis of a comment holds for every value of its indices, and of the names after its "for all"."""
+    bounded = statement.setting.sentence is not None and (statement.ranges or statement.setting.statements[1:])
+    names = {*statement.every, *(() if bounded else statement.setting.declared.counters)}
+    variables = tuple(x for x in relation.free if isinstance(x, n.Symbol) and x.name in names)
+    return ForAll(variables, relation) if variables else relation
 
 
 def _runs_on(statement: Statement) -> bool:

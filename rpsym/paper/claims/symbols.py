@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
 from rpsym.paper.claims.context import Context, Inexact, OpenIndex, Value
 from rpsym.paper.claims.shapes import ZERO, Shapes, is_dimension, size_of
+from rpsym.paper.claims.sizes import compound
 from rpsym.paper.facts.declared import Family, Meaning
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.kinds import ANY, MATRIX, ROW, SCALAR, VECTOR, WORDS
 from rpsym.paper.infer.labelling import Evidence, Labels, fixed
 from rpsym.paper.infer.spaces import said_by
-from rpsym.paper.syntax.pieces import Row, outside, spell
+from rpsym.paper.syntax.markup import pieces_of
+from rpsym.paper.syntax.pieces import Row, outside, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, inside, letter, names_in
+from rpsym.paper.tex.tokens import tokenize
 from rpsym.paper.tex.vocabulary import IDENTITIES
 from rpsym.records.document import SymbolReading
+from rpsym.terms import functions
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import ENTRY_FLAGS, MATRIX_FLAGS, stated_flags, symbol
 from rpsym.terms.errors import InputError
@@ -27,6 +32,7 @@ from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import walk
 
 _UNITS = ("e", *(rf"\{font}{{e}}" for font in ("mathbf", "boldsymbol", "vec", "mathsf")))
+_LARGEST_SAMPLE = 18
 _BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _SQUARE = tuple(flag for flag in MATRIX_FLAGS if flag != "orthonormal")
 
@@ -89,6 +95,10 @@ class Symbols:
         parts = [part for tree in trees for part in inside(tree)]
         ranges = [part.parts[1].parts for part in parts if part.kind == "scripts" and part.text == RANGE]
         self._whole |= {name.typed for ends in ranges for end in ends if _is_affine(end) for name in names_in(end)}
+        # A T that numbers a member is no matrix where it stands above something else.
+        numbering = (index for part in parts if isinstance(part, Name) for index in part.indices)
+        if letter("T") in numbering and any(part.kind == "transpose" and part.text == "T" for part in parts):
+            self._reading.labels.chosen["T"] = SCALAR
         for name in (part for part in parts if isinstance(part, Name)):
             indices = (each for index in name.indices if _is_affine(index) for each in names_in(index))
             self._whole |= {each.typed for each in indices if context.setting.notation.is_index(each.text)}
@@ -114,8 +124,16 @@ class Symbols:
         return self._made[key]
 
     def size(self, row: Row, context: Context) -> Dim:
-        typed = spell(row)
-        return int(typed) if typed.isdecimal() and 0 < int(typed[:9]) < 10**8 else self._size_named(typed, context)
+        """A formula that would make every instance large, as 16 d^2 does, is one size of its own."""
+        typed, sample = spell(row), compound(row, lambda _: 3)
+        small = isinstance(sample, int) and (sample <= _LARGEST_SAMPLE or typed.isdecimal())
+        if not small or typed in context.setting.declared.names:
+            return self._size_named(typed, context)
+        return compound(row, lambda each: self._size_named(each, context))  # type: ignore[return-value]
+
+    def known_size(self, row: Row, context: Context) -> Dim | None:
+        """A size all of whose letters are sizes already."""
+        return compound(row, lambda typed: size_of(context.setting.declared.names.get(typed, self._made.get(typed))))
 
     def shape(self, key: str, family: str, name: Name | None = None) -> n.Shape:
         """The shape of a name or an opaque term: as stated, or with open sizes."""
@@ -131,7 +149,7 @@ class Symbols:
             if reading.unsized and sizes:
                 own = {size: reading.shapes.open_size() for size in sizes}
                 sizes = [own[size] for size in sizes]
-                self.oblong += [(sizes[0], sizes[1])] if len(own) == 2 else []
+                self.oblong += [(sizes[0], sizes[1])] if len(own) == 2 and reading.labels.how[key] == "stated" else []
             count = {SCALAR: 0, MATRIX: 2}.get(kind, 1)
             sizes = sizes[:count] if len(sizes) >= count else [reading.shapes.open_size() for _ in range(count)]
             rows, columns = (*[1] * (kind == ROW), *sizes, 1, 1)[:2]
@@ -213,12 +231,22 @@ class Symbols:
         meaning = context.bound.get(tree.typed, context.setting.declared.names.get(tree.typed))
         if isinstance(meaning, n.Symbol) and tree.text in context.twins:
             return self.twin(meaning)
+        if isinstance(meaning, functions.Value) and tree.typed not in context.bound and not self._reading.exact:
+            return Call(tree.typed, (), meaning.shape, meaning.function.flags)
         if isinstance(meaning, Term):
             return self._reading.shapes.settled(meaning)
         if meaning is not None and self._reading.exact:
             raise Inexact(outside(f"the index {tree.typed}, used as a number,"))
         self._whole |= {tree.typed} if meaning is not None else set()
         return self.plain(tree, context)
+
+    def count(self, tree: Tree, context: Context) -> Term:
+        """What picks a member of a declared sequence or family of functions, or ends a range."""
+        if isinstance(tree, Name) and self.is_position(tree, context) and (index := self._range(tree, context)):
+            return n.as_term(index)
+        if not n.is_integer(found := self.number(tree, context)):
+            raise Inexact(f"{found} is not declared to be an integer.")
+        return found
 
     def lookup(self, name: Name, context: Context) -> Term | None:
         """The meaning of a name that is bound or declared, or of a member or an entry of such a one."""
@@ -245,13 +273,13 @@ class Symbols:
             return self.number(replace(name, parts=()), context)
         if not self._reading.exact:
             return None
-        if isinstance(family := names.get(name.template), Family) and all(
-            self.is_position(i, context) for i in name.indices
-        ):
+        if isinstance(family := names.get(name.template), Family) and isinstance(family.member, functions.Value):
+            self.note_declared(family.member.function, name)
+            return family.member.function[self.count(name.indices[0], context)]  # type: ignore[no-any-return]
+        if isinstance(family, Family) and all(self.is_position(i, context) for i in name.indices):
             self.note_declared(family.member, name)
-            positions = [
-                self.position(index, i.dim, context) for index, i in zip(name.indices, family.indices, strict=True)
-            ]
+            sizes = (i.dim for i in family.indices if isinstance(i, n.Index))
+            positions = [self.position(index, size, context) for index, size in zip(name.indices, sizes, strict=True)]
             return substitute(family.member, dict(zip(family.indices, positions, strict=True)))
         return None
 
@@ -313,13 +341,27 @@ class Symbols:
         wanted = VECTOR if name.subs == 1 else MATRIX
         for spelling in (whole, *(letter(f"{font}{{{name.text}}}") for font in _BOLD if not name.mark)):
             kind = self.declared_kind(spelling, context) or reading.labels.chosen.get(spelling.key)
-            if (
-                kind == wanted
-                and reading.labels.chosen.get(name.key) == SCALAR
-                and len(indexed) == name.subs == len(name.parts)
-            ):
+            if reading.labels.chosen.get(name.key) != SCALAR or not len(indexed) == name.subs == len(name.parts):
+                break
+            if kind == wanted:
                 return self.picked(reading.term(spelling, context), subs, context)
+            if not kind and (absent := self._absent_owner(spelling, wanted, sizes, context)) is not None:
+                return self.picked(absent, subs, context)
         return self._member(name, known, context)
+
+    def _absent_owner(self, name: Name, kind: int, sizes: list[Dim], context: Context) -> Term | None:
+        """A vector or a matrix that the link does not show, if the paper states or defines it with these sizes."""
+        reading = self._reading
+        about = (each for each in context.scope.about([name.text]) if each not in context.unfolding)
+        defined = any(each.role == "definition" and each.head and each.head.key == name.typed for each in about)
+        if len(sizes) != (1 if kind == VECTOR else 2) or not reading.labels.takes(name, kind, stated=not defined):
+            return None
+        with suppress(InputError):
+            owner = reading.term(name, context)
+            if self.kind(owner) == kind and reading.shapes.unify(zip(sizes, owner.shape, strict=False)):
+                return owner
+        del reading.labels.chosen[name.key]
+        return None
 
     def _member(self, name: Name, known: list[n.Index | None], context: Context) -> Term:
         """A family of scalars or vectors is held in one vector or matrix."""
@@ -342,7 +384,7 @@ class Symbols:
         meaning = context.bound.get(_typed(index), context.setting.declared.names.get(_typed(index)))
         if isinstance(meaning, OpenIndex) and (known := meaning.index or meaning.declared):
             return meaning.over(known.dim)
-        return meaning if isinstance(meaning, n.Index) else None
+        return self._reading.shapes.settled(meaning) if isinstance(meaning, n.Index) else None
 
     def is_position(self, index: Tree, context: Context) -> bool:
         meaning = context.bound.get(_typed(index), context.setting.declared.names.get(_typed(index)))
@@ -387,8 +429,12 @@ class Symbols:
             return None
         if kinds == ANY and not name.subs:
             return ZERO
-        sizes: list[Dim] = []
-        for sub in (part for each in name.parts for part in (each.parts if each.text == r"\times" else [each])):
+        script = split(pieces_of(list(tokenize(name.typed)))[0].sub, lambda piece: piece.is_sign(r"\times", ","))
+        sizes = [size for row in script if (size := self.known_size(row, context)) is not None]
+        # Two letters beneath a zero are its two sizes.
+        sizes = sizes if len(sizes) == len(script) and (kinds != ANY or len(sizes) >= name.subs) else []
+        subs = [part for each in name.parts for part in (each.parts if each.text == r"\times" else [each])]
+        for sub in () if sizes else subs:
             known = size_of(context.setting.declared.names.get(_typed(sub), self._made.get(_typed(sub))))
             known = int(sub.text) if sub.kind == "number" and sub.text.isdecimal() and int(sub.text[:9]) else known
             if (
@@ -441,7 +487,7 @@ class Symbols:
 
 def _names_a_point(statement: Statement) -> bool:
     """Whether it brings in a numbered vector, such as x_1, which is then no entry of x."""
-    words = statement.setting.sentence.words if statement.setting.sentence else []
+    words = statement.setting.prose
     brought = statement.role == "mention" and not {"points", "vectors"}.isdisjoint(words)
     said = said_by(statement) if statement.role == "declaration" else None
     return bool(statement.left[:1] and statement.left[0].sub) and (

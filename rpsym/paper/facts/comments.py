@@ -1,10 +1,12 @@
 """The syntax of a `% rpsym` comment: its keywords and its lists of names."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from rpsym.paper.facts.statement import one_name
 from rpsym.paper.syntax.brackets import grouped
-from rpsym.paper.syntax.pieces import Piece, Row, brief, listed, refuse_faults
+from rpsym.paper.syntax.markup import pieces_of
+from rpsym.paper.syntax.pieces import Piece, Row, brief, listed, refuse_faults, spell, unpunctuated
 from rpsym.paper.tex.tokens import Token
 from rpsym.terms.errors import InputError
 
@@ -47,3 +49,13 @@ def names(row: Row, example: str, spaced: bool = False) -> list[Piece]:
     if not items or len(found) != len(items):
         raise InputError(f"`{brief(row)}` is not a list of names. Write `% rpsym {example}`.")
     return found
+
+
+def quantified(tokens: list[Token]) -> tuple[list[Token], tuple[str, ...]]:
+    """A hypothesis without the "for all x, y" at its end, and those names."""
+    (_, own), *rest = keywords(tokens, ("for", "all", r"\forall"))
+    words = [word for word, _ in rest]
+    if words in (["for", "all"], [r"\forall"]) and any(token.text != " " for token in own):
+        with suppress(InputError):
+            return own, tuple(spell((name,)) for name in names(unpunctuated(pieces_of(rest[-1][1])), ""))
+    return tokens, ()

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from rpsym.terms import nodes as n
+from rpsym.terms.functions import Function, Value
 
 
 @dataclass(frozen=True)
 class Family:
-    """A name with indices, as x_i. `member` is its meaning at `indices`."""
+    """A name with indices, as x_i. `member` is its meaning at `indices`, which for a sequence are one natural."""
 
-    indices: tuple[n.Index, ...]
+    indices: tuple[n.Index | n.Symbol, ...]
     member: n.Term
 
 
-Meaning = n.Symbol | n.Index | Family
+Meaning = n.Symbol | n.Index | Family | Value
 
 
 @dataclass(frozen=True)
@@ -27,20 +29,25 @@ class Declared:
     spelled: dict[str, bool] = field(default_factory=dict)
     # The formula at which each name was declared.
     since: Mapping[str, int] = field(default_factory=dict)
+    # The functions without a definition, by template, and the indices that run over all naturals.
+    functions: Mapping[str, Function] = field(default_factory=dict)
+    counters: frozenset[str] = frozenset()
 
     def including(self, key: str, meaning: Meaning | None, at: int, function: bool = False) -> Declared:
         """Without a meaning, the name is one that a comment defines."""
         names = {name: each for name, each in self.names.items() if name != key}
         if meaning is not None:
             names[key] = meaning
-        return replace(self, names=names, spelled={**self.spelled, key: function}, since={**self.since, key: at})
+        functions = {name: each for name, each in self.functions.items() if name != key}
+        spelled, since = {**self.spelled, key: function}, {**self.since, key: at}
+        return Declared(names, spelled, since, functions, self.counters - {key})
 
     def without(self, *keys: str) -> Declared:
         return replace(self, names={name: each for name, each in self.names.items() if name not in keys})
 
     @property
     def indices(self) -> frozenset[str]:
-        return frozenset(name for name, meaning in self.names.items() if isinstance(meaning, n.Index))
+        return self.counters.union(name for name, meaning in self.names.items() if isinstance(meaning, n.Index))
 
     @property
     def has_laws(self) -> bool:
@@ -48,7 +55,24 @@ class Declared:
         return any(each.randoms for each in members)
 
     @property
+    def unknowns(self) -> set[Function]:
+        members = (each.member if isinstance(each, Family) else each for each in self.names.values())
+        return {*self.functions.values(), *(each.function for each in members if isinstance(each, Value))}
+
+    @property
+    def sequences(self) -> set[str]:
+        """Their letters."""
+        own = (key for key, each in self.names.items() if isinstance(each, Family) and isinstance(each.member, Value))
+        return {re.split("[_^]", key)[0] for key in own}
+
+    @property
+    def constraints(self) -> tuple[n.Relation, ...]:
+        """What the constants of the functions have to satisfy."""
+        return tuple(each for f in self.functions.values() for each in f.constraints)
+
+    @property
     def restricting(self) -> tuple[n.Symbol, ...]:
         """The symbols whose shape restricts the dimensions, which a counterexample has to respect."""
-        symbols = (each for each in self.names.values() if isinstance(each, n.Symbol))
+        symbols = [each for each in self.names.values() if isinstance(each, n.Symbol)]
+        symbols += sorted((f.member for f in self.unknowns), key=str)
         return tuple(x for x in symbols if "orthonormal" in x.flags or (x.law and x.law.kind == "haar"))

@@ -1,5 +1,6 @@
 """The built-in forms to which a paper gives another meaning, as in "let \\|.\\| be any norm". They become opaque."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,12 +10,14 @@ from rpsym.paper.syntax.pieces import Piece, inside, spell
 from rpsym.terms.errors import InputError
 
 LOGARITHM, DAGGER, BARS = "log", r"^\dagger", "bars"
+OWN = "the paper gives this notation a meaning of its own."
 # A sentence that has a word of each group changes the form.
 _WORDED = {
     LOGARITHM: ({"base", "bits"}, {"logarithm", "logarithms", "logs", "entropy", "information"}),
     DAGGER: ({"adjoint", "hermitian", "conjugate"}, {"adjoint", "transpose"}),
     BARS: ({"entrywise", "elementwise", "componentwise", "wise"}, {"absolute"}),
 }
+_RENAMING = re.compile(r"(empirical|weighted|normali[sz]ed) norm|operator norm from")
 _USUAL = {"euclidean", "frobenius", "standard", "usual", "canonical"}
 _OTHER = {"a", "arbitrary", "any", "general", "some", "dual"}
 
@@ -29,11 +32,22 @@ def note_forms(statements: Sequence[Statement], words: Sequence[str], forms: set
     forms |= {form for form, groups in _WORDED.items() if all(not group.isdisjoint(words) for group in groups)}
     others = {spell(each.left) for each in statements} & {r"\ell_1", r"\ell_{\infty}", r"\ell_p"}
     said = bool(others) or any(a in _OTHER and b == "norm" for a, b in pairwise(words))
+    bare = any(spell(each.left).startswith(r"\|") for each in statements)
+    if others and {"equip", "equipped", "endow", "endowed"} & set(words) and not bare:
+        forms.add(enclosure(r"\|", ""))
     for statement in statements if _USUAL.isdisjoint(words) else ():
         if said and spell(statement.left) == r"\|\cdot\|":
             forms.add(enclosure(r"\|", ""))
+        elif _is_renamed(statement, words):
+            forms.add(enclosure(r"\|", spell(statement.left[-1].sub)))
         elif (group := _enclosed(statement)) and _defines_anew(statement, group):
             forms.add(enclosure(group.text, spell(group.sub)))
+
+
+def _is_renamed(statement: Statement, words: Sequence[str]) -> bool:
+    """Whether its sentence calls it empirical or weighted, or a norm between other spaces."""
+    is_norm = statement.role == "aside" and bool(statement.left) and statement.left[-1].is_sign(r"\|")
+    return is_norm and bool(_RENAMING.search(" ".join(words)))
 
 
 def _enclosed(statement: Statement) -> Piece | None:

@@ -7,10 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
+from rpsym.paper.facts import comments
+from rpsym.paper.facts.conventions import Convention, said
 from rpsym.paper.facts.declared import Declared
+from rpsym.paper.facts.decompositions import factors_of
 from rpsym.paper.facts.forms import note_forms
+from rpsym.paper.facts.laws import independent
 from rpsym.paper.facts.prose import Bearing, bearings, described
 from rpsym.paper.facts.ranges import restrict
+from rpsym.paper.facts.regularity import APPEAL, IRREGULAR, appealed_to, is_denied, said_of
 from rpsym.paper.facts.roles import Reach, Roles, stated
 from rpsym.paper.facts.statement import CHECKED, FOREVER, Role, Setting, Statement, head_of
 from rpsym.paper.facts.words import ASSUMPTIONS, DISOWNING, NEUTRAL, TURNS, WITHDRAWING
@@ -24,7 +29,7 @@ from rpsym.paper.tex.tokens import Token
 from rpsym.paper.tex.vocabulary import ARROWS, CLAIMS, RELATIONS
 from rpsym.terms.errors import InputError
 
-_KEYWORDS = "dims, index, let, define, assume, given or skip; a context file may also have `from line N`"
+_KEYWORDS = "dims, index, let, define, assume, given or skip; a context file may also have `from line` and `from label`"
 _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right before the display."
 # Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.
 Declare = Callable[[Directive, Setting, "Facts"], Declared]
@@ -37,6 +42,8 @@ class Facts:
     statements: list[Statement] = field(default_factory=list)
     signs: dict[Token, str] = field(default_factory=dict)
     labels: dict[str, Block | Setting] = field(default_factory=dict)
+    # The pairs of names that a sentence calls independent.
+    independent: list[tuple[Statement, Statement]] = field(default_factory=list)
     by_letter: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
     renewals: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
     sentences: dict[int, Sentence] = field(default_factory=dict)
@@ -45,6 +52,9 @@ class Facts:
     proofs: dict[Block, list[Statement]] = field(default_factory=dict)
     # The forms that the paper gives a meaning of its own.
     forms: set[str] = field(default_factory=set)
+    # The meanings that it gives to notation that has several, and all its words.
+    conventions: dict[Convention, set[int]] = field(default_factory=dict)
+    words: set[str] = field(default_factory=set)
     has_comments: bool = False
 
 
@@ -87,6 +97,7 @@ class _Gatherer:
 
     def _survey(self, sentence: Sentence) -> None:
         """Number the formulas, and note how each uses its letters."""
+        self._facts.words.update(sentence.words)
         for formula in (part for part in sentence.parts if isinstance(part, Formula)):
             at, notes = len(self._rows) + 1, list[Row]()
             try:
@@ -134,23 +145,30 @@ class _Gatherer:
         moods = bearings(sentence.parts, related)
         last = max((self._rows[id(formula)][0] for formula in formulas.values()), default=0)
         seen, first = set[str](), len(self._facts.statements)
+        made: dict[int, list[Statement]] = {}
         for at, formula in formulas.items():
-            self._at = self._rows[id(formula)][0]
+            self._at, count = self._rows[id(formula)][0], len(self._facts.statements)
             reach = Reach(self._start(sentence, moods[at], formula), last, self._paragraph_ends[sentence.paragraph])
             if formula.displayed:
                 self._displayed(formula, sentence, moods[at], reach)
             elif at in rows:
                 self._inline(sentence, at, rows, moods[at], reach, at in related)
+            made[at] = self._facts.statements[count:]
             if at in related:
                 seen |= set(_keys(rows[at]))
                 self._seen |= seen if formula.displayed and moods[at].mood != "state" else set()
         self._seen |= seen
+        for each in factors_of(sentence.parts, made):
+            self._add(each)
+        self._facts.independent += independent(sentence.parts, made)
         restrict(self._facts.statements[first:], sentence.words)
         for statement in self._facts.statements[first:]:
             self._cases[sentence.block] += [statement] if statement.is_case else []
             if words[:2] in (["for", "example"], ["for", "instance"]) and statement.role not in CHECKED:
                 statement.stop = min(statement.stop, self._paragraph_ends[sentence.paragraph], last + 3)
         note_forms(self._facts.statements[first:], sentence.words, self._facts.forms)
+        for convention, meaning in said(self._facts.statements[first:], words):
+            self._facts.conventions.setdefault(convention, set()).add(meaning)
 
     def _leave_case(self, block: Block) -> None:
         """End what was last supposed in the block."""
@@ -184,6 +202,10 @@ class _Gatherer:
                     statement.renews += self._renewed(statement, bearing) if statement.role == "declaration" else ()
                     self._add(statement)
         qualities = list(described(sentence.parts, at, rows, related))
+        # Where nothing supposes it, "f is convex" is a claim, and none that can be checked.
+        if bearing.mood != "state" or sentence.block.kind == "assumption":
+            qualities += said_of(sentence.parts, at, rows) if _is_on_whole_space(rows[at]) else ()
+            subject = rows[at][:1] if len(rows[at]) > 1 and rows[at][1].is_sign(":") and qualities else subject
         items = listed(subject)
         named = all(len(item) == 1 and item[0].kind == "name" for item in items)
         for item in (item for item in (items if named else [subject]) if item):
@@ -199,14 +221,19 @@ class _Gatherer:
                 mention.renews = self._renewed(mention, bearing) if named else ()
                 mention.stop = FOREVER if named or bearing.mood in ("define", "assume") else reach.sentence
                 self._add(mention)
+                if named and is_denied(sentence.parts, at):
+                    self._add(replace(mention, quality=IRREGULAR, renews=()))
             for quality, size in qualities:
                 standing = bearing.mood != "assume"
                 made = Statement(role, item, sign, size, setting, reach.start, stop, quality=quality, standing=standing)
                 self._add(replace(made, cue=bearing.cue))
+            for quality, size in appealed_to(sentence.parts, at, rows) if named and not related else ():
+                made = Statement("condition", item, sign, size, setting, reach.start, reach.sentence, quality=quality)
+                self._add(replace(made, cue=APPEAL))
 
     def _renewed(self, statement: Statement, bearing: Bearing) -> tuple[str, ...]:
         """ "Let x be ..." and "for any x" bring in a new x."""
-        words = statement.setting.sentence.words if statement.setting.sentence else []
+        words = statement.setting.prose
         fresh = bearing.cue in ("let", "define", "denote", "any", "every", "all", "each", "fix", "consider")
         fresh |= bearing.cue == "for" and bool({"any", "every", "all"} & set(words))
         fresh |= not bearing.cue and words[:3] in (["here", "is", "the"], ["here", "denotes", "the"])
@@ -295,11 +322,17 @@ class _Gatherer:
                 case "define":
                     self._define(unpunctuated(pieces_of(directive.tokens)), setting)
                 case "assume":
-                    found = list(stated(pieces_of(directive.tokens), "hypothesis", setting))
+                    tokens, every = comments.quantified(directive.tokens)
+                    found = list(stated(pieces_of(tokens), "hypothesis", setting))
                     if not found:
                         raise InputError("a hypothesis needs a relation. Write one such as `% rpsym assume n \\ge p`.")
                     for statement in found:
-                        self._add(replace(statement, start=self._at, standing=True))
+                        if self._declared.counters & {spell(statement.left), spell(statement.right)}:
+                            raise InputError(
+                                "an index over \\mathbb{N} takes every value in a hypothesis, so it has no bound. "
+                                "Shift it, as in a_{t+5}, or declare a fixed number with `let T \\in \\mathbb{N}`."
+                            )
+                        self._add(replace(statement, start=self._at, standing=True, every=every))
                 case other:
                     raise InputError(f"`% rpsym {other}` is not a declaration. Use {_KEYWORDS}.")
         except InputError as error:
@@ -326,6 +359,13 @@ def _turns(words: list[str]) -> bool:
     numbered = words[:3] in (["(", "ii", ")"], ["(", "iii", ")"], ["(", "b", ")"], ["(", "c", ")"])
     withdrawn = not (WITHDRAWING.isdisjoint(words) or ASSUMPTIONS.isdisjoint(words))
     return other or numbered or withdrawn or words[:2] == ["if", "not"] or not TURNS.isdisjoint(words)
+
+
+def _is_on_whole_space(row: Row) -> bool:
+    """Whether it is a list of names, or a name with a domain and a range that are both real spaces."""
+    typed = spell([piece for piece in unpunctuated(row) if piece.kind != "gap"]).partition(":")[2]
+    named = all(piece.kind == "name" or piece.is_sign(",", r"\dots") for piece in unpunctuated(row))
+    return named or bool(re.fullmatch(r"\\mathbb\{R\}(\^\w|\^\{[^{}]*\})?\\(to|mapsto)\\mathbb\{R\}", typed))
 
 
 def _loose_words(rows: Sequence[Row]) -> str:

@@ -182,10 +182,15 @@ def described(parts: Parts, at: int, rows: dict[int, Row], related: bool) -> Ite
         after = _phrase(parts, range(end + 1 + linked, len(parts)), rows)
         trailing = [parts[k] for k in after]
         following = parts[after[-1] + 1] if after and after[-1] + 1 < len(parts) else ""
+        # As in "with U orthogonal".
+        linked |= (
+            start > 0 and parts[start - 1] == "with" and set(properties(list(map(str, trailing)))[1]) <= {",", "and"}
+        )
+        goes_on = isinstance(following, Formula) and not following.displayed and trailing[-1:] not in (["and"], [","])
         if (linked or (related and trailing[:1] not in ([], ["and"]))) and not {"space", "field"} & set(
             map(str, trailing)
         ):
-            phrases += [after] if not isinstance(following, Formula) or following.displayed else []
+            phrases += [after] if not goes_on else []
     for phrase in phrases:
         words = [part for k in phrase if isinstance(part := parts[k], str)]
         nouns = [NOUNS[word] for word in words if word in NOUNS][-1:]

@@ -1,5 +1,6 @@
 """Make statements of the chains of one formula: each relation sign gets its role and its reach."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise
@@ -10,11 +11,13 @@ from rpsym.paper.facts.words import SEQUELS, SUBORDINATE, properties
 from rpsym.paper.syntax.brackets import depths
 from rpsym.paper.syntax.chains import Chain, chains_of
 from rpsym.paper.syntax.pieces import Piece, Row, inside, spell, split, unpunctuated
+from rpsym.paper.syntax.standard import DIVERGENCES, ENTROPIES, plain
 from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING
 from rpsym.terms.errors import InputError
 
 _SETS = (r"\in", r"\sim", r"\subset", r"\subseteq", r"\notin")
 _ONE_WAY = "only one direction of an equivalence with several formulas on a side is checked."
+_GENERAL = ("E", "min", "max", "inf", "sup")
 _IN_LAW = ("d", "D", "L", "law", r"\mathcalD", r"\mathcalL")
 
 
@@ -28,7 +31,10 @@ class Reach:
 
 
 class Roles:
-    """`mode` is "given" after that comment. `seen` are the names that the paper has used, and gains those defined."""
+    """`mode` is "given" after that comment. `seen` are the names that the paper has used, and gains those defined.
+
+    A defined name is there once more, with = after it.
+    """
 
     def __init__(self, setting: Setting, bearing: Bearing, reach: Reach, seen: set[str], mode: str = "") -> None:
         self._setting = setting
@@ -43,6 +49,7 @@ class Roles:
         for chain in chains:
             self._made[chain] = self._chain(chain)
             self._seen |= {each.head.key for each in self._made[chain] if each.head and each.role == "definition"}
+            self._seen |= {each.head.key + "=" for each in self._made[chain] if each.head and each.role == "definition"}
         for chain, links in self._made.items():
             for cell in chain.conditions:
                 self._beside(cell.row, "condition", links)
@@ -104,6 +111,9 @@ class Roles:
                 return "definition" if head else "aside", head, False
         if sign in _SETS and not (sign == r"\in" and _interval(right)):
             listed = all(piece.kind == "name" or piece.is_sign(",", r"\dots") for piece in left)
+            # The law of a product, or of what has a definition, follows from other laws.
+            derived = spell(left) + "=" in self._seen or any(a.kind == b.kind == "name" for a, b in pairwise(left))
+            listed &= not (derived and sign == r"\sim" and mood == "state" and plain(spell(right)).startswith("N("))
             return "declaration" if listed or at or not setting.displayed else "claim", None, False
         listing = any(piece.is_sign(",") for piece, level in zip(right, depths(right), strict=True) if not level)
         if sign == "=" and listing and letters_of(left):
@@ -114,9 +124,11 @@ class Roles:
             or head.key in self._seen
             or head.key.replace("^2", "") in self._seen
             or spell((head.name,)) in setting.declared.spelled
+            or self._is_standard(head, right)
         )
         # Without a word that defines, f(x) = 0 is an equation, and a script on a declared name picks an entry.
         unmarked = head is not None and letters_of(right) and head.name.text not in setting.declared.names
+        unmarked = unmarked and not (head and head.name.text in setting.declared.sequences)
         new = not (known or chain.arrow or chain.is_premise) and bool(unmarked or self._mode)
         defining = chain.explains or mood == "define" or block in ("algorithm", "definition")
         if head and not chain.arrow and ((defining and mood != "if") or (new and self._may_name(head))):
@@ -126,6 +138,15 @@ class Roles:
         if sign not in CLAIMS and sign not in (r"\in", r"\propto", *DEFINING) and not setting.displayed:
             return "aside", None, False
         return self._by_mood(chain, at, head), head, False
+
+    def _is_standard(self, head: Head, right: Row) -> bool:
+        """Whether it is a function that needs no definition, and the right side has not the form of one."""
+        if head.parameters is None or any(p.is_sign(r"\int", r"\sum") or p.note in _GENERAL for p in right):
+            return False
+        name, words = plain(spell((head.name,))), self._setting.prose
+        if name in (*DIVERGENCES, *ENTROPIES * ("entropy" in words)):
+            return all(spell((each,)) in self._seen for each in head.parameters)
+        return (name, len(head.parameters)) == ("N", 3) or bool(re.fullmatch(r"\\(lambda|sigma)_(min|max)", name))
 
     def _may_name(self, head: Head) -> bool:
         """Whether a plain = may name something new here. After "hence" or "we get" it is a result."""
@@ -155,8 +176,12 @@ class Roles:
             return claim
         if self._sets_to_zero(chain, at):
             return "equation"
+        if self._bearing.cue == "consider" and setting.displayed and not (alone or head):
+            return claim
         if setting.block.kind in ("assumption", "definition") or (mood == "assume" and not self._is_remote()):
-            return claim if after_name else "hypothesis"
+            # An equation further on in a displayed chain works out the side before it.
+            worked = at > 0 and setting.displayed and chain.signs[at].text == "=" and _share_letters(chain, at)
+            return claim if after_name or worked else "hypothesis"
         if mood == "define" or chain.explains:
             introduced = not setting.displayed or chain.explains or self._bearing.cue in ("let", "where", "with")
             introduced &= chain.explains or not self._is_remote()
@@ -176,7 +201,7 @@ class Roles:
         return not (bearing.direct or bearing.cue.startswith(("suppos", "assum", "throughout")))
 
     def _sets_to_zero(self, chain: Chain, at: int) -> bool:
-        words = self._setting.sentence.words if self._setting.sentence else []
+        words = self._setting.prose
         zero = chain.signs[at].text == "=" and "0" in (
             spell(chain.sides[at]),
             spell(unpunctuated(tuple(chain.sides[at + 1]))),
@@ -194,7 +219,7 @@ class Roles:
 
     def _scope(self, made: Statement, chain: Chain) -> None:
         reach, bearing, setting = self._reach, self._bearing, self._setting
-        words = setting.sentence.words if setting.sentence else []
+        words = setting.prose
         made.cue = bearing.cue
         made.start = setting.at if made.role in ("claim", "aim") else reach.start
         valued = not letters_of(made.right) and made.sign.text in ("=", ":=")
@@ -385,3 +410,8 @@ def spread(made: Statement) -> Iterator[Statement]:
                 yield replace(made, left=left, sign=sign, right=right)
     else:
         yield made
+
+
+def _share_letters(chain: Chain, at: int) -> bool:
+    left, right = (letters_of(tuple(side)) for side in chain.sides[at : at + 2])
+    return len(left & right) > 1

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from operator import attrgetter
 
+from rpsym.paper.facts.conventions import OTHER, Convention
 from rpsym.paper.facts.gather import Facts
-from rpsym.paper.facts.statement import CASES, CHECKED, FOREVER, SUPPOSED, Statement, letters_of
+from rpsym.paper.facts.regularity import QUALITIES
+from rpsym.paper.facts.statement import CASES, CHECKED, FOREVER, SUPPOSED, Setting, Statement, letters_of
 from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.structure.outline import Block, Sentence
 from rpsym.paper.syntax.pieces import inside, spell
@@ -18,10 +21,23 @@ _AHEAD = 80  # A "where" may come so many statements after its link.
 
 
 class Scope:
-    """`later` are the links of the proof of the link's own theorem, if it may use them."""
+    """`later` are the links of the proof of the link's own theorem, if it may use them.
 
-    def __init__(self, facts: Facts, link: Statement, later: Sequence[Statement] = ()) -> None:
+    `meanings` are those to try of the notation whose meaning the paper does not give.
+    """
+
+    def __init__(
+        self,
+        facts: Facts,
+        link: Statement,
+        later: Sequence[Statement] = (),
+        meanings: Mapping[Convention, int] | None = None,
+    ) -> None:
+        self.meanings = meanings or {}
+        # Each use of notation with several meanings, its formula, and its meaning if the paper gives that.
+        self.met: list[tuple[Convention, Setting, int | None]] = []
         self._later = later
+        self._is_wide = False
         self.facts = facts
         self.link = link
         self._at = link.start
@@ -30,6 +46,25 @@ class Scope:
         self.theorems = [block.proves for block in self._outward if block.proves][:1]
         self._sorted: dict[frozenset[str], tuple[Statement, ...]] = {}
         self._about: dict[str, list[Statement]] = {}
+
+    def widened(self) -> Scope:
+        """The same, but what any assumption or earlier text says of a function's regularity is in force too."""
+        wide = copy(self)
+        wide._is_wide, wide._sorted, wide._about = True, {}, {}
+        return wide
+
+    def meaning(self, convention: Convention, setting: Setting) -> int:
+        """The number of the meaning to read in this formula, or OTHER."""
+        said = self.facts.conventions.get(convention, set())
+        if OTHER in said:
+            return OTHER
+        given = min(said) if len(said) == 1 else None
+        self.met.append((convention, setting, given))
+        return self.meanings.get(convention, 0) if given is None else given
+
+    def has_guessed(self, since: int = 0) -> bool:
+        """Whether something was read in a way that no proof may take for granted."""
+        return any(given is None and not convention.is_usual for convention, _, given in self.met[since:])
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -51,6 +86,11 @@ class Scope:
     def is_cited(self, statement: Statement) -> bool:
         setting = statement.setting
         return setting in self._cited or (setting.block in self._cited and not setting.block.is_text)
+
+    def is_local(self, statement: Statement) -> bool:
+        """Whether it stands in the link's own section, or in the theorem that the link helps to prove."""
+        home = statement.setting.block
+        return _chapter(home) in self._outward or home in self.theorems
 
     def precedes(self, claim: Statement) -> bool:
         return claim.rank < self.link.rank or claim in self._later
@@ -75,6 +115,8 @@ class Scope:
             return statement.role not in CHECKED and statement.stop == FOREVER
         if self._at > statement.stop:
             return False
+        if self._is_wide and statement.quality in QUALITIES and (home.is_text or home.kind == "assumption"):
+            return statement.role == "hypothesis"
         if home in self._outward or (setting.commented and (home.is_text or statement.role == "definition")):
             return True
         if self.is_cited(statement):
@@ -153,6 +195,7 @@ class Scope:
             return False
         setting, declared = statement.setting, self.link.setting.declared
         keys = [statement.head.key] if statement.head else [spell(statement.left), spell(statement.right)]
+        keys += [keys[0] + "("] if statement.quality in QUALITIES else []
         if any(declared.since.get(key.rstrip("("), -1) > statement.number for key in keys):
             return True
         if setting.commented and statement.role != "definition":
@@ -170,7 +213,8 @@ class Scope:
             return later.role == "definition" and (later.setting.displayed or later.setting.commented)
         if later.role == "definition" and statement.role != "definition":
             # A value for a name leaves its shape, and what the theorem asks of it.
-            return statement.role in SUPPOSED and statement.sign.text == "="
+            redefined = statement.quality in QUALITIES and bool(later.head and later.head.parameters)
+            return redefined or (statement.role in SUPPOSED and statement.sign.text == "=")
         if later.role == "mention" and later.setting.sentence and later.setting.sentence.words[:1] == ["here"]:
             return _chapter(later.setting.block) is not _chapter(statement.setting.block)
         rival = later.setting.block.kind == "algorithm" and later.setting.block not in self._outward

@@ -69,6 +69,11 @@ class Setting:
     words: str = ""
     statements: list[Statement] = field(default_factory=list)
 
+    @property
+    def prose(self) -> list[str]:
+        """The words of its sentence."""
+        return self.sentence.words if self.sentence else []
+
 
 @dataclass(eq=False)
 class Statement:
@@ -105,6 +110,8 @@ class Statement:
     renews: tuple[str, ...] = ()
     # For a claim that is a step only if it is decided or suspect: what it is otherwise.
     otherwise: str = ""
+    # The names that a comment says it for all values of.
+    every: tuple[str, ...] = ()
     # The range of each index that its sentence bounds, or None if it may take some values only.
     ranges: dict[str, Range | None] = field(default_factory=dict)
 
@@ -132,7 +139,8 @@ class Statement:
     def typed(self) -> str:
         left, right = (spell([piece for piece in side if piece.kind != "gap"]) for side in (self.left, self.right))
         if self.sign.text == "is":
-            return f"{left} is {self.quality}" if self.quality else left
+            constant = f"{right}-" if right and self.quality != "size" else ""
+            return f"{left} is {constant}{self.quality}" if self.quality else left
         return f"{left} {self.sign.text} {right}".strip()
 
     @cached_property
@@ -171,6 +179,12 @@ def head_of(row: Row, notation: Notation, worded: bool = False) -> Head | None:
         row, parameters = row[:-1], tuple(item[0] for item in items)
     name = one_name(row) if worded or len(row) == 1 else None
     if name is None or (not worded and notation.operator(name, None if parameters is None else _BRACKET)):
+        return None
+    if (
+        parameters
+        and (name.text == r"\mathrm{d}" or (name.text == "d" and notation.has_differentials))
+        and not parameters[1:]
+    ):
         return None
     sup = spell(name.sup)
     raised = sup.startswith(("-", r"\frac")) or "/" in sup or sup == "T" or sup.endswith(r"\top") or name.text == "e"

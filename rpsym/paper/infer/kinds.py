@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 
+from rpsym.paper.syntax import standard
+from rpsym.paper.syntax.names import ADJOINT
 from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.terms.opaque import INTERVAL, RANGE
 from rpsym.terms.operators import BY_WORD, OPERATORS
@@ -23,6 +26,9 @@ _PRODUCTS = {
     (_MATRIX_OPEN, VECTOR): MATRIX,
 }
 _OF_SCALARS = ("min", "max", *(word for word, name in BY_WORD.items() if OPERATORS[name].takes == "scalar"))
+_PLACES = ("i", "j", "k", "l")
+ORDERS = ("<", ">", r"\le", r"\ge")
+EULER = ("e", r"\mathrm{e}")
 Lookup = Callable[[Tree], int]
 
 
@@ -75,17 +81,37 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             return given(all(of(part) & SCALAR for part in parts if part.kind in ("add", "negative")), lookup(tree))
         case "opaque":
             return lookup(tree)
+        case "call" if tidy and (standard.is_density(tree) or standard.is_law(tree)):
+            *points, spread = map(of, parts[1:])
+            spread &= MATRIX if is_covariance(parts[-1]) else ANY
+            fits = (spread & b and all(each & a for each in points) for a, b in ((SCALAR, SCALAR), (VECTOR, MATRIX)))
+            return given(any(fits), lookup(tree))
+        case "call" if tidy and standard.is_softmax(tree):
+            return of(parts[1]) & lookup(tree) & ~SCALAR
         case "call":
             return given(all(map(of, parts[1:])), lookup(tree))
         case "entry":
-            return given(of(parts[0]), lookup(tree))
+            picks = tidy and all(each.text in _PLACES for each in parts[1:])
+            return given(of(parts[0]) & ((MATRIX if parts[2:] else VECTOR | MATRIX) if picks else ANY), lookup(tree))
         case "add":
             result = ANY
             for part in parts:
                 result &= of(part)
             return result
-        case "negative":
+        case "negative" | "differential":
             return of(parts[0])
+        case "cases":
+            result = of(parts[0]) & (SCALAR if tree.text else ANY)
+            for row in parts[1:]:
+                result &= of(row.parts[0])
+            ordered = (side for row in parts[1:] for x in row.parts[1:] if x.text in ORDERS for side in x.parts)
+            if (tidy or tree.text) and not all(of(side) & SCALAR for side in ordered):
+                return 0
+            return result or of(parts[0])
+        case "block":
+            return _block(tuple(tuple(map(of, row.parts)) for row in parts))
+        case "power" | "raised" if parts[0].text in EULER and not tidy and of(parts[1]) == MATRIX:
+            return MATRIX
         case "product":
             return _product(tree, [of(part) for part in parts], tidy)
         case "fraction":
@@ -100,6 +126,8 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             return _transposed(inner if loose else inner & ~SCALAR) | (
                 inner & VECTOR if tree.text == "T" and parts[1:] and parts[0].kind == "name" else 0
             )
+        case "apply" if tidy and tree.text == ADJOINT:
+            return _transposed(of(parts[0]) & ~SCALAR)
         case "apply":
             return _applied(tree.text, [of(part) for part in parts])
         case "norm":
@@ -137,12 +165,37 @@ def _product(tree: Tree, factors: list[int], tidy: bool) -> int:
     if tree.text in (r"\odot", r"\circ", r"\oslash"):
         return factors[0] & factors[1] or ANY
     if tree.text == r"\otimes":
-        return factors[0] & factors[1] & VECTOR | MATRIX
+        return factors[0] & factors[1] & (VECTOR | ROW) | MATRIX * all(factors)
     result = factors[0]
     for part, factor in zip(tree.parts[1:], factors[1:], strict=True):
-        last = tidy and part is tree.parts[-1] and not tree.text and _is_small(part)
+        last = tidy and not tree.text and (_is_small(part) if part is tree.parts[-1] else _is_of_capital(part))
         result = _times(result & ~MATRIX, factor) | _times(result & MATRIX, factor & ~SCALAR if last else factor)
     return result & ANY | (SCALAR if tree.text == r"\cdot" and factors[0] & factors[1] & VECTOR else 0)
+
+
+@cache
+def _block(rows: tuple[tuple[int, ...], ...]) -> int:
+    """The blocks of a row are all tall or all flat, and those of a column all wide or all narrow."""
+    kind = {(False, False): SCALAR, (True, False): VECTOR, (False, True): ROW, (True, True): MATRIX}
+    result = 0
+    for widths in product((False, True), repeat=len(rows[0])):
+        heights = [
+            [
+                tall
+                for tall in (False, True)
+                if all(each & kind[tall, wide] for each, wide in zip(row, widths, strict=True))
+            ]
+            for row in rows
+        ]
+        for tall in heights[0] if all(heights) else ():
+            result |= kind[tall or len(rows) > 1, widths[0] or len(widths) > 1]
+    return result
+
+
+def _is_of_capital(tree: Tree) -> bool:
+    """Whether it is typed as a function of a matrix is, as p(A)."""
+    named = tree.kind == "call" and len(tree.parts) == 2 and isinstance(tree.parts[1], Name)
+    return named and len(tree.parts[0].text) == 1 and is_capital(tree.parts[1].text)
 
 
 def _is_small(tree: Tree) -> bool:
@@ -150,6 +203,12 @@ def _is_small(tree: Tree) -> bool:
     if tree.kind in ("add", "negative", "product", "raised"):
         return _is_small(tree.parts[0 if tree.kind == "raised" else -1])
     return isinstance(tree, Name) and not is_capital(tree.text)
+
+
+def is_covariance(tree: Tree) -> bool:
+    """Whether the second parameter of a normal law is typed as only a matrix is."""
+    last = tree.parts[-1] if tree.kind == "product" else tree
+    return isinstance(last, Name) and last.rank < 2 and standard.plain(last.text) in (r"\Sigma", "I")
 
 
 def is_capital(letter: str) -> bool:
@@ -169,17 +228,22 @@ def _normed(tree: Tree, tidy: bool) -> int:
 
 def _applied(operator: str, arguments: list[int]) -> int:
     first = arguments[0]
-    if operator in ("tr", "det", "rank"):
+    if operator == "vec":
+        return VECTOR if first & ~SCALAR else 0
+    if operator in ("tr", "det", "logdet", "rank"):
         return SCALAR if first & (MATRIX | SCALAR * (operator == "tr")) else 0
     if operator == "bars":
         return SCALAR | first & VECTOR if first else 0
     if operator == "diag":
         return (MATRIX if first & (VECTOR | SCALAR) else 0) | (VECTOR | MATRIX if first & MATRIX else 0)
+    if operator == ADJOINT:
+        return _transposed(first)
     if operator in ("^+", r"^\dagger"):
         return first
     if operator in ("eigvals", "eigvecs"):
         return VECTOR if operator == "eigvals" else MATRIX
-    return SCALAR if all(each & SCALAR for each in arguments) else first & MATRIX * (operator in _OF_SCALARS)
+    arrays = VECTOR | MATRIX if operator == "tanh" else MATRIX * (operator in _OF_SCALARS)
+    return SCALAR if all(each & SCALAR for each in arguments) else first & arrays
 
 
 def _derivative(tree: Tree, of: Lookup) -> int:

@@ -15,9 +15,23 @@ from typing import cast
 
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.statement import Statement
-from rpsym.paper.infer.kinds import ANY, MATRIX, ROW, SCALAR, VECTOR, WORDS, is_capital, is_leaf, key_of, kinds
+from rpsym.paper.infer.kinds import (
+    ANY,
+    EULER,
+    MATRIX,
+    ORDERS,
+    ROW,
+    SCALAR,
+    VECTOR,
+    WORDS,
+    is_capital,
+    is_covariance,
+    is_leaf,
+    key_of,
+    kinds,
+)
 from rpsym.paper.infer.spaces import said_by
-from rpsym.paper.syntax import names
+from rpsym.paper.syntax import names, standard
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.notation import nearest
 from rpsym.paper.syntax.parser import Parser, parse
@@ -31,7 +45,6 @@ UNKNOWN = SCALAR | VECTOR | MATRIX
 _WITNESSES = 10
 _LOOK = 60
 _NEAR = 120  # formulas. A statement from farther away may be about another use of the letter.
-_ORDERS = ("<", ">", r"\le", r"\ge")
 _BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _SIGNS = (*CLAIMS, *DEFINING, r"\gets", r"\approx", r"\propto", r"\lesssim")
 Sides = tuple[Tree, str, Tree]
@@ -91,11 +104,29 @@ class Evidence:
             if said is None and (at > _LOOK or seen >= _WITNESSES):
                 continue
             shown = self._shows(statement, key)
-            if said is not None and shown != ANY and (left & shown or left == UNKNOWN or shown == ROW):
+            fits = left & shown or left == UNKNOWN or shown == ROW
+            fits = fits or (said is not None and shown == MATRIX and self._may_be_of_matrices(link, key, statement))
+            if said is not None and shown != ANY and fits:
                 return shown, abs(statement.setting.at - link.setting.at) < _NEAR
             seen += shown != ANY
             left = left & shown or left
         return left, False
+
+    def _may_be_of_matrices(self, link: Statement, key: str, said: Statement) -> bool:
+        """A root or an exponential suggests numbers, but not against what was just said, if matrices fit too."""
+        if not 0 <= link.setting.at - said.setting.at < _LOOK // 2:
+            return False
+
+        def lookup(leaf: Tree) -> int:
+            return fixed(leaf) or (MATRIX if key_of(leaf) == key or is_capital(_letter(leaf)) else UNKNOWN)
+
+        with suppress(InputError):
+            sides = self.tree(link, link.left), self.tree(link, link.right)
+            parts = (part for side in sides for part in within(side) if part.parts)
+            calls = [x for x in parts if x.text in ("sqrt", "log", "exp") or x.parts[0].text in EULER]
+            under = any(key_of(leaf) == key for each in calls for leaf in within(each) if is_leaf(leaf))
+            return under and agree((sides[0], link.sign.text, sides[1]), lookup)
+        return False
 
     def is_array(self, letter: str, key: str, link: Statement) -> bool:
         """Whether some use nearby shows that the name is no scalar."""
@@ -113,6 +144,10 @@ class Evidence:
         return self._shown[statement, key]
 
     def _work_out(self, statement: Statement, key: str, manners: Sequence[bool] = (True, False)) -> int:
+        if statement.sign.text == r"\sim" and standard.is_law(law := self.tree(statement, statement.right)):
+            points = self.tree(statement, statement.left), law.parts[1]
+            own = any(isinstance(x, Name) and x.key == key and not is_capital(x.text) for x in points)
+            return VECTOR if own and is_covariance(law.parts[2]) else ANY
         if statement.quality or statement.role == "declaration":
             said = said_by(statement)
             subject = statement.before[0].left if statement.before else statement.left
@@ -141,7 +176,7 @@ def agree(sides: Sides, lookup: Callable[[Tree], int], tidy: bool = False) -> bo
     """An order compares scalars, or a vector with 0."""
     left, sign, right = sides
     common = kinds(left, lookup, tidy) & kinds(right, lookup, tidy)
-    if sign in _ORDERS:
+    if sign in ORDERS:
         return bool(common & (SCALAR | VECTOR * (Tree("number", "0") in (left, right))))
     return bool(common & (MATRIX | VECTOR) if sign.startswith((r"\prec", r"\succ")) else common)
 
@@ -155,6 +190,8 @@ def fixed(leaf: Tree) -> int:
             return ANY
         return MATRIX | SCALAR * (leaf.text == "I" or leaf.subs > 1) if leaf.text in IDENTITIES else 0
     if leaf.kind == "call" and leaf.parts[0].text in (*PROBABILITIES, r"\binom", r"\lfloor", r"\lceil"):
+        return SCALAR
+    if standard.is_scalar(leaf):
         return SCALAR
     return VECTOR | ROW | MATRIX if leaf.kind == "opaque" and "matrix}" in leaf.text[:16] else 0
 
@@ -170,7 +207,7 @@ def is_bold(letter: str) -> bool:
 
 def _by_font(leaf: Tree) -> int:
     letter = _letter(leaf)
-    if leaf.kind == "name" and is_bold(letter) and isinstance(leaf, Name) and leaf.subs < 2:
+    if leaf.kind == "name" and is_bold(letter) and isinstance(leaf, Name) and leaf.rank < 2:
         return MATRIX if is_capital(letter) else VECTOR
     return UNKNOWN
 
@@ -204,6 +241,10 @@ class Labels:
         given = {id(part): declared(part) for side in sides[::2] for part in _leaves(side)}
         leaves = {key_of(part): part for side in sides[::2] for part in _leaves(side) if not given[id(part)]}
         plans = {key: self._plan(leaf, key) for key, leaf in leaves.items() if key not in self.chosen}
+        # A capital whose entries the link shows is a matrix, unless other uses say otherwise.
+        for key, (turn, choices) in plans.items():
+            if turn > 1 and key + "__" in leaves and choices[0] == MATRIX:
+                plans[key] = 2, choices
         open_kinds = UNKNOWN
         if not plans:
             return
@@ -243,6 +284,14 @@ class Labels:
             or _by_font(name) == MATRIX
         )
 
+    def takes(self, name: Name, kind: int, stated: bool) -> bool:
+        """Give the name this kind, if its uses allow that or, with `stated`, if the paper says so."""
+        left, said = self._evidence.possible(name, name.key, self._link)
+        if not left & kind or (stated and not said) or self.chosen.setdefault(name.key, kind) != kind:
+            return False
+        self.how |= {name.key: "stated"} if said else {}
+        return True
+
     def _plan(self, leaf: Tree, key: str) -> tuple[int, Sequence[int]]:
         turn, choices = _preference(leaf)
         name = leaf.parts[0] if leaf.kind == "call" else leaf
@@ -254,6 +303,8 @@ class Labels:
         if stated:
             self.how[key] = "stated"
             return -1, [left]
+        if left == SCALAR and _by_font(leaf) != UNKNOWN and self._evidence.is_array(name.text, key, self._link):
+            return turn, choices
         if left == UNKNOWN and leaf.kind == "name":
             left = self._of_kin(name)
         elif left in WORDS:
@@ -266,11 +317,11 @@ class Labels:
         while core.startswith((r"\hat{", r"\tilde{", r"\bar{")):
             core = core[core.index("{") + 1 : -1]
         for kin in islice(
-            (Name("name", core, subs=subs) for subs in (name.subs, 0, 1) if (core, subs) != (name.text, name.subs)), 2
+            (Name("name", core, subs=subs) for subs in (name.rank, 0, 1) if (core, subs) != (name.text, name.rank)), 2
         ):
             left, _ = self._evidence.possible(kin, kin.key, self._link)
-            if left != UNKNOWN and (kin.subs == name.subs or left & MATRIX or (left == SCALAR and not kin.subs)):
-                return left if name.subs < 2 or left == SCALAR else UNKNOWN
+            if left != UNKNOWN and (kin.subs == name.rank or left & MATRIX or (left == SCALAR and not kin.subs)):
+                return left if name.rank < 2 or left == SCALAR else UNKNOWN
         return UNKNOWN
 
 

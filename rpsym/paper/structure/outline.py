@@ -159,18 +159,14 @@ class _Builder:
     def _formula(self, formula: Formula) -> None:
         sentence = self._current()
         sentence.parts.append(formula)
-        tokens = formula.tokens
-        for at, token in enumerate(tokens):
-            if token.text == r"\label" or token.text in REFERENCES:
-                text = joined(tokens[at + 2 : at + 200]).partition("}")[0]
-                if token.text == r"\label":
-                    self._outline.labels[text] = formula, token.line
-                else:
-                    self._cite(*(label.strip() for label in text.split(",")))
+        for token, label in formula.arguments(r"\label"):
+            self._outline.labels[label] = formula, token.line
+        for _, text in formula.arguments(*REFERENCES):
+            self._cite(*(label.strip() for label in text.split(",")))
         printed = re.sub(
             r"\\(label|tag)\{[^}]*\}|\\end\{\w+\}|\\[a-z]*(quad|number|tag|qedhere)|\\.|[\s&~}]",
             "",
-            joined(tokens[-80:]).replace(r"\right.", ""),
+            joined(formula.tokens[-80:]).replace(r"\right.", ""),
         )
         if printed.endswith(".") and not printed.endswith(".."):
             self._sentence = None

@@ -1,8 +1,7 @@
 """Walk through a paper, and pick out its words, formulas, headings and `% rpsym` comments in order."""
 
 import re
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -10,15 +9,14 @@ from typing import Literal, NamedTuple
 
 from pylatexenc.latex2text import LatexNodes2Text
 
+from rpsym.paper.structure.anchors import Anchors, Part, parts_of
 from rpsym.paper.tex import sources, vocabulary
 from rpsym.paper.tex.conditionals import UNSETTLED
-from rpsym.paper.tex.expand import MISSING, Expander
-from rpsym.paper.tex.table import Table
+from rpsym.paper.tex.expand import MISSING, Expander, new_table
 from rpsym.paper.tex.tokens import Token, joined, tokens_at
 
 MAX_FORMULA_TOKENS = 500_000
 _MAX_ARGUMENT = 400
-_FROM_LINE = re.compile(r"%from\s+line\s+(\d{1,9})\s*(%.*)?")
 _CLOSERS = {r"\[": r"\]", r"\(": r"\)", "$": "$", "$$": "$$", r"\begin{math}": r"\end{math}"}
 _CLOSERS |= {rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in vocabulary.DISPLAYS}
 _LAYOUT = (" ", "~", *vocabulary.GAPS)
@@ -53,6 +51,12 @@ class Formula:
     def displayed(self) -> bool:
         return self.opening.text not in _INLINE
 
+    def arguments(self, *commands: str) -> Iterator[tuple[Token, str]]:
+        """Each use of these commands, such as \\label, with its argument."""
+        for at, token in enumerate(self.tokens):
+            if token.text in commands:
+                yield token, joined(self.tokens[at + 2 : at + 200]).partition("}")[0]
+
 
 class Mark(NamedTuple):
     """`text` names the environment, label or command. `title` is a theorem's title, or the macro that recalls it."""
@@ -74,17 +78,30 @@ class Text:
 
 
 def scan(path: Path, context: Path | None = None, root: Path | None = None) -> Text:
-    return _Scanner(path, context, root or sources.root_of(path)).text()
+    roots = [root or sources.root_of(path), *([context.absolute().parent] if context else [])]
+    files = sources.Sources(roots)
+    tokens = files.tokens(path)
+    parts = parts_of(files.tokens(context), path) if context else []
+    if not all(part.file for part in parts):
+        again = sources.Sources(roots)
+        first = _Scanner(path, again.tokens(path), again, context, [part for part in parts if part.file])
+        first.text()
+        for part in parts:
+            first.anchors.look_up(part)
+    return _Scanner(path, tokens, files, context, parts).text()
 
 
 class _Scanner:
-    def __init__(self, path: Path, context: Path | None, root: Path) -> None:
-        self._shared = Table(sources.Sources([root, *([context.absolute().parent] if context else [])]))
-        self._expander = Expander(self._shared.sources.tokens(path), self._shared, path)
+    def __init__(
+        self, path: Path, tokens: Iterator[Token], files: sources.Sources, context: Path | None, parts: Sequence[Part]
+    ) -> None:
+        self._shared = new_table(files)
+        self._expander = Expander(tokens, self._shared, path)
         self._tokens = iter(self._expander)
         self._ahead: list[Token] = []
+        self._last = Token("")
         self._context = context
-        self._sections = deque(_sections(self._shared.sources.tokens(context)) if context else ())
+        self.anchors = Anchors(parts, path, self._shared.included)
         self._waiting: list[Token] = []
         self._directives: list[Directive] = []
         self._theorems: dict[str, str] = {}
@@ -96,18 +113,17 @@ class _Scanner:
         self._text = Text(path.stem, [])
 
     def text(self) -> Text:
-        stream = self._expander.stream
-        self._waiting += self._enter_context(0)
+        self._waiting += self._enter_context(self.anchors.at_start())
         while token := self._next():
-            if self._sections and self._sections[0][0] <= stream.line:
-                self._waiting += self._enter_context(stream.line)
+            if parts := self.anchors.reach(token):
+                self._waiting += self._enter_context(parts)
             if token.text.isalpha():
                 self._word += token.text
             else:
                 self._end_word()
                 self._take(token)
         self._end_word()
-        self._waiting += self._enter_context(10**9)
+        self._waiting += self._enter_context(self.anchors.at_end())
         self._release()
         self._expand_late()
         self._text.digest = self._shared.sources.hash.hexdigest()
@@ -152,22 +168,28 @@ class _Scanner:
             self._release()
         if text.startswith(r"\begin{"):
             self._begin(token)
+            self._enter(token, text[7:-1])
         elif text.startswith(r"\end{"):
             self._unknown = ""
             events.append(Mark("end", text[5:-1]))
+            self.anchors.leave(text[5:-1])
         elif text in HEADINGS:
             events.append(Mark("heading", text))
             self._open("heading")
+            self._enter(token)
         elif text in _ASIDES:
             self._open("footnote")
         elif text in _UNPRINTED:
             self._argument()
         elif text == r"\label":
-            events.append(Mark("label", self._argument()))
+            events.append(Mark("label", label := self._argument()))
+            self.anchors.label(label)
         elif text in vocabulary.REFERENCES:
             events += [Mark("ref", label.strip()) for label in self._argument().split(",")]
         elif text in _BREAKS:
             events.append(Mark("break", text))
+            if text in (r"\item", r"\paragraph"):
+                self._enter(token)
         elif text == r"\newtheorem":
             name = self._argument()
             self._theorems[name] = self._argument()
@@ -214,7 +236,9 @@ class _Scanner:
         return "".join(texts[:-1])
 
     def _next(self) -> Token | None:
-        return self._ahead.pop() if self._ahead else next(self._tokens, None)
+        token = self._ahead.pop() if self._ahead else next(self._tokens, None)
+        self._last = token or self._last
+        return token
 
     def _title(self) -> None:
         stream = self._expander.stream
@@ -229,12 +253,15 @@ class _Scanner:
             " ".join(LatexNodes2Text(math_mode="verbatim").latex_to_text(typed).split()) or self._text.title
         )
 
-    def _enter_context(self, line: int) -> list[Token]:
-        """Take in the macros of the context up to this line of the paper, and return its comments."""
+    def _enter(self, token: Token, name: str = "") -> None:
+        self._waiting += self._enter_context(self.anchors.enter(token, name))
+
+    def _enter_context(self, parts: Sequence[Part], within: Token | None = None) -> list[Token]:
+        """Take in the macros of these parts, and return their comments. They may be reached `within` a display."""
         found = []
-        while self._sections and self._sections[0][0] <= line:
-            start, tokens = self._sections.popleft()
-            for token in Expander(tokens, self._shared, self._context):
+        for part in parts:
+            start = within.line if within and within.file != part.file else part.line
+            for token in Expander(part.tokens, self._shared, self._context):
                 if token.fault.startswith(MISSING.partition("{")[0]):
                     raise token.error(token.fault)
                 if token.is_directive:
@@ -273,19 +300,25 @@ class _Scanner:
         return following is not None and following.text == "$"
 
     def _formula(self, opening: Token) -> Formula | Token:
-        self._release()
         self._expander.conditionals.in_math = True
         if opening.text == "$" and self._doubled():
             opening = opening.saying("$$")
         formula = Formula(opening, [], goes_on=not opening.column)
+        if formula.displayed:
+            self._enter(opening, opening.text)
+        self._release()
         closed = self._collect(formula)
+        for _, label in formula.arguments(r"\label"):
+            self.anchors.label(label)
+        self.anchors.leave(opening.text)
         nested = not closed and self._ahead and self._ahead[-1].text.startswith(r"\begin")
         if nested and opening.text in ("$$", r"\[") and not joined(formula.tokens):
             return self._wrapped(opening)
         self._expander.conditionals.in_math = False
         if formula.displayed:
             comments = [token for token in formula.tokens if token.is_directive]
-            comments += self._enter_context(self._expander.stream.line)
+            for token in [*formula.tokens, self._last] if self.anchors.pending else ():
+                comments += self._enter_context(self.anchors.reach(token), token)
             formula.directives = sorted(map(self._directive, comments), key=lambda directive: directive.line)
         formula.tokens = [token for token in formula.tokens if not token.is_directive]
         if len(formula.tokens) > MAX_FORMULA_TOKENS:
@@ -357,14 +390,3 @@ def _join_continuation(events: list[Event]) -> None:
         above.tokens += [below.opening.saying("\\\\"), *below.tokens]
         above.directives += below.directives
         events.pop()
-
-
-def _sections(tokens: Iterator[Token]) -> list[tuple[int, list[Token]]]:
-    """The parts of a context file, each with the line of the paper at which it starts."""
-    sections: list[tuple[int, list[Token]]] = [(0, [])]
-    for token in tokens:
-        if match := _FROM_LINE.fullmatch(token.text):
-            sections.append((int(match[1]), []))
-        else:
-            sections[-1][1].append(token)
-    return sorted(sections, key=lambda section: section[0])

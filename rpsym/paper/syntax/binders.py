@@ -39,7 +39,8 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         conditions += [item for clause in clauses for item in listed(clause)]
         rest = (replace(rest[0], parts=(objective,)),)
         word = replace(word, sub=(*word.sub, *(piece for clause in clauses for piece in clause)))
-    if kind == "product" and rest and not mentions(inner.factors(rest, deque())[-1].row, letters):
+    factors = inner.factors(rest, deque()) if kind == "product" else []
+    if factors[1:] and not mentions(factors[-1].row, letters):
         raise Unclear(ambiguity((word, *rest), "whether the product takes its last factor"))
     terms = [inner.product(rest, later)]
     count = _reach(parser, later, letters)
@@ -184,10 +185,11 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
     while rest and rest[0].is_sign(r"\int"):
         signs, rest = [*signs, rest[0]], rest[1:]
     body: Row = ()
+    rest = _with_measures(rest)
     while (start := _differential(rest)) is None:
         if not later or any(piece.is_sign(r"\int") for piece in (*rest, *later[0])):
             raise Unclear(outside("an integral without its differential"))
-        body, rest = (*body, *rest), later.popleft()
+        body, rest = (*body, *rest), _with_measures(later.popleft())
     end, variables, measures = start, [], []
     while _differential(rest[end:]) == 0:
         called = end + 2 < len(rest) and rest[end + 2].is_group("(") and len(rest[end + 2].parts[0]) == 1
@@ -199,6 +201,8 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
     trailing = rest[end:] if mentions(rest[end:], letters) and not any(p.is_sign(r"\int") for p in rest[end:]) else ()
     if (body and trailing) or any(piece.is_sign(r"\int") for piece in (*body, *rest[:start])):
         raise Unclear(ambiguity((sign, *rest), "where the integral ends"))
+    if len(signs) == len(variables) == 1 and sign.sup and spell(sign.sub[:2]) == spell(variables) + "=":
+        sign = signs[0] = replace(sign, sub=sign.sub[2:])
     integrand = (*body, *rest[:start], *trailing)
     heading = Piece("unknown", r"\int", sign.token, ((*signs, *measures),))
     tree = parser.inner(*letters).term(integrand) if integrand else _ONE
@@ -221,6 +225,16 @@ def _after(parser: Parser, rest: Row, later: Summands) -> list[Factor]:
     if not rest:
         return []
     return parser.factors((Piece("number", "1", rest[0].token), *rest), later)[1:]
+
+
+def _with_measures(row: Row) -> Row:
+    """The row with each m(dx) written as dm(x)."""
+    for at, (measure, bracket) in enumerate(pairwise(row)):
+        called = measure.kind == "name" and bracket.is_group("(") and not bracket.scripted
+        if called and len(content := grouped(bracket.parts[0])) == 2 and _differential(content) == 0:
+            point = replace(bracket, parts=(content[1:],))
+            return (*row[:at], content[0], measure, point, *_with_measures(row[at + 2 :]))
+    return row
 
 
 def _differential(row: Row) -> int | None:

@@ -9,12 +9,13 @@ from rpsym.terms.errors import InputError
 
 INFIX = ("+", "-", "/", "*", r"\cdot", r"\times", *sorted(PRODUCTS))
 CLOSERS = tuple(BRACKETS.values())
+_UNBRACKETED = ("array", "matrix", "aligned")
 _UNMATCHED = "the brackets on one side of this link do not match. Look for a missing or stray one."
 
 
 def grouped(row: Sequence[Piece]) -> Row:
     """The row without its gaps, and with a group for each pair of brackets. A lone bar becomes `\\mid`."""
-    row = [piece for piece in row if piece.kind != "gap"]
+    row = _with_cases([piece for piece in row if piece.kind != "gap"])
     if not any(piece.is_sign(*BRACKETS, *CLOSERS, *BARS) for piece in row):
         return tuple(row)
     result, lone = _match(row, doubling=True)
@@ -22,6 +23,15 @@ def grouped(row: Sequence[Piece]) -> Row:
         other, fewer = _match(row, doubling=False)
         return other if fewer < lone else result
     return result
+
+
+def _with_cases(row: list[Piece]) -> list[Piece]:
+    """An array after a brace that is never closed is a list of cases."""
+    for at, piece in enumerate(row):
+        braced = piece.kind == "table" and at and row[at - 1].is_sign(r"\{") and piece.text in _UNBRACKETED
+        if braced and sum(each.is_sign(r"\{") - each.is_sign(r"\}") for each in row[at:]) == 0:
+            return _with_cases([*row[: at - 1], replace(piece, text="cases"), *row[at + 1 :]])
+    return row
 
 
 def _match(row: list[Piece], doubling: bool) -> tuple[Row, int]:

@@ -137,17 +137,18 @@ def _with_lists_joined(cells: list[Cell]) -> list[Cell]:
     def listed(cell: Cell) -> bool:
         return bool(cell.stop) and not (cell.spaced or cell.words or cell.arrow or cell.empty or cell.leads)
 
+    def related(at: int) -> bool:
+        return bool(cells[at].signs) or any(cell.leads and not cell.new_row for cell in cells[at + 1 : at + 2])
+
     starts_list = [False] * (len(cells) + 1)
     for at in reversed(range(len(cells) - 1)):
         cell, following = cells[at], cells[at + 1]
         named = not cell.signs and len(cell.sides[0]) == 1 and cell.first.kind == "name"
         fits = listed(following) and len(following.sides[0]) == 1 and following.stop and following.stop.text == ","
-        starts_list[at] = bool(named and fits and (following.signs or starts_list[at + 1]))
+        starts_list[at] = bool(named and fits and (related(at + 1) or starts_list[at + 1]))
     result: list[Cell] = []
     for at, cell in enumerate(cells):
-        own = (
-            cell.signs or starts_list[at] or (at + 1 < len(cells) and cells[at + 1].leads and not cells[at + 1].new_row)
-        )
+        own = related(at) or starts_list[at]
         if at and cell.stop and listed(cell) and (starts_list[at - 1] or not own or _in_number(cells[at - 1], cell)):
             result[-1].add(cell.stop)
             result[-1].extend(cell)

@@ -5,6 +5,7 @@ the side in doubt gets a fault.
 """
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from rpsym.paper.syntax.brackets import INFIX
 from rpsym.paper.syntax.cells import Cell, cells_of
@@ -21,6 +22,7 @@ _CONSTRAINED = "a constraint in words is not read. Put it under the \\min, or st
 _EXISTS = "a claim that something exists is outside rpsym's vocabulary."
 _RESTRICTED = "words beside this formula may restrict it."
 _MARGIN = "this stands where a reason does, so it may be a fact that is taken from elsewhere."
+_LEFT_OUT = "the dots above this link stand for steps that are left out. Write them out."
 _SEQUEL = "this may follow only from the formula before it."
 
 
@@ -58,8 +60,9 @@ def chains_of(row: Row, notation: Notation, one_formula: bool = False) -> list[C
     """The chains of a display. `one_formula` says that its rows are only line breaks, as in multline."""
     builder = _Builder(one_formula)
     cells = cells_of(row, notation)
-    for cell, following in zip(cells, [*cells[1:], Cell(new_row=True)], strict=True):
-        builder.take(cell, following)
+    for at, (cell, following) in enumerate(zip(cells, [*cells[1:], Cell(new_row=True)], strict=True)):
+        if not (_stands_for_rows(cells, at) and builder.leave_out(cell, following)):
+            builder.take(cell, following)
     return builder.finish()
 
 
@@ -124,6 +127,16 @@ class _Builder:
             self._signed(self._current, cell, following)
         else:
             self._start(cell, following)
+
+    def leave_out(self, dots: Cell, following: Cell) -> bool:
+        """End the formula above a row of dots, if it is whole. A link across them is not read."""
+        if self._current is None or not self._current.signs:
+            return False
+        self._above, self._row, self._current = self._beside, _RowState(), None
+        if following.leads:
+            self._columns = {}
+            self._new(dots).spoil(_LEFT_OUT, dots.first)
+        return True
 
     def _hear(self, cell: Cell, following: Cell) -> None:
         """Let the words before a cell decide what it is."""
@@ -265,13 +278,7 @@ class _Builder:
             self._new(cell)
         elif self._one_formula:
             self._go_on(cell)
-        elif (
-            cell.new_row
-            and following.leads
-            and before.signs
-            and not cell.indented
-            and (before.hanging or not cell.column)
-        ):
+        elif cell.new_row and before.signs and not cell.indented and _is_left_side(cell, following, before):
             self._new(cell)
         else:
             self._split(before, cell, _LAYOUT + "join them by \\cdot.")
@@ -294,6 +301,24 @@ def _spoil_all(chains: list[Chain], cause: str) -> None:
 
 def _ends_row(following: Cell) -> bool:
     return following.new_row or following.empty
+
+
+def _is_left_side(cell: Cell, following: Cell, before: Chain) -> bool:
+    """Whether a row without a relation sign starts a formula. One that goes on has nothing left of the signs."""
+    if following.leads:
+        return before.hanging or not cell.column
+    tabbed = not _ends_row(following) and following.tabs == 1 and not (following.words or following.stop)
+    return before.aligned and not cell.column and tabbed and following.first.is_sign("+", "-")
+
+
+def _stands_for_rows(cells: list[Cell], at: int) -> bool:
+    """Whether a cell is \\vdots in a row of its own, with a relation or nothing in the row below."""
+    cell = cells[at]
+    if not cell.new_row or cell.words or cell.arrow or [piece.token.text for piece in cell.row] != [r"\vdots"]:
+        return False
+    first, *others = [each for each in cells[at + 1 : at + MAX_IN_ROW] if not each.empty] or [cell]
+    below = [first, *takewhile(lambda each: not each.new_row, others)]
+    return first is cell or (first.new_row and not first.first.is_sign(*INFIX) and any(each.signs for each in below))
 
 
 def _is_label(chain: Chain) -> bool:

@@ -1,4 +1,4 @@
-"""Derivatives as they are typed: a fraction, a gradient sign, and the bar that says where one is taken."""
+"""Derivatives as they are typed: a fraction, a gradient sign and a differential."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ from dataclasses import replace
 
 from rpsym.paper.syntax import names
 from rpsym.paper.syntax.binders import DIFFERENTIALS
-from rpsym.paper.syntax.factors import Factor, Summands, mentions
+from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, split
 from rpsym.paper.syntax.tree import Tree, Unclear
 
 _HIGHER = outside("a higher derivative of this kind")
 _UNNAMED = Tree("label")
+_WHOLE_PRODUCT = "the differential is of the whole product. Put brackets around that, if it is meant"
 
 
 def is_derivative(fraction: Piece) -> bool:
@@ -113,9 +114,36 @@ def _is_cut(rest: Row) -> bool:
     return rest[0].is_sign(r"\nabla", r"\mid") or (rest[0].kind == "fraction" and is_derivative(rest[0]))
 
 
-def evaluated(parser: Parser, tree: Tree, bar: Piece) -> Tree:
-    """A factor followed by a bar that says where it is taken."""
-    variable, *point = split(bar.sub, lambda piece: piece.text == "=")
-    if len(point) != 1 or bar.sup or tree.kind != "derivative":
-        raise Unclear(outside("a bar that evaluates anything but a derivative"))
-    return Tree("at", "", (tree, parser.term(variable), parser.term(point[0])))
+def is_jacobian(name: Piece, bracket: Piece) -> bool:
+    """An upright J with a variable beneath it, before a formula in that variable."""
+    content = bracket.parts[0]
+    upright = name.text in (r"\mathrm{J}", r"\mathsf{J}") and not name.sup and bracket.text == "("
+    several = content[1:] and not any(piece.is_sign(",", ";") for piece in content)
+    return bool(upright and len(name.sub) == 1 and several) and mentions(content, [name.sub[0].text])
+
+
+def jacobian(parser: Parser, name: Piece, bracket: Piece) -> Tree:
+    """It is the derivative of the vec of the formula in the vec of the variable."""
+    sides = _under(parser, name.sub).term(bracket.parts[0]), parser.term(name.sub)
+    body, variable = (Tree("apply", "vec", (each,)) for each in sides)
+    return names.scripted(parser, Tree("derivative", "d", (body, Tree("transpose", r"\top", (variable,)))), bracket)
+
+
+def is_differential(parser: Parser, piece: Piece, following: Piece | None) -> bool:
+    if piece.text not in DIFFERENTIALS or piece.scripted or piece.text in parser.notation.declared or not following:
+        return False
+    if following.kind == "group" and any(each.is_sign(",", ";") for each in following.parts[0]):
+        return False
+    return following.kind in ("name", "group", "table") and (piece.text != "d" or parser.notation.has_differentials)
+
+
+def differential(parser: Parser, row: Row, later: Summands, leads: bool) -> list[Factor]:
+    """The factors from a d on. It takes one, though if it `leads` its product it may be meant to take them all."""
+    first, *others = parser.factors(row[1:], later)
+    if first.form != "operator" and not first.row[0].is_group(r"\|", "|") and spell(first.row[-1].sup).isdecimal():
+        raise Unclear(ambiguity(row[:2], "whether the differential is raised"))
+    own = [Factor(Tree("differential", "", (first.tree,)), (row[0], *first.row), form="operator"), *others]
+    if not (leads and others) or mentions(row[1:], [row[0].text]) or any(each.joint for each in others):
+        return own
+    whole = Tree("differential", "", (parser.joined([first, *others]),))
+    return [Factor(Tree("usual", _WHOLE_PRODUCT, (parser.joined(own), whole)), row, form="operator")]

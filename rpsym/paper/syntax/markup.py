@@ -25,9 +25,19 @@ _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "b
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
 _STYLING = frozenset((*v.TEXTS, *v.FONTS, *v.SILENT, *v.FONT_SWITCHES, *v.WRAPPERS, *"{}"))
 _WORD_FONTS = (r"\mathrm", r"\mathsf", r"\mathtt", r"\mathit")
+_JOINING_WORDS = ("and", "or", "for", "if", "when", "where", "with", "since", "otherwise")
 _OPERATOR_WORDS = re.compile("(arg)?(min|max|inf|sup)")
 _INFIX_FRACTIONS = {r"\over": r"\frac", r"\choose": r"\binom"}
+_DRAWING = (r"\rlap", r"\llap", r"\clap", r"\mathrlap", r"\mathllap", r"\mathclap", r"\rule")
 _TEXT_FONTS = {r"\textbf": r"\mathbf", r"\textsf": r"\mathsf", r"\texttt": r"\mathtt", r"\textit": r"\mathit"}
+_WITH_OPTION = (
+    r"\displaybreak",
+    r"\allowdisplaybreaks",
+    r"\linebreak",
+    r"\nolinebreak",
+    r"\nopagebreak",
+    r"\MoveEqLeft",
+)
 
 
 def pieces_of(tokens: Sequence[Token], opening: str = "", notes: list[Row] | None = None) -> Row:
@@ -142,6 +152,8 @@ class _Reader:
             for _ in range(v.WRAPPERS[text] - 1):
                 stream.argument()
             self._enclosed([t for t in stream.argument() if t.text != "$"], token, loose=text == r"\mathop")
+        elif text == r"\mathchoice":
+            self._choice(token)
         elif text in v.KERNS:
             spacing.skip_kern(stream)
         elif text in (r"\eqno", r"\leqno"):
@@ -169,6 +181,16 @@ class _Reader:
         else:
             self._fault(token, outside(f"the character {text!a}"))
 
+    def _choice(self, token: Token) -> None:
+        """One formula in four sizes. If they differ, or are drawn from parts, it is some symbol that is not known."""
+        sizes = [self.stream.argument() for _ in range(4)]
+        rows = [_Reader(Stream(tokens), self.font, self.depth + 1, []).row() for tokens in sizes]
+        drawn = any(each.text in _DRAWING for tokens in sizes for each in tokens)
+        if drawn or len(set(map(spell, rows))) > 1 or any(piece.kind == "unknown" for piece in inside(rows[0])):
+            self.out.append(Piece("unknown", token.text, token, tuple(rows)))
+        else:
+            self._enclosed(sizes[0], token)
+
     def _note(self, content: Row, label: Row) -> None:
         """A brace says that its content is related to something, or gives it a name."""
         if content and label and label[0].kind == "relation":
@@ -195,7 +217,7 @@ class _Reader:
             self.notes.append(tuple(reader.out))
         elif gap := spacing.gap(token.text, arguments, self.stream):
             self.out.append(Piece("gap", r"\quad", token, note=gap))
-        elif token.text in (r"\displaybreak", r"\MoveEqLeft"):
+        elif token.text in _WITH_OPTION:
             spacing.skip_length(self.stream)
 
     def _with_font(self, font: str) -> str:
@@ -215,6 +237,8 @@ class _Reader:
             while (ahead := self.stream.peek()).isascii() and (ahead.isalpha() or ahead in (r"\,", r"\;", r"\!")):
                 word += self.stream.word().strip("\\,;!")
         self._word(word, self.font, token)
+        if self.font == r"\mathrm" and word in _JOINING_WORDS:
+            self.out[-1] = replace(self.out[-1], worded=True)
 
     def _word(self, word: str, font: str, token: Token) -> None:
         if self.out and self.out[-1].note == "arg" and _OPERATOR_WORDS.fullmatch(word):

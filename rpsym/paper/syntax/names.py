@@ -7,13 +7,15 @@ from itertools import takewhile
 
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.nested import Parser
-from rpsym.paper.syntax.notation import TRANSPOSES
-from rpsym.paper.syntax.pieces import Piece, Row, listed, outside, spell
-from rpsym.paper.syntax.tree import Name, Tree, Unclear
+from rpsym.paper.syntax.notation import ADJOINTS, TRANSPOSES, is_array
+from rpsym.paper.syntax.pieces import Piece, Row, listed, outside, spell, split
+from rpsym.paper.syntax.tree import GIVEN, PARTS, Name, Tree, Unclear
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT
 
 _MARKS = ("*", r"\star", r"\perp", r"\sharp", r"\circ", r"\bullet", r"\infty")
+ADJOINT = r"^{\mathsf{H}}"
+_DOTS = (r"\cdot", r"\bullet")
 _WORD = 3  # So many plain letters in a script spell a word, unless all are indices.
 
 
@@ -21,9 +23,11 @@ def is_transpose(piece: Piece) -> bool:
     return piece.text in TRANSPOSES and not piece.scripted
 
 
-def read(parser: Parser, piece: Piece) -> Tree:
-    """A name with all its scripts."""
+def read(parser: Parser, piece: Piece, leads: bool = False) -> Tree:
+    """A name with all its scripts. If it `leads` another name, a T above it is a transpose."""
     own, rest = _parted(parser, piece)
+    if spell(rest) == "T" and not own and parser.notation.has_last_iterate(piece, leads):
+        return _name(parser, piece, counted=parser.term(rest))
     tree: Tree = _name(parser, replace(piece, sup=own))
     if not own and (exponent := _exponent(parser, rest)) is not None:
         script = rest[:-1] if rest[-1].text == r"\top" else rest
@@ -62,10 +66,12 @@ def _parted(parser: Parser, piece: Piece) -> tuple[Row, Row]:
     if not sup:
         return (), ()
     first, cut = sup[0], 0
+    if spell(sup) in ADJOINTS and not parser.notation.has_adjoints:
+        return sup, ()
     if first.is_sign("(") and (sup[-1].is_sign(")") or (len(sup) > 1 and sup[-2].is_sign(")"))):
         cut = len(sup) - (not sup[-1].is_sign(")"))
         cut *= sum(each.is_sign("(") for each in sup) == 1 or not any(each.is_sign("/") for each in sup)
-        cut *= piece.text != "e"
+        cut *= piece.text != "e" and not (spell(sup).startswith("(1-") and not is_array(piece))
     elif first.is_sign(*_MARKS) or spell(sup) == "-":
         cut = 1
     elif first.is_sign(r"\prime") and not (parser.notation.transposes(r"\prime") or piece.text in declared):
@@ -95,6 +101,7 @@ def _exponent(parser: Parser, sup: Row) -> Tree | None:
     if (
         not sup
         or sup[0].kind != "name"
+        or spell(sup) in ADJOINTS
         or (is_transpose(sup[0]) and not sup[1:] and parser.notation.transposes(sup[0].text))
     ):
         return None
@@ -132,16 +139,43 @@ def indices(parser: Parser, script: Row) -> list[Tree]:
     for item in items:
         letters = [piece for piece in item if piece.kind == "name"]
         run = len(item) > 1 and item[0].kind == "name" and all(p.kind in ("name", "number") for p in item)
-        if len(item) == 1 and item[0].is_group("(", "[") and not item[0].scripted and len(item[0].parts[0]) == 1:
+        if timed := _times(parser, item) if not items[1:] or item is items[-1] else []:
+            found += timed
+        elif len(item) == 2 and sum(p.is_sign(*_DOTS) for p in item) == 1 and letters and not items[1:]:
+            found += [index(parser, (p,)) if p.kind == "name" else Tree("label", p.text) for p in item]
+        elif len(item) == 1 and item[0].is_group("(", "[") and not item[0].scripted and len(item[0].parts[0]) == 1:
             found.append(parser.opaque(item, outside("a subscript in brackets")))
-        elif run and all(p.text in parser.bound or parser.notation.is_index(p.text) for p in letters):
+        elif run and all(_is_index(parser, p, item) for p in letters):
             found += [index(parser, (piece,)) for piece in item]
-        elif run or not item or _is_label(parser, item) or all(p.kind in ("sign", "unknown") for p in item):
+        elif run or not item or _is_label(parser, item) or _is_part(item):
             bound = any(each.text in parser.bound for each in _letters(parser, item))
             found.append(parser.opaque(item, outside("this script")) if bound else Tree("label", spell(item)))
         else:
             found.append(index(parser, item))
     return found
+
+
+def _is_index(parser: Parser, piece: Piece, run: Row) -> bool:
+    usual = len(run) == 2 and piece.text in ("i", "j", "k") and all(each.kind == "name" for each in run)
+    return usual or piece.text in parser.bound or parser.notation.is_index(piece.text)
+
+
+def _is_part(item: Row) -> bool:
+    """Whether it only says which part of a whole is meant, as in x_{<t} and x_{*}."""
+    return all(p.kind in ("sign", "unknown") for p in item) or any(p.text in PARTS for p in item)
+
+
+def _times(parser: Parser, item: Row) -> list[Tree]:
+    """The two times in x_{t+1|t}, with the bar between them."""
+    sides = split(item, lambda piece: piece.is_sign(r"\mid") and not piece.scripted)
+    counted = all(
+        not p.scripted and (p.kind == "number" or p.is_sign("+", "-") or (p.kind == "name" and len(p.text) == 1))
+        for side in sides
+        for p in side
+    )
+    if len(sides) != 2 or not (counted and all(sides)) or not any(parser.notation.is_index(p.text) for p in item):
+        return []
+    return [index(parser, sides[0]), GIVEN, index(parser, sides[1])]
 
 
 def index(parser: Parser, row: Row) -> Tree:
@@ -172,6 +206,8 @@ def raised(parser: Parser, tree: Tree, sup: Row) -> Tree:
             before = (*before, Piece("number", "1", sup[0].token))
         exponent = (parser.term(sup),) if mark == "T" and parser.notation.is_number("T") else ()
         return Tree("transpose", mark, (raised(parser, tree, before), *exponent))
+    if spell(sup) in ADJOINTS:
+        return Tree("apply", ADJOINT, (tree,))
     if len(sup) == 1 and sup[0].is_sign("+", r"\dagger") and not sup[0].scripted:
         return Tree("apply", "^" + sup[0].text, (tree,))
     if all(piece.kind in ("sign", "unknown") for piece in sup):

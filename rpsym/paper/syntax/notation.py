@@ -12,12 +12,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from rpsym.paper.syntax.brackets import grouped
-from rpsym.paper.syntax.pieces import Piece, Row, spell
+from rpsym.paper.syntax.pieces import Piece, Row, inside, spell
 from rpsym.paper.tex.vocabulary import BRACKETS, EXPECTATIONS, OPERATORS, VARIANCES
 from rpsym.terms.errors import InputError
+from rpsym.terms.opaque import SLOT
 
 _STYLED_T = (rf"\math{font}{{T}}" for font in ("rm", "sf", "bf", "tt", "cal"))
 TRANSPOSES = (r"\top", "T", *_STYLED_T, r"\mathrm{t}", r"\mathsf{t}", r"\prime")
+ADJOINTS = (r"\mathsf{H}", r"\mathrm{H}")
 _SIGN_OPERATORS = {r"\sum": "sum", r"\prod": "product", r"\int": "integral", r"\nabla": "grad", r"\partial": "grad"}
 _VOTERS = 5
 _NEAR = 60  # formulas
@@ -43,13 +45,33 @@ class Usage:
         self._places: dict[tuple[str, str], list[int]] = defaultdict(list)
 
     def add(self, row: Row, at: int) -> None:
-        for use in set(_uses(row, top=True)):
+        # In c_T \le \rho^T c_0, T counts the steps.
+        members = {(piece.text, spell(piece.sub)) for piece in inside(row) if piece.kind == "name"}
+        counts = any(sub == "T" and (letter, "0") in members for letter, sub in members)
+        for use in {
+            *_uses(row, top=True),
+            *[("factor", "T")] * counts,
+            *[("differential", "d")] * _has_differentials(row),
+        }:
             self._places[use].append(at)
 
     def distances(self, use: str, key: str, at: int, most: int = 1) -> list[int]:
         places = self._places.get((use, key), ())
         found = (at - places[k] for k, _ in zip(nearest(places, at), range(most), strict=False))
         return [max(distance, -3 * distance) for distance in found]
+
+
+def _has_differentials(row: Row) -> bool:
+    """Whether a plain d stands where no one puts a number, as in A dX, and always before something."""
+    around = [(a, c) for a, b, c in zip(row, row[1:], row[2:], strict=False) if b.text == "d" and not b.scripted]
+    late = any(is_array(c) and (is_array(a) or (a.is_sign(")") and a.sup)) for a, c in around)
+    leading = all(c.kind == "name" or c.is_sign("(", "|", r"\|") for _, c in around)
+    return late and leading and not any(piece.is_sign(r"\int") for piece in inside(row))
+
+
+def is_array(piece: Piece) -> bool:
+    bold = piece.text.startswith((r"\mathbf", r"\boldsymbol"))
+    return piece.kind == "name" and (bold or piece.text.lstrip("\\")[:1].isupper())
 
 
 def _key(piece: Piece) -> str:
@@ -73,6 +95,8 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
                 for x, sign, one in zip(script, script[1:], script[2:], strict=False)
                 if x.kind == "name" and sign.is_sign("+", "-") and one.text == "1"
             )
+        if spell(piece.sup) in ADJOINTS and (piece.is_sign(")") or (after and after.text == piece.text)):
+            yield "transpose", "H"
         if piece.sup and piece.sup[-1].text in TRANSPOSES and len(piece.sup) == 1:
             mark = piece.sup[-1].text
             # X'X and (y - Xb)'W cannot be derivatives or labels.
@@ -135,6 +159,15 @@ class Notation:
     indices: frozenset[str] = frozenset()
     has_laws: bool = False
 
+    @property
+    def has_differentials(self) -> bool:
+        return self.usage.distances("differential", "d", self.at) == [0]
+
+    @property
+    def has_adjoints(self) -> bool:
+        """Whether an upright H stands above some bracket or as in X^H X, and so is no label."""
+        return bool(self.usage.distances("transpose", "H", self.at))
+
     def is_index(self, letter: str) -> bool:
         return letter in self.indices or bool(self.usage.distances("index", letter, self.at))
 
@@ -170,6 +203,12 @@ class Notation:
         zero = self.usage.distances("iterate", _key(name), self.at)
         base = self.usage.distances("base", _key(name), self.at)
         return not base or base[0] > _NEAR or (bool(zero) and zero[0] <= base[0])
+
+    def has_last_iterate(self, name: Piece, leads: bool) -> bool:
+        """Whether x^T is a member, as it is where x^0 or f(x^t) stands nearer than any plain x."""
+        zero, base = (self.usage.distances(use, _key(name), self.at) for use in ("iterate", "base"))
+        near = bool(zero) and zero[0] < min([*base, _NEAR // 4]) and name.text not in self.declared
+        return (near and not leads) or f"{name.text}^{{{SLOT}}}" in self.declared
 
     def transposes(self, mark: str) -> bool:
         """Whether T, or a prime, is a transpose on a vector or a matrix here."""
@@ -211,14 +250,20 @@ class Notation:
         increment = first.text == r"\Delta" and not first.scripted and first.text not in self.declared
         if increment and second and second.kind == "name" and not self.operator(second):
             yield 2, replace(second, text=rf"\Delta {second.text}", note="")
+        bracket = row[at + 2].parts[0] if at + 2 < len(row) and row[at + 2].is_group("(", "[") else ()
+        if any(piece.is_sign(r"\|", r"\mid") for piece in bracket) and spell(row[at : at + 2]) == "KL":
+            yield 2, replace(first, text=r"\mathrm{KL}", note="KL")
         letters = ""
         for count, piece in enumerate(row[at : at + 12], 1):
             if piece.kind != "name" or not piece.note.isalpha():
                 return
             letters += piece.note
             run, following = row[at : at + count], row[at + count : at + count + 1]
-            if count > 1 and letters in self.declared and all(each.text == each.note for each in run):
+            is_plain = count > 1 and all(each.text == each.note for each in run)
+            if is_plain and (letters in self.declared or letters in ("LHS", "RHS")):
                 yield count, replace(piece, text=letters, note=letters)
+            elif is_plain and letters in ("Pr", "Prob") and following and _is_event(following[0]):
+                yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)
             elif count > 1 and letters.lower() in OPERATORS and letters[1:].islower() and letters != "rk":
                 called = bool(following) and following[0].is_group("(", "[")
                 styled = all(each.text != each.note and each.text not in self.declared for each in run)
@@ -231,6 +276,11 @@ class Notation:
                     raise InputError("tr( may be the trace or t times r. Write \\operatorname{tr}, or t \\cdot r.")
             if piece.scripted:
                 return
+
+
+def _is_event(piece: Piece) -> bool:
+    content = piece.parts[0] if piece.is_group("(", "[", r"\{") else ()
+    return len(content) == 1 or any(each.kind == "relation" or each.is_sign(r"\mid", r"\cap") for each in content)
 
 
 def _is_sum(content: Row) -> bool:

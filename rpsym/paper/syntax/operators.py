@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from rpsym.paper.syntax import binders, names
+from rpsym.paper.syntax import binders, blocks, names
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, row_of
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, brief, listed, outside, spell, split
+from rpsym.paper.syntax.standard import plain
 from rpsym.paper.syntax.tree import Tree, Unclear
 
 AVERAGES = ("E", "var", "cov")
+# Above a mean, these name a law. Any other letter there may be a power.
+_LAWS = ("P", "Q", "*", r"\pi", r"\mu", r"\nu", r"\theta", "x")
 _POWER_INSIDE = "the power is under the operator. Put it inside the bracket, if that is meant"
 _QUOTIENT_INSIDE = "the function takes the whole quotient. Put brackets around that, if it is meant"
 Operate = Callable[..., Tree]
@@ -20,6 +23,8 @@ Operate = Callable[..., Tree]
 
 def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
     """The factors from this operator on, and how many pieces of `rest` are left."""
+    if kind in AVERAGES and len(word.sup) == 1 and plain(word.sup[0].text) in _LAWS:
+        word = replace(word, sub=(*word.sub, Piece("sign", "^", word.token), *word.sup), sup=())
     if spell(word.sup) not in ("", "2"):
         raise Unclear(outside(brief((word,))))
     if not rest:
@@ -46,9 +51,11 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         len(factors) if kind == "E" else next((k for k, f in enumerate(factors) if k and _ends(kind, f)), len(factors))
     )
     taken, shown = factors[:stop], (word, *row_of(factors[:stop]))
+    # No one writes \log 2\pi for \pi \log 2.
+    whole = kind == "E" or (kind == "log" and spell(rest[:2]) == r"2\pi" and not any(each.joint for each in taken))
     readings = [
         parser.joined([Factor(operate(parser.joined(taken[:count])), shown), *taken[count:]])
-        for count in range(stop, stop - 1 if kind == "E" else 0, -1)
+        for count in range(stop, stop - 1 if whole else 0, -1)
     ]
     # Without brackets, the trace takes all that it can. Any other operator must have one reading.
     tree = Tree("first", "", tuple(readings)) if kind == "tr" else parser.either(readings, shown, "how much it takes")
@@ -76,7 +83,9 @@ def _bracketed(parser: Parser, kind: str, row: Row, later: Summands, operate: Op
     if conditions and (kind not in AVERAGES or conditions[1:]):
         raise Unclear(outside("a lone bar"))
     items, given = listed(content), conditions[0] if conditions else ()
-    if kind == "diag" and len(items) > 1:
+    if blocks.is_bare(content) and bracket.text in ("(", "["):
+        arguments = [blocks.table(parser, content[0], bracket.text)]
+    elif kind == "diag" and len(items) > 1:
         arguments = [binders.listed_entries(parser, items)]
     elif len(items) == 1 or (kind == "cov" and len(items) == 2):
         arguments = [parser.term(item) for item in items]

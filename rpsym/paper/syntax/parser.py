@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import dropwhile
 
-from rpsym.paper.syntax import binders, derivatives, names, operators
+from rpsym.paper.syntax import binders, blocks, cases, derivatives, evaluation, names, operators
 from rpsym.paper.syntax.brackets import INFIX, grouped
-from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, row_of
+from rpsym.paper.syntax.dots import without_dots
+from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions, row_of
 from rpsym.paper.syntax.notation import Notation
 from rpsym.paper.syntax.pieces import (
     MAX_NESTING,
@@ -22,7 +25,7 @@ from rpsym.paper.syntax.pieces import (
     spell,
     split,
 )
-from rpsym.paper.syntax.tree import Tree, Unclear, letter, product, total
+from rpsym.paper.syntax.tree import LATTICE, MIXED, Tree, Unclear, letter, product, total
 from rpsym.paper.tex.vocabulary import PROBABILITIES, PRODUCTS
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import MAX_DEPTH
@@ -30,7 +33,9 @@ from rpsym.terms.numbers import MAX_DIGITS
 from rpsym.terms.opaque import SLOT
 
 _PLAIN_ONES = "a plain 1 here may be a vector of ones. Write \\mathbf{1} for that."
+_AS_BRACKETS = "the braces, which print nothing, stand for brackets. Write brackets, if that is meant"
 _ORDERS = ("O", "o", r"\Theta", r"\Omega")
+_LATTICE = {r"\wedge": "min", r"\vee": "max"}
 _LOOSE = (r"\dots", r"\wedge", r"\vee", r"\cup", r"\cap", r"\setminus", r"\oplus", r"\bmod", ",", ";", ":", r"\mid")
 
 
@@ -59,7 +64,9 @@ class Parser:
         row = self.notation.with_words(grouped(row))
         if not row:
             raise InputError("a side, a bracket or an argument is empty. Complete the formula.")
-        row = self._with_dots_summed(row)
+        row = without_dots(row)
+        if len(row) == 3 and row[1].is_sign(*_LATTICE) and not row[1].scripted:
+            return self._extreme(row)
         for at, piece in enumerate(row):
             if (
                 piece.is_sign(r"\dots")
@@ -73,50 +80,17 @@ class Parser:
             if piece.kind in ("relation", "text") or (piece.is_sign(*_LOOSE) and not piece.sub):
                 what = "text" if piece.kind == "text" else f"the sign {piece.text}"
                 return self.opaque(row, outside(f"{what} within a formula"))
-        return total(self.inner().added(self.summands(row)))
+        if evaluation.may_reach_back(summands := self.summands(row)):
+            return self.opaque(row, ambiguity(row, "how much the bar evaluates"))
+        return total(self.inner().added(summands))
 
-    def _with_dots_summed(self, row: Row) -> Row:
-        """a_k + \\dots + a_n is the sum of a_i from k to n."""
-        for at in range(2, len(row) - 2):
-            first, before, dots, after, last = row[at - 2 : at + 3]
-            alone = (at == 2 or row[at - 3].is_sign("+")) and (at + 3 == len(row) or row[at + 3].is_sign("+", "-"))
-            if (
-                dots.is_sign(r"\dots")
-                and before.is_sign("+")
-                and after.is_sign("+")
-                and alone
-                and first.sub
-                and last.sub
-            ):
-                index = Piece("name", r"\imath", first.token)
-                member = replace(first, sub=(index,))
-                ends = (*first.sub, *last.sub)
-                plain = all(
-                    piece.is_sign("+", "-") or piece.kind == "number" or piece.text in "ijklmnrtdpKMNT"
-                    for piece in ends
-                )
-                # An earlier member, as in a_1 + a_3 + ..., may show another step.
-                stepped = (
-                    at > 3
-                    and row[at - 4].text == first.text
-                    and (spell(row[at - 4].sub), spell(first.sub)) not in (("0", "1"), ("1", "2"))
-                )
-                if (
-                    first.kind == "name"
-                    and plain
-                    and not stepped
-                    and spell((member,)) == spell((replace(last, sub=(index,)),))
-                    and spell(last.sub) not in ("0", "1")
-                ):
-                    sign = Piece(
-                        "sign",
-                        r"\sum",
-                        first.token,
-                        sub=(index, Piece("relation", "=", first.token), *first.sub),
-                        sup=last.sub,
-                    )
-                    return (*row[: at - 2], Piece("group", "(", first.token, ((sign, member),)), *row[at + 3 :])
-        return row
+    def _extreme(self, row: Row) -> Tree:
+        """The less or the greater of two numbers. Of anything else, the sign is opaque."""
+        leaf = self.opaque(row, outside(f"the sign {row[1].text} within a formula"))
+        with suppress(InputError):
+            sides = self.inner().term(row[:1]), self.inner().term(row[2:])
+            return Tree("first", "", (Tree("apply", _LATTICE[row[1].text], sides, LATTICE), leaf))
+        return leaf
 
     def opaque(self, row: Sequence[Piece], why: str) -> Tree:
         """The row as one unknown function of its letters."""
@@ -183,7 +157,7 @@ class Parser:
             if found and row[at].is_sign(*INFIX[2:]) and not row[at].scripted and at + 1 < len(row):
                 joint, at = row[at].text, at + 1
             if found and row[at].is_sign(r"\mid") and row[at].sub:
-                found[-1] = replace(found[-1], tree=derivatives.evaluated(self, found[-1].tree, row[at]))
+                found = evaluation.barred(self, found, row[at])
                 at += 1
                 continue
             if found and row[at].is_sign("!") and not row[at].scripted and found[-1].form != "operator":
@@ -192,7 +166,7 @@ class Parser:
                 found[-1] = replace(found[-1], tree=Tree("apply", "!", (found[-1].tree,)), form="")
                 at += 1
                 continue
-            if not joint and at:
+            if not joint and at and not cases.indicator(self, row[at], row[at + 1] if row[at + 1 :] else None):
                 self._refuse_adjacent(row[at - 1], row[at])
             if row[at].is_sign("+", "-") and joint != "/" and not row[at].scripted:
                 more, at = [Factor(self.product(row[at:], later), row[at:])], len(row)
@@ -213,7 +187,7 @@ class Parser:
                 continue
             left, sign = self.joined(factors[:cut]), factors[cut].joint
             if sign != "/":
-                return Tree("product", sign, (left, self.joined(factors[cut:])))
+                return Tree("product", sign, (left, self.joined(factors[cut:])), _looseness(factors, cut))
             after = [factor.tree for factor in factors[cut:]]
             readings = [
                 product([Tree("fraction", "", (left, product(after[:count]))), *after[count:]])
@@ -246,11 +220,19 @@ class Parser:
             stage = derivatives if kind == "grad" else binders if kind in binders.KINDS else operators
             trees, left = stage.read(self.inner(), kind, piece, row[at + 1 :], later)
             return trees, len(row) - left
+        if derivatives.is_differential(self, piece, following):
+            return derivatives.differential(self.inner(), row[at:], later, leads=not at), len(row)
+        if found := cases.indicator(self, piece, following):
+            taken = row[at : at + found[1]]
+            return [Factor(names.raised(self, found[0], taken[-1].sup), taken, form="call")], at + found[1]
         if piece.kind != "name":
             return [Factor(self._enclosed(piece), (piece,), form="bracket" * (piece.kind == "group"))], at + 1
+        if following and following.kind == "group" and derivatives.is_jacobian(piece, following):
+            return [Factor(derivatives.jacobian(self, piece, following), (piece, following), form="call")], at + 2
         if following and following.is_group("(", "[", r"\{") and self._is_call(piece, following):
             return [Factor(self.call(piece, following), (piece, following), form="call")], at + 2
-        return [Factor(names.read(self, piece), (piece,))], at + 1
+        leads = following is not None and following.kind == "name"
+        return [Factor(names.read(self, piece, leads), (piece,))], at + 1
 
     def _is_call(self, name: Piece, bracket: Piece) -> bool:
         if any(piece.text in (r"\top", "T") for piece in name.sup[-1:]) or (name.text == "e" and name.sup):
@@ -303,8 +285,10 @@ class Parser:
                 if piece.parts[1:]:
                     degree = Tree("fraction", "", (Tree("number", "1"), self.term(piece.parts[1])))
                     tree = Tree("power", "", (tree.parts[0], degree))
+            case "table" if "cases" in piece.text:
+                tree = cases.table(self, piece)
             case "table":
-                tree = self.opaque((piece.bare,), outside(f"the {piece.text} environment"))
+                tree = blocks.table(self, piece)
             case "group":
                 return self._group(piece)
             case _ if piece.is_sign(r"\infty"):
@@ -328,8 +312,13 @@ class Parser:
             return names.raised(self, tree, group.sup)
         if group.text == "{":
             return self._braced(group)
+        if group.text == "[" and group.sup and spell(group.sub[1:2]) == "=" and not _lists(content, group.sub):
+            bar = replace(group, kind="sign", text=r"\mid", parts=())
+            return evaluation.barred(self, [Factor(self.term(content), (group.bare,))], bar)[0].tree
         if any(piece.kind == "relation" for piece in group.sub):
             return binders.entries(self.inner(), group)
+        if matrix := blocks.enclosed(self, group):
+            return names.scripted(self, matrix, group)
         tree = self.term(content)
         if group.text == "|":
             tree = Tree("apply", "bars", (tree,))
@@ -345,10 +334,32 @@ class Parser:
         content = self.notation.with_words(grouped(group.parts[0]))
         if len(content) == 1 and content[0].kind == "group" and not content[0].scripted:
             return self.inner()._group(replace(content[0], sub=group.sub, sup=group.sup))
+        if spell(group.sup) == "-1" and not group.sub and len(content) == 2 and all(map(_is_capital, content)):
+            printed = self.term((content[0], replace(content[1], sup=group.sup)))
+            return Tree("usual", _AS_BRACKETS, (printed, names.raised(self, self.term(content), group.sup)))
         signed = not content or content[0].is_sign("+", "-") or len(self.summands(content)) > 1
         if signed or len(factors := self.inner().factors(content, deque())) > 1:
             raise Unclear(ambiguity((group,), "whether its braces, which print nothing, stand for brackets"))
         return names.scripted(self, factors[0].tree, group)
+
+
+def _looseness(factors: Sequence[Factor], cut: int) -> str:
+    """Whether a product such as A \\odot B has other signs in it, or else which of its sides lack brackets."""
+    joints = list(dropwhile(lambda joint: joint not in PRODUCTS, (each.joint for each in factors[1:])))
+    if set(filter(None, joints)) - {factors[cut].joint, "/"}:
+        return MIXED
+    return "l" * (cut > 1) + "r" * (len(factors) - cut > 1)
+
+
+def _lists(content: Row, sub: Row) -> bool:
+    """Whether a bracket with this subscript may list entries, as [x_i]_{i=1}^n does."""
+    index = sub[0]
+    counts = index.text not in ("x", "y", "z", "u", "r") or not mentions(content, [index.text])
+    return counts or any(mentions(piece.sub, [index.text]) for piece in inside(content))
+
+
+def _is_capital(piece: Piece) -> bool:
+    return piece.kind == "name" and not piece.scripted and len(piece.note) == 1 and piece.note.isupper()
 
 
 def _is_word(piece: Piece) -> bool:

@@ -5,6 +5,7 @@ Where the notation allows two readings, the tree holds both. What is not underst
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -34,12 +35,19 @@ Kind = Literal[
     "list",
     "relation",  # a condition under an operator; text: its sign
     "derivative",  # text: the sign; parts: the body, and a variable for each order
-    "at",  # parts: a derivative, its variable and a point
+    "differential",
+    "block",  # text: its bracket, and what parts the items if it is typed as a list; parts: a `list` for each row
+    "cases",  # parts: an opaque leaf, and for each branch a `list` of its value and its conditions
+    "at",  # text: "value" if it is of no derivative; parts: a formula, its variable and a point
     "either",  # the readings of an ambiguous form. The shapes may leave only one
     "first",  # readings in the order of preference
     "usual",  # the usual reading and a rival; text: what the rival means
     "opaque",  # text: the LaTeX, with a slot for each bound letter; parts: those, and then its other letters
 ]
+# The note of a product such as A \otimes B \odot C, which does not show what is multiplied first.
+MIXED = "mixed"
+# The note of a minimum or a maximum that is typed as a \wedge b or a \vee b.
+LATTICE = "lattice"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +58,12 @@ class Tree:
     text: str = ""
     parts: tuple[Tree, ...] = ()
     note: str = field(default="", compare=False)
+
+
+# The bar between the two times of x_{t+1|t}, and the signs of a subscript that picks a part, as in x_{<t}.
+GIVEN = Tree("label", "|")
+PARTS = ("<", ">", r"\le", r"\ge", r"\ne")
+_PART = re.compile(f"({'|'.join(map(re.escape, PARTS))})(?![a-z])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,12 +85,19 @@ class Name(Tree):
     def template(self) -> str:
         """The name of its family."""
         sub = ",".join(part.text if part.kind == "label" else SLOT for part in self.parts[: self.subs])
+        sub = sub.replace(",|,", "|")
         return self.text + (f"_{{{sub}}}" if sub else "") + (f"^{{{self.mark}}}" if self.mark else "")
 
     @property
     def key(self) -> str:
         """What the names that have one shape share: x_t and x_0^*, but not x or x_{ij}."""
-        return self.text + "_" * min(self.subs, 2)
+        is_part = any(_PART.search(part.text) for part in self.parts[: self.subs] if part.kind in ("label", "opaque"))
+        return self.text + "_" * min(self.rank, 2) + "<" * is_part
+
+    @property
+    def rank(self) -> int:
+        """How many subscripts it has, where the two times of x_{t+1|t} count as one."""
+        return self.subs - 2 * (GIVEN in self.parts[: self.subs])
 
 
 class Unclear(InputError):

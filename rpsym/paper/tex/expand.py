@@ -10,10 +10,10 @@ from pathlib import Path
 from rpsym.paper.tex import sources, vocabulary
 from rpsym.paper.tex.conditionals import Conditionals
 from rpsym.paper.tex.macros import DEFINERS, MAX_RUN, Macro, texts, unreadable
-from rpsym.paper.tex.packages import PACKAGES
+from rpsym.paper.tex.packages import KERNEL, PACKAGES
 from rpsym.paper.tex.stream import Stream, braced
-from rpsym.paper.tex.table import Groups, Table
-from rpsym.paper.tex.tokens import Token, joined, tokenize
+from rpsym.paper.tex.table import Groups, Inclusion, Table
+from rpsym.paper.tex.tokens import Token, joined, tokenize, tokens_at
 
 MAX_MACRO_DEPTH = 250
 MAX_WORK = 5_000_000
@@ -29,7 +29,20 @@ _OF_TEX = ("glyphtounicode", "epsf", "psfig", "xy", "xypic", "amssym", "amssym.d
 _INPUTS = (r"\input", r"\include", r"\subfile", r"\subfileinclude", r"\InputIfFileExists", r"\includestandalone")
 _VERBATIM = (r"\excludecomment", r"\excludeversion", r"\lstnewenvironment", r"\DefineVerbatimEnvironment")
 _IMPORTS = (r"\import", r"\subimport", r"\inputfrom", r"\subinputfrom", r"\includefrom", r"\subincludefrom")
+_CASES = {
+    r"\MakeUppercase": str.upper,
+    r"\uppercase": str.upper,
+    r"\MakeLowercase": str.lower,
+    r"\lowercase": str.lower,
+}
 _PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
+
+
+def new_table(files: sources.Sources) -> Table:
+    """The macros that LaTeX has before a paper defines any."""
+    table = Table(files)
+    list(Expander(tokenize(KERNEL), table))
+    return table
 
 
 class Expander:
@@ -45,7 +58,7 @@ class Expander:
     ) -> None:
         """`level` counts the expansions under way around this one. A style is read apart, within the `outer` files."""
         self.stream = Stream(tokens, path)
-        self.conditionals = Conditionals(self.stream, shared.macros)
+        self.conditionals = Conditionals(self.stream, shared.macros, self._expand, self._inner)
         self._shared = shared
         self._macros = shared.macros
         self._level = level
@@ -114,6 +127,8 @@ class Expander:
             self._global = True
         elif text == r"\AtBeginDocument":
             stream.push(stream.argument())
+        elif text in _CASES and self.conditionals.in_math:
+            self._recase(token)
         elif text in (r"\endinput", r"\end{document}"):
             if not self.conditionals.unsettled:
                 stream.close()
@@ -139,6 +154,7 @@ class Expander:
                 return text.startswith(r"\if") and self.conditionals.handle(token.saying(r"\if@unknown"))
             if not token.depth:
                 self._origin = token
+            self._account(token)
             stream.push(macro.expansion(token, stream))
             if token.depth > MAX_MACRO_DEPTH or stream.run > MAX_RUN:
                 self._give_up()
@@ -157,7 +173,7 @@ class Expander:
             held.append(first)
             token = self.stream.next()
             if token is None or token.text != r"\expandafter":
-                if token and not self._expand(token):
+                if token and not self.conditionals.expand(token):
                     self.stream.push([token])
                 break
         self.stream.push(held)
@@ -178,6 +194,14 @@ class Expander:
         if self._level >= _MAX_INNER:
             return [self._origin.failing(f"{self._origin.text} is probably recursive. Correct its definition.")]
         return list(Expander(tokens, self._shared, level=self._level + 1))
+
+    def _recase(self, token: Token) -> None:
+        """LaTeX's commands expand their argument before they change its letters, and TeX's do not."""
+        given = self.stream.argument()
+        if token.text.startswith(r"\Make"):
+            given = self._inner(given)
+        change = _CASES[token.text]
+        self.stream.push([t.saying(change(t.text)) if t.text.isascii() and t.text.isalpha() else t for t in given])
 
     def _brace_arguments(self, token: Token) -> None:
         stream, arguments = self.stream, []
@@ -244,7 +268,7 @@ class Expander:
         if not sources.is_source(name):
             return []
         if path := self._shared.sources.find((name + ".tex", name), folders[:: -1 if token.text in _IMPORTS else 1]):
-            self._open(path, token)
+            self._open(path, token, name)
         elif token.text != r"\InputIfFileExists" and name.removesuffix(".tex") not in _OF_TEX:
             return [token.failing(MISSING.format(name))]
         return []
@@ -258,11 +282,11 @@ class Expander:
             return
         self._shared.loaded.add(first)
         if first in PACKAGES:
-            self.stream.open(tokenize(PACKAGES[first], token.file))
+            self.stream.open(iter(tokens_at(PACKAGES[first], token)))
         elif path := self._shared.sources.find((first + _PACKAGES[token.text],), self._folders()):
-            self._open(path, token)
+            self._open(path, token, first)
 
-    def _open(self, path: Path, token: Token) -> None:
+    def _open(self, path: Path, token: Token, typed: str) -> None:
         paths = self._paths()
         if any(path.samefile(other) for other in paths):
             # A file may guard against being read twice, in a way that is not settled here.
@@ -278,4 +302,5 @@ class Expander:
                 each for each in Expander(tokens, self._shared, path, outer=paths) if each.is_directive
             ]
         else:
+            self._shared.included[str(path)] = Inclusion(token, typed)
             self.stream.open(tokens, path)

@@ -1,5 +1,16 @@
 """What the macros of well-known packages print, in terms of what the reader knows."""
 
+from rpsym.paper.tex.vocabulary import LETTERS
+
+KERNEL = r"""
+\def\empty{}\def\@empty{}\def\@firstofone#1{#1}\def\@firstoftwo#1#2{#1}\def\@secondoftwo#1#2{#2}
+\def\@gobble#1{}\def\@gobbletwo#1#2{}
+\def\@ifmtarg{\ifblank}\def\@ifnotmtarg#1#2{\ifblank{#1}{}{#2}}\let\@ifempty\@ifmtarg\let\@ifnotempty\@ifnotmtarg
+\def\notblank#1#2#3{\ifblank{#1}{#3}{#2}}
+\def\IfBlankTF{\ifblank}\def\IfBlankT#1#2{\ifblank{#1}{#2}{}}\let\IfBlankF\@ifnotmtarg
+\def\mathpalette#1#2{\mathchoice{#1\displaystyle{#2}}{#1\textstyle{#2}}{#1\scriptstyle{#2}}{#1\scriptscriptstyle{#2}}}
+\def\bBigg@#1{\Big}\def\skew#1{}
+"""
 PACKAGES = {
     # The reader knows these itself, so a copy that comes with a paper is not read.
     **dict.fromkeys(("amsmath", "amsopn", "amssymb", "amsfonts", "bm", "mathtools", "xcolor"), ""),
@@ -29,6 +40,16 @@ PACKAGES = {
     "changes": r"""
 \newcommand\added[2][]{#2}\newcommand\deleted[2][]{}\newcommand\replaced[3][]{#2}\newcommand\highlight[2][]{#2}
 """,
+    "braket": r"""
+\def\set#1{\left\{#1\right\}}\let\Set\set
+""",
+    "breqn": r"""
+\def\hiderel#1{#1}\NewDocumentCommand\condition{sO{,}m}{#2\quad\IfBooleanTF{#1}{#3}{\text{#3}}}
+""",
+    "accents": r"\def\underaccent#1#2{\underset{#1{}}{#2}}\def\accentset{\overset}",
+    # An upright pi is the number, which stays opaque.
+    "upgreek": "".join(rf"\def\up{name[1:]}{{\mathrm{{{name}}}}}" for name in sorted(LETTERS - {r"\pi"})),
+    "refstyle": r"\def\eqlabel{\label}",
     "ulem": r"\def\sout#1{}\def\xout#1{}\def\uline#1{#1}",
     "soul": r"\def\st#1{}\def\ul#1{#1}",
     "todonotes": r"\newcommand\todo[2][]{}",

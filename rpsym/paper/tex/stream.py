@@ -19,8 +19,6 @@ class Stream:
         self._frames = [_Frame(iter(tokens), path)]
         # The `% rpsym` comments passed over on the way to an argument.
         self.passed: list[Token] = []
-        # The line reached in the outermost file.
-        self.line = 0
         # Tokens pushed back in all, and since a file was last read from.
         self.work = 0
         self.run = 0
@@ -43,9 +41,7 @@ class Stream:
             if frame.pushed:
                 return frame.pushed.pop()
             token = next(frame.tokens, None)
-            if len(self._frames) == 1:
-                self.line = token.line if token else self.line
-            elif token is None:
+            if token is None and len(self._frames) > 1:
                 self._frames.pop()
                 continue
             self.run = 0

@@ -1,10 +1,12 @@
 """The macros in force, and which definitions are allowed to change them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from rpsym.paper.tex import vocabulary
 from rpsym.paper.tex.macros import DEFINERS, Macro, unreadable
 from rpsym.paper.tex.sources import Sources
+from rpsym.paper.tex.tokens import Token
 
 # Styles redefine these for the sake of layout, in ways that only TeX can follow. Their meaning stays.
 _FIXED = frozenset(
@@ -27,12 +29,20 @@ _FIXED = frozenset(
 )
 
 
+class Inclusion(NamedTuple):
+    """The command that inputs a file, and the name that it gives."""
+
+    place: Token
+    typed: str
+
+
 class Table:
     """What the files of one paper have defined so far."""
 
     def __init__(self, sources: Sources) -> None:
         self.macros: dict[str, Macro] = {}
         self.sources = sources
+        self.included: dict[str, Inclusion] = {}
         self.loaded: set[str] = set()
         # The environments that hold code or comments, and so no formulas.
         self.verbatim: set[str] = set()

@@ -47,11 +47,11 @@ FONTS = _spellings(
 FONT_SWITCHES = {rf"\{name}": rf"\math{name}" for name in ("bf", "rm", "sf", "tt", "it", "cal")}
 ACCENTS = _spellings(
     {
-        r"\hat": r"\widehat",
-        r"\tilde": r"\widetilde",
-        r"\bar": r"\overline \widebar",
-        r"\vec": r"\overrightarrow",
-        r"\check": r"\widecheck",
+        r"\hat": r"\widehat \Hat",
+        r"\tilde": r"\widetilde \Tilde",
+        r"\bar": r"\overline \widebar \Bar",
+        r"\vec": r"\overrightarrow \Vec",
+        r"\check": r"\widecheck \Check",
         **dict.fromkeys(_commands("dot ddot breve acute grave mathring underline"), ""),
     }
 )
@@ -86,6 +86,7 @@ SILENT = {
     **dict.fromkeys(_commands("stepcounter refstepcounter footnotetext"), 1),
     **dict.fromkeys(_commands("setlength addtolength settoheight settowidth setcounter addtocounter rule"), 2),
     r"\fontsize": 2,
+    **dict.fromkeys(_commands("m@th enskip hfil nonscript"), 0),
     "~": 0,
     " ": 0,
 }
@@ -100,7 +101,7 @@ SIZES = {
 }
 SIDED_BARS = {r"\lvert": ("|", "l"), r"\rvert": ("|", "r"), r"\lVert": (r"\|", "l"), r"\rVert": (r"\|", "r")}
 BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\langle": r"\rangle", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
-# Products that rpsym cannot compute. They bind more tightly than +.
+# Products with a sign of their own. They bind more tightly than +.
 PRODUCTS = _commands("otimes odot circ oslash")
 BARS = ("|", r"\|")
 SIGNS = _spellings(
@@ -110,6 +111,7 @@ SIGNS = _spellings(
         **dict.fromkeys((*PRODUCTS, *_commands("pm mp wedge vee cup cap setminus oplus emptyset bmod")), ""),
         r"\int": r"\iint \iiint \intop",
         r"\perp": r"\bot",
+        r"\setminus": r"\smallsetminus",
         r"\because": r"\triangleright \rhd",
         "[": r"\lbrack",
         "]": r"\rbrack",
@@ -125,7 +127,7 @@ SIGNS = _spellings(
         r"\dagger": r"\dag \textdagger",
         r"\cdot": r"\cdotp \centerdot \textperiodcentered",
         r"\times": r"\texttimes",
-        r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots \hdots \textellipsis",
+        r"\dots": r"\ldots \cdots \dotsc \dotsb \dotsm \vdots \ddots \hdots \textellipsis",
     }
 )
 GAPS = _spellings({"&": "", r"\quad": r"\qquad \hfill", "\\\\": r"\cr \newline"})
@@ -157,8 +159,9 @@ RELATIONS = {
     **CLAIMS,
     **DEFINING,
     **ARROWS,
-    **_spellings({r"\to": r"\rightarrow \longrightarrow \xrightarrow", r"\gets": r"\leftarrow \longleftarrow"}),
-    **{name: name for name in _commands("approx sim simeq cong propto asymp lesssim gtrsim ll gg in notin mapsto")},
+    **_spellings({r"\to": r"\rightarrow \longrightarrow \xrightarrow \searrow \nearrow"}),
+    **_spellings({r"\gets": r"\leftarrow \longleftarrow"}),
+    **{name: name for name in _commands("approx sim simeq cong propto asymp lesssim gtrsim ll gg in ni notin mapsto")},
     **{name: name for name in _commands("subset subseteq supset supseteq approxeq lessapprox gtrapprox nleq ngeq")},
     **{name: name for name in _commands("nless ngtr lneq gneq nsim ncong nprec nsucc npreceq nsucceq lessgtr gtrless")},
 }
@@ -166,6 +169,7 @@ RELATIONS = {
 ARGUMENTS = {
     **dict.fromkeys((*FONTS, *ACCENTS, *TEXTS, *BRACES, *REFERENCES, r"\sqrt"), 1),
     **dict.fromkeys((*FRACTIONS, *STACKS, *BINOMIALS), 2),
+    r"\mathchoice": 4,
     **{name: count for name, count in (WRAPPERS | SILENT).items() if count},
 }
 # Of those, the ones that may have a star or an optional argument first.
@@ -180,6 +184,8 @@ KNOWN = LETTERS | WORDS | {*ARGUMENTS, *SIGNS, *RELATIONS, *SILENT, *SIZES, *SID
 OPERATORS = _spellings(
     {
         **{each.words[0]: " ".join(each.words[1:]) for each in operators.OPERATORS.values() if each.words},
+        "vec": "",
+        "logdet": "",
         "var": "",
         "cov": "",
         "min": "inf",

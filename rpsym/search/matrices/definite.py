@@ -1,19 +1,23 @@
 """Show that a matrix is positive semidefinite, positive definite or invertible."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
-from rpsym.kernel.conditions import spare_index
-from rpsym.kernel.rules import expectation, order, ranks
+from rpsym.kernel.rules import expectation, norms, order, ranks, spectra
 from rpsym.library import lemmas
+from rpsym.search.matrices import blocks, kronecker, loewner
+from rpsym.search.matrices.products import norms_in
 from rpsym.search.matrices.ranks import ranked
 from rpsym.search.notation.from_forms import Monomial
-from rpsym.search.notation.words import product, summands, written_factors
+from rpsym.search.notation.words import product, summands, total, written_factors
 from rpsym.search.state import DEAD_END, FULL, QUICK, SOLVER, Search, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.build import diag, entries, inv, invertible, pd, psd
-from rpsym.terms.nodes import Compare, Property, Term
-from rpsym.terms.traversal import unfolded
+from rpsym.terms.nodes import Compare, Property, Relation, Term
+from rpsym.terms.traversal import spare_index, unfolded, walk
+
+_SHARE = 15_000
 
 
 def known(search: Search) -> list[Term]:
@@ -33,6 +37,22 @@ def known(search: Search) -> list[Term]:
         search.memory["definite",] = list(dict.fromkeys(found))
     matrices_known: list[Term] = search.memory["definite",]
     return matrices_known
+
+
+def is_gap(matrix: Term) -> bool:
+    """Whether it compares a matrix with a multiple of the identity, by way of an eigenvalue or a norm."""
+    return bool(calls(list(walk(matrix)), "eigmax", "eigmin", "spectral"))
+
+
+def consequences(search: Search, fact: Property) -> Iterator[Relation]:
+    """What a hypothesis about a multiple of a matrix, or about one with blocks, says of its parts."""
+    if fact.kind in ("psd", "pd") and not fact.arg.is_scalar:
+        if fact.arg.shape[0] in search.algebra.sizes:
+            yield from search.conclude(order.determinant_sign, fact.arg, fact.kind == "pd")
+        strict, (scalars, factors) = fact.kind == "pd", written_factors(fact.arg)
+        yield from blocks.consequences(search, fact.arg, strict)
+        if scalars and search.apply(lemmas.scaling, 1 / product(scalars), fact.arg, strict):
+            yield from filter(search.theory.holds, [order.definite(product(factors), strict)])
 
 
 def diagonal_bounds(search: Search) -> Iterator[Term]:
@@ -59,6 +79,7 @@ def attempts(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
         yield search.apply(order.invertible_is_definite, matrix)
     if not search.theory.form(matrix):
         yield search.apply(order.diagonal, n.Zeros(matrix.shape[0], 1), strict)
+    yield from kronecker.definiteness(search, matrix, strict)
     yield from _by_structure(search, unfolded(matrix), strict)
     if search.is_diagonal(matrix):
         yield search.apply(order.diagonal, diag(matrix), strict)
@@ -68,7 +89,13 @@ def attempts(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
         yield from _by_structure(search, tidy, strict)
     if not strict and search.is_projector(matrix):
         yield search.apply(order.congruence, matrix, n.Eye(matrix.shape[0]), False)
-    for other in known(search):
+    yield from search.once("blocks", blocks.definiteness(search, matrix, strict), _SHARE)
+    if any(len(search.theory.form(other).terms) > 1 for other in known(search)):
+        yield from search.once("loewner", loewner.attempts(search, matrix, strict, known(search)), _SHARE)
+    if strict and calls(search.letters_of(pd(matrix)), "inv"):
+        yield from search.once("woodbury", _by_its_inverse(search, matrix, True), _SHARE // 3)
+    yield from search.once("monotone", _by_monotone_functions(search, matrix, strict), _SHARE)
+    for other in (other for other in known(search) if not is_gap(other)):
         if other.shape == matrix.shape and _simpler(search, rest := search.tidied(matrix - other), matrix):
             for parts in ([other, rest], [rest, other])[: 1 + strict]:
                 yield search.apply(lemmas.addition, parts, strict, effort=SOLVER)
@@ -79,6 +106,23 @@ def attempts(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
     if search.effort == FULL:
         yield from () if strict else _through_gaps(search, matrix)
         yield search.apply(order.by_quadratic_form, matrix, strict)
+
+
+def _by_monotone_functions(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
+    """Roots and logarithms keep the order of matrices, and inverses reverse it."""
+    letters = calls(search.terms_of(search.letters_in(matrix)), "sqrtm", "logm", "inv")
+    found: list[Relation] = []
+    for a, b in itertools.permutations(letters[:3], 2) if search.effort == FULL else ():
+        if a.function == b.function and a.shape == b.shape:
+            rule = (spectra.inverse_reverses,) if a.function == "inv" else (spectra.monotone, a.function)
+            found += search.conclude(*rule, a.arg, b.arg, effort=SOLVER)
+    for fact in [x for x in search.matrix_facts if isinstance(x, Compare) and x.op == "loewner"]:
+        for function in dict.fromkeys(call.function for call in letters if search.effort == FULL):
+            rule = (spectra.inverse_reverses,) if function == "inv" else (spectra.monotone, function)
+            found += search.conclude(*rule, fact.lhs, fact.rhs, effort=SOLVER)
+    if found:
+        yield True
+        yield from loewner.attempts(search, matrix, strict, [*(fact.fields[1] for fact in found), *known(search)])
 
 
 def _through_gaps(search: Search, matrix: Term) -> Iterator[object]:
@@ -131,6 +175,8 @@ def _by_structure(search: Search, matrix: Term, strict: bool) -> Iterator[object
                 yield search.apply(
                     order.congruence, b, n.Eye(b.shape[0]) if weight is None else weight, strict, effort=effort
                 )
+            elif len(factors) == 2 and not strict and factors[0].is_square and search.same(matrix, matrix.T):
+                yield search.apply(order.commuting_product, *factors, effort=effort)
             elif len(factors) == 1 and factors[0] != matrix:
                 yield from _by_structure(search, factors[0], strict)
 
@@ -166,6 +212,11 @@ def invertibility(search: Search, matrix: Term) -> Iterator[object]:
             yield search.apply(lemmas.has_inverse, matrix, matrix)
         case n.Apply("inv", arg):
             yield search.apply(lemmas.has_inverse, matrix, arg)
+    for side, other in search.claimed:
+        if side == inv(matrix) and not calls(list(walk(other)), "pinv") and side not in walk(other):
+            yield search.apply(lemmas.has_inverse, matrix, other, effort=SOLVER)
+    for guess in kronecker.factorwise(search, "inv", matrix):
+        yield search.apply(lemmas.has_inverse, matrix, guess, effort=SOLVER)
     if search.same(matrix @ matrix.T, n.Eye(size)):
         yield search.apply(lemmas.has_inverse, matrix, matrix.T)
     scalars, factors = written_factors(matrix)
@@ -181,10 +232,53 @@ def invertibility(search: Search, matrix: Term) -> Iterator[object]:
         return
     if search.is_diagonal(matrix):
         yield search.apply(lemmas.has_inverse, matrix, inverse_of_diagonal(search, matrix))
+    if blocks.quarters(search, matrix):
+        yield search.apply(lemmas.invertible_by_determinant, matrix, effort=SOLVER)
     yield search.apply(ranks.invertible_by_rank, matrix, effort=SOLVER)
+    yield from search.once("woodbury", _by_its_inverse(search, matrix, False), _SHARE // 3)
+    yield from search.once("neumann", _near_invertible(search, matrix), _SHARE)
     if search.effort == FULL:
         yield search.same(matrix, matrix.T) and search.apply(order.definite_is_invertible, matrix)
         yield search.apply(lemmas.invertible_by_determinant, matrix)
+
+
+def by_woodbury(search: Search, matrix: Term, cancelling: bool = False) -> Iterator[Term]:
+    """The inverse of B + U inv(S) V, where S + V inv(B) U is simpler than S, a scalar, or known to be invertible."""
+    monomials = search.monomials(matrix)
+    terms = [search.reader.scalar(m.coefficient) * product(m.factors, matrix.shape[0]) for m in monomials]
+    for k, (coefficient, entries_, factors) in enumerate(monomials if len(monomials) > 1 else ()):
+        rest, scale = total(terms[:k] + terms[k + 1 :]), search.reader.scalar(coefficient)
+        if entries_ or not search.shows(invertible(rest), QUICK):
+            continue
+        ways = [(place, place + 1, call.arg) for place, f in enumerate(factors) for call in calls([f], "inv")]
+        ways += [(place, place, n.Eye(factors[place].shape[0])) for place in range(1, len(factors)) if not cancelling]
+        for start, stop, s in ways:
+            u, v = scale * product(factors[:start], s.shape[0]), product(factors[stop:], s.shape[0])
+            small = search.tidied(s + v @ inv(rest) @ u)
+            cancels = start < stop and _simpler(search, small, s)
+            if cancelling and not cancels:
+                continue
+            if (
+                search.shows(invertible(small), SOLVER)
+                if cancels or small.is_scalar
+                else search.theory.holds(invertible(small))
+            ):
+                yield inv(rest) - inv(rest) @ u @ inv(small) @ v @ inv(rest)
+
+
+def _by_its_inverse(search: Search, matrix: Term, definite: bool) -> Iterator[object]:
+    for guess in by_woodbury(search, matrix):
+        if search.apply(lemmas.has_inverse, matrix, guess, effort=SOLVER):
+            yield not definite or search.apply(order.congruence, matrix, search.tidied(guess), True, effort=SOLVER)
+
+
+def _near_invertible(search: Search, matrix: Term) -> Iterator[object]:
+    """A small enough change leaves a matrix invertible."""
+    for kind in dict.fromkeys(x.kind for x in norms_in(list(walk(*search.scalar_facts))) if 1 not in x.of.shape):
+        for sign, part in summands(matrix):
+            if isinstance(unfolded(matrix), n.Add) and search.shows(invertible(part), QUICK):
+                with search.trying(FULL):
+                    yield search.apply(norms.neumann, matrix, part if sign > 0 else -part, kind)
 
 
 def inverse_of_product(scalars: tuple[Term, ...], factors: tuple[Term, ...]) -> Term:

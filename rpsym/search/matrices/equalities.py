@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rpsym.kernel.rules import structure
 from rpsym.library import lemmas
 from rpsym.search.matrices import rewriting
-from rpsym.search.notation.words import Factors, flipped
+from rpsym.search.notation.words import Factors, flipped, written_factors
 from rpsym.search.state import FULL, SOLVER, Search, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq
@@ -28,6 +28,14 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
         yield from search.once("entries", _through_scalars(search, a, b), _SIDE_PROOF)
 
 
+def learn_zero(search: Search, lhs: Term, rhs: Term) -> None:
+    """A vector of length zero is zero."""
+    match lhs:
+        case n.MatMul(n.Transpose(a), b) if a == b and lhs.is_scalar and not b.is_scalar and rhs == n.as_term(0):
+            for equation in search.conclude(structure.equal_by_norm, b, n.as_term(0, b.shape)):
+                rewriting.adopt(search, equation)
+
+
 def _through_scalars(search: Search, a: Term, b: Term) -> Iterator[bool]:
     yield search.apply(structure.equal_entrywise, a, b, effort=SOLVER)
     yield search.apply(structure.equal_by_norm, a, b, effort=FULL if search.eliminated else SOLVER)
@@ -45,6 +53,7 @@ def _cancel(search: Search, a: Term, b: Term) -> bool:
         reached = []
         for left, right in frontier[:6]:
             words = [monomial.factors for monomial in search.monomials(left @ (a - b) @ right)]
+            words += [written_factors(side)[1] for side in (a, b) if search.products and isinstance(left, n.Eye)]
             reached += [(matrix @ left, right) for matrix in _inverted([word[:1] for word in words])]
             reached += [(left, right @ matrix) for matrix in _inverted([word[-1:] for word in words])]
         for left, right in reached:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from rpsym.kernel.rules import matrices
+from rpsym.kernel.rules import matrices, order
 from rpsym.library import lemmas
-from rpsym.search.matrices import definite, rewriting
+from rpsym.search.matrices import blocks, definite, kronecker, rewriting
 from rpsym.search.notation.words import Factors, flipped, product, total, written_factors
-from rpsym.search.state import Search, calls
+from rpsym.search.state import QUICK, Search, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, inv, invertible, pinv, rank
-from rpsym.terms.nodes import Dim, Term
+from rpsym.terms.nodes import Dim, Property, Relation, Term
+from rpsym.terms.traversal import unfolded
 
 _ONE = n.as_term(1)
 
@@ -24,19 +25,28 @@ def learn_inverse(search: Search, lhs: Term, rhs: Term) -> None:
                 rewriting.adopt(search, equation)
 
 
+def nonzero_determinants(search: Search, goal: Relation) -> list[Relation]:
+    """Those of the sums that are known to be invertible. One may have the goal's quantity as a factor."""
+    known = [x.arg for x in search.matrix_facts if isinstance(x, Property) and x.kind == "invertible"]
+    shared = [x for x in known if isinstance(unfolded(x), n.Add) and len(set(x.free) & set(goal.free)) > 2]
+    return [fact for x in shared for fact in search.conclude(matrices.determinant_nonzero, x)]
+
+
 def simplify_inverse(search: Search, matrix: Term) -> bool:
     return any(search.apply(lemmas.inverse_is, matrix, guess) for guess in _inverses(search, matrix))
 
 
 def _inverses(search: Search, matrix: Term) -> Iterator[Term]:
     size = matrix.shape[0]
+    yield from kronecker.factorwise(search, "inv", matrix)
+    yield from blocks.inverses(search, matrix)
     if (word := search.single_word(matrix)) is not None and not word[1]:
         yield n.Eye(size) / word[0]
     if search.is_diagonal(matrix):
         yield definite.inverse_of_diagonal(search, matrix)
     if word is not None:
         yield from _of_word(search, *word)
-    for q, inner in _conjugates(search, matrix):
+    for q, inner in conjugates(search, matrix):
         yield q @ inv(inner) @ q.T
     for known in calls(search.terms_of(), "inv"):
         if known.shape == matrix.shape and not known.indices and (ratio := search.ratio(matrix, known.arg)) is not None:
@@ -44,6 +54,7 @@ def _inverses(search: Search, matrix: Term) -> Iterator[Term]:
     for rest, u, v in _updates(search, matrix):
         if u.shape[1] == 1 and search.shows(invertible(rest)):
             yield inv(rest) - inv(rest) @ u @ v @ inv(rest) / (1 + v @ inv(rest) @ u)
+    yield from definite.by_woodbury(search, matrix, cancelling=True)
 
 
 def _of_word(search: Search, coefficient: Term, factors: Factors) -> Iterator[Term]:
@@ -62,12 +73,16 @@ def _of_word(search: Search, coefficient: Term, factors: Factors) -> Iterator[Te
                 yield inv(product(factors[k:])) @ inv(product(factors[:k]))
 
 
-def _conjugates(search: Search, matrix: Term) -> Iterator[tuple[Term, Term]]:
+def conjugates(search: Search, matrix: Term) -> Iterator[tuple[Term, Term]]:
     """Q and B such that the matrix is Q B Q', where Q is orthogonal and no longer shows in B."""
     for letter in search.orthogonal_in(matrix):
         for q in (letter, letter.T) if letter.shape == matrix.shape else ():
             if letter not in search.orthogonal_in(q.T @ matrix @ q):
                 yield q, search.tidied(q.T @ matrix @ q)
+    for q in dict.fromkeys(q for q in search.products if q.shape == matrix.shape):
+        own = {*search.orthogonal_in(q)}
+        if own & {*search.orthogonal_in(matrix)} and own.isdisjoint(search.orthogonal_in(q.T @ matrix @ q)):
+            yield q, search.tidied(q.T @ matrix @ q)
 
 
 def _updates(search: Search, matrix: Term) -> Iterator[tuple[Term, Term, Term]]:
@@ -87,13 +102,14 @@ def simplify_pseudoinverse(search: Search, matrix: Term) -> bool:
 
 def _pseudoinverses(search: Search, matrix: Term) -> Iterator[Term]:
     rows, columns = matrix.shape
+    yield from kronecker.factorwise(search, "pinv", matrix)
     if not search.theory.form(matrix) or search.same(matrix @ matrix.T @ matrix, matrix):
         yield matrix.T
     if matrix.is_square and search.shows(invertible(matrix)):
         yield inv(matrix)
-    if search.shows(Eq(rank(matrix), columns)):
+    if search.shows(Eq(rank(matrix), columns)) or (search.cuts and search.shows(invertible(matrix.T @ matrix))):
         yield inv(matrix.T @ matrix) @ matrix.T
-    if search.shows(Eq(rank(matrix), rows)):
+    if search.shows(Eq(rank(matrix), rows)) or (search.cuts and search.shows(invertible(matrix @ matrix.T))):
         yield matrix.T @ inv(matrix @ matrix.T)
     if matrix.is_scalar or (word := search.single_word(matrix)) is None:
         return
@@ -117,11 +133,21 @@ def _pseudoinverses(search: Search, matrix: Term) -> Iterator[Term]:
 
 
 def simplify_determinant(search: Search, matrix: Term) -> bool:
-    return any(_determinants(search, matrix))
+    if not any(_determinants(search, matrix)):
+        return False
+    # The determinants in its new form may be of matrices that are not symmetric, and so have no sign of their own.
+    if isinstance(unfolded(matrix), n.Add):
+        for fact in search.conclude(order.determinant_sign, matrix, True, effort=QUICK):
+            search.note(fact)
+    return True
 
 
 def _determinants(search: Search, matrix: Term) -> Iterator[bool]:
     size, apply = matrix.shape[0], search.apply
+    yield kronecker.simplify(search, n.Apply("det", matrix))
+    if isinstance(size, int) and size in search.algebra.sizes:
+        yield apply(matrices.determinant_by_entries, matrix, size)
+    yield from blocks.determinants(search, matrix)
     if (word := search.single_word(matrix)) is not None:
         coefficient, factors = word
         if coefficient != _ONE or not factors:
@@ -133,13 +159,18 @@ def _determinants(search: Search, matrix: Term) -> Iterator[bool]:
             yield apply(lemmas.determinant_of_inverse, matrix, call.arg if call == factors[0] else call.arg.T)
     if not search.theory.form(matrix):
         yield apply(matrices.determinant_of_multiple, matrix, n.as_term(0), None)
-    for q, inner in _conjugates(search, matrix):
+    for q, inner in conjugates(search, matrix):
         yield apply(lemmas.determinant_of_similar, matrix, q, inner)
     for known in calls(search.terms_of(), "det"):
         if known.arg.shape == matrix.shape and (ratio := search.ratio(matrix, known.arg)) is not None:
             yield apply(matrices.determinant_of_multiple, matrix, search.reader.scalar(ratio), known.arg)
     for inverse in _leading_inverses(search, matrix) if word is None else ():
         yield apply(matrices.determinant_of_product, matrix, inverse, search.tidied(inverse.arg @ matrix))
+    for rest, u, v in _updates(search, matrix):
+        # An inverse in the update may cancel, as it does in a posterior covariance, and leave a product.
+        if calls(written_factors(v)[1][:1], "inv") and search.shows(invertible(rest), QUICK):
+            smaller = n.Eye(u.shape[1]) + v @ inv(rest) @ u
+            yield bool(search.single_word(smaller)) and apply(matrices.determinant_of_update, matrix, rest, u, v)
     for rest, u, v in _updates(search, matrix):
         if _order(search, u.shape[1]) <= _order(search, size) and search.shows(invertible(rest)):
             smaller = n.Eye(u.shape[1]) + v @ inv(rest) @ u
@@ -149,6 +180,7 @@ def _determinants(search: Search, matrix: Term) -> Iterator[bool]:
         yield apply(matrices.determinant_by_entries, matrix, size)
     if search.is_diagonal(matrix):
         yield apply(matrices.determinant_of_positive_diagonal, matrix)
+        yield search.has_unknowns and apply(matrices.determinant_of_diagonal, matrix)
 
 
 def _order(search: Search, size: Dim) -> tuple[bool, int]:

@@ -46,8 +46,9 @@ def facts(search: Search, matrix: Term) -> Iterator[Relation]:
         yield from search.conclude(lemmas.rank_of_invertible, matrix, effort=QUICK)
     if matrix.is_square and search.is_projector(matrix):
         yield from search.conclude(ranks.as_trace, matrix)
-    if search.same(matrix.T @ matrix, n.Eye(matrix.shape[1])):
-        yield from search.conclude(ranks.of_gram, matrix, n.Eye(matrix.shape[0]))
+    for tall in (matrix, matrix.T)[: 2 - matrix.is_square]:
+        if search.same(tall.T @ tall, n.Eye(tall.shape[1])):
+            yield from search.conclude(ranks.of_gram, tall, n.Eye(tall.shape[0]))
     scalars, factors = written_factors(matrix)
     views = [(scalars, factors)]
     if (word := search.single_word(matrix)) is not None and word[1] != factors:

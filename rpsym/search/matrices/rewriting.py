@@ -1,16 +1,21 @@
 """Turn equations into rewrites, and complete them by their overlaps, as for a noncommutative Groebner basis."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 
 from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.kernel.normal.forms import Form
 from rpsym.kernel.normal.normalise import radicand
 from rpsym.search.notation.polynomials import powers_of
-from rpsym.search.state import SOLVER, Oriented, Search, calls
+from rpsym.search.state import DEAD_END, SOLVER, Oriented, Search, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq
+from rpsym.terms.functions import Value
 from rpsym.terms.nodes import Relation
+from rpsym.terms.probability import Conditional
+from rpsym.terms.ranges import Range
+from rpsym.terms.traversal import unfolded
 
 ROOTS = ("sqrt", "abs", "norm")
 _LONGEST_OVERLAP = 9
@@ -19,18 +24,52 @@ _COMPLETION_WORK = 12_000
 
 def adopt(search: Search, relation: Relation) -> None:
     """Use a known equation in normal forms from now on."""
-    orient(search, search.theory.equation(relation))
+    equation = search.theory.equation(relation)
+    defines = isinstance(relation, n.Compare) and search.has_unknowns and _is_definable(search, relation.lhs)
+    orient(search, equation, search.algebra.diagrams_in(search.theory.form(relation.lhs)) if defines else ())  # type: ignore[attr-defined]
 
 
-def orient(search: Search, equation: int) -> None:
+def adopt_laws(search: Search, equations: Sequence[Relation]) -> None:
+    """Adopt equations whose overlaps need no completing. Each is solved for its left side."""
+    for relation in equations:
+        count = len(search.oriented)
+        left = search.theory.form(relation.fields[1])
+        orient(
+            search,
+            search.theory.equation(relation),
+            [max(search.algebra.diagrams_in(left), key=lambda d: _heaviness(search, d))] if left else [],
+        )
+        del search.oriented[count:]
+
+
+def _is_definable(search: Search, side: n.Term) -> bool:
+    """Whether an equation with this left side is meant to say what that is, as a recurrence is."""
+    side = unfolded(side)
+    counts = isinstance(side, n.Symbol) and side in search.met
+    return counts or isinstance(side, Value | Range | Conditional | n.Expect | n.Pow | n.Sum)
+
+
+def refresh(search: Search) -> None:
+    """Normalise everything afresh. A term may then get another letter, so the equations are adopted again."""
+    search.is_outdated = False
+    search.theory.reconsider()
+    for fact in (*search.matrix_facts, *search.scalar_facts):
+        if isinstance(fact, n.Compare) and fact.op == "=":
+            with suppress(*DEAD_END):
+                adopt(search, fact)
+
+
+def orient(search: Search, equation: int, left: Sequence[Diagram] = ()) -> None:
+    """The equation is solved for the heaviest of the diagrams on the `left`, if it can be."""
     form = search.theory.equations[equation]
     if not form:
         return
     with search.trying(SOLVER):
         if not form.ports:
-            _eliminate(search, equation)
+            _eliminate(search, equation, left)
             return
-        defined = [diagram for diagram in form.terms if _defines(search, form, diagram)]
+        defined = [diagram for diagram in form.terms if diagram.edges and diagram in left]
+        defined = defined or [diagram for diagram in form.terms if _defines(search, form, diagram)]
         pattern = max(defined or form.terms, key=lambda diagram: _heaviness(search, diagram))
         pivot = search.reader.scalar(form.terms[pattern])
         if search.theory.rewrite(equation, pattern, pivot):
@@ -40,12 +79,17 @@ def orient(search: Search, equation: int) -> None:
 
 
 def _weight(search: Search, letter: int) -> int:
-    """Eigenvectors are light, so that S becomes V L V'. A root is heavy, so that its square becomes its radicand."""
+    """Eigenvectors and roots of matrices are light, so that S becomes V L V' or R R.
+
+    The root of a scalar is heavy, so that its square becomes its radicand.
+    """
     match None if letter < 0 else search.algebra.letters[letter].term:
-        case n.Apply("eigenvalues" | "eigenvectors"):
+        case n.Apply("eigenvalues" | "eigenvectors" | "spectrum" | "eigenbasis" | "sqrtm"):
             return 1
         case n.Apply("sqrt" | "abs" | "norm") | n.Expect() | n.Pow() as term:
             return 4 * term.size
+        case Range() | Conditional() as term:
+            return 1000 + term.size
     return 4
 
 
@@ -67,7 +111,7 @@ def _defines(search: Search, form: Form, diagram: Diagram) -> bool:
     return all(other.term is not None and symbol not in other.term.free for other in letters)
 
 
-def _eliminate(search: Search, equation: int) -> None:
+def _eliminate(search: Search, equation: int, left: Sequence[Diagram]) -> None:
     """Solve a scalar equation for a symbol that it defines, or else for its most complicated quantity."""
     theory, reader = search.theory, search.reader
     value = theory.equations[equation].scalar.numerator
@@ -75,6 +119,8 @@ def _eliminate(search: Search, equation: int) -> None:
 
     def preference(g: int) -> tuple[int, object, int]:
         term = terms[g]
+        if search.algebra.atoms[g].diagram in left:
+            return 3, _heaviness(search, search.algebra.atoms[g].diagram), g
         if not isinstance(term, n.Symbol):
             return 1, _heaviness(search, search.algebra.atoms[g].diagram), g
         elsewhere = any(term in other.free for h, other in terms.items() if h != g)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from rpsym.kernel.conditions import spare_index
 from rpsym.kernel.normal.scalars import Monomial, Scalar
 from rpsym.kernel.rules import expectation, laws, structure
 from rpsym.records.document import Symmetry
@@ -16,7 +15,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, exists, inv, tr
 from rpsym.terms.nodes import Expect, Symbol, Term
 from rpsym.terms.substitution import fresh, substitute
-from rpsym.terms.traversal import unfolded, walk
+from rpsym.terms.traversal import spare_index, unfolded, walk
 
 
 def simplify(search: Search, mean: Expect) -> bool:
@@ -36,7 +35,28 @@ def simplify(search: Search, mean: Expect) -> bool:
         and search.apply(expectation.fubini, mean, mean.over[:1])
     ):
         return True
-    return any(way(search, mean) for way in (by_law, split, pull_out, _isotropic, _renamed))
+    return any(way(search, mean) for way in (_even_part, by_law, split, _by_terms, pull_out, _isotropic, _renamed))
+
+
+def _even_part(search: Search, mean: Expect) -> bool:
+    """An exponential in a denominator may cancel against its mirror image, as in a sigmoid."""
+    if not (mean.is_scalar and search.value(mean.body).bottom and calls(list(walk(mean.body)), "exp")):
+        return False
+    x = mean.over[0]
+    even = Expect(mean.body + substitute(mean.body, {x: -x}), mean.over)
+    return (
+        search.shows(Eq(even.body, even.body))
+        and x in polynomial_in(search, even)
+        and search.apply(laws.symmetrised, mean, x)
+    )
+
+
+def _by_terms(search: Search, mean: Expect) -> bool:
+    """A sum of absolute values, whose means are known one by one."""
+    whole = unfolded(mean.body)
+    if not (isinstance(whole, n.Sum) and calls([unfolded(whole.body)], "abs")):
+        return False
+    return search.apply(expectation.linearity, mean, n.Sum(Expect(whole.body, mean.over), whole.index))
 
 
 def _renamed(search: Search, mean: Expect) -> bool:

@@ -7,23 +7,33 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from rpsym.kernel.growth import Degrees, growth
-from rpsym.kernel.rules import calculus, integrability, laws
-from rpsym.search.means import expectations
+from rpsym.kernel.rules import calculus, functions, integrability, laws
+from rpsym.search.means import conditioning, expectations
 from rpsym.search.means.laws import by_law
 from rpsym.search.notation.words import Factors, flipped, product, spans, summands, total, written_factors
-from rpsym.search.state import DEAD_END, SOLVER, Search, calls
+from rpsym.search.scalars import logistic
+from rpsym.search.state import DEAD_END, QUICK, SOLVER, Search, calls
 from rpsym.terms import nodes as n
-from rpsym.terms.build import pd, tr
+from rpsym.terms.build import log, norm, pd, tr
+from rpsym.terms.functions import is_of_any_law
 from rpsym.terms.nodes import Expect, Symbol, Term
+from rpsym.terms.probability import Conditional
+from rpsym.terms.ranges import Range
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import unfolded, walk
+from rpsym.terms.vocabulary import has_unknowns
 
 _LONGEST_BOUNDED_WORD = 7
+_MOST_BOUNDS = 6
 
 
 def attempts(search: Search, mean: Expect) -> Iterator[object]:
     if (degrees := Bounds(search, mean.over).of(mean.body)) is not None:
         yield search.apply(integrability.by_moments, mean, degrees)
+    if any(map(is_of_any_law, mean.over)):
+        yield conditioning.integrable_by_parts(search, mean)
+        yield not expectations.is_square(mean.body) and search.apply(integrability.by_square, mean, effort=QUICK)
+        return
     if mean.is_scalar and len(mean.over) == 1 and search.value(mean.body).bottom:
         yield search.apply(laws.inverse_norm_moment, *mean.over, effort=SOLVER)
     if isinstance(body := unfolded(mean.body), n.Apply) and body.function == "exp" and len(mean.over) == 1:
@@ -63,6 +73,13 @@ class Bounds:
                 yield self._between(term, n.as_term(0), substitute(body, {variable: zero}))
             case n.Expect(body) if self.of(body) is not None:
                 yield self._like(term, search.tidied(term))
+            case Conditional(body):
+                yield Bounds(search, tuple(dict.fromkeys((*self.over, *body.randoms)))).of(body)
+                return
+            case Range():
+                return
+            case n.MatMul() | n.Mul() | n.Transpose() if has_unknowns(term):
+                yield [self.of(part) for part in term.children if isinstance(part, Term)]
             case n.MatMul() | n.Mul() | n.Transpose():
                 yield self._like(term, self._regrouped(term))
         if not isinstance(term, n.Expect | n.Minimum | n.Grad):
@@ -71,6 +88,7 @@ class Bounds:
             ]
         if (tidy := search.tidied(term)) != term and ("bounded", tidy, self.over) not in search.memory:
             yield self.of(tidy) is not None and self._like(term, tidy)
+        yield from self._by_facts(term) if has_unknowns(term) else ()
         yield self._by_square(term)
         yield from self._between_constants(term)
 
@@ -83,6 +101,27 @@ class Bounds:
         return degrees is not None and self.search.apply(
             integrability.dominated_between, term, low, high, self.over, degrees
         )
+
+    def _by_facts(self, term: Term) -> Iterator[bool]:
+        """Between two terms with which some fact compares it, or as the root of what a fact bounds."""
+        search = self.search
+        size = term if term.is_scalar else norm(term) ** 2
+        search.shows(size >= 0, SOLVER)
+        sides = [side for fact in search.scalar_facts if isinstance(fact, n.Compare) for side in (fact.lhs, fact.rhs)]
+        bounds = [
+            side
+            for side in dict.fromkeys(sides)
+            if self.known(side) is not None and set(side.indices) <= set(term.indices)
+        ]
+        divisors = [term.denominator] if isinstance(term, n.Div) and term.numerator == n.as_term(1) else []
+        for side in bounds[-_MOST_BOUNDS:]:
+            for high in [1 / side] if divisors else [abs(side) if term.is_scalar else side**2 + abs(side)]:
+                with search.trying(SOLVER):
+                    if self._between(size, -high, high) and not term.is_scalar:
+                        self._like(tr(term.T @ n.Eye(term.shape[0]) @ term @ n.Eye(term.shape[1])), size)
+                        one = n.Eye(term.shape[0]), n.Eye(term.shape[1])
+                        search.apply(integrability.dominated_by_square, term, *one, self.over, self.known(high))
+                yield True
 
     def _between_constants(self, term: Term) -> Iterator[bool]:
         """As for 1 / (c + x^2), exp(-x^2) or inv(X'X + c I)."""
@@ -102,6 +141,9 @@ class Bounds:
             yield self.of(1 / term.denominator) is not None and self._like(term, 1 / term.denominator * term.numerator)
         elif isinstance(term, n.Apply) and term.function == "log":
             yield self._between(term, n.as_term(0), term.arg)
+            for x in logistic.points([term.arg]):
+                self.search.scalar_facts += self.search.conclude(functions.logistic, n.as_term(0), x)[1:2]
+                yield self._between(term, n.as_term(0), log(2) + x / 2 + x**2 / 8)
 
     def _regrouped(self, term: Term) -> Term:
         """The same product with its bounded subwords in brackets, multiplied out where a factor is not bounded."""

@@ -6,13 +6,14 @@ from rpsym.kernel.conditions import inner
 from rpsym.kernel.rules import laws
 from rpsym.kernel.syntax import degree
 from rpsym.search import calculus
-from rpsym.search.notation.polynomials import factorised
+from rpsym.search.notation.polynomials import factorised, powers_of
 from rpsym.search.notation.words import Factors, flipped, product, total, written_factors
 from rpsym.search.state import Search, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.build import exists, inv
 from rpsym.terms.nodes import Expect, Symbol, Term
 from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import unfolded, walk
 
 
 def by_law(search: Search, mean: Expect) -> bool:
@@ -20,7 +21,7 @@ def by_law(search: Search, mean: Expect) -> bool:
     if search.apply(laws.two_signs, mean, mean.over[0]):
         return True
     gaussian = all(x.law and x.law.kind == "gaussian" for x in mean.over)
-    return gaussian and any(way(search, mean) for way in (_exponential, _inverse_wishart, _direction))
+    return gaussian and any(way(search, mean) for way in (_exponential, _inverse_wishart, _direction, _size))
 
 
 def _exponential(search: Search, mean: Expect) -> bool:
@@ -29,7 +30,10 @@ def _exponential(search: Search, mean: Expect) -> bool:
     powers = [
         (call, k) for factor, k in factors for call in calls([search.reader.scalar(factor)], "exp") if call.randoms
     ]
-    if not powers:
+    inside_a_sum = (
+        calls(list(walk(search.reader.scalar(factor))), "exp") for factor, k in factors if k < 0 and len(factor) > 1
+    )
+    if not powers or any(call.randoms for found in inside_a_sum for call in found):
         return False
     exponent = total([k * call.arg for call, k in powers])
     if search.apply(laws.gaussian_exponential, mean, exponent, search.tidied(mean.body / n.Apply("exp", exponent))):
@@ -38,7 +42,17 @@ def _exponential(search: Search, mean: Expect) -> bool:
     t = search.ratio(exponent, inner(g, g))
     if t is not None and search.apply(laws.chi_square_exponential, mean, g, search.reader.scalar(t)):
         return True
+    exponent = next((call.arg for call in calls([unfolded(mean.body)], "exp")), exponent)
     return g.shape[1] == 1 and mean.is_scalar and degree(exponent, [g]) == 2 and _bell(search, mean, exponent)
+
+
+def _size(search: Search, mean: Expect) -> bool:
+    """An absolute value times a polynomial."""
+    for size in calls(search.terms_of(search.letters_in(mean.body)), "abs") if mean.is_scalar else ():
+        powers = powers_of(search.value(mean.body), search.value(size).generators[0])
+        if set(powers) == {1}:
+            return search.apply(laws.gaussian_size, mean, size.arg, search.reader.scalar(powers[1]))
+    return False
 
 
 def _bell(search: Search, mean: Expect, exponent: Term) -> bool:

@@ -10,18 +10,18 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from rpsym.kernel.conditions import spare_index
 from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.algebra import Algebra
 from rpsym.kernel.normal.diagrams import Diagram, Edge
 from rpsym.kernel.normal.forms import COLUMN, ROW, Form
 from rpsym.kernel.normal.scalars import Scalar
-from rpsym.search.notation import polynomials
+from rpsym.search.notation import layouts, polynomials
 from rpsym.search.notation.words import Factors, Word, flipped, product, transposed
 from rpsym.terms import nodes as n
 from rpsym.terms.build import norm, tr
 from rpsym.terms.nodes import Dim, Index, Position, Shape, Term
 from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import spare_index
 
 Fixed = Mapping[int, Position]  # the vertices that stand at an index
 
@@ -65,8 +65,10 @@ class Reader:
         ordered = sorted(form.terms, key=lambda diagram: (-len(diagram.edges), diagram))
         return [Monomial(form.terms[diagram], *self._open(diagram, form.labels, shape)) for diagram in ordered]
 
-    def scalar(self, value: Scalar) -> Term:
-        return polynomials.written(value, self.generator, self.is_parameter, self.polished)
+    def scalar(self, value: Scalar, instead: Mapping[int, Term] | None = None) -> Term:
+        """Some generators may be written as other terms."""
+        name = self.generator if not instead else lambda g: instead[g] if g in instead else self.generator(g)
+        return polynomials.written(value, name, self.is_parameter, self.polished)
 
     def is_parameter(self, generator: int) -> bool:
         """Whether a generator is a dimension or a scalar symbol, which an author would count as a coefficient."""
@@ -117,6 +119,18 @@ class Reader:
         if not diagram.edges and not diagram.ports and diagram.dims:
             return (n.as_term(self.dim(diagram.dims[0])),), ()
         axes = dict(zip(labels, diagram.ports, strict=True))
+
+        def between(edges: list[Edge], row: int | None, column: int | None) -> Term:
+            rows, columns = (1 if v is None else self.dim(diagram.dims[v]) for v in (row, column))
+            return self.product(self._matrix(diagram, edges, {}, row, column, (rows, columns))[1], rows)
+
+        if (
+            axes
+            and not fixed
+            and (found := layouts.paired(self.algebra, diagram, axes.get(ROW), axes.get(COLUMN), between))
+        ):
+            left = (n.Ones(shape[0]),) if ROW not in axes and shape[0] != 1 else ()
+            return (), (*left, *found, *((n.Ones(shape[1]).T,) if COLUMN not in axes and shape[1] != 1 else ()))
         entries, factors = self._matrix(diagram, list(diagram.edges), fixed, axes.get(ROW), axes.get(COLUMN), shape)
         return (*deltas, *entries), factors
 

@@ -8,6 +8,7 @@ from rpsym.kernel.normal.scalars import Monomial, Scalar
 from rpsym.search.notation.words import total
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term, as_term
+from rpsym.terms.notation import Notation
 
 Namer = Callable[[int], Term]
 _ONE = as_term(1)
@@ -83,6 +84,8 @@ def length(term: n.Node) -> int:
     """About how many signs it takes to write a term. A name counts as one."""
     if isinstance(term, n.Symbol | n.Defined | n.Index | n.Eye | n.Number):
         return 1
+    if isinstance(term, Notation):
+        return 1 + sum(map(length, term.args))
     return (not isinstance(term, n.Mul | n.MatMul | n.Transpose)) + sum(map(length, term.children))
 
 

@@ -36,7 +36,7 @@ def is_plainly_symmetric(term: Term) -> bool:
     match unfolded(term):
         case n.Symbol(flags=flags) if "symmetric" in flags:
             return True
-        case n.Eye() | n.Apply("diag"):
+        case n.Eye() | n.Apply("diag" | "sqrtm" | "logm" | "expm"):
             return True
         case n.Apply("inv" | "pinv", arg) | n.Neg(arg) | n.Div(arg) | n.Pow(arg) | n.Expect(arg):
             return is_plainly_symmetric(arg)

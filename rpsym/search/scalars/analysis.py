@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rpsym.kernel.conditions import variance_as_expectation
 from rpsym.kernel.normal.pointwise import flatten
-from rpsym.kernel.normal.scalars import ONE
+from rpsym.kernel.normal.scalars import ONE, ZERO
 from rpsym.kernel.rules import calculus, expectation, functions, laws, order, structure
 from rpsym.library import lemmas
 from rpsym.records.document import Witness
@@ -17,7 +17,8 @@ from rpsym.terms import nodes as n
 from rpsym.terms.build import det, diag, log, tr
 from rpsym.terms.declare import rademacher
 from rpsym.terms.nodes import Compare, Expect, Relation, Term
-from rpsym.terms.traversal import constant, map_children, unfolded
+from rpsym.terms.probability import OfJointLaw
+from rpsym.terms.traversal import constant, map_children, unfolded, walk
 
 _MOST_CALLS = 5
 _SIGN = rademacher("sign")  # Its moment generating function is cosh.
@@ -31,10 +32,11 @@ def outer_parts(search: Search, *nodes: n.Node) -> list[n.Node]:
         node = stack.pop()
         if node not in found:
             found[node] = None
-            if not isinstance(node, n.Symbol | n.Sum | n.Entries | Expect | n.Variance | n.Grad | n.Minimum):
+            if not isinstance(node, n.Declared | Expect | n.Variance | OfJointLaw) and not node.bound:
                 stack.extend(reversed(node.children))
-            if isinstance(node, n.Pow) and (exponential := search.theory.unfolded.get(node)) is not None:
-                stack.append(exponential)
+            is_spelled_out = isinstance(node, n.Pow) or calls([node], "logdet")
+            if is_spelled_out and isinstance(node, Term) and (meaning := search.theory.unfolded.get(node)) is not None:
+                stack.append(meaning)
     return list(found)
 
 
@@ -44,7 +46,7 @@ def almost_never_zero(search: Search, goal: Compare) -> Iterator[Relation]:
             yield from search.conclude(laws.gaussian_polynomial_nonzero, term, effort=SOLVER)
 
 
-def written_squares(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
+def written_squares(search: Search, parts: Sequence[n.Node]) -> Iterator[Relation]:
     """The normal form multiplies out |x - y|^2 and (x - y)'A(x - y), and so hides that they are not negative."""
     for part in parts:
         if isinstance(part, n.Apply) and part.function == "norm" and len(search.theory.form(part.arg).terms) > 1:
@@ -64,7 +66,8 @@ _TANGENTS = {"exp": lemmas.exp_tangent, "log": lemmas.log_tangent}
 
 
 def _arguments(parts: Sequence[n.Node], function: str) -> list[Term]:
-    return list(dict.fromkeys(call.arg for call in calls(parts, function)))[:_MOST_CALLS]
+    found = dict.fromkeys(call.arg for call in calls(parts, function))
+    return [x for x in found if x.free or n.Pi() not in walk(x)][:_MOST_CALLS]
 
 
 def transcendental(search: Search, parts: list[n.Node]) -> Iterator[Relation]:
@@ -120,6 +123,27 @@ def closer_bounds(search: Search, goal: Compare, parts: list[n.Node]) -> Iterato
                 for pair in ((tight, call.arg), (call.arg, tight))
                 for fact in search.conclude(lemmas.log_tangent, *pair)
             ]
+
+
+def by_merged_logarithms(search: Search, goal: Compare) -> Iterator[object]:
+    """Take several logarithms as that of one product, and bound that by a tangent: at 1, or where the goal is tight."""
+    excess = search.excess(goal)
+    logs = {g: call for g in excess.generators for call in calls([search.reader.generator(g)], "log")}
+    weights = {g: powers_of(excess, g).get(1, ZERO) for g in logs}
+    for unit in weights.values() if logs and all(weights.values()) else ():
+        counts = [(weight * unit.inverse()).constant for weight in weights.values()]
+        if all(k is not None and k.denominator == 1 and abs(k) <= _MOST_CALLS for k in counts):
+            sign = 1 if search.shows(search.reader.scalar(unit) > 0, SOLVER) else -1
+            weight, whole = (
+                sign * search.reader.scalar(unit),
+                product([call.arg ** (sign * int(k or 0)) for call, k in zip(logs.values(), counts, strict=True)]),
+            )
+            rest = search.tidied(search.reader.scalar(excess) - weight * log(whole))
+            for at in (n.as_term(1), n.Apply("exp", -rest / weight)):
+                for tangent in search.conclude(lemmas.log_tangent, at, whole, effort=SOLVER):
+                    plain = search.tidied(weight * (log(at) + 1 - at / whole) + rest) >= 0
+                    yield search.apply(order.combination, goal, [(weight, tangent), (n.as_term(1), plain)])
+            return
 
 
 def _for_powers(search: Search, exponent: Term) -> Iterator[list[Relation]]:

@@ -10,10 +10,11 @@ from rpsym.search.matrices import definite, ranks
 from rpsym.search.notation.from_forms import new_index
 from rpsym.search.notation.words import Word, product
 from rpsym.search.scalars import sums
+from rpsym.search.spectra import functions as spectral
 from rpsym.search.state import DEAD_END, QUICK, SOLVER, Search
 from rpsym.terms import nodes as n
 from rpsym.terms.build import psd
-from rpsym.terms.nodes import Compare, Position, Relation, Term
+from rpsym.terms.nodes import Compare, Relation, Term
 
 _MOST_FACTS = 90
 _MOST_INSTANCES = 16
@@ -85,7 +86,7 @@ def _traces(search: Search) -> list[Relation]:
 
 def _hypotheses(search: Search, wanted: list[int]) -> list[Relation]:
     atoms = [search.algebra.atoms[g] for g in wanted]
-    places: list[Position] = [search.algebra.indices[label - 2] for atom in atoms for label, _ in atom.ports]
+    places: list[int | n.Index] = [search.algebra.indices[label - 2] for atom in atoms for label, _ in atom.ports]
     places += [-end for atom in atoms for _, ends in atom.diagram.edges for end in ends if end < 0]
     letters = {letter for atom in atoms for letter, _ in atom.diagram.edges}
     found = [*ranks.of_hypotheses(search), *_traces(search)]
@@ -192,6 +193,10 @@ def _of_function(search: Search, term: Term, strict: bool) -> Iterator[Relation]
             yield from [term > 0] if search.theory.arithmetic(term > 0, [term >= 0, term**2 > 0], 500) else []
         case n.Apply("exp", arg) if not strict:
             yield from search.conclude(functions.exp_positive, arg)
+        case n.Pi() if not strict:
+            yield from search.conclude(functions.pi_bounds, term)
+        case n.Apply("eigmax" | "eigmin" | "spectral" | "nuclear"):
+            yield from spectral.facts(search, term, strict)
         case n.Apply("rank", arg) if not strict:
             yield from ranks.facts(search, arg)
         case n.Apply("det", arg):

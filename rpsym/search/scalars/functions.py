@@ -17,7 +17,7 @@ from rpsym.search.state import QUICK, Search, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.build import sqrt
 from rpsym.terms.nodes import Term, as_term
-from rpsym.terms.traversal import constant, unfolded
+from rpsym.terms.traversal import constant, unfolded, walk
 
 _LARGEST_PRIME = 1000
 _LARGEST_MULTIPLE = 24
@@ -74,6 +74,16 @@ def explain_root(search: Search, root: n.Apply) -> None:
             search.theory.eliminate(equation, atom, 2, search.reader.scalar(form.scalar.denominator))
 
 
+def hidden_kinks(search: Search, goal: n.Relation) -> list[Term]:
+    """The scalars whose absolute values are left in a goal that arithmetic alone could not settle."""
+    attained = isinstance(goal, n.Property) and isinstance(goal.arg, n.Minimum)
+    letters = search.letters_of(goal) if isinstance(goal, n.Compare) else search.subjects[: int(attained)]
+    kinks = [call.arg for call in calls(list(walk(*letters)), "abs") if not (call.indices or call.randoms)]
+    return [
+        x for x in kinks if set(x.free) <= set(goal.free) and not any(search.shows(c, QUICK) for c in (x >= 0, x < 0))
+    ]
+
+
 def _pieces(search: Search, value: Scalar) -> list[tuple[Term, int]]:
     """Terms and integers such that the value is the sum of their products."""
     pieces = []
@@ -116,6 +126,8 @@ def simplify_log(search: Search, x: Term) -> bool:
     for factor, exponent in factors:
         if (base := _signed(search, factor, strict=True)) is not None:
             parts.append((base, exponent))
+        elif exponent % 2 == 0:
+            parts.append((abs(search.reader.scalar(factor)), exponent))
         else:
             rest.append((search.reader.scalar(factor), exponent))
     if rest:

@@ -1,13 +1,14 @@
 """Relations between scalars. Arithmetic decides; the work here is to find the facts that it needs."""
 
 from collections.abc import Iterator
-from functools import partial
 
-from rpsym.kernel.rules import calculus, expectation, matrices, structure
-from rpsym.search.matrices import definite, rewriting
-from rpsym.search.notation.words import summands, total, written_factors
-from rpsym.search.scalars import analysis, facts, sums
+from rpsym.kernel.rules import calculus, expectation, structure
+from rpsym.library import lemmas
+from rpsym.search.matrices import inverses, rewriting
+from rpsym.search.notation.words import summands, total
+from rpsym.search.scalars import analysis, facts, logistic, spectral, sums
 from rpsym.search.scalars.squares import Gram
+from rpsym.search.spectra import eigenbasis
 from rpsym.search.state import FULL, QUICK, SOLVER, Search, calls
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Compare, Relation, Term
@@ -43,6 +44,12 @@ def attempts(search: Search, goal: Compare) -> Iterator[object]:
     parts = analysis.outer_parts(search, goal, *stated, *atoms)
     if extra := [*analysis.written_squares(search, parts), *analysis.transcendental(search, parts)]:
         yield _solve(search, goal, _widened(search, goal, extra), _SMALL)
+    if strict and (determinants := inverses.nonzero_determinants(search, goal)):
+        yield _solve(search, goal, _widened(search, goal, determinants), _SMALL)
+    if spectral.are_needed(parts):
+        yield from search.once(
+            f"spectra {goal}" if search.effort == FULL else "spectra", spectral.attempts(search, goal), 2 * _SIDE_PROOF
+        )
     if strict and search.effort == SOLVER:
         yield from _under_expectation(search, goal)
     if search.effort == FULL:
@@ -63,7 +70,12 @@ def _widened(search: Search, goal: Compare, extra: list[Relation], strict: bool 
 
 
 def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra: list[Relation]) -> Iterator[object]:
+    yield goal.op == "=" and _by_logarithms(search, goal)
     yield from _below_minimum(search, goal)
+    for known in logistic.bounds(search, parts) if goal.op[0] in "<>" else ():
+        yield _solve(search, goal, _widened(search, goal, known), _SMALL)
+    if goal.op in ("<=", ">="):
+        yield from search.once("logarithms", analysis.by_merged_logarithms(search, goal), _SIDE_PROOF // 2)
     yield from _termwise(search, goal, SOLVER)
     opaque = bool(_means(search.reader.scalar(search.excess(goal))))
     if opaque:
@@ -82,12 +94,13 @@ def _with_certificates(search: Search, goal: Compare, parts: list[n.Node], extra
     if not opaque and goal.op != "=":
         yield from search.once("expectation", _under_expectation(search, goal), _SIDE_PROOF // 3)
     yield from search.once("squared", _squared(search, goal), _SIDE_PROOF)
-    yield from search.once("eigenbasis", _in_eigenbasis(search, goal), _SIDE_PROOF)
+    if goal.op != "!=":
+        yield from search.once("eigenbasis", eigenbasis.attempts(search, goal), _SIDE_PROOF)
     if tangents := [*analysis.monotone(search, parts), *analysis.summed_tangents(search, goal, parts)]:
         yield _solve(search, goal, _widened(search, goal, tangents, strict=True), _LARGE)
-    for bounds in analysis.closer_bounds(search, goal, parts):
-        yield _solve(search, goal, _widened(search, goal, [*bounds, *tangents], strict=True), _SMALL)
-        extra += bounds
+    for closer in analysis.closer_bounds(search, goal, parts):
+        yield _solve(search, goal, _widened(search, goal, [*closer, *tangents], strict=True), _SMALL)
+        extra += closer
     extra += sums.parts_of_sums(search, facts.generators_of(search, [goal, *extra]))
     yield _solve(search, goal, _widened(search, goal, extra, strict=True), _LARGE)
     if goal.op != "=":
@@ -108,6 +121,13 @@ def _by_squares(search: Search, goal: Compare, extra: list[Relation]) -> Iterato
     for pair in pairs if len(pairs) > 1 else ():
         yield _solve(search, goal, _widened(search, goal, [pair]), _SMALL // 3)
     extra += pairs
+
+
+def _by_logarithms(search: Search, goal: Compare) -> bool:
+    """Products of exponentials are split in a way that depends on their denominators. Their logarithms are not."""
+    if not all(calls(search.terms_of(search.letters_in(side)), "exp") for side in (goal.lhs, goal.rhs)):
+        return False
+    return search.apply(lemmas.equal_by_logarithms, goal.lhs, goal.rhs, effort=SOLVER)
 
 
 def _compared(goal: Compare, excess: Term) -> Compare:
@@ -167,38 +187,3 @@ def _squared(search: Search, goal: Compare) -> Iterator[object]:
     if roots(squared) < roots(goal) and search.shows(squared):
         signs = [side >= 0 for side in (goal.lhs, goal.rhs) if search.shows(side >= 0, SOLVER)]
         yield _solve(search, goal, _widened(search, goal, [squared, *signs]), _LARGE)
-
-
-def _in_eigenbasis(search: Search, goal: Compare) -> Iterator[object]:
-    """Functions of one symmetric matrix become functions of its eigenvalues."""
-    letters = search.terms_of(search.letters_in(goal.lhs - goal.rhs))
-    if goal.op == "!=" or calls(letters, "eigenvectors", "eigenvalues"):
-        return
-    inside = [call.arg for call in calls(letters, "inv", "det", "pinv")]
-    candidates = [part for matrix in inside for _, part in summands(matrix)]
-    candidates += [*letters, *(part for matrix in definite.known(search) for _, part in summands(matrix))]
-    tried: list[Term] = []
-    for candidate in candidates:
-        matrix = search.reader.product(written_factors(candidate)[1])
-        usable = (
-            matrix.is_square
-            and not matrix.is_scalar
-            and not (calls([matrix], "inv", "pinv") or matrix.indices or matrix.randoms)
-        )
-        if (
-            usable
-            and len(tried) < 2
-            and not search.is_diagonal(matrix)
-            and search.same(matrix, matrix.T)
-            and not any(search.same(matrix, other) for other in tried)
-        ):
-            tried.append(matrix)
-            with search.preparing(partial(_diagonalise, matrix=matrix)):
-                done = search.apply(structure.aside, goal)
-            yield done
-
-
-def _diagonalise(search: Search, matrix: Term) -> None:
-    search.undecided.clear()
-    search.apply(matrices.spectral_equations, matrix)
-    search.theory.reconsider()

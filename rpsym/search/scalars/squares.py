@@ -44,12 +44,13 @@ class Gram:
         self.search = search
         self.generators = [*generators, *search.eliminated]
         self.words = [word for g in self.generators if (word := search.reader.word(g)) is not None]
-        self.written = [part for part in walk(goal, *search.scalar_facts) if set(part.free) <= self._visible(goal)]
+        visible = self._visible(goal)
+        self.written = [part for part in walk(goal, *search.scalar_facts) if visible.issuperset(part.free)]
         self.inverses = calls(list(dict.fromkeys(factor for word in self.words for factor in word.factors)), "inv")
         self.terms = self._distinct(self._candidates())
 
-    def _visible(self, goal: Relation) -> set[n.Symbol | n.Index]:
-        return {*goal.free, *(x for fact in self.search.scalar_facts for x in fact.free if isinstance(x, n.Symbol))}
+    def _visible(self, goal: Relation) -> set[n.Declared]:
+        return {*goal.free, *(x for fact in self.search.scalar_facts for x in fact.free if not isinstance(x, n.Index))}
 
     def _distinct(self, terms: Iterator[Term]) -> list[Term]:
         found: dict[object, Term] = {}

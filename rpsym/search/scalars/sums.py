@@ -69,7 +69,7 @@ def _openings(search: Search, value: Scalar) -> Iterator[Opened]:
 
 def _is_eigenvectors(search: Search, letter: int) -> bool:
     term = None if letter < 0 else search.algebra.letters[letter].term
-    return isinstance(term, n.Apply) and term.function == "eigenvectors"
+    return isinstance(term, n.Apply) and term.function in ("eigenvectors", "eigenbasis")
 
 
 def _summed(diagram: Diagram) -> list[tuple[int, int]]:

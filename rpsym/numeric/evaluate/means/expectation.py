@@ -8,23 +8,33 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from operator import mul
 
 from rpsym.numeric.arithmetic import kinds, matrices, scalars
 from rpsym.numeric.arithmetic.kinds import Scalar
 from rpsym.numeric.arithmetic.limits import Exhausted, Undecided
 from rpsym.numeric.arithmetic.matrices import Matrix
-from rpsym.numeric.arithmetic.polynomials import Polynomial, exponents, has_slopes, leaves, terms_of
+from rpsym.numeric.arithmetic.polynomials import (
+    NotPolynomial,
+    Polynomial,
+    exponents,
+    has_slopes,
+    leaves,
+    monomial,
+    terms_of,
+)
 from rpsym.numeric.evaluate.means.laws import Distribution, Integrand, Laws, distribution, haar_moment
 from rpsym.numeric.evaluate.means.written import not_polynomial
-from rpsym.numeric.evaluate.scope import Scope
+from rpsym.numeric.evaluate.scope import Scope, Values
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import walk
 
 MAX_OUTCOMES = 64
 MAX_OUTCOMES_UNSAMPLED = 2**14
 MAX_HAAR_DEGREE = 12
+_ONLY_SAMPLED = "this expectation is not of a polynomial, so it could only be sampled"
 
 
 def mean(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...]) -> Matrix:
@@ -63,17 +73,52 @@ def _integrate(scope: Scope, body: n.Term, over: tuple[n.Symbol, ...], integrand
         sampler: Sampler = scope.run.sampler or Sampler(scope.run)
         scope.run.sampler = sampler
         return sampler.mean(scope, body, laws, integrand)
-    (symbol, law), *others = hard.items()
     nested = any(kinds.level(leaf) == kinds.CELL for a in outer.values() for x in a for _, leaf in leaves(x))
-    if not scope.run.cells or others or nested or law.count != 1 or law.haar or law.atoms:
-        raise Undecided("this expectation is not of a polynomial, so it could only be sampled")
+    if not scope.run.cells or nested or any(law.haar or law.atoms for law in hard.values()):
+        raise Undecided(_ONLY_SAMPLED)
     from rpsym.numeric.evaluate.means.quadrature import enclosed_mean
 
     # In this order each coefficient of the polynomial is shown to have a mean, also those that its moments cancel.
-    return _expanded(easy, partial(enclosed_mean, symbol=symbol, law=law, integrand=integrand), scope)
+    (symbol, law), *others = hard.items()
+    if not others and law.count == 1:
+        drawn = partial(enclosed_mean, drawn=lambda z: {symbol: law.from_standard([z])}, integrand=integrand)
+        return _expanded(easy, drawn, scope)
+    try:
+        return _expanded(hard | easy, integrand, scope)
+    except NotPolynomial as error:
+        if error.level != scope.level + 1:
+            raise
+        along = _along_a_form(hard, error.culprit)
+    return _expanded(hard | easy, partial(enclosed_mean, drawn=along, integrand=integrand), scope)
 
 
-def _is_smooth(body: n.Term, varying: set[n.Symbol | n.Index]) -> bool:
+def _along_a_form(laws: Laws, form: Polynomial | None) -> Callable[[Scalar], Values]:
+    """Normal symbols, from their sources w and one more standard normal z, on which the affine `form` alone depends.
+
+    If L is its linear part, of variance s, then w + Cov(w, L) (sqrt(s) z - L) / s has the law of w. A function of the
+    form, such as the |g - h| in the greater of g and h, then leaves a polynomial in w.
+    """
+    variances = [law.variance(k) for law in laws.values() for k in range(law.count)]
+    terms = {} if form is None else terms_of(form, form.level)
+    if form is None or not terms.keys() <= {0, *map(monomial, range(len(variances)))}:
+        raise Undecided(_ONLY_SAMPLED)
+    sources = [Polynomial.variable(k, form.level, form.work) for k in range(len(variances))]
+    slopes = [terms.get(monomial(k), 0) for k in range(len(variances))]
+    covariances = list(map(mul, variances, slopes))
+    if not scalars.sign(spread := matrices.dot(covariances, slopes)):
+        raise Undecided(_ONLY_SAMPLED)
+    deviation, weights = scalars.apply("sqrt", spread), [x * scalars.reciprocal(spread) for x in covariances]
+    linear = matrices.dot(slopes, sources)
+
+    def drawn(z: Scalar) -> Values:
+        step = deviation * z - linear
+        moved = (w + weight * step for w, weight in zip(sources, weights, strict=True))
+        return {symbol: law.assembled(list(itertools.islice(moved, law.count))) for symbol, law in laws.items()}
+
+    return drawn
+
+
+def _is_smooth(body: n.Term, varying: set[n.Declared]) -> bool:
     """Whether `varying` moves no jump, kink or pole, which a derivative taken draw by draw would miss."""
     from rpsym.numeric.evaluate.means.rare_draws import edge
 

@@ -2,12 +2,14 @@
 
 Each half of the line is cut into cells. On a cell the integrand is evaluated as c x^k, where x is the distance from 0
 and c is an enclosure. Keeping the power apart lets g / |g| cancel in the first cell, and bounds the growth in the last,
-which reaches to infinity. A pole anywhere else, or growth faster than a power, leaves the mean undecided.
+which reaches to infinity. There a factor exp(r x) is kept apart too, so that log(1 + exp(x)) is seen to grow like x.
+A pole anywhere else, or growth faster than an exponential, leaves the mean undecided.
 """
 
 from __future__ import annotations
 
 import itertools
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -19,9 +21,8 @@ from rpsym.numeric.arithmetic.limits import Undecided
 from rpsym.numeric.arithmetic.matrices import Matrix
 from rpsym.numeric.arithmetic.polynomials import map_leaves
 from rpsym.numeric.arithmetic.scalars import Rational
-from rpsym.numeric.evaluate.means.laws import Distribution, Integrand
-from rpsym.numeric.evaluate.scope import Scope
-from rpsym.terms.nodes import Symbol
+from rpsym.numeric.evaluate.means.laws import Integrand
+from rpsym.numeric.evaluate.scope import Scope, Values
 
 # Cells are narrow up to the first of these distances, and eight times as wide up to the second.
 NEAR, FAR = 4, 12
@@ -45,47 +46,52 @@ class Cell(NamedTuple):
 
 
 class Monomial(Extended):
-    """factor * x^power for x in the cell. The factor may vary with x, within its enclosure."""
+    """factor * x^power * exp(rate * x) for x in the cell. The factor and the rate may vary within their enclosures."""
 
-    __slots__ = ("cell", "factor", "power")
+    __slots__ = ("cell", "factor", "power", "rate")
     level = CELL
     cost = 15
 
-    def __init__(self, factor: Scalar, power: Rational, cell: Cell) -> None:
+    def __init__(self, factor: Scalar, power: Rational, cell: Cell, rate: Scalar = 0) -> None:
         self.factor = factor
         self.power = power
         self.cell = cell
+        self.rate = rate
 
-    def _like(self, factor: Scalar, power: Rational) -> Scalar:
-        return 0 if scalars.is_zero(factor) else Monomial(factor, power, self.cell)
+    def _like(self, factor: Scalar, power: Rational, rate: Scalar = 0) -> Scalar:
+        return 0 if scalars.is_zero(factor) else Monomial(factor, power, self.cell, rate)
 
     def _lifted(self, other: Scalar) -> Monomial:
         return other if isinstance(other, Monomial) else Monomial(other, 0, self.cell)
 
-    def over(self, power: Rational) -> Scalar:
-        """An enclosure of the value divided by x^power."""
-        return self.factor * self.cell.span(self.power - power)
+    def over(self, power: Rational, rate: Scalar = 0) -> Scalar:
+        """An enclosure of the value divided by x^power exp(rate x)."""
+        rest = self.factor * self.cell.span(self.power - power)
+        return rest if rate is self.rate else rest * scalars.apply("exp", (self.rate - rate) * self.cell.span(1))
 
     def plus(self, other: Scalar) -> Scalar:
         other = self._lifted(other)
         # The power that dominates in this cell is the one that leaves both factors bounded.
         power = (min if self.cell.high else max)(self.power, other.power)
-        return self._like(self.over(power) + other.over(power), power)
+        rate = max(self.rate, other.rate, key=scalars.rounded)
+        return self._like(self.over(power, rate) + other.over(power, rate), power, rate)
 
     def times(self, other: Scalar) -> Scalar:
         other = self._lifted(other)
-        return self._like(self.factor * other.factor, self.power + other.power)
+        return self._like(self.factor * other.factor, self.power + other.power, self.rate + other.rate)
 
     def square(self) -> Scalar:
-        return self._like(scalars.square(self.factor), 2 * self.power)
+        return self._like(scalars.square(self.factor), 2 * self.power, 2 * self.rate)
 
     def apply(self, function: str) -> Scalar:
         if function == "exp":
+            if not self.cell.high and 0 < self.power <= 1 and scalars.enclosed(rate := self.over(1)).is_bounded():
+                return self._like(1, 0, rate)
             return self._like(scalars.apply("exp", self.over(0)), 0)
         factor = scalars.apply(function, self.factor)
         if function == "log":
-            return self._like(factor, 0) + self.power * self._log_of_x()
-        return self._like(factor, self.power * _EXPONENTS[function])
+            return self._like(factor, 0) + self.power * self._log_of_x() + self._like(self.rate, 1)
+        return self._like(factor, self.power * _EXPONENTS[function], self.rate * _EXPONENTS[function])
 
     def _log_of_x(self) -> Scalar:
         if not self.cell.high:
@@ -102,14 +108,14 @@ class Monomial(Extended):
         return scalars.rounded(self.over(0))
 
 
-def enclosed_mean(scope: Scope, symbol: Symbol, law: Distribution, integrand: Integrand) -> Matrix:
-    """The mean over a symbol whose law has a single normal source."""
+def enclosed_mean(scope: Scope, drawn: Callable[[Scalar], Values], integrand: Integrand) -> Matrix:
+    """The mean over a standard normal variable, from which `drawn` makes the values of some symbols."""
     fine = scope.run.cells
     edges = [Fraction(k, fine) for k in (*range(NEAR * fine), *range(NEAR * fine, FAR * fine + 1, 8))]
     total: Matrix = []
     for cell in itertools.starmap(Cell, itertools.pairwise([*edges, None])):
         for side in (1, -1):
-            inner = scope.within({symbol: law.from_standard([Monomial(side, 1, cell)])})
+            inner = scope.within(drawn(Monomial(side, 1, cell)))
             value = integrand(inner)
             scope.run.work.spend(60 + 30 * len(value) * len(value[0]))
             part = matrices.mapped(partial(map_leaves, change=partial(_integral, cell)), value)
@@ -126,9 +132,10 @@ def _integral(cell: Cell, value: Scalar) -> Scalar:
         result = value.over(0) * _chance(low, high)
     elif high and k > -1:
         result = value.factor * _density(cell.span(1)) * scalars.power(high, k + 1) * scalars.reciprocal(k + 1)
-    elif low and (k := max(k, 0)) < low**2:
-        # From `low` on, x^k times the density falls at least as fast as exp(-(low - k / low) x).
-        result = value.over(k) * Interval.between(0, scalars.power(low, k) * _density(low) * (1 / (low - k / low)))
+    elif low and (fall := scalars.enclosed(low - (k := max(k, 0)) / low - value.rate)).signs()[0] > 0:
+        # From `low` on, x^k exp(r x) times the density falls at least as fast as exp(-(low - k / low - r) x).
+        start = scalars.power(low, k) * scalars.apply("exp", value.rate * low) * _density(low)
+        result = value.over(k, value.rate) * Interval.between(0, start * scalars.reciprocal(fall))
     else:
         raise Undecided("this mean may not exist")
     if not scalars.enclosed(result).is_bounded():

@@ -96,7 +96,7 @@ def _is_exponential(term: n.Term) -> bool:
     """A high power counts as one."""
     if isinstance(term, n.Pow) and term.is_scalar:
         return (exponent := constant(term.exponent)) is None or abs(exponent) > 4
-    return isinstance(term, n.Apply) and term.function == "exp"
+    return isinstance(term, n.Apply) and term.function in ("exp", "expm")
 
 
 def _log_sizes(scope: Scope, term: n.Term) -> Array:
@@ -108,7 +108,7 @@ def _log_sizes(scope: Scope, term: n.Term) -> Array:
         return np.log(_sizes(scope, term))
     if isinstance(term, n.Pow):
         return plain(term.exponent) * np.log(np.maximum(np.abs(plain(term.base)), 1e-300))
-    return plain(term.fields[1])
+    return plain(term.fields[1] if term.is_scalar else n.Apply("eigmax", term.fields[1]))
 
 
 def edge(term: n.Term) -> n.Term | None:
@@ -118,7 +118,9 @@ def edge(term: n.Term) -> n.Term | None:
             return 1 / (1e-100 + n.Apply("norm", term))
         case n.Apply() if term.operator.kind == "jump":
             return (2 * MAX_APPROACH) ** term
-        case n.Apply(arg=arg) if term.operator.kind == "kink":
+        case n.Apply(arg=inner) if term.operator.domain in ("semidefinite", "definite"):
+            arg: n.Term = n.Apply("eigmin", inner)
+        case n.Apply(arg=arg) if term.operator.kind in ("kink", "corners"):
             pass
         case n.Div(_, arg):
             pass

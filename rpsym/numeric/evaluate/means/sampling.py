@@ -125,7 +125,8 @@ def _nesting(body: n.Term) -> int:
 @lru_cache(maxsize=256)
 def _has_kink(body: n.Term) -> bool:
     """Whether the integrand can be constant on most draws and differ on a few."""
-    return any(isinstance(part, n.Apply) and part.function == "abs" and part.randoms for part in walk(body))
+    calls = (part for part in walk(body) if isinstance(part, n.Apply) and part.randoms)
+    return any(call.function == "abs" or call.operator.kind == "corners" for call in calls)
 
 
 class _Tails:

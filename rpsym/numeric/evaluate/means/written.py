@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from rpsym.terms import nodes as n
+from rpsym.terms.ranges import Range
 from rpsym.terms.traversal import constant, unfolded, walk
 
 
@@ -29,7 +30,7 @@ def not_polynomial(body: n.Node) -> frozenset[n.Symbol]:
                 found.update(denominator.randoms)
             case n.Apply() if node.operator.kind not in ("linear", "polynomial"):
                 found.update(node.randoms)
-            case n.Minimum():
+            case n.Minimum() | Range(high=None):
                 found.update(node.randoms)
             case n.Expect(inner, over) | n.Variance(inner, over):
                 return found.update(not_polynomial(inner).difference(over))

@@ -49,7 +49,7 @@ class Convexity:
         return [quadratic.affine(x, self.level, self.count) for x in matrices.flat(scope.value(term))]
 
     def _nonnegative(self, scope: Scope, term: n.Term) -> bool:
-        if isinstance(term, n.Apply) and term.function in ("norm", "abs", "exp"):
+        if isinstance(term, n.Apply) and term.function in ("norm", "abs", "exp", "spectral", "nuclear"):
             return True
         (line,) = self._affine(scope, term)
         return "nonnegative" in self.variable.flags and all(sign(x) >= 0 for x in (*line.slope, line.offset))
@@ -74,8 +74,10 @@ class Convexity:
                 return self._power(scope, other, -1).times(scope.scalar(factor))
             case n.Pow(base, exponent) if self.variable not in exponent.free:
                 return self._power(scope, unfolded(base), scope.scalar(exponent))
-            case n.Apply("norm" | "abs", arg):
+            case n.Apply("norm" | "abs" | "spectral" | "nuclear" | "eigmax" | "largest", arg):
                 return Bend(bool(self._affine(scope, arg)))
+            case n.Apply("eigmin" | "logdet", arg):
+                return Bend(concave=bool(self._affine(scope, arg)))
             case n.Apply("exp", arg):
                 return Bend(self.bend(scope, arg).convex)
             case n.Apply("log", n.Apply("det", arg)) if arg == self.variable:

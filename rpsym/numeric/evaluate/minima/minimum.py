@@ -6,6 +6,7 @@ descent, which gives an estimate. Unless the problem is seen to be convex, that 
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -20,8 +21,10 @@ from rpsym.numeric.evaluate.minima.convexity import Convexity
 from rpsym.numeric.evaluate.minima.quadratic import Quadratic, Vector
 from rpsym.numeric.evaluate.scope import Scope
 from rpsym.terms import nodes as n
+from rpsym.terms.notation import Notation
 from rpsym.terms.traversal import constant, unfolded
 
+_LONGEST_L1 = 4
 _FLIPPED = {">": "<", ">=": "<="}
 # A comparison of a scalar with 0, by one of =, <= and <.
 Limit = tuple[str, Scalar]
@@ -39,7 +42,21 @@ def residuals(scope: Scope, relation: n.Relation) -> Iterator[Limit]:
         raise Undecided(f"the constraint {relation} is not one of =, <= and <")
     op, small, large = _sides(relation)
     for inner in scope.each(relation.indices):
-        yield from ((op, x) for x in matrices.flat(matrices.subtract(inner.value(small), inner.value(large))))
+        if op != "=" and (faces := _faces(inner, small)):
+            yield from ((op, x - inner.scalar(large)) for x in faces)
+        else:
+            yield from ((op, x) for x in matrices.flat(matrices.subtract(inner.value(small), inner.value(large))))
+
+
+def _faces(scope: Scope, term: n.Term) -> list[Scalar]:
+    """For the l1 or the sup norm of a short column, the signed sums of which it is the greatest."""
+    if not (isinstance(term, Notation) and term.kind in ("l1", "sup") and term.args[0].shape[1] == 1):
+        return []
+    entries = list(matrices.flat(scope.value(term.args[0])))
+    if term.kind == "sup":
+        return [sign * x for x in entries for sign in (1, -1)]
+    signs = itertools.product((1, -1), repeat=len(entries)) if len(entries) <= _LONGEST_L1 else ()
+    return [matrices.dot(each, entries) for each in signs]
 
 
 def sign_residuals(symbol: n.Symbol, value: Matrix) -> list[Limit]:
@@ -52,12 +69,14 @@ def sign_residuals(symbol: n.Symbol, value: Matrix) -> list[Limit]:
 
 
 def solve(scope: Scope, problem: n.Minimum) -> Matrix:
-    body = unfolded(problem.body)
+    body, sign = unfolded(problem.body), 1
+    if isinstance(body, n.Neg):
+        body, sign = unfolded(body.arg), -1
     inner, exponent = (unfolded(body.base), constant(body.exponent)) if isinstance(body, n.Pow) else (body, Fraction(1))
     if isinstance(inner, n.Apply) and inner.function in ("norm", "abs") and exponent and 0 < exponent != 2:
-        # A power of a norm is least where its square is.
-        found = solve(scope, replace(problem, body=inner**2))
-        return found if problem.arg else [[scalars.power(scalars.apply("sqrt", found[0][0]), exponent)]]
+        # A power of a norm is least, or greatest, where its square is.
+        found = solve(scope, replace(problem, body=inner**2 if sign > 0 else -(inner**2)))
+        return found if problem.arg else [[sign * scalars.power(scalars.apply("sqrt", sign * found[0][0]), exponent)]]
     solver = _Solver(scope, problem)
     try:
         return solver.of_quadratic()

@@ -1,0 +1,207 @@
+"""Whether a link without a proof looks like a slip: an edit mends it, its opposite holds, or nothing could save it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+from rpsym.links import caveats, closed, suspicion, wording
+from rpsym.links.case import Case, Found, leaves
+from rpsym.links.model import Models, under_roots
+from rpsym.links.moves import State
+from rpsym.links.premises import Fact
+from rpsym.links.suspicion import Mend, View
+from rpsym.paper.facts.statement import CHECKED, Statement
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.traversal import walk
+from rpsym.terms.vocabulary import has_unknowns
+
+_MOST_VIEWS = 5
+_MOST_MENDS = 20
+_SPECIAL = re.compile(
+    r"skew|anti ?symmetric|symplectic|stochastic matri|generali[sz]ed inverse|conjugate exponents|to \w+ order"
+    r"|at the fixed point|an eigenvector|eigenvalues satisfy"
+)
+_REVERSED = {"<": ">=", "<=": ">=", ">": "<=", ">=": "<="}
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """It `is_firm` if it is an edit, and no property of a matrix could have the same effect."""
+
+    text: str
+    sources: tuple[Statement, ...] = ()
+    is_firm: bool = True
+
+
+def diagnosis(case: Case) -> Suspicion | None:
+    link, statement = case.link, case.scope.link
+    if not isinstance(link, n.Compare) or link.op in ("!=", "loewner") or case.reading.is_loose:
+        return None
+    if _may_be_special(case):
+        return None
+    if case.reading.conventions and _rival_holds(case):
+        return None
+    if found := None if case.holds else _mended(case, link) or _mended_exactly(case):
+        return found
+    if statement.otherwise or statement.caveat or statement.doubt:
+        return None
+    if suspicion.size(link) <= 3 and not case.regularities():
+        return None
+    is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
+    if link.op == "=":
+        return _apart(case, link) if is_open else None
+    return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
+
+
+def _may_be_special(case: Case) -> bool:
+    """A word nearby names a property that rpsym does not know, or orthonormal columns may make a square matrix."""
+    parts = list(walk(case.link))
+    oblong = any(isinstance(x, n.Symbol) and "orthonormal" in x.flags and not x.is_square for x in parts)
+    text = " ".join(word for each in case.scope.sentences[:2] for word in each.words)
+    return (oblong and any(isinstance(x, n.Eye) for x in parts)) or bool(_SPECIAL.search(text))
+
+
+def _rival_holds(case: Case) -> bool:
+    with suppress(InputError):
+        others = (case.reading.again(number) for number in range(len(case.reading.conventions[:4])))
+        return any(isinstance(each, n.Compare) and case.is_identity(each) for each in others)
+    return False
+
+
+def _sources(facts: Iterable[Fact]) -> tuple[Statement, ...]:
+    return tuple(each for fact in facts for each in fact.sources)
+
+
+def _mended(case: Case, link: n.Compare) -> Suspicion | None:
+    views = [view for view in _views(case, link) if not case.borrows or any(fact.borrowed for fact in view.facts)]
+    for mend in islice(suspicion.mends(link, views, case.models), _MOST_MENDS):
+        sources, edit = _sources(mend.view.facts), mend.edit
+        evident = suspicion.is_evidence(mend, link, case.models, bool(case.scope.link.otherwise))
+        if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
+            firm = edit.kind in ("sign", "number") or edit.place.term.is_scalar or edit.factor is not None
+            return Suspicion(wording.mend(mend), sources, firm and not case.borrows)
+    return None
+
+
+def _mended_exactly(case: Case) -> Suspicion | None:
+    """The exact reading knows entries and Jacobians, which the other one leaves opaque."""
+    read = case.exact if case.obstacles and not case.borrows else None
+    if read is None or not isinstance(link := read.relation, n.Compare) or has_unknowns(link) or read.reading.is_loose:
+        return None
+    models, sources = Models(under_roots(link)), tuple(read.reading.unfolded)
+    views = [] if models.is_identity(link) else [View(lambda each: each, (), frozenset())]
+    for mend in islice(suspicion.mends(link, views, models), _MOST_MENDS):
+        if suspicion.is_evidence(mend, link, models, strict=True) and not case.unusable(sources):
+            return Suspicion(wording.mend(mend), sources, is_firm=False)
+    return None
+
+
+def _views(case: Case, link: n.Compare) -> Iterator[View]:
+    start, *others = case.search.states or [State(link)]
+    nearer = [
+        each
+        for each in others
+        if each.mismatch < start.mismatch + all(move.rule.fact.instance for move in each.moves) or not each.mismatch
+    ]
+    nearer = [each for each in nearer if not any(_is_mirror(case, move.rule.fact) for move in each.moves)]
+    nearer = [each for each in nearer if not case.borrows or any(move.rule.fact.borrowed for move in each.moves)]
+    nearer.sort(key=lambda each: (each.mismatch, len(each.moves)))
+    for state in (start, *nearer[:_MOST_VIEWS]):
+        seen = partial(case.search.replayed, state.moves)
+        facts = tuple(move.rule.fact for move in state.moves)
+        meant = all(not fact.borrowed and any(_is_pointed_to(case, x) for x in fact.sources) for fact in facts)
+        yield View(seen, facts, case.assume.fixed(state.relation), is_meant=meant, state=state)
+    yield from (view for _, view in case.solved())
+
+
+def _is_mirror(case: Case, fact: Fact) -> bool:
+    """The other bound of a chain is a mirror of the link."""
+    return any(each in fact.sources for each in case.scope.link.before if each.sign.text != "=")
+
+
+def _is_pointed_to(case: Case, statement: Statement) -> bool:
+    beside = statement.links is not None or statement.setting.sentence is case.scope.link.setting.sentence
+    return statement.role == "definition" or beside or case.scope.is_cited(statement)
+
+
+def _follows(case: Case, mend: Mend) -> bool:
+    """Whether the bounds that were put into a mended link run the right way."""
+    state = mend.view.state
+    if state is None or all(move.rule.is_equation for move in state.moves):
+        return True
+    case.prover.refill()
+    return any(case.along(mend.link, state, []))
+
+
+def _reversed(case: Case, link: n.Compare) -> Suspicion | None:
+    opposite = replace(link, op=_REVERSED[link.op])
+    for found in _proofs_of_opposite(case, opposite):
+        if not case.unusable(found.sources):
+            return Suspicion(wording.opposite(found.conditions, bool(found.sources)), found.sources)
+    return None
+
+
+def _proofs_of_opposite(case: Case, opposite: n.Compare) -> Iterator[Found]:
+    """A claim counts only as a bound on a part of a side, since a paper may show both directions in turn."""
+    for state in case.agreeing:
+        bounds = [move.rule for move in state.moves if not move.rule.is_equation]
+        claims = (rule for rule in bounds if any(each.role in CHECKED for each in rule.fact.sources))
+        whole = any(suspicion.size(rule.old) >= min(map(suspicion.size, opposite.children)) for rule in claims)
+        if bounds and not whole and not any(_is_mirror(case, rule.fact) for rule in bounds):
+            case.prover.refill()
+            yield from case.along(opposite, state, [])
+    if case.holds or case.borrows:
+        return
+    supposed = [fact for fact in case.facts if all(each.role not in CHECKED for each in fact.sources)]
+    for state in case.nearest(opposite, 1):
+        seen, facts = replace(state.relation, op=opposite.op), case.hypotheses(state.relation, supposed)
+        if suspicion.is_strict(seen, [fact.relation for fact in facts], case.assume.fixed(seen), case.models):
+            case.prover.refill()
+            yield from case.along(opposite, state, facts)
+    if case.regularities():
+        yield from case.among_unknowns(opposite, [fact for fact in supposed if fact.instance])
+
+
+def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
+    """The bound fails, and with another coefficient it would hold for all values."""
+    for mend in islice(suspicion.loosenings(link, case.assume.fixed(link), case.models), 2):
+        case.prover.refill()
+        if any(case.proved(mend.link, (), ())):
+            return Suspicion(wording.mend(mend))
+    return None
+
+
+def _apart(case: Case, link: n.Compare) -> Suspicion | None:
+    """The sides differ once all definitions are written out, and no other equation ties their quantities."""
+    written = (case.search.unfolded(State(link)) or [State(link)])[-1]
+    exact = case.exact if case.exact and not (has_unknowns(case.exact.relation) or case.exact.reading.doubts) else None
+    if exact and isinstance(relation := exact.relation, n.Compare) and not exact.reading.is_loose:
+        sources, is_apart = (
+            tuple(exact.reading.unfolded),
+            closed.is_apart(relation, frozenset(), Models(under_roots(relation))),
+        )
+    elif not any(rule.fact.instance for rule in case.search.matching(written.relation)):
+        sources, relation = _sources(move.rule.fact for move in written.moves), link
+        forms = (link, written.relation)
+        is_apart = any(closed.is_apart(each, case.assume.fixed(each), case.models) for each in forms)
+    else:
+        return None
+    if not is_apart or caveats.is_constraint(relation, case.scope.link) or case.unusable((*case.own, *sources)):
+        return None
+    own = leaves(link) | leaves(written.relation)
+    ties = (
+        x for x in case.facts if not x.instance and getattr(x.relation, "op", "") == "=" and leaves(x.relation) <= own
+    )
+    ties = (x for x in ties if set(x.sources).isdisjoint((*case.scope.link.before, *sources)))
+    if any(
+        isinstance(x.relation, n.Compare) and not (case.is_identity(x.relation) or case.unusable(x.sources))
+        for x in ties
+    ):
+        return None
+    return Suspicion(wording.APART, sources, is_firm=False)

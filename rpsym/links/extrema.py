@@ -1,0 +1,122 @@
+"""Greatest and least values, and the points at which they are taken.
+
+An extremum is its body at a point of its own, and beats that body at every other point of its domain. One that is not
+attained is a limit of such values, so this proves no strict inequality.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import product
+
+from rpsym.links.model import Models
+from rpsym.links.proportions import ratio
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import BOUND, RANGE, SLOT, Call, Over, hides
+from rpsym.terms.substitution import fresh, substitute
+from rpsym.terms.traversal import N, constant, map_children
+
+_MOST = 4
+_PLACE = re.compile(r"\\mathrm\{arg(min|max)\}_")
+
+
+@dataclass(frozen=True)
+class Attained:
+    extremum: Over
+    point: tuple[n.Symbol, ...]
+
+    def at(self, point: Sequence[n.Symbol]) -> Term:
+        return substitute(self.extremum.body, dict(zip(self.extremum.variables, point, strict=True)))
+
+    def beats(self, point: Sequence[n.Symbol]) -> n.Compare:
+        return n.Compare(">=" if self.extremum.kind == "sup" else "<=", self.at(self.point), self.at(point))
+
+
+def _domain(extremum: Over) -> tuple[str, tuple[Term, ...], list[n.Shape]]:
+    return (
+        re.sub(r"[{} ]", "", extremum.label.partition("_")[2]),
+        extremum.limits,
+        [x.shape for x in extremum.variables],
+    )
+
+
+def _shows_its_variables(extremum: Over) -> bool:
+    """Whether the body depends on each variable in plain sight, and not also through a name such as x_i."""
+    body, names = extremum.body, [x.name for x in extremum.variables]
+    shown = set(extremum.variables) <= set(body.free) and all("_" not in name for name in names)
+    return shown and not any(hides(body, name) for name in names)
+
+
+def attained(claim: n.Relation) -> list[Attained]:
+    """The extrema that stand under no other operator."""
+    if getattr(claim, "op", "") not in ("=", "<=", ">="):
+        return []
+    found = [x for x in dict.fromkeys(_outermost(claim)) if x.kind in ("sup", "inf") and _shows_its_variables(x)]
+    return [
+        Attained(each, tuple(replace(fresh(x), name=f"{x.name}^{{({at + 1})}}") for x in each.variables))
+        for at, each in enumerate(found[:_MOST])
+    ]
+
+
+def _outermost(node: n.Node) -> Iterator[Over]:
+    if isinstance(node, Over):
+        yield node
+    elif not isinstance(node, Call | n.Grad | n.Symbol):
+        for child in node.children:
+            yield from _outermost(child)
+
+
+def replaced(formula: N, extrema: Sequence[Attained]) -> N:
+    values: dict[n.Node, n.Node] = {each.extremum: each.at(each.point) for each in extrema}
+
+    def visit(part: n.Node) -> n.Node:
+        leaf = isinstance(part, Over | Call | n.Grad | n.Symbol)
+        return values.get(part, part) if leaf else map_children(part, visit)
+
+    result: N = visit(formula)  # type: ignore[assignment]
+    return result
+
+
+def comparisons(extrema: Sequence[Attained]) -> Iterator[n.Compare]:
+    for own, other in product(extrema, repeat=2):
+        if own is not other and _domain(own.extremum) == _domain(other.extremum):
+            yield own.beats(other.point)
+
+
+def over_a_sum(extrema: Sequence[Attained], total: Over, point: Sequence[n.Symbol]) -> Iterator[n.Compare]:
+    """A maximum over i beats each term of a sum over i, if it has the same range or names none."""
+    domains = [BOUND]
+    if total.label == RANGE and constant(total.limits[0]) == 1:
+        end = str(total.limits[1])
+        domains += [rf"{BOUND}\in[{end}]", rf"1\le{BOUND}\le{end}", rf"{BOUND}\le{end}", rf"{BOUND}=1,\dots,{end}"]
+    for each in extrema if total.kind == "sum" else ():
+        same = [x.name for x in each.extremum.variables] == [x.name for x in total.variables]
+        if same and _domain(each.extremum)[0] in domains:
+            yield each.beats(point)
+
+
+def same_optimum(link: n.Compare, models: Models) -> Iterator[tuple[n.Compare, Term]]:
+    """For argmax f = argmax g: an equation that shows f and g to rise and fall together, if the factor is positive."""
+    sides = [side.args[0] for side in (link.lhs, link.rhs) if isinstance(side, Call) and side.name == SLOT]
+    found = [x for x in sides if isinstance(x, Over) and _PLACE.match(x.label) and _shows_its_variables(x)]
+    if link.op != "=" or len(found) != 2 or _domain(found[0]) != _domain(found[1]):
+        return
+    one, other = (tuple(replace(fresh(x), name=x.name + mark) for x in found[0].variables) for mark in ("", "'"))
+    named = (x for each in found for x in each.free if isinstance(x, n.Symbol) and x.is_scalar)
+    scales = [x**k for x in dict.fromkeys(named) for k in (1, 2)][:12]
+    for logs in ((False, False), (True, False), (False, True)):
+        with suppress(InputError):
+            left, right = (_rise(Attained(x, one), other, log) for x, log in zip(found, logs, strict=True))
+            if (factors := ratio(left, right, scales, scales, models)) and factors[0] > 0:
+                factor = n.as_term(factors[0]) * factors[1] / factors[2]
+                yield n.Compare("=", left, factor * right), factor
+
+
+def _rise(own: Attained, other: Sequence[n.Symbol], logarithm: bool) -> Term:
+    a, b = (n.Apply("log", each) if logarithm else each for each in (own.at(own.point), own.at(other)))
+    return a - b if "max" in own.extremum.label.partition("_")[0] else b - a

@@ -1,0 +1,128 @@
+"""Two laws that split a mean: the tower rule, and the product rule for what a sentence calls independent."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import combinations
+
+from rpsym.links.linear import factors
+from rpsym.links.means import atoms, is_mean
+from rpsym.links.premises import Fact
+from rpsym.links.recurrences import indices_in, words_of
+from rpsym.links.translation import TOTAL
+from rpsym.paper.claims.laws import says_random
+from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.syntax.pieces import spell
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import RANGE, Call, Over
+from rpsym.terms.traversal import constant, map_children, walk
+
+_MOST = 6
+
+
+def _means(link: n.Relation) -> list[Over]:
+    return [part for part in walk(link) if isinstance(part, Over) and is_mean(part)]
+
+
+def towers(link: n.Relation, is_given: Callable[[Term, Over], bool]) -> Iterator[Fact]:
+    """E[g(X) E[Y | X]] = E[g(X) Y]."""
+    for outer in (each for each in _means(link) if each.label == TOTAL):
+        parts = _multiplied(outer.body)
+        for inner in (x for x in parts if isinstance(x, Over) and is_mean(x) and x.label.startswith(TOTAL + "^{|")):
+            others = [x for x in parts if x is not inner]
+            named = not any(sign in inner.label for sign in ("=", "<", ">", r"\le", r"\ge", r"\in"))
+            if others and named and all(is_given(atom, inner) for x in others for atom in atoms(x)):
+                yield Fact(n.Compare("=", outer, replace(outer, body=_opened(outer.body, inner))), (), True)
+
+
+def _multiplied(term: Term) -> list[Term]:
+    match term:
+        case n.Mul(left, right) | n.MatMul(left, right):
+            return _multiplied(left) + _multiplied(right)
+        case n.Transpose(arg) | n.Neg(arg):
+            return _multiplied(arg)
+        case n.Div(top, bottom):
+            return [*_multiplied(top), n.Div(n.as_term(1), bottom)]
+    return [term]
+
+
+def _opened(term: Term, mean: Over) -> Term:
+    leaf = isinstance(term, n.Symbol | Call | Over)
+    return mean.body if term == mean else term if leaf else map_children(term, lambda part: _opened(part, mean))
+
+
+def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
+    """A sentence calls only some pairs independent, and not always for good, so these facts are borrowed."""
+    means = [each for each in _means(link) if "|" not in each.label]
+    stated = [pair for pair in reading.scope.facts.independent if all(map(reading.scope.holds, pair))] if means else []
+    pairs = {frozenset(spell(each.left) for each in pair): pair[0] for pair in stated}
+
+    def letters(term: Term) -> set[str]:
+        named = (x for x in atoms(term) if isinstance(x, n.Symbol | Call))
+        return {letter for x in named for letter in reading.symbols.letters.get(x.name, ())}
+
+    def names(term: Term) -> set[str]:
+        """As they are typed, since x_t may be independent of what x_{t+1} is not."""
+        members = {x for x in atoms(term) if isinstance(x, Call) and x.is_member}
+        rest = (letters(x) for x in atoms(term) if x not in members)
+        return {re.sub(r"_\{(\w)\}", r"_\1", str(x).replace(" ", "")) for x in members}.union(*rest)
+
+    def grounds(a: Term, b: Term) -> tuple[Statement, ...]:
+        needed = [frozenset((x, y)) for x in names(a) for y in names(b)]
+        found = [pairs[each] for each in needed if each in pairs]
+        # Independence of each of two things is not independence of both together.
+        joint = len(found) == len(needed) and len({each.setting.sentence for each in found}) == 1
+        # x_i and x_j are one variable where i = j.
+        numbered = all(constant(each) is not None for x in (a, b) for each in indices_in(x))
+        apart = names(a).isdisjoint(names(b)) and (numbered or letters(a).isdisjoint(letters(b)))
+        return tuple(found) if joint and apart else ()
+
+    for mean in means[:_MOST]:
+        for whole, a, b in _splits(mean, letters):
+            if found := grounds(a, b):
+                split = n.Mul if a.is_scalar or b.is_scalar else n.MatMul
+                parts = split(replace(mean, body=a), replace(mean, body=b))
+                yield Fact(n.Compare("=", replace(mean, body=whole), parts), found, True, borrowed=True)
+        members = {x for x in walk(mean.body) if isinstance(x, Call) and x.is_member}
+        family = [a for a, b in stated if a is b and len(members) == 1 and letters(*members) == {a.left[0].text}]
+        others = (x for x in mean.body.free if isinstance(x, n.Symbol))
+        if family and all(_is_constant(reading, x) for x in others):
+            yield from _of_a_family(mean, family[:1])
+
+
+def _is_constant(reading: Reading, x: n.Symbol) -> bool:
+    """A plain letter that no sentence calls random or a stopping time."""
+    about = reading.scope.about([x.name])
+    words = (word for each in about if each.role == "mention" for word in words_of(each))
+    random = any(says_random(each, x.name) for each in about) or "stopping" in words
+    return not (random or "{" in x.name)
+
+
+def _splits(mean: Over, letters: Callable[[Term], set[str]]) -> Iterator[tuple[Term, Term, Term]]:
+    """Products that the mean may hold once it is multiplied out, each with its two factors."""
+    if isinstance(mean.body, n.MatMul):
+        yield mean.body, mean.body.left, mean.body.right
+    if mean.body.is_scalar:
+        powers = [x if power == 1 else x**power for x, power in factors(mean.body, 1)]
+        for letter in sorted(letters(mean.body)):
+            own, rest = ([x for x in powers if (letter in letters(x)) == wanted] for wanted in (True, False))
+            if own and rest:
+                yield mean.body, reduce(n.Mul, own), reduce(n.Mul, rest)
+    for a, b in combinations(list(dict.fromkeys(atoms(mean.body)))[:_MOST], 2):
+        if a.shape[1] == b.shape[1] == 1:
+            yield (a * b, a, b) if a.is_scalar or b.is_scalar else (a @ b.T, a, b.T)
+
+
+def _of_a_family(mean: Over, sources: Sequence[Statement]) -> Iterator[Fact]:
+    """The mean of a product over the members of an independent family."""
+    body = mean.body
+    if isinstance(body, n.Apply) and body.function == "exp":
+        sums = [x for x, power in factors(body.arg, 1) if isinstance(x, Over) and x.kind == "sum" and power == 1]
+        if len(sums) == 1 and set(sums[0].variables).isdisjoint(body.free):
+            body = replace(sums[0], kind="product", body=n.Apply("exp", _opened(body.arg, sums[0])))
+    if sources and isinstance(body, Over) and body.kind == "product" and body.label == RANGE:
+        split = replace(body, body=replace(mean, body=body.body))
+        yield Fact(n.Compare("=", mean, split), tuple(sources), True, borrowed=True)

@@ -1,0 +1,64 @@
+"""Why a link is undecided, and the comment that would settle it."""
+
+from collections import Counter
+from contextlib import suppress
+
+from rpsym.links.case import Case
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.syntax.binders import KINDS
+from rpsym.paper.syntax.brackets import grouped
+from rpsym.paper.syntax.factors import mentions
+from rpsym.paper.syntax.parser import Parser
+from rpsym.paper.syntax.pieces import Row, spell
+from rpsym.records.reasons import Reason
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+
+_LONGEST = 240
+# These keep a link from being refuted, and are seldom why it has no proof.
+_HARMLESS = ("without a definition", "no declared law")
+
+
+def reason(case: Case) -> Reason:
+    link = case.scope.link
+    names = Counter(x.name for x in case.link.free if isinstance(x, n.Symbol))
+    if case.holds:
+        return Reason("holds-in-trials", link.span, remedy=remedy(link))
+    if twice := next((name for name, count in names.items() if count > 1), None):
+        return Reason("stale-definition", link.span, twice)
+    harmless = [each for each in case.obstacles if any(words in each for words in _HARMLESS)]
+    if others := [each for each in case.obstacles if each not in harmless]:
+        return Reason("opaque", link.span, others[0], remedy(link))
+    untested = f" No counterexample was sought: {harmless[0]}" if harmless else ""
+    return Reason("budget" if case.prover.exhausted else "no-fact", link.span, remedy=remedy(link) + untested)
+
+
+def unread(link: Statement, cause: str) -> Reason:
+    lacks_remedy = cause.endswith("vocabulary.") and link.setting.displayed
+    return Reason("not-read", link.span, cause, "`% rpsym skip` passes over the display." * lacks_remedy)
+
+
+def remedy(link: Statement) -> str:
+    """What is left of the link once the terms that both sides have are struck out."""
+    needed = link.typed
+    with suppress(InputError):
+        left, right = (Counter(_summands(link, side)) for side in (link.left, link.right))
+        sides = ["".join(each.elements()).removeprefix("+") or "0" for each in (left - right, right - left)]
+        if left & right and link.sign.text != r"\propto" and sides != ["0", "0"]:
+            needed = f" {link.sign.text} ".join(sides)
+    if len(needed) > _LONGEST:
+        return "To settle it, state the fact that it uses with `% rpsym assume`."
+    return f"To settle it, add `% rpsym assume {needed}`, or assume a fact that gives this."
+
+
+def _summands(link: Statement, side: Row) -> list[str]:
+    """Each with its sign. A sum keeps the later terms that use its index."""
+    parser, found, indices = Parser(link.setting.notation), list[str](), list[str]()
+    for row in parser.summands(grouped(side)):
+        own = [piece for piece in row if parser.operator(piece, None) in KINDS]
+        if found and not own and mentions(row, indices):
+            found[-1] += spell(row)
+        else:
+            found.append("+" * (not row[0].is_sign("+", "-")) + spell(row))
+            indices = [each.text for piece in own for each in piece.sub if each.kind == "name"]
+    return found

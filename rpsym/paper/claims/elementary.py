@@ -1,0 +1,93 @@
+"""Constants and functions of numbers that a paper need not define: pi, the sigmoid, the softmax and tanh."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+
+from rpsym.paper.claims.context import Context
+from rpsym.paper.claims.state import State
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.standard import is_softmax, plain
+from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.paper.tex.tokens import joined
+from rpsym.terms import analysis
+from rpsym.terms import nodes as n
+from rpsym.terms.build import Sum
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import Call
+from rpsym.terms.traversal import spare_index
+
+_PI = r"\\pi(?![a-z_])"
+_AS_NUMBER = re.compile(rf"\d ?{_PI}|\d/{_PI}|\\sqrt\{{{_PI}|{_PI}(\^2)?(/|\}}\{{)\d|\d\}}\{{{_PI}|N\}}?\(")
+_AS_SYMBOL = re.compile(rf"1-{_PI}|{_PI}-1|_\{{{_PI}\}}|{_PI}\(\w[,|)\\]")
+# In the text of a sentence, @ stands for a formula that starts with sigma.
+_NAME = r"(logistic sigmoid|sigmoid|logistic(?= function| link))( function| link| activation| nonlinearity)*"
+_SIGMOID = re.compile(rf"@ (is |be |denotes? |for |, |\( )?the (standard |usual )?{_NAME}|\bthe {_NAME} (, )?@")
+_AMONG_OTHERS = re.compile(r"\b(such as|e g|example|instance|like|or|not|tanh|relu|scaled|temperature)\b")
+
+
+def is_pi(scope: Scope) -> bool:
+    """Whether some formula uses it as the number is used, as in 2\\pi, and nothing in force treats it as a symbol."""
+    statements = (scope.link, *scope.about([r"\pi"]))
+    if any(spell(each.left) == r"\pi" or _AS_SYMBOL.search(each.typed) for each in statements):
+        return False
+    return any(_AS_NUMBER.search(each.typed) for each in statements)
+
+
+def sigmoid(reading: State, head: Name, arguments: Sequence[Term]) -> Term | None:
+    """The call of a function that is named so, or of a sigma that the paper last called so."""
+    if len(arguments) != 1 or head.typed in reading.scope.link.setting.declared.spelled:
+        return None
+    if plain(head.typed).lower() in ("sigmoid", "expit"):
+        return entrywise(reading, analysis.sigmoid, arguments[0])
+    about = reading.scope.about([head.text]) if head.typed == r"\sigma" else ()
+    said = next((each for each in about if _is_named(each) and (each.renews or _SIGMOID.search(_text(each)))), None)
+    if said is None or not _SIGMOID.search(_text(said)) or _AMONG_OTHERS.search(_text(said)):
+        return None
+    value = entrywise(reading, analysis.sigmoid, arguments[0])
+    reading.unfolded |= {said: None} if value is not None else {}
+    return value
+
+
+def softmax(reading: State, tree: Tree, context: Context) -> Term | None:
+    """The softmax of a column, in an exact reading."""
+    if not (reading.exact and is_softmax(tree)):
+        return None
+    z = reading.shapes.settled(reading.term(tree.parts[1], context))
+    if z.is_scalar or z.shape[1] != 1:
+        return None
+    i = spare_index(z.shape[0], z)
+    j = spare_index(z.shape[0], z, i)
+    return n.Entries(n.Apply("exp", z[i]) / Sum(n.Apply("exp", z[j]), j), (i,))
+
+
+def note_logarithm(reading: State, head: Name, value: Term) -> None:
+    """A logarithm to the base 2 or 10 is a multiple of the natural one."""
+    base = re.fullmatch(r"log_(2|10)", plain(head.typed))
+    if base and isinstance(value, Call) and value.is_scalar and value.args[-1].is_scalar:
+        reading.note(n.Compare("=", value, n.Apply("log", value.args[-1]) / n.Apply("log", n.as_term(int(base[1])))))
+
+
+def _is_named(statement: Statement) -> bool:
+    return statement.role in ("mention", "aside") and bool(re.fullmatch(r"\\sigma(\(\\?\w+\))?", spell(statement.left)))
+
+
+def _text(statement: Statement) -> str:
+    parts = statement.setting.sentence.parts if statement.setting.sentence else ()
+    return " ".join(
+        part if isinstance(part, str) else "@" if joined(part.tokens).lstrip().startswith(r"\sigma") else "#"
+        for part in parts
+    )
+
+
+def entrywise(reading: State, function: Callable[[Term], Term], term: Term) -> Term | None:
+    """The function of a number, or in an exact reading of each entry of a column."""
+    if term.is_scalar:
+        return function(term)
+    if term.shape[1] != 1 or not reading.exact:
+        return None
+    i = spare_index(term.shape[0], term)
+    return n.Entries(function(term[i]), (i,))

@@ -1,0 +1,55 @@
+"""The functions that papers use without a definition, known by their names and the form of their arguments."""
+
+import re
+
+from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.terms.opaque import SLOT
+
+DIVERGENCES = ("KL", "D_KL", "d_KL", "D_kl")
+ENTROPIES = ("H", "h")
+_FONT = re.compile(r"\\(math[a-z]+|boldsymbol)|[{} ]")
+PARAMETERS = f"({SLOT}, {SLOT})"
+_DENSITIES = tuple(f"({SLOT}{bar} {SLOT}, {SLOT})" for bar in (";", r"\mid"))
+
+
+def plain(typed: str) -> str:
+    """A name without its fonts and braces."""
+    return _FONT.sub("", typed)
+
+
+def is_law(tree: Tree) -> bool:
+    """N(mean, covariance)."""
+    return tree.text == PARAMETERS and _head(tree) in ("N", "Normal")
+
+
+def is_density(tree: Tree) -> bool:
+    """N(x; mean, covariance), or with a bar."""
+    return tree.text in _DENSITIES and _head(tree) in ("N", "Normal")
+
+
+def is_divergence(tree: Tree) -> bool:
+    return len(tree.parts) == 3 and _head(tree) in DIVERGENCES
+
+
+def is_entropy(tree: Tree) -> bool:
+    """Whether it is typed as an entropy is. Much else is, too."""
+    return len(tree.parts) == 2 and _head(tree) in ENTROPIES
+
+
+def is_softmax(tree: Tree) -> bool:
+    return len(tree.parts) == 2 and _head(tree).lower() == "softmax"
+
+
+def spectral(tree: Tree) -> tuple[str, str] | None:
+    """The letter and the subscript of a call such as \\lambda_{\\min}(A) or \\sigma_i(A)."""
+    found = re.fullmatch(r"\\(lambda|sigma)_\\?([^^,]+)(\^-1)?", _head(tree)) if len(tree.parts) == 2 else None
+    return (found[1], found[2]) if found else None
+
+
+def is_scalar(tree: Tree) -> bool:
+    extreme = (found := spectral(tree)) is not None and found[1] in ("min", "max")
+    return extreme or is_density(tree) or is_divergence(tree)
+
+
+def _head(tree: Tree) -> str:
+    return plain(tree.parts[0].typed) if tree.kind == "call" and isinstance(tree.parts[0], Name) else ""

@@ -1,0 +1,1 @@
+"""Strategies for functions, sequences and ranges. `plans` puts them in order."""
