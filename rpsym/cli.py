@@ -94,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE:LINE",
         help="check only the steps on this line, or on the lines FIRST-LAST; may be repeated",
     )
+    check.add_argument("--html", type=Path, metavar="FILE", help="also write one page that shows each verdict in place")
     check.add_argument("--all", action="store_true", help="list every link of a paper, not only what is wrong")
     for each in (check, report):
         each.add_argument("--strict", action="store_true", help="accept only steps that are proved or cited")

@@ -52,6 +52,10 @@ def _run_script(documents: Sequence[Document]) -> Status:
 
 
 def _check(options: Namespace) -> Status:
+    if options.html:
+        from rpsym.page.write import ensure_writable, write_page
+
+        ensure_writable(options.html)
     results, errors = _load_and_check(options)
     if options.json:
         print(json.dumps(check_data(results, errors), indent=2))
@@ -63,6 +67,9 @@ def _check(options: Namespace) -> Status:
 
         files = write_certificates(results, options.certificates)
         show([[f"Wrote {counted(len(files), 'file')} of certificates to {options.certificates}"]], stderr=options.json)
+    if options.html:
+        write_page(results, errors, options.html, _reach(options))
+        show([[f"Wrote {options.html}"]], stderr=options.json)
     return exit_status(results, errors, options.strict)
 
 
@@ -167,8 +174,11 @@ def _load_and_check(options: Namespace) -> tuple[list[DerivationResult], list[In
 
 def _load(pool: Pool, options: Namespace) -> Loaded:
     with progress("Loading") as advance:
-        only = tuple(Lines(*each) for each in getattr(options, "only", None) or ())
-        return load_paths(pool, options.paths, Reach(options.context, options.root, only), advance)
+        return load_paths(pool, options.paths, _reach(options), advance)
+
+
+def _reach(options: Namespace) -> Reach:
+    return Reach(options.context, options.root, tuple(Lines(*each) for each in getattr(options, "only", None) or ()))
 
 
 def _results(pool: Pool, documents: Sequence[Document]) -> list[DerivationResult]:
