@@ -1,26 +1,24 @@
 """Prove and try each step. Verdicts are assigned here, and for the links of a paper in `links.verdicts`."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, Literal
 
 from rpsym.certificates.proofs import flattened
 from rpsym.check.other_steps import Outcomes
 from rpsym.check.proving import Attempt, attempt
-from rpsym.check.slips import slips
+from rpsym.check.repairs import Adviser
 from rpsym.kernel.conditions import size_constraints
 from rpsym.kernel.replay import Theorem
 from rpsym.numeric.trials import FALSEHOOD, run_trials
 from rpsym.records.document import Document, Step, Use
 from rpsym.records.evidence import Counterexample, Evidence
 from rpsym.records.reasons import Reason
-from rpsym.records.results import DerivationResult, Repair, StepResult, Verdict
+from rpsym.records.results import DerivationResult, StepResult, Verdict
 from rpsym.search.closed_form import is_closed, worked_lines
-from rpsym.search.notation.polynomials import length
 from rpsym.search.prove import Lemma, find_proof
-from rpsym.search.repair import Edit, diagnose, missing_hypotheses
 from rpsym.terms.build import Eq
 from rpsym.terms.declare import restricting
 from rpsym.terms.functions import Function
@@ -32,9 +30,6 @@ from rpsym.terms.vocabulary import has_unknowns
 MIN_VALID_TRIALS = 8
 _SECOND_OPINION = 4_000  # work spent on trying to prove what the trials have refuted
 _ADVICE = 25_000
-_MOST_EDITS_TRIED = 30
-_MOST_EDITS_PROVED = 4
-_SMALL_EDIT = 4  # signs added
 
 
 class Checker:
@@ -48,6 +43,7 @@ class Checker:
         self._certify = certify
         self._advise = advise
         self._outcomes = Outcomes(budget, self._seems_false)
+        self._adviser = Adviser(self._outcomes, partial(self._trials, effort="light"), seed)
         self._results: dict[Step, StepResult] = {}
         self._evidence: dict[tuple[object, ...], Evidence] = {}
 
@@ -211,9 +207,7 @@ class Checker:
             reasons.append(("sometimes-undefined", evidence.undefined_at))
         difference = None
         if self._advise and not failure.finding.exhausted:
-            difference = diagnose(
-                relation, step.hypotheses, self._named(step), self._outcomes.budget(_ADVICE)
-            ).difference
+            difference = self._adviser.difference(step, relation)
         return StepResult(
             step,
             "supported" if supported else "unknown",
@@ -222,9 +216,6 @@ class Checker:
             satisfiable=bool(evidence.satisfying) or None,
             difference=difference,
         )
-
-    def _named(self, step: Step) -> list[Lemma]:
-        return self.lemmas([hint for hint in step.by if isinstance(hint, Use)])
 
     def _refuted(self, step: Step, relation: Relation, evidence: Evidence) -> StepResult:
         stated = replace(step, hypotheses=(*step.hypotheses, *step.unassumed))
@@ -244,40 +235,7 @@ class Checker:
         if attempt(relation, step.hypotheses, self._outcomes.budget(_SECOND_OPINION)).theorem:
             return _unknown(step, "conflict", evidence=evidence)
         result = StepResult(step, "refuted", evidence=evidence, satisfiable=True)
-        if not self._advise:
-            return result
-        found = diagnose(relation, step.hypotheses, self._named(step), self._outcomes.budget(_ADVICE))
-        tried = slips(relation)[: _MOST_EDITS_TRIED if is_closed(relation) else _MOST_EDITS_TRIED // 3]
-        small = [*found.edits, *(Edit(slip.description, slip.relation) for slip in tried)]
-        # A chain goes wrong in its new line. A missing hypothesis is likelier than a slip that needs a long formula.
-        small.sort(key=lambda edit: (not _keeps_left(relation, edit.relation), length(edit.relation)))
-        short = [edit for edit in small if length(edit.relation) <= length(relation) + _SMALL_EDIT]
-        long = [edit for edit in small if edit not in short]
-        edits = [*short, *missing_hypotheses(relation), *long, *found.replacements]
-        repairs = tuple(itertools.islice(self._repairs(step, edits), 1))
-        return replace(result, difference=found.difference, repairs=repairs)
-
-    def _repairs(self, step: Step, edits: Sequence[Edit]) -> Iterator[Repair]:
-        """The edits that survive the trials and are then proved."""
-        tried = 0
-        for description, relation, hypothesis in edits:
-            edited = replace(step, hypotheses=(*step.hypotheses, *([] if hypothesis is None else [hypothesis])))
-            if hypothesis == relation or _is_empty(relation):
-                continue
-            evidence = self._trials(edited, relation, "light")
-            if _fails(evidence) or not evidence.valid:
-                continue
-            theorem = attempt(
-                relation, edited.hypotheses, self._outcomes.budget(2 * _ADVICE), self._named(step)
-            ).theorem
-            if theorem is not None and not theorem.statement.sources:
-                yield Repair(
-                    description + (", where its terms exist" if theorem.statement.conditions else ""),
-                    relation,
-                    hypothesis,
-                )
-            if (tried := tried + 1) == _MOST_EDITS_PROVED:
-                return
+        return self._adviser.advised(result, relation) if self._advise else result
 
 
 def _unknown(step: Step, code: str, detail: str = "", **found: Any) -> StepResult:
@@ -310,15 +268,6 @@ def _pins(point: Counterexample) -> list[Relation]:
 
 def _never_defined(evidence: Evidence) -> bool:
     return bool(evidence.undefined_at) and evidence.undefined == evidence.satisfying
-
-
-def _keeps_left(old: Relation, new: Relation) -> bool:
-    return isinstance(old, Compare) and isinstance(new, Compare) and old.lhs == new.lhs
-
-
-def _is_empty(relation: Relation) -> bool:
-    """Whether an edit has left nothing to say, as in x = x or 1 = 2 / 2."""
-    return not relation.free or (isinstance(relation, Compare) and relation.lhs == relation.rhs)
 
 
 def check_document(document: Document, seed: int = 0) -> DerivationResult:

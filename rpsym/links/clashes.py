@@ -6,12 +6,14 @@ from dataclasses import replace
 from itertools import islice
 
 from rpsym.links.assumptions import Assumptions
+from rpsym.links.diagnosis import Suspicion
 from rpsym.links.model import Models
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.shapes import Clash, NotSquare
 from rpsym.paper.claims.steps import Paper
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.records.proposals import Proposal
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.layouts import Kron, Selector
@@ -21,11 +23,10 @@ from rpsym.terms.traversal import walk
 _MOST = 60
 
 
-def mended(paper: Paper, scope: Scope, clash: Clash) -> str:
-    """The suspicion, if there is one."""
+def mended(paper: Paper, scope: Scope, clash: Clash) -> Suspicion | None:
     link = scope.link
     if link.otherwise:
-        return ""
+        return None
     with suppress(InputError):
         left, right = (paper.evidence.tree(link, side) for side in (link.left, link.right))
         edits = [
@@ -49,8 +50,9 @@ def mended(paper: Paper, scope: Scope, clash: Clash) -> str:
                 # Blocks and Kronecker factors may be matched up in other ways than they were read.
                 stated &= not any(isinstance(part, Selector | Kron | Notation) for part in walk(relation))
                 if holds or (stated and not isinstance(clash, NotSquare)):
-                    return f"its shapes cannot agree: {clash.message} They would if you {how}."
-    return ""
+                    text = f"its shapes cannot agree: {clash.message} They would if you {how}."
+                    return Suspicion(text, proposals=(Proposal(relation),))
+    return None
 
 
 def _turned(tree: Tree) -> Iterator[tuple[str, Tree]]:

@@ -16,6 +16,8 @@ from rpsym.links.moves import State
 from rpsym.links.premises import Fact
 from rpsym.links.suspicion import Mend, View
 from rpsym.paper.facts.statement import CHECKED, Statement
+from rpsym.records.proposals import Proposal
+from rpsym.records.results import StepResult
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.traversal import walk
@@ -37,6 +39,16 @@ class Suspicion:
     text: str
     sources: tuple[Statement, ...] = ()
     is_firm: bool = True
+    proposals: tuple[Proposal, ...] = ()
+
+
+def repaired(refuted: StepResult) -> tuple[Proposal, ...]:
+    """The repairs that change the exact reading of a link, and not its hypotheses."""
+    return tuple(Proposal(each.relation, exact=True) for each in refuted.repairs if each.hypothesis is None)
+
+
+def _proposed(mend: Mend, exact: bool = False) -> tuple[Proposal, ...]:
+    return (Proposal(mend.link, exact, mend.edit.place.term, mend.edit.new),)
 
 
 def diagnosis(case: Case) -> Suspicion | None:
@@ -85,7 +97,7 @@ def _mended(case: Case, link: n.Compare) -> Suspicion | None:
         evident = suspicion.is_evidence(mend, link, case.models, bool(case.scope.link.otherwise))
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
             firm = edit.kind in ("sign", "number") or edit.place.term.is_scalar or edit.factor is not None
-            return Suspicion(wording.mend(mend), sources, firm and not case.borrows)
+            return Suspicion(wording.mend(mend), sources, firm and not case.borrows, _proposed(mend))
     return None
 
 
@@ -98,7 +110,7 @@ def _mended_exactly(case: Case) -> Suspicion | None:
     views = [] if models.is_identity(link) else [View(lambda each: each, (), frozenset())]
     for mend in islice(suspicion.mends(link, views, models), _MOST_MENDS):
         if suspicion.is_evidence(mend, link, models, strict=True) and not case.unusable(sources):
-            return Suspicion(wording.mend(mend), sources, is_firm=False)
+            return Suspicion(wording.mend(mend), sources, is_firm=False, proposals=_proposed(mend, exact=True))
     return None
 
 
@@ -143,7 +155,8 @@ def _reversed(case: Case, link: n.Compare) -> Suspicion | None:
     opposite = replace(link, op=_REVERSED[link.op])
     for found in _proofs_of_opposite(case, opposite):
         if not case.unusable(found.sources):
-            return Suspicion(wording.opposite(found.conditions, bool(found.sources)), found.sources)
+            text = wording.opposite(found.conditions, bool(found.sources))
+            return Suspicion(text, found.sources, proposals=(Proposal(opposite),))
     return None
 
 
@@ -173,7 +186,7 @@ def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
     for mend in islice(suspicion.loosenings(link, case.assume.fixed(link), case.models), 2):
         case.prover.refill()
         if any(case.proved(mend.link, (), ())):
-            return Suspicion(wording.mend(mend))
+            return Suspicion(wording.mend(mend), proposals=_proposed(mend))
     return None
 
 

@@ -11,7 +11,7 @@ from rpsym.certificates.proofs import flattened
 from rpsym.check.verdicts import Checker
 from rpsym.links import caveats, clashes, effort, meanings, needs, wording
 from rpsym.links.case import Case, Found
-from rpsym.links.diagnosis import diagnosis
+from rpsym.links.diagnosis import Suspicion, diagnosis, repaired
 from rpsym.paper.claims.shapes import Clash
 from rpsym.paper.claims.steps import Paper, Read
 from rpsym.paper.facts.regularity import APPEAL
@@ -151,11 +151,9 @@ class LinkChecker:
         try:
             case = self._case(paper, scope)
         except InputError as error:
-            clash = clashes.mended(paper, scope, error) if isinstance(error, Clash) else ""
-            return _Outcome(
-                StepResult(_BLANK, "unknown", (needs.unread(link, error.message),), suspicion=clash),
-                clashes=isinstance(error, Clash),
-            )
+            result = StepResult(_BLANK, "unknown", (needs.unread(link, error.message),))
+            clash = clashes.mended(paper, scope, error) if isinstance(error, Clash) else None
+            return _Outcome(_suspect(result, clash) if clash else result, clashes=isinstance(error, Clash))
         if found := case.proof():
             return self._decided(paper, case, found)
         result = StepResult(_BLANK, "unknown", (needs.reason(case),), symbols=case.symbols())
@@ -175,7 +173,7 @@ class LinkChecker:
                 doubtful += [each for each in found.sources if not self._is_in_force(paper, scope, each)]
                 return self._decided(paper, case, replace(found, borrowed=(*found.borrowed, *doubtful)))
             if suspicion := None if first.holds else diagnosis(case):
-                return _Outcome(replace(unknown, suspicion=suspicion.text, premises=_premises(suspicion.sources)))
+                return _Outcome(_suspect(unknown, suspicion))
         return None
 
     def _undecided(self, paper: Paper, case: Case, step: Step | None, plain: StepResult | None) -> StepResult:
@@ -194,15 +192,12 @@ class LinkChecker:
         suspicion = diagnosis(case)
         # No hypothesis explains a near miss of an identity.
         if refuted and suspicion and (not unheard or (suspicion.is_firm and plain is not None)):
-            return result
+            return replace(result, proposals=(*suspicion.proposals, *result.proposals))
         if suspicion:
-            return replace(
-                unknown if refuted else result, suspicion=suspicion.text, premises=_premises(suspicion.sources)
-            )
+            return _suspect(unknown if refuted else result, suspicion)
         if refuted and plain is not None and not link.otherwise:
-            return replace(
-                unknown, suspicion=wording.unless(unheard, result), reasons=(Reason("unheard-words", link.span),)
-            )
+            unless = Suspicion(wording.unless(unheard, result), proposals=result.proposals)
+            return _suspect(replace(unknown, reasons=(Reason("unheard-words", link.span),)), unless)
         return unknown if refuted else result
 
     def _refutation(self, paper: Paper, read: Read, step: Step | None, unknown: StepResult) -> tuple[StepResult, str]:
@@ -220,6 +215,7 @@ class LinkChecker:
         step = step or Step("", read.reading.shapes.settled(read.relation), **read.reading.scope.link.span._asdict())
         more = tuple(each for each in (*step.unassumed, *stated.relations) if each not in step.hypotheses)
         result = self._plain.check(replace(step, unassumed=more, rivals=paper.rivals(read), earlier=(), position=0))
+        result = replace(result, proposals=repaired(result))
         return result if result.verdict in ("refuted", "unknown") else unknown, stated.unheard
 
     def _as_declared(self, paper: Paper, scope: Scope, plain: StepResult) -> _Outcome | None:
@@ -282,6 +278,11 @@ class LinkChecker:
             if not outcome.stands or any(each.setting.block in scope.theorems or each is scope.link for each in rests):
                 return claim
         return None
+
+
+def _suspect(result: StepResult, suspicion: Suspicion) -> StepResult:
+    premises = _premises(suspicion.sources)
+    return replace(result, suspicion=suspicion.text, proposals=suspicion.proposals, premises=premises)
 
 
 def _both(a: _Outcome, b: _Outcome) -> _Outcome:

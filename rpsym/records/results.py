@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from rpsym.records.document import Document, Step, SymbolReading
 from rpsym.records.evidence import Counterexample, Evidence, Value
+from rpsym.records.proposals import Proposal
 from rpsym.records.reasons import Reason
 from rpsym.terms.nodes import Node, Relation, Term
 from rpsym.typeset import markdown
@@ -48,6 +49,8 @@ class StepResult:
     difference: Term | None = None
     repairs: tuple[Repair, ...] = ()
     suspicion: str = ""
+    # For a refuted or suspect link: how it might read instead, best first.
+    proposals: tuple[Proposal, ...] = ()
     # What the proof of a link took from its paper, and how each symbol was read.
     premises: tuple[Premise, ...] = ()
     symbols: tuple[SymbolReading, ...] = ()
