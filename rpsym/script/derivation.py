@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from rpsym.records.document import LOOK_BACK, Document, Hint, Induction, Passage, Prose, Step, Symmetry, Use, Witness
+from rpsym.script.deriving import requested, vouched_for, worked_out
 from rpsym.script.record import loading, record, running
 from rpsym.terms.build import Eq, as_relations, compare
 from rpsym.terms.declare import orders_sizes
@@ -97,32 +98,27 @@ class Derivation:
         return self._add("cite", relation, name, source=source)
 
     def derive(
-        self, x: object, name: str | None = None, by: Iterable[object] = (), why: str = "", lines: bool = False
+        self,
+        x: object,
+        name: str | None = None,
+        by: Iterable[object] = (),
+        why: str = "",
+        lines: bool = False,
+        *,
+        in_terms_of: Iterable[Term] | Term = (),
+        collect: Term | None = None,
     ) -> Any:
         """Find a closed form of x, and state that x equals it. The step's `.rhs` is the result.
 
+        It is written `in_terms_of` some defined names, and in powers of the scalar to `collect`.
         With `lines`, the calculation is written out as a chain, which is returned instead.
         """
-        from rpsym.check.verdicts import Checker
-        from rpsym.script.watchdog import Stopped, limited
-        from rpsym.search.closed_form import worked_lines
-
-        start, hints = as_term(x), _hints(by)
-        self._register(start)
-
-        def work() -> list[Term]:
-            names = [name for name in self._names.values() if isinstance(name, Defined)]
-            lemmas = Checker().lemmas([hint for hint in hints if isinstance(hint, Use)])
-            others = [hint for hint in hints if not isinstance(hint, Use)]
-            return worked_lines(start, self._hypotheses, names, others, lemmas, lines)
-
-        try:
-            found = limited(work, _caller())
-        except Stopped as limit:
-            reason = f"derive() took more than {limit}. Derive a part of it first, or state the result with claim()."
-            return self._add("derive", Eq(start, start), name, by=hints, why=why, unread=reason)
-        if not lines or found == [start]:
-            return self._add("derive", Eq(start, found[-1]), name, by=hints, why=why)
+        start, hints, wish = as_term(x), _hints(by), requested(lines, in_terms_of, collect)
+        for term in (start, *wish.in_terms_of):
+            self._register(term)
+        found, failure = worked_out(start, self._hypotheses, self._names.values(), hints, wish, _caller())
+        if failure or not lines:
+            return self._add("derive", Eq(start, found[-1]), name, by=hints, why=why, unread=failure)
         chain = self.calc(start, name)
         for line in found:
             chain.eq(line, why if line is found[0] else "", hints)
@@ -365,9 +361,18 @@ class _Scratch(Derivation):
         pass
 
 
-def derive(x: object, assuming: Iterable[Relation] = ()) -> Term:
-    """The closed form of x: expectations, gradients and minima worked out, collected and factored."""
+def derive(
+    x: object,
+    assuming: Iterable[Relation] = (),
+    *,
+    in_terms_of: Iterable[Term] | Term = (),
+    collect: Term | None = None,
+) -> Term:
+    """The closed form of x: expectations, gradients and minima worked out, collected and factored.
+
+    It is written `in_terms_of` some defined names, and in powers of the scalar to `collect`. If none is found, x itself
+    comes back. That gives a warning, and so does a result that is not proved.
+    """
     scratch = _Scratch()
     scratch.assume(*as_relations(assuming))
-    result: Term = scratch.derive(x).rhs
-    return result
+    return vouched_for(scratch.derive(x, in_terms_of=in_terms_of, collect=collect), _caller())

@@ -7,6 +7,7 @@ from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.conditions import conditions
 from rpsym.kernel.normal.pointwise import flatten
 from rpsym.kernel.normal.scalars import ZERO, Scalar
+from rpsym.records.closed_forms import Request, Working
 from rpsym.records.document import Advice
 from rpsym.search.matrices import blocks
 from rpsym.search.means import expectations
@@ -33,6 +34,20 @@ _LONGEST_OPENED = 200  # monomials
 def is_closed(term: Node) -> bool:
     """Whether no expectation, gradient or minimum is left."""
     return not any(isinstance(part, _OPERATORS) for part in walk(term))
+
+
+def derived(
+    x: Term,
+    hypotheses: Sequence[Relation],
+    names: Sequence[Defined],
+    hints: Sequence[Advice],
+    lemmas: Sequence[Lemma],
+    wish: Request,
+) -> Working:
+    found = worked_lines(x, hypotheses, names, hints, lemmas, wish.lines)
+    if found != [x]:
+        return Working(found)
+    return Working(found, f"no {'simpler' if is_closed(x) else 'closed'} form of {x} was found")
 
 
 def worked_lines(

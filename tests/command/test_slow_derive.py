@@ -34,7 +34,7 @@ def hoard(*arguments):
     ("search", "limit", "value", "words"), [(spin, "SECONDS", 0.1, "0.1 seconds"), (hoard, "BYTES", 10**7, "of memory")]
 )
 def test_a_search_is_stopped_at_its_limit_in_any_thread(monkeypatch, search, limit, value, words):
-    monkeypatch.setattr(closed_form, "worked_lines", search)
+    monkeypatch.setattr(closed_form, "derived", search)
     monkeypatch.setattr(watchdog, limit, value)
     x, proof = scalars("x"), Derivation()
     thread = threading.Thread(target=proof.derive, args=(x + x,), daemon=True)
@@ -63,7 +63,7 @@ def test_the_other_steps_of_the_file_are_checked(script, capfd):
 
 
 def test_derive_suspends_the_clock_of_the_file(script):
-    path = script("a.py", SEARCH, "closed_form.worked_lines = lambda *_: time.sleep(600)", "proof.derive(x)")
+    path = script("a.py", SEARCH, "closed_form.derived = lambda *_: time.sleep(600)", "proof.derive(x)")
     worker = Worker({"seed": 0, "budget": 1, "advise": False, "certify": False}, answers := SimpleQueue())
     try:
         worker.ask(("load", path, None), [])
@@ -75,6 +75,6 @@ def test_derive_suspends_the_clock_of_the_file(script):
 
 
 def test_a_worker_that_dies_in_derive_names_the_line(script):
-    path = script("a.py", SEARCH, "closed_form.worked_lines = lambda *_: os._exit(9)", "proof.derive(x)")
+    path = script("a.py", SEARCH, "closed_form.derived = lambda *_: os._exit(9)", "proof.derive(x)")
     with Pool(jobs=1) as workers, pytest.raises(InputError, match=r"a\.py:6: .*exit status 9"):
         workers.load(path)
