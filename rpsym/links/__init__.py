@@ -16,5 +16,6 @@ A refutation relies on caveats and hearing. The rest only guides the search, or 
 - needs: why a link is undecided, and what would settle it
 - proportions: the factor by which two terms differ
 - edits, suspicion, clashes, wording: the small change that would mend a link
+- fixes, retyping, typists, passages: that change as an edit of the source
 - closed, diagnosis: an equation that no fact could make true, and all the signs of a slip in order
 """

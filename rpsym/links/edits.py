@@ -170,7 +170,11 @@ def _factors(place: Place, letters: Sequence[Term]) -> Changes:
             yield from (("factor", each) for each in (left, right))
         case Notation("hadamard", parts):
             yield from (("factor", each) for each in parts)
-            yield from (("factor", hadamard(x, place.term)) for x in letters[:12] if x.shape == place.term.shape)
+            yield from (
+                ("factor", hadamard(parts[0], hadamard(x, parts[1])))
+                for x in letters[:12]
+                if x.shape == place.term.shape
+            )
         case n.Transpose(arg) if not arg.is_scalar:
             yield "transpose", arg
         case n.Symbol() | Call() | n.Pow() if place.term.is_square and not place.term.is_scalar:
