@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from rpsym.certificates.proofs import flattened
+from rpsym.check.explanation.explainer import explained
 from rpsym.check.other_steps import Outcomes
 from rpsym.check.proving import Attempt, attempt
 from rpsym.check.repairs import Adviser
@@ -35,13 +36,16 @@ _ADVICE = 25_000
 class Checker:
     """`budget` multiplies the work allowed. With `advise`, a false step also gets its difference and a repair.
 
-    With `certify`, a result carries its proof.
+    With `certify`, a result carries its proof. With `explain`, that of a script's step says what its proof rests on.
     """
 
-    def __init__(self, seed: int = 0, budget: float = 1.0, advise: bool = True, certify: bool = False) -> None:
+    def __init__(
+        self, seed: int = 0, budget: float = 1.0, advise: bool = True, certify: bool = False, explain: bool = True
+    ) -> None:
         self._seed = seed
         self._certify = certify
         self._advise = advise
+        self._explain = explain
         self._outcomes = Outcomes(budget, self._seems_false)
         self._adviser = Adviser(self._outcomes, partial(self._trials, effort="light"), seed)
         self._results: dict[Step, StepResult] = {}
@@ -98,7 +102,11 @@ class Checker:
             if not _is_of(step, outcome.attempt.theorem):
                 return _unknown(step, "internal-error", "the theorem is about another statement")
             result = self._proved(step, outcome.attempt.theorem, evidence)
-            return replace(result, uses=tuple(dict.fromkeys(use.step for use in outcome.uses)))
+            result = replace(result, uses=tuple(dict.fromkeys(use.step for use in outcome.uses)))
+            if self._explain and step.origin is None and result.verdict in ("proved", "conditional", "cited"):
+                trials = partial(self._trials, effort="light")
+                return replace(result, explanation=explained(step, outcome, result.uses, self._outcomes, trials))
+            return result
         evidence = self._trials(step, relation, "full")
         if _fails(evidence):
             return self._failed(step, relation, evidence)
@@ -271,5 +279,5 @@ def _never_defined(evidence: Evidence) -> bool:
 
 
 def check_document(document: Document, seed: int = 0) -> DerivationResult:
-    checker = Checker(seed)
+    checker = Checker(seed, explain=True)
     return DerivationResult(document, tuple(map(checker.check, document.steps)))

@@ -60,6 +60,7 @@ def _step(result: StepResult, given: str) -> Data:
             for each in result.repairs
         ],
         "uses": [place_data(used, given) for used in result.uses],
+        "explanation": result.explanation and result.explanation.as_data(step, result.uses),
         "sources": list(result.sources),
         "satisfiable": result.satisfiable,
         "evidence": {"valid": evidence.valid, "undefined": evidence.undefined, "methods": list(evidence.methods)},

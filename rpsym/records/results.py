@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from rpsym.records.document import Document, Step, SymbolReading
 from rpsym.records.evidence import Counterexample, Evidence, Value
+from rpsym.records.explanation import Explanation
 from rpsym.records.proposals import Proposal
 from rpsym.records.reasons import Reason
 from rpsym.terms.nodes import Node, Relation, Term
@@ -56,9 +57,13 @@ class StepResult:
     symbols: tuple[SymbolReading, ...] = ()
     # If certificates were asked for: its proof, after those of its lemmas.
     proofs: tuple["Proof", ...] = ()
+    # If it was asked for: the facts that its proof rests on, and any working.
+    explanation: Explanation | None = None
 
     def __repr__(self) -> str:
         lines = [self.step.as_text(self.verdict)]
+        if self.explanation:
+            lines += self.explanation.as_text(self.step, self.uses)
         if self.conditions:
             lines.append(f"provided that {', '.join(map(str, self.conditions))}")
         if example := self.counterexample:
@@ -69,6 +74,8 @@ class StepResult:
 
     def _repr_markdown_(self) -> str:
         paragraphs = [self.step.as_markdown(self.verdict)]
+        if self.explanation:
+            paragraphs += self.explanation.as_markdown(self.step, self.uses)
         if self.conditions:
             paragraphs.append(f"Provided that {markdown.formulas(*self.conditions)}.")
         if example := self.counterexample:
@@ -81,6 +88,11 @@ class StepResult:
     def reason(self) -> str:
         """Why there is no proof, in words."""
         return "; ".join(map(str, self.reasons))
+
+    @property
+    def facts(self) -> tuple[str, ...]:
+        """The known results that its proof rests on, as a paper would name them."""
+        return tuple(fact.words() for fact in self.explanation.grounds.facts) if self.explanation else ()
 
     @property
     def name(self) -> str:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from rpsym.records.document import LOOK_BACK, Document, Hint, Induction, Passage, Prose, Step, Symmetry, Use, Witness
+from rpsym.records.explanation import WorkedClaim
 from rpsym.script.deriving import requested, vouched_for, worked_out
 from rpsym.script.record import loading, record, running
 from rpsym.terms.build import Eq, as_relations, compare
@@ -83,9 +84,11 @@ class Derivation:
         finally:
             self._hypotheses = before
 
-    def claim(self, relation: Relation, name: str | None = None, by: Iterable[object] = (), why: str = "") -> Step:
-        """State one step."""
-        return self._add("claim", relation, name, by=_hints(by), why=why)
+    def claim(
+        self, relation: Relation, name: str | None = None, by: Iterable[object] = (), why: str = "", lines: bool = False
+    ) -> Step:
+        """State one step. With `lines`, its report writes out the working."""
+        return self._add("claim", relation, name, WorkedClaim if lines else Step, by=_hints(by), why=why)
 
     def refute(self, relation: Relation, name: str | None = None, why: str = "") -> Step:
         """State a step that is meant to be false. It passes only with a counterexample."""
@@ -197,7 +200,12 @@ class Derivation:
         return name
 
     def _add(
-        self, kind: Literal["claim", "derive", "refute", "cite"], given: object, name: str | None, **details: Any
+        self,
+        kind: Literal["claim", "derive", "refute", "cite"],
+        given: object,
+        name: str | None,
+        make: type[Step] = Step,
+        **details: Any,
     ) -> Step:
         relations = as_relations(given)
         if len(relations) != 1:
@@ -211,7 +219,7 @@ class Derivation:
             )
         self._register(relations[0])
         file, line = _caller()
-        step = Step(
+        step = make(
             self._reserve(name, "step"),
             relations[0],
             self._hypotheses,
