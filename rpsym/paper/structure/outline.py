@@ -226,7 +226,7 @@ class _Builder:
 
     def _begin(self, mark: Mark) -> None:
         described = f"{mark.text} {mark.title}".lower() if not mark.title else mark.title.lower()
-        kind = next((kind for kind, pattern in _KINDS if re.search(pattern, described)), None)
+        kind = kind_of(described)
         if kind is None and mark.title:
             kind = "aside"
         if kind is None or (kind == "algorithm" and self._block.kind == kind):
@@ -270,6 +270,11 @@ class _Builder:
         if self._block.kind == kind and self._block.parent:
             self._block = self._block.parent
             self._sentence = None
+
+
+def kind_of(environment: str) -> BlockKind | None:
+    """What an environment holds, by its name or its title in lower case."""
+    return next((kind for kind, pattern in _KINDS if re.search(pattern, environment)), None)
 
 
 def _above(heading: str, other: str) -> bool:

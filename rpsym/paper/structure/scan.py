@@ -17,11 +17,11 @@ from rpsym.paper.tex.tokens import Token, joined, tokens_at
 
 MAX_FORMULA_TOKENS = 500_000
 _MAX_ARGUMENT = 400
-_CLOSERS = {r"\[": r"\]", r"\(": r"\)", "$": "$", "$$": "$$", r"\begin{math}": r"\end{math}"}
-_CLOSERS |= {rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in vocabulary.DISPLAYS}
+CLOSERS = {r"\[": r"\]", r"\(": r"\)", "$": "$", "$$": "$$", r"\begin{math}": r"\end{math}"}
+CLOSERS |= {rf"\begin{{{name}}}": rf"\end{{{name}}}" for name in vocabulary.DISPLAYS}
 _LAYOUT = (" ", "~", *vocabulary.GAPS)
 _INLINE = ("$", r"\(", r"\begin{math}")
-_INTERTEXT = (r"\intertext", r"\shortintertext")
+INTERTEXT = (r"\intertext", r"\shortintertext")
 HEADINGS = (r"\part", r"\chapter", r"\section", r"\subsection", r"\subsubsection")
 _ASIDES = (r"\footnote", r"\footnotetext", r"\caption", r"\thanks", r"\marginpar")
 _UNPRINTED = (r"\cite", r"\citep", r"\citet", r"\index", r"\includegraphics", r"\vspace", r"\hspace", r"\color")
@@ -75,9 +75,11 @@ class Text:
     title: str
     events: list[Event]
     digest: str = ""  # of all the files that were read
+    # If they were asked for: all tokens, with macros expanded. Words that TeX may not print are left out.
+    tokens: list[Token] = field(default_factory=list)
 
 
-def scan(path: Path, context: Path | None = None, root: Path | None = None) -> Text:
+def scan(path: Path, context: Path | None = None, root: Path | None = None, *, keep_tokens: bool = False) -> Text:
     roots = [root or sources.root_of(path), *([context.absolute().parent] if context else [])]
     files = sources.Sources(roots)
     tokens = files.tokens(path)
@@ -88,7 +90,10 @@ def scan(path: Path, context: Path | None = None, root: Path | None = None) -> T
         first.text()
         for part in parts:
             first.anchors.look_up(part)
-    return _Scanner(path, tokens, files, context, parts).text()
+    scanner = _Scanner(path, tokens, files, context, parts)
+    if keep_tokens:
+        scanner.keep_tokens()
+    return scanner.text()
 
 
 class _Scanner:
@@ -111,6 +116,19 @@ class _Scanner:
         self._unknown = ""
         self._stray: dict[bool, Token] = {}
         self._text = Text(path.stem, [])
+
+    def keep_tokens(self) -> None:
+        self._tokens = self._kept(self._tokens)
+
+    def _kept(self, tokens: Iterator[Token]) -> Iterator[Token]:
+        conditionals, outer = self._expander.conditionals, 0
+        for token in tokens:
+            if token.text == r"\begin{document}":
+                outer = conditionals.unsettled
+            is_sure = conditionals.unsettled <= outer or conditionals.in_math
+            if is_sure or token.text in CLOSERS or token.text in ("{", "}", r"\par"):
+                self._text.tokens.append(token)
+            yield token
 
     def text(self) -> Text:
         self._waiting += self._enter_context(self.anchors.at_start())
@@ -135,7 +153,7 @@ class _Scanner:
 
     def _take(self, token: Token) -> None:
         text, events = token.text, self._text.events
-        if text in _CLOSERS:
+        if text in CLOSERS:
             events.append(self._formula(token))
             _join_continuation(events)
         elif token.is_directive:
@@ -324,7 +342,7 @@ class _Scanner:
         if len(formula.tokens) > MAX_FORMULA_TOKENS:
             cause = f"this formula has more than {MAX_FORMULA_TOKENS:,} tokens. Split it."
         elif not closed:
-            cause = f"this formula is not closed by {_CLOSERS[opening.text]}. Close it."
+            cause = f"this formula is not closed by {CLOSERS[opening.text]}. Close it."
         else:
             return formula
         self._text.events += formula.directives
@@ -335,23 +353,23 @@ class _Scanner:
         inner = self._formula(self._ahead.pop())
         while (token := self._next()) and token.text == " ":
             continue
-        if token and token.text != _CLOSERS[outer.text] and not (token.text == "$" and self._doubled()):
+        if token and token.text != CLOSERS[outer.text] and not (token.text == "$" and self._doubled()):
             self._ahead.append(token)
         return inner
 
     def _collect(self, formula: Formula) -> bool:
         """Read up to the end of the formula. One left open ends where TeX would stop, so the rest is still read."""
-        closer, depth = _CLOSERS[formula.opening.text], 0
+        closer, depth = CLOSERS[formula.opening.text], 0
         while token := self._next():
             text = token.text
             if text == closer and (depth <= 0 or closer not in ("$", r"\)")):
                 return True
             if text == "$" and closer == "$$" and depth <= 0 and self._doubled():
                 return True
-            if (text in _CLOSERS and text not in _INLINE) or (text == r"\par" and closer.startswith(("$", r"\)"))):
+            if (text in CLOSERS and text not in _INLINE) or (text == r"\par" and closer.startswith(("$", r"\)"))):
                 self._ahead.append(token)
                 break
-            if text in _INTERTEXT and depth <= 0:
+            if text in INTERTEXT and depth <= 0:
                 self._interrupt(formula, token)
                 return True
             if token.is_directive and not formula.displayed:

@@ -1,0 +1,241 @@
+"""All that the page says of one step when it is chosen."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rpsym.page.changes import compared
+from rpsym.page.content import Changed, Math, Part, Text
+from rpsym.page.formulas import math
+from rpsym.page.marks import Mark, mark_of
+from rpsym.page.sources import Sources
+from rpsym.page.words import is_typed, prose, statement
+from rpsym.records.document import Step
+from rpsym.records.evidence import Counterexample, Value
+from rpsym.records.results import StepResult
+from rpsym.terms.declare import stated_flags
+from rpsym.terms.functions import OUTCOME
+from rpsym.terms.nodes import Node, Symbol
+from rpsym.terms.traversal import walk
+from rpsym.typeset.boxes import unmarked
+from rpsym.typeset.printer import Printer
+
+_AROUND_SIGN = 160  # characters of a long source line, on each side
+_LONGEST_TEXT = 600
+_METHODS = {"exact": "exact arithmetic", "high-precision": "high-precision arithmetic", "sampling": "sampling"}
+
+
+@dataclass(frozen=True)
+class Row:
+    parts: Sequence[Part]
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Detail:
+    """`summary` says in a line what is wrong or lacking, and `cause` groups it with its like."""
+
+    number: int
+    mark: Mark
+    file: str
+    line: int
+    name: str
+    formula: Sequence[Part]
+    summary: Sequence[Part]
+    cause: str
+    fields: Sequence[tuple[str, Sequence[Row]]]
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Details:
+    """For the steps of one document, by their numbers. `target` gives the id of the block that shows a line.
+
+    Without `printer`, each step is printed on its own. Source lines are shown only if the files are `as_checked`.
+    """
+
+    def __init__(
+        self,
+        steps: Mapping[int, StepResult],
+        sources: Sources,
+        target: Callable[[str, int], str] = lambda file, line: "",
+        printer: Printer | None = None,
+        *,
+        as_checked: bool = True,
+    ) -> None:
+        self._steps, self._sources, self._target = steps, sources, target
+        self._printer, self._as_checked = printer, as_checked
+        self._numbers = {_identity(result.step): number for number, result in steps.items()}
+
+    def __iter__(self) -> Iterator[Detail]:
+        return (self._detail(number, result) for number, result in self._steps.items())
+
+    def _detail(self, number: int, result: StepResult) -> Detail:
+        step, example = result.step, result.counterexample
+        fields = {
+            "Suggested fix": self._fix(result),
+            "Counterexample": self._counterexample(example) if example else [],
+            "It meets": self._in_force(step, example) if example else [],
+            "Proved instead": self._repairs(result),
+            "Provided that": self._rows(*result.conditions),
+            "Left side minus right side": self._rows(result.difference),
+            "Rests on": self._grounds(result),
+            "Hypotheses": [] if example else self._rows(*step.hypotheses),
+            "The author's reason": [Row(prose(step.why))] if step.why else [],
+            "Read as": self._reading(step),
+            "Symbols": self._symbols(result),
+            "Numeric trials": [Row([Text(f"It held in {n}.")])] if (n := result.evidence.valid) and not example else [],
+            "Source": self._source(step),
+        }
+        return Detail(
+            number,
+            mark_of(result),
+            self._sources.name(step.file),
+            step.line,
+            "" if step.origin else step.name,
+            self._formula(step),
+            self._summary(result),
+            self._sources.words(result.reasons[0].cause if result.reasons else mark_of(result).meaning),
+            [(title, rows) for title, rows in fields.items() if rows],
+        )
+
+    def _formula(self, step: Step) -> list[Part]:
+        if step.origin:
+            return statement(step.origin.typed) if is_typed(step) else []
+        return [] if step.relation is None else [self._math(step.relation)]
+
+    def _latex(self, node: Node) -> str:
+        return unmarked((self._printer or Printer(scope=[node], trusted=True)).display(node))
+
+    def _math(self, node: Node) -> Math:
+        return math(self._latex(node))
+
+    def _rows(self, *nodes: Node | None) -> list[Row]:
+        return [Row([self._math(node)]) for node in nodes if node is not None]
+
+    def _words(self, message: str) -> list[Part]:
+        text = self._sources.words(message)
+        text = re.sub(r"^[a-z](?=[a-z]+\b| [a-z]{3})", lambda first: first[0].upper(), text)
+        return prose(text + "." * (not text.endswith(".")))
+
+    def _summary(self, result: StepResult) -> list[Part]:
+        if message := result.suspicion or result.reason:
+            return self._words(message)
+        example = result.counterexample
+        if example and example.lhs and example.rhs and _is_number(example.lhs) and _is_number(example.rhs):
+            left, right = math(_value(example.lhs)), math(_value(example.rhs))
+            return [Text("In a counterexample, the left side is "), left, Text(" and the right "), right, Text(".")]
+        return []
+
+    def _fix(self, result: StepResult) -> list[Row]:
+        proposal = next((each for each in result.proposals if not each.exact), None)
+        if proposal is None or result.step.relation is None:
+            return []
+        return _change(self._latex(result.step.relation), self._latex(proposal.relation))
+
+    def _repairs(self, result: StepResult) -> list[Row]:
+        rows, stated = [], result.step.relation
+        for repair in result.repairs:
+            rows.append(Row(self._words(repair.description)))
+            # The repair of a link has its definitions written out, and is then no small change of the link.
+            if stated is not None and repair.relation != stated and set(repair.relation.free) <= set(stated.free):
+                rows += _change(self._latex(stated), self._latex(repair.relation))
+            elif repair.relation != stated:
+                rows += self._rows(repair.relation)
+            if repair.hypothesis is not None:
+                added = Math((Changed(*map(str, self._math(repair.hypothesis).pieces)),))
+                rows.append(Row([Text("given "), added], "new"))
+        return rows
+
+    def _counterexample(self, example: Counterexample) -> list[Row]:
+        values = sorted(example.values, key=lambda each: not _is_number(each[1]))
+        rows = [Row([math(f"{self._latex(symbol)} = {_value(value)}")], "value") for symbol, value in values]
+        rows += self._rows(*example.functions)
+        rows += [Row(self._words(note)) for note in example.notes]
+        sides = ("Its value" if example.rhs is None else "Left side", example.lhs), ("Right side", example.rhs)
+        rows += [Row([Text(f"{name}: "), math(_value(side))]) for name, side in sides if side is not None]
+        return [*rows, Row([Text(f"Found by {_METHODS[example.method]}.", "aside")])]
+
+    def _in_force(self, step: Step, example: Counterexample) -> list[Row]:
+        """The author may have one more hypothesis in mind."""
+        rows = self._rows(*step.hypotheses, *step.unassumed)
+        for symbol, _ in example.values:
+            if isinstance(symbol, Symbol) and symbol.flags and "dimension" not in symbol.flags:
+                rows.append(Row([self._math(symbol), Text(f" is {', '.join(stated_flags(symbol))}")]))
+        drawn = dict.fromkeys(x for x in walk(*step.formulas) if isinstance(x, Symbol) and x.law and x != OUTCOME)
+        return [*rows, *(Row([self._math(x), Text(" ~ "), Text(str(x.law), "code")]) for x in drawn)]
+
+    def _grounds(self, result: StepResult) -> list[Row]:
+        rows = []
+        for premise in result.premises:
+            number = self._numbers.get((premise.file, premise.line, premise.statement))
+            target = f"step-{number}" if number else self._target(premise.file, premise.line)
+            place = f"{self._sources.name(premise.file)}:{premise.line}"
+            rows.append(Row([Text(place, "place", target), *self._verdict(number), *statement(premise.statement)]))
+        for used in () if result.premises else result.uses:
+            number = self._numbers.get(_identity(used))
+            place = f"{used.name} ({self._sources.name(used.file)}:{used.line})"
+            shown = [] if used.relation is None else [self._math(used.relation)]
+            rows.append(Row([Text(place, "place", f"step-{number}" if number else ""), *self._verdict(number), *shown]))
+        return [*rows, *(Row(prose(self._sources.words(source))) for source in result.sources)]
+
+    def _verdict(self, number: int | None) -> list[Part]:
+        mark = mark_of(self._steps[number]) if number else None
+        return [Text(mark.label, f"verdict {mark.name}"), Text(" ")] if mark else []
+
+    def _reading(self, step: Step) -> list[Row]:
+        """The text tells apart what print does not, such as a call and a product."""
+        if step.relation is None:
+            return []
+        text = str(step.relation)
+        text = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} …"
+        return [*(self._rows(step.relation) if step.origin else ()), Row([Text(text)], "source")]
+
+    def _symbols(self, result: StepResult) -> list[Row]:
+        alike: dict[tuple[str, str], list[str]] = {}
+        for symbol in result.symbols:
+            alike.setdefault((symbol.reading, symbol.how), []).append(symbol.name)
+        return [
+            Row([math(r",\allowbreak\; ".join(names)), Text(f": {reading} "), Text(f"({how})", "aside")])
+            for (reading, how), names in alike.items()
+        ]
+
+    def _source(self, step: Step) -> list[Row]:
+        cells = self._sources.line(step.file, step.line) if self._as_checked else []
+        at = (step.column or 1) - 1
+        sign = re.match(r"\\[a-zA-Z]+|.?", "".join(cells[at : at + 40])) if step.column else None
+        return self._excerpt(cells, at, at + len(sign[0]) if sign else 0, "here")
+
+    def _excerpt(self, cells: list[str], start: int, stop: int, style: str, new: str = "") -> list[Row]:
+        """A source line, with a part of it in a style of its own."""
+        first, last = max(start - _AROUND_SIGN, 0), stop + _AROUND_SIGN * (1 if stop else 3)
+        before = "… " * bool("".join(cells[:first]).strip()) + "".join(cells[first:start]).lstrip()
+        after = "".join(cells[stop:last]) + " …" * (last < len(cells))
+        parts = (before, ""), ("".join(cells[start:stop]), style), (new, "inserted"), (after, "")
+        shown = [Text(self._sources.words(text), kind) for text, kind in parts if text]
+        return [Row(shown, "source")] if shown else []
+
+
+def _identity(step: Step) -> tuple[str, int, str]:
+    return step.file, step.line, step.origin.typed if step.origin else step.name
+
+
+def _change(old: str, new: str) -> list[Row]:
+    before, after = compared(old, new)
+    return [Row([before], "old"), Row([after], "new")]
+
+
+def _is_number(value: Value) -> bool:
+    return len(value) == len(value[0]) == 1
+
+
+def _value(value: Value) -> str:
+    rows = r" \\ ".join(" & ".join(map(_entry, row)) for row in value)
+    return rows if _is_number(value) else rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
+
+
+def _entry(entry: Fraction | str) -> str:
+    return re.sub(r"(?<=\d)e\+?(-?\d+)", r" \\cdot 10^{\1}", str(entry))

@@ -1,0 +1,39 @@
+"""Sentences with formulas among their words, as parts of the page."""
+
+import re
+
+from rpsym.page.content import Part, Text
+from rpsym.page.formulas import math
+from rpsym.records.document import Step
+from rpsym.typeset.words import marked
+
+_PROPERTY = re.compile(r"(?s)(.*) is (?:(.+)-(?=[a-zA-Z]))??([a-zA-Z][a-zA-Z -]*)")
+
+
+def prose(text: str) -> list[Part]:
+    """Text in which $...$ is mathematics, and `...` is something to type."""
+    parts: list[Part] = []
+
+    def words(typed: str) -> str:
+        parts.extend(Text(each, "code" * (at % 2)) for at, each in enumerate(re.split("`([^`]+)`", typed)) if each)
+        return ""
+
+    def formula(typed: str) -> str:
+        parts.append(math(typed))
+        return ""
+
+    marked(text, words, formula)
+    return parts
+
+
+def statement(typed: str) -> list[Part]:
+    """A statement of a paper, as the reader spells it: a formula, or one such as "f is L-smooth"."""
+    if found := _PROPERTY.fullmatch(typed):
+        constant = [math(found[2]), Text("-")] if found[2] else []
+        return [math(found[1]), Text(" is "), *constant, Text(found[3])]
+    return [math(typed)]
+
+
+def is_typed(step: Step) -> bool:
+    """Whether the reader made out a link, as opposed to a place at which it could read nothing."""
+    return step.origin is not None and not (step.unread and step.unread[:40] in step.origin.typed)
