@@ -1,13 +1,15 @@
 """All that the page says of one step when it is chosen."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from rpsym.links.fixes import Fix, fixes
 from rpsym.page.changes import compared
 from rpsym.page.content import Changed, Math, Part, Text
-from rpsym.page.formulas import math
+from rpsym.page.formulas import math, plain
 from rpsym.page.marks import Mark, mark_of
 from rpsym.page.sources import Sources
 from rpsym.page.words import is_typed, prose, statement
@@ -52,14 +54,16 @@ class Detail:
 
 
 class Details:
-    """For the steps of one document, by their numbers. `target` gives the id of the block that shows a line.
+    """For the steps of one document, by their numbers. They may rest on any of `everything` on the page.
 
-    Without `printer`, each step is printed on its own. Source lines are shown only if the files are `as_checked`.
+    `target` gives the id of the block that shows a line. Without `printer`, each formula is printed on its own. Source
+    lines are shown only if the files are `as_checked`.
     """
 
     def __init__(
         self,
         steps: Mapping[int, StepResult],
+        everything: Mapping[int, StepResult],
         sources: Sources,
         target: Callable[[str, int], str] = lambda file, line: "",
         printer: Printer | None = None,
@@ -68,18 +72,20 @@ class Details:
     ) -> None:
         self._steps, self._sources, self._target = steps, sources, target
         self._printer, self._as_checked = printer, as_checked
-        self._numbers = {_identity(result.step): number for number, result in steps.items()}
+        self._everything = everything
+        self._numbers = {_identity(result.step): number for number, result in (*everything.items(), *steps.items())}
 
     def __iter__(self) -> Iterator[Detail]:
         return (self._detail(number, result) for number, result in self._steps.items())
 
     def _detail(self, number: int, result: StepResult) -> Detail:
         step, example = result.step, result.counterexample
+        fix = self._fix(result)
         fields = {
-            "Suggested fix": self._fix(result),
+            "Suggested fix": fix,
             "Counterexample": self._counterexample(example) if example else [],
-            "It meets": self._in_force(step, example) if example else [],
-            "Proved instead": self._repairs(result),
+            "Hypotheses that it meets": self._in_force(step, example) if example else [],
+            "Proved instead": self._repairs(result, briefly=bool(fix)),
             "Provided that": self._rows(*result.conditions),
             "Left side minus right side": self._rows(result.difference),
             "Rests on": self._grounds(result),
@@ -131,22 +137,40 @@ class Details:
         return []
 
     def _fix(self, result: StepResult) -> list[Row]:
-        proposal = next((each for each in result.proposals if not each.exact), None)
-        if proposal is None or result.step.relation is None:
-            return []
-        return _change(self._latex(result.step.relation), self._latex(proposal.relation))
+        """An edit of the source if there is one, and otherwise what the link should say."""
+        found = fixes(result, self._sources.text, self._steps.values()) if self._as_checked else []
+        if not found:
+            proposal = next((each for each in result.proposals if not each.exact), None)
+            stated = result.step.relation
+            return (
+                _change(self._latex(stated), self._latex(proposal.relation)) if proposal and stated is not None else []
+            )
+        fix = found[0]
+        where = "Change the sign." if fix.side == "sign" else f"Change the {fix.side} side."
+        where += " It is also a side of another link." * fix.shared
+        caveat = Text("The edit agrees with rpsym's numeric trials. Check again once you have made it.", "aside")
+        return [Row([Text(where)]), *_change(fix.old_side, fix.new_side), *self._edit(fix), Row([caveat])]
 
-    def _repairs(self, result: StepResult) -> list[Row]:
+    def _edit(self, fix: Fix) -> list[Row]:
+        """The edit in its line, unless it touches anything that the page must not show."""
+        cells = self._sources.line(fix.file, fix.start[0])
+        start, stop = fix.start[1] - 1, fix.stop[1] - 1
+        if "".join(cells[start:stop]) != fix.old or re.search(r"[%\n]|\\if", fix.new):
+            return []
+        place = Row([Text(f"{self._sources.name(fix.file)}:{fix.start[0]}", "place aside")])
+        return [place, *_excerpt(cells, start, stop, "deleted", fix.new)]
+
+    def _repairs(self, result: StepResult, briefly: bool) -> list[Row]:
         rows, stated = [], result.step.relation
         for repair in result.repairs:
             rows.append(Row(self._words(repair.description)))
-            # The repair of a link has its definitions written out, and is then no small change of the link.
-            if stated is not None and repair.relation != stated and set(repair.relation.free) <= set(stated.free):
-                rows += _change(self._latex(stated), self._latex(repair.relation))
-            elif repair.relation != stated:
-                rows += self._rows(repair.relation)
+            if stated is not None and repair.relation != stated:
+                # The repair of a link may have its definitions written out, and is then no small change of the link.
+                is_near = not briefly and set(repair.relation.free) <= set(stated.free)
+                new = self._latex(repair.relation)
+                rows += _change(self._latex(stated), new) if is_near else [Row([math(new)])]
             if repair.hypothesis is not None:
-                added = Math((Changed(*map(str, self._math(repair.hypothesis).pieces)),))
+                added = Math((Changed(plain(self._latex(repair.hypothesis))),))
                 rows.append(Row([Text("given "), added], "new"))
         return rows
 
@@ -171,11 +195,12 @@ class Details:
     def _grounds(self, result: StepResult) -> list[Row]:
         rows = []
         for premise in result.premises:
-            number = self._numbers.get((premise.file, premise.line, premise.statement))
+            number = self._numbers.get((os.path.abspath(premise.file), premise.line, premise.statement))
             target = f"step-{number}" if number else self._target(premise.file, premise.line)
             place = f"{self._sources.name(premise.file)}:{premise.line}"
             rows.append(Row([Text(place, "place", target), *self._verdict(number), *statement(premise.statement)]))
-        for used in () if result.premises else result.uses:
+        stated = {(premise.file, premise.line) for premise in result.premises}
+        for used in (each for each in result.uses if (each.file, each.line) not in stated):
             number = self._numbers.get(_identity(used))
             place = f"{used.name} ({self._sources.name(used.file)}:{used.line})"
             shown = [] if used.relation is None else [self._math(used.relation)]
@@ -183,7 +208,7 @@ class Details:
         return [*rows, *(Row(prose(self._sources.words(source))) for source in result.sources)]
 
     def _verdict(self, number: int | None) -> list[Part]:
-        mark = mark_of(self._steps[number]) if number else None
+        mark = mark_of(self._everything[number]) if number else None
         return [Text(mark.label, f"verdict {mark.name}"), Text(" ")] if mark else []
 
     def _reading(self, step: Step) -> list[Row]:
@@ -207,20 +232,21 @@ class Details:
         cells = self._sources.line(step.file, step.line) if self._as_checked else []
         at = (step.column or 1) - 1
         sign = re.match(r"\\[a-zA-Z]+|.?", "".join(cells[at : at + 40])) if step.column else None
-        return self._excerpt(cells, at, at + len(sign[0]) if sign else 0, "here")
+        return _excerpt(cells, at, at + len(sign[0]) if sign else 0, "here")
 
-    def _excerpt(self, cells: list[str], start: int, stop: int, style: str, new: str = "") -> list[Row]:
-        """A source line, with a part of it in a style of its own."""
-        first, last = max(start - _AROUND_SIGN, 0), stop + _AROUND_SIGN * (1 if stop else 3)
-        before = "… " * bool("".join(cells[:first]).strip()) + "".join(cells[first:start]).lstrip()
-        after = "".join(cells[stop:last]) + " …" * (last < len(cells))
-        parts = (before, ""), ("".join(cells[start:stop]), style), (new, "inserted"), (after, "")
-        shown = [Text(self._sources.words(text), kind) for text, kind in parts if text]
-        return [Row(shown, "source")] if shown else []
+
+def _excerpt(cells: list[str], start: int, stop: int, style: str, new: str = "") -> list[Row]:
+    """A source line, with a part of it in a style of its own, and perhaps new text after that."""
+    first, last = max(start - _AROUND_SIGN, 0), max(stop, 2 * _AROUND_SIGN) + _AROUND_SIGN
+    before = "… " * bool("".join(cells[:first]).strip()) + "".join(cells[first:start]).lstrip()
+    after = "".join(cells[stop:last]) + " …" * (last < len(cells))
+    parts = (before, ""), ("".join(cells[start:stop]), style), (new, "inserted"), (after, "")
+    shown = [Text(text, kind) for text, kind in parts if text]
+    return [Row(shown, "source")] if shown else []
 
 
 def _identity(step: Step) -> tuple[str, int, str]:
-    return step.file, step.line, step.origin.typed if step.origin else step.name
+    return os.path.abspath(step.file), step.line, step.origin.typed if step.origin else step.name
 
 
 def _change(old: str, new: str) -> list[Row]:

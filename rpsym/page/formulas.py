@@ -100,7 +100,7 @@ def spelled(tokens: Iterable[Token]) -> str:
     """A command ends in a space where a letter could lengthen it, which includes the end of the text."""
     texts = [token.text for token in tokens]
     return "".join(
-        text + " " * (text[0] == "\\" and (text[-1].isalpha() or text == "\\\\") and after not in tuple(" {}_^\\"))
+        text + " " * (text[0] == "\\" and (text[-1].isalpha() or text == "\\\\") and after[:1] not in tuple(" {}_^\\"))
         for text, after in pairwise([*texts, ""])
     )
 

@@ -26,6 +26,7 @@ _PAIRS = ((":", "="), ("=", ":"), ("<", "="), (">", "="))
 class _Slot:
     """The tokens of a formula that may be a relation sign, and what is found to stand there."""
 
+    sign: str
     start: int
     stop: int
     depth: int
@@ -68,7 +69,10 @@ class PaperView:
         for at, block in enumerate(self._printed):
             parts = [self._part(part) for part in block.parts]
             labels = block.labels if block.kind == "display" or block.opens else []
-            found += [Block(block.kind, parts, self._ids[at], block.frame, block.level, block.opens, labels), *alone[at]]
+            found += [
+                Block(block.kind, parts, self._ids[at], block.frame, block.level, block.opens, labels),
+                *alone[at],
+            ]
         return found
 
     def target(self, file: str, line: int) -> str:
@@ -91,7 +95,7 @@ class PaperView:
     def _place(self) -> list[int]:
         """Give each step its sign, and return those that have none.
 
-        All that a macro prints has the place of its call. So a place may have several signs, and no mark is put on a guess.
+        All that a macro prints has the place of its call, so a place may have several signs. None is marked on a guess.
         """
         by_place: dict[Place, list[int]] = defaultdict(list)
         for number, result in self._steps.items():
@@ -99,6 +103,9 @@ class PaperView:
         unplaced = []
         for place, numbers in by_place.items():
             slots = self._slots.get(place, [])
+            origins = (self._steps[number].step.origin for number in numbers)
+            typed = " ".join(f" {origin.typed} " for origin in origins if origin)
+            slots = [slot for slot in slots if f" {slot.sign} " in typed] if slots[1:] else slots
             outermost = [slot for slot in slots if slot.depth == min(each.depth for each in slots)]
             if len(outermost) == 1:
                 outermost[0].steps = numbers
@@ -118,7 +125,7 @@ class PaperView:
         pieces: list[Piece] = []
         for slot in (each for each in slots if each.steps or each.role):
             sign = spelled(tokens[slot.start : slot.stop])
-            signs = [self._sign("" if at else sign, number) for at, number in enumerate(slot.steps)]
+            signs: list[Piece] = [self._sign("" if at else sign, number) for at, number in enumerate(slot.steps)]
             pieces += [spelled(tokens[done : slot.start]), *(signs or [Unchecked(sign, slot.role)])]
             done = slot.stop
         return Math((*pieces, spelled(tokens[done:])), part.displayed)
@@ -148,7 +155,7 @@ def _slots(tokens: Sequence[Token]) -> Iterator[_Slot]:
             stop = _after_group(texts, stop)
         is_delimiter = at and texts[at - 1] in v.SIZES
         if (text in v.RELATIONS or (stop > at + 1 and not text.startswith(r"\x"))) and not is_delimiter:
-            yield _Slot(at, stop, depth)
+            yield _Slot(v.RELATIONS.get(text, text), at, stop, depth)
             at = stop
         else:
             at += 1

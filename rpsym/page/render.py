@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
@@ -29,6 +30,8 @@ STAMP = "<!doctype html>\n<!-- Written by `rpsym check --html`, which overwrites
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 _CHANGED = "{} has changed since it was checked, so its links are shown without its text. Check it again."
 
+Numbered = dict[int, StepResult]
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -41,16 +44,24 @@ class Sheet:
     notice: str = ""
 
 
-def render(results: Sequence[DerivationResult], errors: Sequence[InputError], reach: Reach, *, live: bool) -> str:
+class Page(NamedTuple):
+    """It `is_outdated` if a paper has been edited since it was checked."""
+
+    text: str
+    is_outdated: bool
+
+
+def render(results: Sequence[DerivationResult], errors: Sequence[InputError], reach: Reach, *, live: bool) -> Page:
     numbers = count(1)
-    sheets = [
-        _sheet(result.document, {next(numbers): step for step in result.steps}, reach, f"text-{at}")
-        for at, result in enumerate(results, 1)
-    ]
+    steps = [{next(numbers): step for step in result.steps} for result in results]
+    everything = {number: step for own in steps for number, step in own.items()}
+    sheets = [_sheet(x.document, steps[at], everything, reach, f"text-{at + 1}") for at, x in enumerate(results)]
     details = [detail for sheet in sheets for detail in sheet.details]
     blocks = _blocks(sheets)
     title = sheets[0].title if len(sheets) == 1 else f"{len(sheets)} documents" if sheets else "Nothing was checked"
     lines = [f"{each.file.name}:{each.first}" + f"–{each.last}" * (each.last > each.first) for each in reach.only]
+    marks = list(dict.fromkeys(detail.mark for detail in details))
+    problems = [mark for mark in marks if mark.is_problem]
     body = _template("body.html").render(
         title=prose(title),
         files=list(dict.fromkeys(sheet.file for sheet in sheets)),
@@ -58,26 +69,28 @@ def render(results: Sequence[DerivationResult], errors: Sequence[InputError], re
         only=lines,
         counts=_counts(detail.mark for detail in details),
         details=details,
+        sought=[mark.name for mark in problems or marks if mark.is_problem or mark.is_open],
         problems=sorted((each for each in details if each.mark.is_problem), key=lambda each: _rank(each.mark)),
         undecided=_by_cause(each for each in details if each.mark.is_open),
         blocks=[(block, min((sign.mark for sign in block.signs), key=_rank, default=None)) for block in blocks],
         contents=_contents(blocks),
     )
+    body, title = (_CONTROL.sub(lambda found: f"[U+{ord(found[0]):04X}]", text) for text in (body, title))
     version = hashlib.sha256(f"{live}{body}".encode(errors="replace")).hexdigest()[:16]
     page = _template("page.html").render(title=title, version=version, assets=assets(live), body=body)
-    return STAMP + _CONTROL.sub(lambda found: f"[U+{ord(found[0]):04X}]", page)
+    return Page(STAMP + page, any(sheet.notice for sheet in sheets))
 
 
-def _sheet(document: Document, steps: dict[int, StepResult], reach: Reach, prefix: str) -> Sheet:
+def _sheet(document: Document, steps: Numbered, everything: Numbered, reach: Reach, prefix: str) -> Sheet:
     name = Path(document.file).name
     if name.lower().endswith(".py"):
         script = ScriptView(document, steps)
-        details = Details(steps, Sources(document.file), printer=script.printer)
+        details = Details(steps, everything, Sources(document.file), printer=script.printer)
         return Sheet(document.title, name, script.blocks(), list(details))
     text = _as_checked(document, reach)
     paper = PaperView(text.blocks if text else [], steps, document.given, prefix)
     sources = Sources(document.file, text.places if text else frozenset())
-    details = Details(steps, sources, paper.target, as_checked=text is not None)
+    details = Details(steps, everything, sources, paper.target, as_checked=text is not None)
     return Sheet(document.title, name, paper.blocks(), list(details), "" if text else _CHANGED.format(name))
 
 
@@ -94,7 +107,7 @@ def _blocks(sheets: Sequence[Sheet]) -> list[Block]:
     """Where there are several documents, each has a heading above all of its own."""
     found = []
     for at, sheet in enumerate(sheets, 1):
-        title: list[Part] = [*prose(sheet.title), Text(f" {sheet.file}", "aside")]
+        title: list[Part] = [*prose(sheet.title), Text(sheet.file, "labels")]
         found += [Block("heading", title, f"text-{at}")] * (len(sheets) > 1)
         found += sheet.blocks
     levels = sorted({block.level for block in found if block.kind == "heading"})
@@ -132,7 +145,7 @@ def _by_cause(details: Iterable[Detail]) -> list[tuple[list[Part], list[Detail]]
 
 def _error(error: InputError) -> list[Part]:
     place = ":".join(str(part) for part in (Path(error.file or "").name, error.line) if part)
-    return [Text(place, "place"), *prose(Sources(error.file or "").words(error.message))]
+    return [Text(place, "place"), Text(" "), *prose(Sources(error.file or "").words(error.message))]
 
 
 @cache

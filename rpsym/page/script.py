@@ -1,6 +1,7 @@
 """A derivation of a script as blocks of the page: its prose, its declarations in words, and its steps."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rpsym.page.content import Block, Math, Part, Piece, Sign, Text
@@ -58,26 +59,26 @@ class ScriptView:
         self._add("paragraph", parts)
         self._blocks[-1].opens = True
 
-    def _say(self, write: Callable[[Flow], None]) -> None:
-        write(flow := Flow())
-        for block in PaperView(blocks_of(flow.finish()), {}, (), "").blocks():
+    def _say(self, latex: str) -> None:
+        for block in PaperView(blocks_of(latex), {}, (), "").blocks():
             self._add(block.kind, block.parts)
 
-    def _introduce(self, flow: Flow, shown: Sequence[Relation]) -> None:
-        self._setting.declare(flow, symbols(shown))
+    def _introduction(self, shown: Sequence[Relation]) -> Flow:
+        """The declarations and definitions that these formulas need, and that have not been given yet."""
+        self._setting.declare(flow := Flow(), symbols(shown))
         self._setting.define(flow, shown, "Write")
+        return flow
 
     def _state(self, passage: Passage) -> None:
         stated = [run for run in passage.statements if relations(run)]
         self._frame = ""
-        self._say(lambda flow: self._introduce(flow, [x for run in stated for x in (*hypotheses(run), ends(run))]))
+        self._say(self._introduction([x for run in stated for x in (*hypotheses(run), ends(run))]).finish())
         title = [Text(" ("), *prose(passage.title), Text(")")] if passage.title else []
         self._open("theorem", [Text(passage.kind.capitalize(), "strong"), *title, Text(".")])
         assumed: tuple[Relation, ...] = ()
         for run in stated:
             if (needed := hypotheses(run)) != assumed:
-                words = f"If {self._page.conditions(needed)}, then" if needed else "In any case,"
-                self._say(lambda flow, words=words: flow.say(words))  # type: ignore[misc]
+                self._say(f"If {self._page.conditions(needed)}, then" if needed else "In any case,")
                 assumed = needed
             self._add("display", [self._display([ends(run)], [None])])
 
@@ -101,23 +102,24 @@ class ScriptView:
 
     def _prepare(self, run: Run) -> None:
         needed = hypotheses(run)
-
-        def write(flow: Flow) -> None:
-            self._introduce(flow, (*needed, *relations(run)))
-            added = [each for each in needed if each not in self._assumed]
-            if not set(self._assumed) <= set(needed):
-                flow.begin(f"Now assume only that {self._page.conditions(needed)}" if needed else "Now assume nothing")
-            elif added:
-                flow.begin(f"Assume{' also' if self._assumed else ''} that {self._page.conditions(added)}")
-
-        self._say(write)
+        flow = self._introduction((*needed, *relations(run)))
+        added = [each for each in needed if each not in self._assumed]
+        if not set(self._assumed) <= set(needed):
+            flow.begin(f"Now assume only that {self._page.conditions(needed)}" if needed else "Now assume nothing")
+        elif added:
+            flow.begin(f"Assume{' also' if self._assumed else ''} that {self._page.conditions(added)}")
+        self._say(flow.finish())
         self._assumed = needed
 
     def _prose(self, item: Prose) -> None:
         parts: list[Part] = []
         for part in item.parts:
             if isinstance(part, str):
-                parts += prose(part)
+                first, *paragraphs = re.split(r"\n\s*\n", part)
+                parts += prose(first)
+                for paragraph in paragraphs:
+                    self._add("paragraph", parts)
+                    parts = prose(paragraph)
             elif isinstance(part, tuple):
                 number = self._numbers.get(part[0])
                 parts.append(Text(part[0].chain or part[0].name, "label", f"step-{number}" if number else ""))
@@ -148,5 +150,8 @@ class ScriptView:
             if before:
                 sign, number = next(signs)
                 pieces += [plain(before.removesuffix(sign)), self._sign(f"{sign} ", number)]
-            pieces += [plain(rest), *([r"\\ "] if row is not rows[-1] else [] if links else [self._sign("", numbers[0])])]
+            pieces += [
+                plain(rest),
+                *([r"\\ "] if row is not rows[-1] else [] if links else [self._sign("", numbers[0])]),
+            ]
         return Math((*pieces, r"\end{aligned}" if rows[1:] else ""), displayed=True)

@@ -11,7 +11,10 @@ from pathlib import Path
 
 from rpsym.paper.tex.tokens import Token, tokenize
 
-_FOLDERS = re.compile(r"""(?<![^\s{("'`=])(?:(?:\.\./)+|~/|/(?=\w\w)|[A-Za-z]:/)(?:[\w.@+-]+/)+|\b[A-Z]:\\Users\\(?:[\w .-]+\\)+""")
+# The folders of a path that starts outside the paper. In a formula, a slash follows something that it divides.
+_FOLDERS = (
+    r"""(?<![^\s{("'`=])(?:(?:\.\./)+|~/|/(?=\w\w)|[A-Za-z]:/)(?:[\w.@+-]+/)+|\b[A-Z]:\\+Users\\+(?:[\w .-]+\\+)+"""
+)
 _BRACKETS = frozenset("{}[]* ")
 
 
@@ -21,6 +24,10 @@ class Sources:
     def __init__(self, main: str, places: Set[tuple[str, int, int]] = frozenset()) -> None:
         self._folder = Path(os.path.realpath(Path(main).parent))
         self._places = places
+        # A folder whose name has spaces or other signs is known only by that name.
+        known = sorted({str(self._folder), os.getcwd(), os.path.expanduser("~")}, key=len, reverse=True)
+        named = [rf"{re.escape(each + os.sep)}(?:[\w.@+-]+/)*" for each in known if len(Path(each).parts) > 2]
+        self._folders = re.compile("|".join((*named, _FOLDERS)))
         self.text = cache(self._text)
         self.name = cache(self._name)
         self._lines = cache(lambda file: self.text(file).split("\n"))
@@ -34,18 +41,24 @@ class Sources:
 
     def words(self, message: str) -> str:
         """A message, without the folders of any absolute path in it."""
-        for folder in (self._folder, Path.cwd(), os.path.expanduser("~")):
-            if len(Path(folder).parts) > 1:
-                message = message.replace(f"{folder}{os.sep}", "")
-        return _FOLDERS.sub("…/", message)
+        return self._folders.sub("…/", message)
 
     def line(self, file: str, number: int) -> list[str]:
         """What stands for each character of a line: itself, or nothing, or the dots that start an omission."""
         lines = self._lines(file)
         typed = lines[number - 1] if 0 < number <= len(lines) else ""
-        if file.lower().endswith(".py"):
-            comments = self._comments(file)
-            return [] if comments is None else list(typed[: comments.get(number)])
+        cells = (self._of_script if file.lower().endswith(".py") else self._of_paper)(file, number, typed)
+        for path in self._folders.finditer(typed):
+            if any(cell not in ("", " ", "…") for cell in cells[path.start() : path.end()]):
+                _omit(cells, path.start(), min(path.end() - 1, len(cells)))
+        last = max((at for at, cell in enumerate(cells) if cell.strip()), default=-1)
+        return cells[: last + 1]
+
+    def _of_script(self, file: str, number: int, typed: str) -> list[str]:
+        comments = self._comments(file)
+        return [] if comments is None else list(typed[: comments.get(number)])
+
+    def _of_paper(self, file: str, number: int, typed: str) -> list[str]:
         cells = [" " if character.isspace() else "" for character in typed]
         skipped: list[Token] = []
         for token in (*self._tokens(file).get(number, ()), None):
@@ -60,11 +73,9 @@ class Sources:
                 length = len(each.text) if typed.startswith(each.text, start) else 1
                 cells[start : start + length] = typed[start : start + length]
             if not is_call:
-                start, stop = said[0].column - 1, said[-1].column
-                cells[start:stop] = ["…", *[""] * (stop - start - 1)]
+                _omit(cells, said[0].column - 1, said[-1].column)
             skipped = []
-        last = max((at for at, cell in enumerate(cells) if cell.strip()), default=-1)
-        return cells[: last + 1]
+        return cells
 
     def _text(self, file: str) -> str:
         try:
@@ -92,3 +103,7 @@ class Sources:
             tokens = python.generate_tokens((line + "\n" for line in self._lines(file)).__next__)
             return dict(token.start for token in tokens if token.type == python.COMMENT)
         return None
+
+
+def _omit(cells: list[str], start: int, stop: int) -> None:
+    cells[start:stop] = ["…", *[""] * (stop - start - 1)]

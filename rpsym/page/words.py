@@ -29,11 +29,12 @@ def prose(text: str) -> list[Part]:
 def statement(typed: str) -> list[Part]:
     """A statement of a paper, as the reader spells it: a formula, or one such as "f is L-smooth"."""
     if found := _PROPERTY.fullmatch(typed):
-        constant = [math(found[2]), Text("-")] if found[2] else []
+        constant: list[Part] = [math(found[2]), Text("-")] if found[2] else []
         return [math(found[1]), Text(" is "), *constant, Text(found[3])]
     return [math(typed)]
 
 
 def is_typed(step: Step) -> bool:
-    """Whether the reader made out a link, as opposed to a place at which it could read nothing."""
-    return step.origin is not None and not (step.unread and step.unread[:40] in step.origin.typed)
+    """Whether the reader made out a whole link. Its spelling of any other holds the fault, or a ? in its place."""
+    typed = step.origin.typed if step.origin else "?"
+    return "?" not in typed and not (step.unread and step.unread[:40] in typed)

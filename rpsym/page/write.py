@@ -19,10 +19,15 @@ def write_page(
     *,
     live: bool = False,
 ) -> None:
-    """A `live` page, while it is open, shows each later page that is written to the same file."""
+    """A `live` page, while it is open, shows each later page that is written to the same file.
+
+    It stays as it is if a paper has been edited again meanwhile, since another check will follow.
+    """
     page = render(results, errors, reach, live=live)
+    if live and page.is_outdated and file.exists():
+        return
     with _draft(file) as draft:
-        draft.write_bytes(page.encode(errors="replace"))
+        draft.write_bytes(page.text.encode(errors="replace"))
         draft.replace(os.path.realpath(file))
 
 

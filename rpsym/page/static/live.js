@@ -81,9 +81,13 @@ function look() {
 }
 
 const saved = history.state;
-fontsLoaded.then(() => {
+// At once, so that the top of the page is not seen, and again when the fonts have settled the heights.
+if (saved) restore(saved);
+Promise.all([fontsLoaded, new Promise((resolve) => addEventListener('load', resolve))]).then(() => {
   if (saved) restore(saved);
   history.replaceState(null, '');
-  history.scrollRestoration = 'auto';
-  setTimeout(look, EVERY);
+  setTimeout(() => {
+    history.scrollRestoration = 'auto';
+    look();
+  }, EVERY);
 });

@@ -18,7 +18,8 @@ for (const { sign, detail } of steps) sign.ariaLabel += `, ${detail.dataset.plac
 // The part of the window that neither the bar nor, on a phone, the panel covers.
 function clearView() {
   const sheet = panel.getBoundingClientRect();
-  return { top: byId('bar').offsetHeight, bottom: sheet.height && sheet.left <= 0 ? sheet.top : innerHeight };
+  const top = Math.max(byId('bar').getBoundingClientRect().bottom, 0);
+  return { top, bottom: sheet.height && sheet.left <= 0 ? sheet.top : innerHeight };
 }
 
 function isInView(element, margin = 0) {
@@ -38,9 +39,11 @@ function bringIntoView(element) {
     if (box.left < frame.left || box.right > frame.right) wide.scrollLeft += box.left - frame.left - frame.width / 3;
   }
   if (element.matches('.sign') && isInView(element, 20)) return;
-  const view = clearView();
-  const top = view.top + (element.matches('.sign') ? (view.bottom - view.top) * 0.4 : 24);
-  settle(() => scrollBy(0, element.getBoundingClientRect().top - top));
+  settle(() => {
+    const view = clearView();
+    const top = view.top + (element.matches('.sign') ? (view.bottom - view.top) * 0.4 : 24);
+    scrollBy(0, element.getBoundingClientRect().top - top);
+  });
 }
 
 function choose(step) {
@@ -127,13 +130,19 @@ function leave() {
   if (step && wasInside) step.sign.focus({ preventScroll: true });
 }
 
+function toTop() {
+  leave();
+  scrollTo(0, 0);
+  byId('top').focus({ preventScroll: true });
+}
+
 const KEYS = {
   n: () => moveToProblem(1),
   p: () => moveToProblem(-1),
   j: () => move(1, isShown),
   k: () => move(-1, isShown),
   f: () => byId('filters').firstElementChild.focus(),
-  t: () => go(byId('top')),
+  t: toTop,
   Escape: leave,
 };
 

@@ -56,11 +56,17 @@ _CODE = re.compile(
     r"|until|loop|require|ensure|input|output|function|procedure))"
 )
 _ACCENTS = dict(
-    zip(_commands("` ' ^ ~ = u . \" r H v c k"), "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328", strict=True)
+    zip(
+        _commands("` ' ^ ~ = u . \" r H v c k"),
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
 )
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘"}
 _AMOUNT = r"-?(?:[\d.]+ ?(?:pt|in|cm|mm|em|ex|fil+|\\[a-z@]+)|\\[a-z]*(?:size|width|height|skip))"
-_LENGTH = re.compile(rf"(?:=|to|width|height|depth)? *{_AMOUNT}(?: *(?:plus|minus|height|depth|width) *{_AMOUNT})*|= *-?\d+")
+_LENGTH = re.compile(
+    rf"(?:=|to|width|height|depth)? *{_AMOUNT}(?: *(?:plus|minus|height|depth|width) *{_AMOUNT})*|= *-?\d+"
+)
 _SETTING = re.compile(rf"(?:{_LENGTH.pattern}|[/~.]\S*/.*|\S*/\S*[/.]\S*|[\w ]+=[^$]*)?")
 
 
@@ -350,7 +356,8 @@ class _Typesetter:
 
     def _leave_out(self, begin: Token, name: str) -> None:
         what = "bibliography" if "bib" in name else "table" if "tab" in name else "picture"
-        self._say(f" [{what} not shown] ", "aside")
+        # A style may lay out its title as a table.
+        self._say("" if begin.depth else f" [{what} not shown] ", "aside")
         depth = 1
         while depth and (token := self._stream.next()):
             depth += (token.text == begin.text) - (token.text == rf"\end{{{name}}}")
@@ -418,9 +425,11 @@ def _is_blank(part: Words | Reference | Formula) -> bool:
 @cache
 def _symbol(command: str) -> str:
     """What a command prints, if it is a letter or a sign."""
+    if command[1:] in tuple("%$&#_{}"):
+        return command[1]
     known = _symbols().get_macro_spec(command[1:])
     text = known and known.simplify_repl
-    return text if isinstance(text, str) and len(text) <= 3 and (text == "%" or "%" not in text) else ""
+    return text if isinstance(text, str) and len(text) <= 3 and "%" not in text else ""
 
 
 @cache
