@@ -7,7 +7,7 @@ from rpsym.check.proving import Attempt, attempt, cited
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.conditions import conditions
 from rpsym.kernel.replay import Theorem
-from rpsym.records.document import Step, Use
+from rpsym.records.document import LOOK_AHEAD, Step, Use
 from rpsym.search.prove import SECONDS, WORK, Lemma
 from rpsym.terms.functions import Function
 from rpsym.terms.nodes import Defined, Expect, Minimum, Relation, Symbol
@@ -15,7 +15,6 @@ from rpsym.terms.traversal import walk
 from rpsym.terms.vocabulary import has_unknowns
 
 MOST_UNNAMED_LEMMAS = 14
-_LOOK_AHEAD = 14
 _WITH_UNKNOWNS = 3  # times the work, since induction and sums lead to several side proofs
 
 
@@ -33,6 +32,8 @@ class Outcomes:
         self._scale = scale
         self._seems_false = seems_false
         self._outcomes: dict[Step, Outcome] = {}
+        # The steps whose outcome depends on steps that they do not name.
+        self.looked_around: set[Step] = set()
 
     def budget(self, work: int = WORK) -> Budget:
         return Budget(int(work * self._scale), SECONDS * self._scale * max(1, work / WORK) / 2)
@@ -58,7 +59,8 @@ class Outcomes:
         found = self.outcome(step)
         if found.attempt.theorem is not None:
             return found
-        later = [other for other in _related(step, later[:_LOOK_AHEAD]) if self.outcome(other).attempt.theorem]
+        self.looked_around.add(step)
+        later = [other for other in _related(step, later[:LOOK_AHEAD]) if self.outcome(other).attempt.theorem]
         useful = [Use(other) for other in later if self._is_informative(other)]
         second = self._try(step, useful, self.budget(WORK // 2)) if useful else found
         return self._trimmed(step, second, []) if second.attempt.theorem else found
@@ -79,6 +81,7 @@ class Outcomes:
         best = self._try(step, named, self.budget(work))
         if _is_final(best):
             return best
+        self.looked_around.add(step)
         earlier = [other for other in _related(step, step.earlier) if Use(other) not in named]
         yield from earlier
         useful = [other for other in earlier if self._is_informative(other)]

@@ -67,6 +67,10 @@ class Checker:
         self._results[step] = StepResult(step, "unknown", (reason,))
         self._outcomes.abandon(step)
 
+    def looked_around(self, step: Step) -> bool:
+        """Whether its result may depend on steps that it does not name."""
+        return step in self._outcomes.looked_around
+
     def lemmas(self, uses: Sequence[Use]) -> list[Lemma]:
         return self._outcomes.lemmas(uses)
 

@@ -42,10 +42,22 @@ class Lost:
 
 class Pool:
     def __init__(
-        self, seed: int = 0, budget: float = 1.0, jobs: int | None = None, advise: bool = True, certify: bool = False
+        self,
+        seed: int = 0,
+        budget: float = 1.0,
+        jobs: int | None = None,
+        advise: bool = True,
+        certify: bool = False,
+        cache: bool = False,
     ) -> None:
         allow_deep_formulas()
-        self._settings = {"seed": seed, "budget": budget, "advise": advise, "certify": certify}
+        self._settings = {
+            "seed": seed,
+            "budget": budget,
+            "advise": advise,
+            "certify": certify,
+            "cache": cache and not certify,
+        }
         self._budget = budget
         self._jobs = jobs or min(_cores(), MAX_DEFAULT_JOBS)
         self._transfer = Transfer()

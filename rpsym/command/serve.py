@@ -22,7 +22,7 @@ from rpsym.script.watchdog import Notice
 from rpsym.terms.errors import InputError
 
 
-def serve(seed: int, budget: float, advise: bool, certify: bool) -> None:
+def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     requests: SimpleQueue[Any] = SimpleQueue()
     incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -33,9 +33,7 @@ def serve(seed: int, budget: float, advise: bool, certify: bool) -> None:
     Thread(target=_listen, args=(incoming, requests), daemon=True).start()
 
     gc.set_threshold(100_000)  # Proofs make many small objects and few cycles.
-    # Import the libraries before a script's folder, which may hold a random.py, is on the path.
-    for library in ("sympy", "numpy"):
-        import_module(library)
+    from rpsym.cache.store import users_store
     from rpsym.links.verdicts import LinkChecker
 
     allow_deep_formulas()
@@ -46,7 +44,7 @@ def serve(seed: int, budget: float, advise: bool, certify: bool) -> None:
 
     transfer, loader = Transfer(), Loader(answer)
     begin = partial(answer, Notice(None))  # The time limit is for each link of a paper.
-    checker = LinkChecker(seed, budget, advise, begin, certify)
+    checker = LinkChecker(seed, budget, advise, begin, certify, users_store((seed, budget, advise)) if cache else None)
     while True:
         match requests.get():
             case "open", parcel:
@@ -55,6 +53,8 @@ def serve(seed: int, budget: float, advise: bool, certify: bool) -> None:
                 checker.give_up(transfer.steps[number], reason)
             case "check", number:
                 answer(transfer.pack(checker.check(transfer.steps[number]), keep=False))
+            case ("prepare",):
+                _prepare()
             case "load", path, reach:
                 answer(transfer.pack(_load(loader, path, reach, begin), keep=True))
 
@@ -67,9 +67,15 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
     os._exit(0)
 
 
+def _prepare() -> None:
+    for module in ("sympy", "numpy", "rpsym.check.verdicts"):
+        import_module(module)
+
+
 def _load(loader: Loader, path: Path, reach: Reach, begin: Callable[[], None]) -> list[Document] | InputError:
     try:
         if path.suffix.lower() == ".py":
+            _prepare()  # before the script's folder, which may hold a random.py, is on the path
             return loader.load(path)
         from rpsym.paper.read import read_paper
 

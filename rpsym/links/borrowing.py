@@ -17,14 +17,13 @@ from rpsym.links.model import Models, Undefined
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
 from rpsym.links.ranges import parted, plus
-from rpsym.links.recurrences import words_of
 from rpsym.paper.claims import definitions
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts import lending
 from rpsym.paper.facts.statement import CASES, CHECKED, SUPPOSED, Statement
-from rpsym.paper.facts.words import NOUNS, PARTICULAR, word_set
+from rpsym.paper.facts.words import PARTICULAR
 from rpsym.paper.infer.spaces import said_by
-from rpsym.paper.syntax.pieces import inside, spell
+from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -33,10 +32,7 @@ from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
 _MOST_DEFINITIONS = 4  # of one name
-_MOST_STATEMENTS = 10
 _MOST_VARIANTS = 12
-_ORDERS = {"<": ("<", ">"), ">": (">", "<"), r"\le": ("<=", ">="), r"\ge": (">=", "<=")}
-_SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 _PLAIN_LETTER = re.compile(r"(\\(mathbf|boldsymbol|vec)\{)?(\w|\\[a-zA-Z]+)\}?")
 
 
@@ -44,7 +40,10 @@ def borrowed(reading: Reading, link: n.Relation, own: Sequence[Fact], banned: Co
     """`banned` statements are in force, but were made under something that may not be."""
     # Between the same quantities, another definition could only be a special case.
     closed = isinstance(link, n.Compare) and not State(link).mismatch
-    far = [*(() if closed else _definitions(reading, link, own)), *_statements(reading), *_sizes(reading, link)]
+    far = [] if closed else list(_definitions(reading, link, own))
+    for statement in lending.statements(reading.scope):
+        far += filter(_travels, premises.facts_of(reading, statement))
+    far += _sizes(reading, link)
     far += [fact for fact in own if _travels(fact) and any(each in banned for each in fact.sources)]
     far += premises.definitions_in(reading, [part for fact in far if fact.instance for part in walk(fact.relation)])
     link, known = reading.shapes.settled(link), premises.settled(reading, [*own, *far])
@@ -65,34 +64,16 @@ def _travels(fact: Fact) -> bool:
     return getattr(fact.relation, "op", "") == "=" or any(map(_is_structure, walk(fact.relation)))
 
 
-def _elsewhere(scope: Scope, letter: str) -> list[Statement]:
-    """The nearest first. What comes later counts as farther."""
-    found = [each for each in scope.facts.by_letter.get(letter, ()) if each is not scope.link]
-    found = [each for each in found if not (each.unread or each.caveat or each.quality or each.links is not None)]
-    return sorted(found, key=lambda each: max(scope.link.number - each.number, 3 * (each.number - scope.link.number)))
-
-
 def _definitions(reading: Reading, link: n.Relation, own: Sequence[Fact]) -> Iterator[Fact]:
     """Other definitions of the names in the link, and of those that its own definitions bring in."""
     scope, settled = reading.scope, reading.shapes.settled
     wanted = set(walk(*map(settled, (link, *(fact.relation for fact in own[:6] if fact.instance)))))
     used = {each for fact in own if fact.instance for each in fact.sources}
     for value, (name, *_) in list(reading.uses.items()):
-        if settled(value) not in wanted or _has_local_meaning(scope, name.text):
+        if settled(value) not in wanted:
             continue
-        others = (
-            each
-            for each in _elsewhere(scope, name.text)
-            if each.role == "definition" and each.head and each.head.name.text == name.text
-        )
-        facts = (_defined(reading, value, each) for each in islice(others, 40) if each not in used)
+        facts = (_defined(reading, value, each) for each in lending.definitions(scope, name.text) if each not in used)
         yield from islice(filter(None, facts), _MOST_DEFINITIONS)
-
-
-def _has_local_meaning(scope: Scope, letter: str) -> bool:
-    """Whether the link's own section or theorem says what the letter is. Any other definition is then a stale one."""
-    renewals = (each for each in scope.about([letter]) if each.renews and each.left and each.left[0].text == letter)
-    return any(scope.is_local(each) for each in renewals if each.role != "declaration")
 
 
 def _defined(reading: Reading, value: Term, statement: Statement) -> Fact | None:
@@ -101,87 +82,16 @@ def _defined(reading: Reading, value: Term, statement: Statement) -> Fact | None
     return found and Fact(n.Compare("=", reading.shapes.settled(value), found[1]), tuple(reading.unfolded), True)
 
 
-def _statements(reading: Reading) -> Iterator[Fact]:
-    """The assumptions, lemmas and equations that have the most letters in common with the link."""
-    scope, letters = reading.scope, reading.scope.link.letters
-    aims = {each.typed for theorem in scope.theorems for x in letters for each in _claims_of(scope, x, theorem)}
-    found = {each for letter in letters for each in _elsewhere(scope, letter)[:400] if _may_lend(scope, each)}
-    found = {each for each in found if not (each.head and _has_local_meaning(scope, each.head.name.text))}
-    found = {each for each in found if each.typed not in aims and not scope.holds(each)}
-
-    def rank(each: Statement) -> tuple[bool, float, int]:
-        shared = len(each.letters & letters) / (len(each.letters) + 1)
-        return not scope.is_cited(each), -round(shared, 1), abs(scope.link.number - each.number)
-
-    near = (each for each in found if scope.is_cited(each) or 2 * len(each.letters & letters) >= len(each.letters))
-    for statement in sorted(near, key=rank)[:_MOST_STATEMENTS]:
-        yield from filter(_travels, premises.facts_of(reading, statement))
-
-
 def _sizes(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     """That a number is at least 1, or at most 1, if the paper says so or counts up to it, and never says otherwise."""
     numbers = (x for x in link.free if isinstance(x, n.Symbol) and x.is_scalar and "dimension" not in x.flags)
     for x in numbers if getattr(link, "op", "=") != "=" else ():
-        said: dict[str, Statement] = {}
-        for statement in _elsewhere(reading.scope, x.name)[:400]:
-            if statement.role not in ("aside", "aim") and (op := _against_one(statement, x.name)):
-                said.setdefault(op, statement)
-        if len({each[0] for each in said}) == 1 and (op := next((each for each in said if "?" not in each), "")):
-            yield Fact(n.Compare(op, x, n.as_term(1)), (said[op],))
-
-
-def _against_one(statement: Statement, name: str) -> str:
-    """The order of the name and 1. It has a question mark if it is that of one case or one theorem."""
-    sides, sign = (spell(statement.left), spell(statement.right)), statement.sign.text
-    sums = (piece for piece in inside((*statement.left, *statement.right)) if piece.is_sign(r"\sum"))
-    if any(spell(piece.sup) == name and spell(piece.sub).endswith("=1") for piece in sums):
-        return ">="
-    is_standing = statement.setting.block.is_text or statement.setting.block.kind in ("assumption", "algorithm")
-    if statement.role in CHECKED or sign not in _ORDERS:
-        return ""
-    op = _ORDERS[sign][0] if sides == (name, "1") else _ORDERS[sign][1] if sides == ("1", name) else ""
-    return op if is_standing and set(CASES[:-1]).isdisjoint(words_of(statement)) else op[:1] + "?" * bool(op)
+        if bound := lending.bound_by_one(reading.scope, x.name):
+            yield Fact(n.Compare(bound[0], x, n.as_term(1)), bound[1:])
 
 
 def _is_structure(part: n.Node) -> bool:
     return isinstance(part, Call | Over) or (isinstance(part, Term) and not part.is_scalar)
-
-
-def _claims_of(scope: Scope, letter: str, theorem: object) -> Iterator[Statement]:
-    return (each for each in scope.facts.by_letter.get(letter, ()) if each.setting.block is theorem)
-
-
-def _may_lend(scope: Scope, statement: Statement) -> bool:
-    home, earlier = statement.setting.block, statement.rank < scope.link.rank
-    if statement.role == "hypothesis":
-        return home.kind in ("assumption", "definition") or (home.is_text and earlier and not statement.is_case)
-    if statement.role not in ("claim", "remark") or home in scope.theorems:
-        return False
-    if home.kind == "theorem":
-        # Where it is not known what the link helps to prove, any theorem may be that one.
-        is_near = scope.is_cited(statement) or (earlier and bool(scope.theorems))
-        return is_near and not _asks_otherwise(scope, statement)
-    return earlier and (home.is_text or scope.is_cited(statement))
-
-
-def _asks_otherwise(scope: Scope, claim: Statement) -> bool:
-    """Whether a lemma asks for a property that the link denies, or for another value or bound of a parameter."""
-    near = scope.facts.statements[max(claim.number - _MOST_STATEMENTS, 0) : claim.number + _MOST_STATEMENTS]
-    near = [x for x in near if x.setting.block is claim.setting.block]
-    for asked in (x for x in near if x.quality and x.quality not in NOUNS.values()):
-        denial = re.compile(rf"\b(non ?|not (\w+ )?){asked.quality.split()[-1]}")
-        if any(denial.search(" ".join(words_of(x))) for x in scope.about(asked.letters) if x.role == "mention"):
-            return True
-    for asked in filter(_restricts, near):
-        own = [x for x in scope.about([asked.left[0].text]) if _restricts(x) and x.left[0].text == asked.left[0].text]
-        if own and all(spell(x.right) != spell(asked.right) for x in own):
-            return True
-    return False
-
-
-def _restricts(statement: Statement) -> bool:
-    is_bound = statement.sign.text in ("=", *_ORDERS) and spell(statement.right) != "0"
-    return is_bound and statement.role in (*SUPPOSED, "definition") and len(statement.left) == 1
 
 
 def _variants(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> list[Fact]:
@@ -228,7 +138,7 @@ def _tidy(call: Call) -> str:
 
 def _is_lasting(statement: Statement) -> bool:
     """What is only supposed may be one case, or the hypothesis of an induction."""
-    words, home = words_of(statement), statement.setting.block
+    words, home = statement.setting.prose, statement.setting.block
     if None in statement.ranges.values() or statement.role == "equation":
         return False
     if statement.role in (*CHECKED, "definition") or home.kind in ("assumption", "definition"):
@@ -246,23 +156,10 @@ def _is_confined(reading: Reading, fact: Fact, x: n.Symbol, value: Term, link: n
     firsts = [constant(value), *(constant(total.limits[0]) for total in sums if total.limits)]
     if any(first is not None and first < span.start for first in firsts for span in spans):
         return True
-    sentences = {each.setting.sentence for each in fact.sources}
-    beside = [each for each in reading.scope.facts.by_letter.get(x.name, ()) if each.setting.sentence in sentences]
+    beside = lending.with_letter(reading.scope, x.name, fact.sources)
     sets = (each for each in beside if each.role == "declaration" and not said_by(each))
     bounds = (each for each in beside if each.role in SUPPOSED and x.name in (spell(each.left), spell(each.right)))
     return value != x and not spans and any((*sets, *bounds))
-
-
-def _is_particular(scope: Scope, letter: str, fact: Fact) -> bool:
-    """As "the minimiser u", "the last step T" and "even t" are."""
-    sentences = {each.setting.sentence for each in fact.sources}
-    for mention in (x for x in scope.earlier(letter) if x.role == "mention" and spell(x.left) == letter):
-        words = words_of(mention)
-        if mention.setting.sentence in sentences and not _SINGLING.isdisjoint(words):
-            return True
-        if mention.is_subject and words[:3] == ["let", "be", "the"] and scope.holds(mention):
-            return True
-    return False
 
 
 def _counts(reading: Reading, index: Term) -> bool:
@@ -277,7 +174,7 @@ def _may_vary(reading: Reading, x: n.Symbol, is_index: bool, fact: Fact, link: n
     if x not in fact.relation.free or hides(fact.relation, x.name) or not _PLAIN_LETTER.fullmatch(x.name):
         return False
     is_free = _counts(reading, x) if is_index else x not in link.free
-    return is_free and not _is_particular(reading.scope, x.name, fact)
+    return is_free and not lending.is_particular(reading.scope, x.name, fact.sources)
 
 
 def _branches(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:

@@ -20,9 +20,9 @@ from rpsym.links.slopes import chained
 from rpsym.links.suspicion import View
 from rpsym.links.translation import applied
 from rpsym.links.unknowns import Unknowns
+from rpsym.paper.claims.reader import Read, Reader
 from rpsym.paper.claims.regularity import regularity
 from rpsym.paper.claims.shapes import ZERO
-from rpsym.paper.claims.steps import Paper, Read
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
 from rpsym.records.document import SymbolReading
@@ -58,7 +58,7 @@ class Case:
 
     def __init__(
         self,
-        paper: Paper,
+        paper: Reader,
         scope: Scope,
         seed: int,
         budget: float,
@@ -313,12 +313,12 @@ class Case:
 
     def solved(self) -> Iterator[tuple[Fact, View]]:
         """The equations just before a link of the form `name = formula`, with the formula put in for the name."""
-        link, number = self.link, self.scope.link.number
+        link = self.link
         if not (isinstance(link, n.Compare) and link.op == "=" and isinstance(link.lhs, n.Symbol | Call)):
             return
         for fact in (fact for fact in self.facts if not fact.instance):
             equation, source = fact.relation, fact.sources[-1] if fact.sources[0].last is False else fact.sources[0]
-            near = source.links is not None or (0 < number - source.number < 8 and source.setting.displayed)
+            near = source.links is not None or (self.scope.follows(source, 8) and source.setting.displayed)
             if not (near and isinstance(equation, n.Compare) and equation.op == "="):
                 continue
             within = link.lhs in walk(equation) and link.lhs not in (equation.lhs, equation.rhs)

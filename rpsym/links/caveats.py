@@ -4,20 +4,20 @@ It has to meet all that the paper states about the link's symbols. Whatever was 
 link unknown, and so does a link that has the form of a constraint.
 """
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
 from itertools import pairwise
 from typing import NamedTuple
 
 from rpsym.links.hearing import unheard
 from rpsym.links.means import written
+from rpsym.paper.claims.reader import Read
 from rpsym.paper.claims.regularity import qualities_of
-from rpsym.paper.claims.steps import Read
+from rpsym.paper.facts import bearing
 from rpsym.paper.facts.regularity import QUALITIES
 from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
+from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.paper.facts.words import HEDGES, NOUNS, SEQUELS
 from rpsym.paper.infer.spaces import said_by
-from rpsym.paper.structure.outline import Sentence
 from rpsym.paper.syntax.derivatives import is_derivative
 from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.terms import nodes as n
@@ -51,7 +51,7 @@ def hedge(scope: Scope, understood: Container[str] = ()) -> str:
     own, others = link.setting.sentence, scope.sentences[1:]
     words = own.words if own else []
     if own and not link.before and SEQUELS.intersection(words[:2]):
-        words = [*words, *(word for each in others if each.number < own.number for word in each.words)]
+        words = [*words, *(word for each in others if each.precedes(own) for word in each.words)]
     words = [*words, *(word for each in others for word in each.words if word in _DENYING)]
     found = next((word for word in words if word in (*HEDGES, *_DENYING) and word not in understood), "")
     return link.caveat or link.doubt or (_HEDGED.format(found) if found else "")
@@ -100,7 +100,7 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
         raise Unclear(_CONSTRAINT)
     if sum(any(x.name == r"\pi" for x in side.free) for side in read.relation.children) == 1:
         raise Unclear("\\pi is read as a symbol here, but may be the number.")
-    if OUTCOME in walk(read.relation) and any(map(_conditions_all_means, scope.facts.sentences.values())):
+    if OUTCOME in walk(read.relation) and bearing.conditions_all_means(scope):
         raise Unclear("the paper's means may be conditional without saying so. Write what each is given.")
     if link.sign.text == r"\ne" and not link.before:
         raise Unclear("it may say only that the sides are not always equal.")
@@ -118,8 +118,8 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
         x.name for x in read.relation.free if reading.symbols.how.get(x.name) == "inferred" and not _is_size(x, read)
     ]:
         raise Unclear(f"the paper does not state what {guessed[0]} may be.")
-    bearing = list(_bearing(scope, letters))
-    for statement in bearing:
+    restrictions = list(bearing.restrictions(scope, letters))
+    for statement in restrictions:
         if statement in unfolded or _is_declared_too(read, statement):
             continue
         if statement.role in CHECKED:
@@ -147,12 +147,7 @@ def stated(read: Read, stands: Callable[[Statement], bool], is_proved: Callable[
             raise Unclear(f"{said}, which may hold at every point or step. If so, add it with `% rpsym assume`.")
         found += own
     relations = tuple(dict.fromkeys(map(reading.shapes.settled, found)))
-    return Stated(relations, unheard(read, bearing, bool(undeclared)))
-
-
-def _conditions_all_means(sentence: Sentence) -> bool:
-    words = sentence.words
-    return any(word.startswith("condition") for word in words) and bool({"expectations", "means"}.intersection(words))
+    return Stated(relations, unheard(read, restrictions, bool(undeclared)))
 
 
 def _is_declared_too(read: Read, statement: Statement) -> bool:
@@ -174,10 +169,6 @@ def _is_read(read: Read, statement: Statement) -> bool:
         return has_unknowns(read.reading.relation(statement))
     except InputError:
         return False
-
-
-def _words(statement: Statement) -> list[str]:
-    return statement.setting.prose
 
 
 def _is_size(x: n.Node, read: Read) -> bool:
@@ -202,7 +193,7 @@ def _relations(read: Read, statement: Statement) -> list[n.Relation]:
             raise InputError("not a set that is known")
         return []
     if statement.role == "aside" and not statement.right:
-        naming = statement.cue in ("denote", "write") or (statement.cue == "for" and "write" in _words(statement))
+        naming = statement.cue in ("denote", "write") or (statement.cue == "for" and "write" in statement.setting.prose)
         if any(piece.is_sign(r"\perp") for piece in statement.left) or statement.unread or naming:
             raise InputError("not understood")
         return []
@@ -223,39 +214,3 @@ def _relations(read: Read, statement: Statement) -> list[n.Relation]:
     if relation.randoms or (relation.indices and statement.role == "condition" and not statement.quality):
         raise InputError("not a hypothesis")
     return [] if flagged and statement.quality not in ("unit", "idempotent") else [relation]
-
-
-def _bearing(scope: Scope, letters: set[str]) -> Iterator[Statement]:
-    """The statements in force, and those that may be meant to be: nearby, in an assumption or in its theorem."""
-    link, seen = scope.link, set[Statement]()
-    paragraph = link.setting.sentence.paragraph if link.setting.sentence else -1
-    for letter in sorted(letters):
-        for statement in scope.earlier(letter):
-            setting = statement.setting
-            if statement in seen or statement is link or (statement.role in CHECKED and not statement.rank < link.rank):
-                continue
-            beside = setting.sentence in scope.sentences and (
-                setting.at <= link.setting.at
-                or setting.sentence is link.setting.sentence
-                or statement.start <= link.start
-            )
-            earlier = statement.start <= link.start and statement.links is None
-            near = (
-                earlier
-                and setting.sentence is not None
-                and setting.sentence.paragraph == paragraph
-                and statement.role in SUPPOSED
-            )
-            theirs = (
-                earlier
-                and statement.role in SUPPOSED
-                and (setting.block.kind == "assumption" or setting.block in scope.theorems)
-            )
-            loose = (
-                near
-                or theirs
-                or (beside and statement.links is None and statement.role not in ("claim", "aim", "definition"))
-            ) and not setting.commented
-            if scope.holds(statement) or loose:
-                seen.add(statement)
-                yield statement

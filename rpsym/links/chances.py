@@ -46,9 +46,9 @@ def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
     naming = (each.setting.sentence for each in about if each.role in ("mention", "aside", "definition"))
     near = {word for sentence in (*scope.sentences, *naming) if sentence for word in sentence.words}
     has_target = any(isinstance(part, Call) and part.name.startswith(r"\pi(") for part in walk(link))
-    if near & _OF_KERNELS or ("q" in letters and (has_target or "metropolis" in scope.facts.words)):
+    if near & _OF_KERNELS or ("q" in letters and (has_target or scope.facts.says(["metropolis"]))):
         return False
-    is_shown = any(r"\mid" in call.name for call in calls) or bool(OF_LAWS & scope.facts.words)
+    is_shown = any(r"\mid" in call.name for call in calls) or scope.facts.says(OF_LAWS)
     return is_shown and all(may_be_law(letter, about) for letter in letters)
 
 

@@ -8,9 +8,9 @@ from itertools import islice
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.diagnosis import Suspicion
 from rpsym.links.model import Models
+from rpsym.paper.claims.reader import Reader
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.shapes import Clash, NotSquare
-from rpsym.paper.claims.steps import Paper
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.records.proposals import Proposal
@@ -23,7 +23,7 @@ from rpsym.terms.traversal import walk
 _MOST = 60
 
 
-def mended(paper: Paper, scope: Scope, clash: Clash) -> Suspicion | None:
+def mended(paper: Reader, scope: Scope, clash: Clash) -> Suspicion | None:
     link = scope.link
     if link.otherwise:
         return None

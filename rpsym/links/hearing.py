@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from rpsym.paper.claims.steps import Read
+from rpsym.paper.claims.reader import Read
+from rpsym.paper.facts.bearing import sentences
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.facts.words import DESCRIBING, NEUTRAL, properties
 from rpsym.paper.structure.outline import Sentence
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import walk
-
-_BEFORE = 12  # sentences
 
 
 def unheard(read: Read, bearing: Sequence[Statement], undeclared: bool) -> str:
@@ -17,9 +16,7 @@ def unheard(read: Read, bearing: Sequence[Statement], undeclared: bool) -> str:
     scope, link = read.reading.scope, read.reading.scope.link
     if (own := link.setting.sentence) is None:
         return ""
-    numbers = range(own.number - _BEFORE, own.number + 2)
-    around = [each for number in reversed(numbers) if (each := scope.facts.sentences.get(number))]
-    around = [each for each in around if each.number <= own.number or each in scope.sentences]
+    around = sentences(scope)
     about = [each.setting.sentence for each in bearing if each.role in ("mention", "aside") and each.setting.sentence]
     describing = [each for each in about if DESCRIBING.intersection(each.words)]
     averaged = any(isinstance(part, n.Expect | n.Variance | n.Minimum) for part in walk(read.relation))

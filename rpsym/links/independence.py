@@ -9,7 +9,7 @@ from itertools import combinations
 from rpsym.links.linear import factors
 from rpsym.links.means import atoms, is_mean
 from rpsym.links.premises import Fact
-from rpsym.links.recurrences import indices_in, words_of
+from rpsym.links.recurrences import indices_in
 from rpsym.links.translation import TOTAL
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
@@ -96,7 +96,7 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
 def _is_constant(reading: Reading, x: n.Symbol) -> bool:
     """A plain letter that no sentence calls random or a stopping time."""
     about = reading.scope.about([x.name])
-    words = (word for each in about if each.role == "mention" for word in words_of(each))
+    words = (word for each in about if each.role == "mention" for word in each.setting.prose)
     random = any(says_random(each, x.name) for each in about) or "stopping" in words
     return not (random or "{" in x.name)
 

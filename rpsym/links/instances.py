@@ -35,9 +35,8 @@ def _universal(reading: Reading, statement: Statement) -> set[str]:
     """The letters that its own sentence or display says "for all" of, and restricts by no formula or set."""
     if statement.every:
         return set(statement.every)
-    sentence, statements = statement.setting.sentence, reading.scope.facts.statements
-    near = statements[max(statement.number - _NEAR, 0) : statement.number + _NEAR]
-    own = [each for each in near if each.setting.sentence is sentence and each is not statement]
+    sentence = statement.setting.sentence
+    own = [each for each in reading.scope.facts.beside(statement, _NEAR, sentence) if each is not statement]
     worded = sentence is not None and bool(EVERY.intersection(sentence.words))
     named = (
         each

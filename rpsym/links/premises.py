@@ -12,8 +12,8 @@ from rpsym.links import chances, ranges
 from rpsym.links.instances import instances
 from rpsym.paper.claims import definitions
 from rpsym.paper.claims.reading import Moving, Reading
-from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement, letters_of
-from rpsym.paper.facts.words import NOUNS
+from rpsym.paper.facts import bearing
+from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.paper.syntax.pieces import inside
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
@@ -22,12 +22,10 @@ from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import Call
 from rpsym.terms.traversal import walk
 
-_USABLE = ("definition", "claim", "remark", *SUPPOSED)
 _MOST_FACTS = 18
 _MOST_LATER = 8
 _ROUNDS = 3
 _MOST_INSTANCES = 30
-_PROPERTIES = ("idempotent", "unit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,14 +61,8 @@ def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset
             known = (*reading.identities, *chances.laws(claim, scope), *ranges.omissions(claim))
             known += tuple(reading.densities if has_integral else ())
             facts += [Fact(each, (), True) for each in known]
-        near = [each for each in scope.about(letters) if each not in taken and _may_bear(each, letters, reading)]
-        near.sort(
-            key=lambda each: (
-                each.links is None and not scope.is_cited(each),
-                each.role in CHECKED and link.number - each.number > 25,
-            )
-        )
-        for statement in near[: _MOST_LATER if number else _MOST_FACTS] if number + 1 < _ROUNDS else ():
+        most = _MOST_LATER if number else _MOST_FACTS
+        for statement in bearing.premises(scope, letters, taken, most) if number + 1 < _ROUNDS else ():
             taken.add(statement)
             own = list(facts_of(reading, statement))
             facts += [each for x in variables if own for each in _formulas(reading, statement, x)]
@@ -93,35 +85,6 @@ def definitions_in(reading: Reading, parts: Iterable[n.Node]) -> list[Fact]:
         if defined := definitions.instance(reading, value):
             found.append(Fact(n.Compare("=", reading.shapes.settled(value), defined[1]), tuple(reading.unfolded), True))
     return found
-
-
-def _may_bear(statement: Statement, letters: frozenset[str], reading: Reading) -> bool:
-    if statement.role not in _USABLE or statement.unread or (statement.caveat and statement.role in CHECKED):
-        return False
-    if statement.quality in NOUNS.values():
-        return False
-    if statement.quality:
-        declared = any(each in statement.setting.declared.names for each in statement.letters)
-        return statement.letters <= letters and (
-            statement.quality in _PROPERTIES or declared or len(statement.left) > 1
-        )
-    link = reading.scope.link
-    if statement.role == "remark" and _restates(statement, link):
-        return False
-    sides = [
-        letters_of(side) for side in (statement.left, statement.right, *(each.left for each in statement.before[:1]))
-    ]
-    recent = 0 < link.number - statement.number < 6 or statement.links is not None
-    # A fact about a function may be stated at other points.
-    called = {piece.text for piece, after in pairwise(statement.left) if piece.kind == "name" and after.is_sign("(")}
-    general = bool(called & letters) and (statement.role in SUPPOSED or reading.scope.is_cited(statement))
-    return general or any(side and side <= letters for side in sides) or (recent and bool(statement.letters & letters))
-
-
-def _restates(remark: Statement, link: Statement) -> bool:
-    """A reason that only repeats its link is no ground for it."""
-    beside = remark.links is not None or remark.setting.sentence is link.setting.sentence or remark.start == link.start
-    return beside and sorted(remark.typed) == sorted(link.typed)
 
 
 def facts_of(reading: Reading, statement: Statement) -> Iterator[Fact]:
@@ -173,11 +136,11 @@ def _from_start(reading: Reading, last: Statement, moving: Moving | None = None)
     one_way = signs <= {"<", r"\le"} or signs <= {">", r"\ge"}
     joined = all(a.right == b.left for a, b in pairwise(chain))
     earlier = all(each.role not in CHECKED or reading.scope.precedes(each) for each in chain)
-    if one_way and joined and earlier and all(each.role in _USABLE and not each.caveat for each in chain):
+    if one_way and joined and earlier and all(each.role in bearing.USABLE and not each.caveat for each in chain):
         evidence, first = reading.evidence, chain[0]
         ends = evidence.tree(first, first.left), evidence.tree(last, last.right)
         sign = min(signs, key=len, default="=")  # One strict link makes the whole strict.
-        whole = reading.relation(replace(last, sign=replace(last.sign, text=sign)), ends, moving)
+        whole = reading.relation(last.with_sign(sign), ends, moving)
         yield Fact(whole, (*chain, *reading.unfolded))
 
 

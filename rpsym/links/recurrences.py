@@ -13,6 +13,7 @@ from rpsym.links.instances import EVERY
 from rpsym.links.premises import Fact
 from rpsym.links.ranges import parted
 from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts import bearing
 from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Range, Statement, letters_of
 from rpsym.paper.facts.words import GLUE, NEUTRAL, word_set
 from rpsym.paper.syntax.pieces import inside, spell
@@ -34,10 +35,6 @@ _DEEPEST = 3
 
 def indices_in(node: n.Node) -> list[Term]:
     return [each for part in walk(node) if isinstance(part, Call) for each in part.args[: part.indices_count]]
-
-
-def words_of(statement: Statement) -> list[str]:
-    return statement.setting.prose
 
 
 class Steps:
@@ -78,7 +75,7 @@ class Steps:
         for statement in self._reading.scope.about(self._reading.symbols.letters.get(name, [name])):
             if spell(statement.left) != name:
                 continue
-            words = words_of(statement)
+            words = statement.setting.prose
             at_a_step = any(a in ("at", "each", "every", "per") and b == "step" for a, b in pairwise(words))
             if statement.setting.block.kind == "algorithm" and statement.role != "definition":
                 at_a_step = "input" not in words and not _AFRESH.isdisjoint(words)
@@ -100,16 +97,18 @@ class Steps:
         if setting.block.kind == "algorithm":
             return True
         # What introduces the letter may confine it, as "let t be a successful iteration" does.
-        naming = [
-            each
-            for each in self._reading.scope.facts.by_letter.get(step, ())
-            if each.setting.block is setting.block and spell(each.left) == step and each.start <= statement.start
-        ]
         own = [] if statement.role in CHECKED else [statement]
-        if not all(_PLAIN.issuperset(words_of(each)) for each in (*own, *naming[-2:])):
+        if not all(
+            _PLAIN.issuperset(each.setting.prose)
+            for each in (*own, *bearing.introductions(self._reading.scope, step, statement))
+        ):
             return False
         # What is supposed of x_t may be the hypothesis of an induction.
-        said = step in statement.ranges or setting.block.kind == "assumption" or EVERY.intersection(words_of(statement))
+        said = (
+            step in statement.ranges
+            or setting.block.kind == "assumption"
+            or EVERY.intersection(statement.setting.prose)
+        )
         return statement.role not in SUPPOSED or bool(said)
 
     def _ends_within(self, statement: Statement, span: Range) -> bool:

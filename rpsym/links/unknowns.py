@@ -16,7 +16,7 @@ from rpsym.links.moves import is_general_in
 from rpsym.links.premises import Fact
 from rpsym.links.proofs import Goal
 from rpsym.links.ranges import plus
-from rpsym.links.recurrences import Steps, indices_in, words_of
+from rpsym.links.recurrences import Steps, indices_in
 from rpsym.links.slopes import chained
 from rpsym.links.translation import Label, Translation, applied, labels
 from rpsym.paper.claims.reading import Reading
@@ -190,7 +190,7 @@ class Unknowns:
         if "min" in statement.typed:
             return f"{function}(" in statement.typed and "+" not in statement.typed
         beside = (x for x in self._reading.scope.about([function]) if x.setting.sentence is statement.setting.sentence)
-        return bool(_LEAST.intersection(words_of(statement))) and any(x.typed == function for x in beside)
+        return bool(_LEAST.intersection(statement.setting.prose)) and any(x.typed == function for x in beside)
 
     def _least(self, functions: list[Function]) -> Iterator[n.Relation]:
         """A point that the paper calls a minimiser may be taken to minimise the one function, as a condition."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from rpsym.paper.claims.steps import Read
+from rpsym.paper.claims.reader import Read
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.read import open_paper

@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from rpsym.records.reasons import Span
 from rpsym.terms.declare import restricting
-from rpsym.terms.encoding import Encoder
+from rpsym.terms.encoding import fingerprint
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Index, Node, Relation, Symbol, Term, as_term
 from rpsym.terms.substitution import Captured, substitute
@@ -22,6 +22,7 @@ from rpsym.typeset import markdown
 from rpsym.typeset.printer import latex
 
 LOOK_BACK = 400
+LOOK_AHEAD = 14
 
 
 @dataclass(frozen=True)
@@ -153,19 +154,26 @@ class Step:
     position: int = 0
 
     @cached_property
-    def digest(self) -> str:
-        """A hash of the claim and of all that a verdict on it may use. It is the same in every run.
-
-        The name and the place of a step are no part of it. That of a link changes with any edit to its paper.
-        """
-        encoder = Encoder()
+    def own(self) -> tuple[str, tuple[int, ...]]:
+        """The fingerprint of all that a verdict may use, but for the steps that this one does not name."""
         own = self.kind, self.relation, self.hypotheses, self.source, self.unread, self.unassumed, self.rivals
         declared = self.declared, restricting((*self.formulas, *self.declared), self.file)
         hints = [(x.step.digest, x.step.formulas, x.values) if isinstance(x, Use) else x for x in self.by]
-        earlier = [(step.digest, step.chain is not None and step.chain == self.chain) for step in self.earlier]
-        origin = self.origin and (self.origin.paper.digest, self.origin.number)
-        data = encoder.encoded((own, declared, hints)), earlier, origin, encoder.table
-        return hashlib.sha256(json.dumps(data).encode()).hexdigest()
+        return fingerprint((own, declared, hints))
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the claim and of all that a verdict on it may use, save a paper. It is the same in every run.
+
+        The name and the place of a step are no part of it.
+        """
+        identities: dict[int, int] = {}
+        parts = []
+        for step in (self, *self.earlier):
+            numbers = [identities.setdefault(each, len(identities)) for each in step.own[1]]
+            whole = step.own[0] if step is self else step.digest
+            parts.append((whole, numbers, step.chain is not None and step.chain == self.chain))
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     @property
     def formulas(self) -> tuple[Relation, ...]:
@@ -178,7 +186,8 @@ class Step:
         """Equal steps are about the very same symbols, whereas a digest does not tell a symbol from its twin."""
 
         def shown(step: Step) -> tuple[object, ...]:
-            return step.name, step.span, step.position, step.why, step.chain, step.formulas
+            origin = step.origin and (step.origin.paper.digest, step.origin.number)
+            return step.name, step.span, step.position, step.why, step.chain, step.formulas, origin
 
         return self is other or (
             isinstance(other, Step) and shown(self) == shown(other) and self.digest == other.digest

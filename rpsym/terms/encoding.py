@@ -1,5 +1,7 @@
 """Formulas as JSON data that is the same in every run: a table of nodes, each of which refers to those before it."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
@@ -15,7 +17,7 @@ class Encoder:
     def __init__(self) -> None:
         self.table: list[list[Any]] = []
         self._rows: dict[Node, int] = {}
-        self._identities: dict[int, int] = {}
+        self.identities: dict[int, int] = {}
 
     def encoded(self, value: Any) -> Any:
         """A node becomes {"#": its row}, and a record {its class: its fields}."""
@@ -38,8 +40,15 @@ class Encoder:
 
     def _fields(self, node: Node) -> tuple[Any, ...]:
         if isinstance(node, Declared) and node.identity >= _RANDOM_FROM:
-            return *node.fields[:-1], self._identities.setdefault(node.identity, _RANDOM_FROM + len(self._identities))
+            return *node.fields[:-1], self.identities.setdefault(node.identity, _RANDOM_FROM + len(self.identities))
         return node.fields
+
+
+def fingerprint(value: object) -> tuple[str, tuple[int, ...]]:
+    """A hash that is the same in every run, and the random identities that it leaves out, in their order."""
+    encoder = Encoder()
+    data = encoder.encoded(value), encoder.table
+    return hashlib.sha256(json.dumps(data).encode()).hexdigest(), tuple(encoder.identities)
 
 
 class Decoder:

@@ -38,7 +38,7 @@ def differential(reading: State, tree: Tree, context: Context) -> Term:
 def _known(reading: State, body: Tree, context: Context) -> Term:
     if body.kind == "transpose" and body.text == r"\top":
         return n.Transpose(_known(reading, body.parts[0], context))
-    if _STOCHASTIC & reading.scope.facts.words or any(each.typed in context.bound for each in names_in(body)):
+    if reading.scope.facts.says(_STOCHASTIC) or any(each.typed in context.bound for each in names_in(body)):
         raise Inexact(outside("this differential"))
     shown = _shown(reading, context)
     free = (each for each in (*shown, *names_in(body)) if not definitions.find(reading, each, "", context, stated=True))

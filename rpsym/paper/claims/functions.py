@@ -165,7 +165,7 @@ def applied(reading: State, tree: Tree, context: Context) -> Term:
             return build.diag(build.diag(reading.shapes.square(inner)))
     terms = [reading.term(part, context) for part in tree.parts]
     term, kind, shapes = terms[0], tree.text, reading.shapes
-    if tree.note == LATTICE and (reading.exact or _ALGEBRAS & reading.scope.facts.words or _has_forms(reading)):
+    if tree.note == LATTICE and (reading.exact or reading.scope.facts.says(_ALGEBRAS) or _has_forms(reading)):
         raise Inexact(outside("a wedge that may be a product"))
     if kind in ("min", "max"):
         reading.is_loose |= tree.note == LATTICE and reading.is_at_link

@@ -143,8 +143,7 @@ def conditioned(reading: State, context: Context) -> list[Tree]:
     words = set(sentence.words if sentence else ())
     if words.isdisjoint((*_CONDITIONING, *_PARTLY)):
         return []
-    near = context.scope.facts.statements[max(context.scope.link.number - 12, 0) : context.scope.link.number + 12]
-    named = [each for each in near if each.role == "mention" and each.setting.sentence is sentence]
+    named = [each for each in context.scope.facts.beside(context.scope.link, 12, sentence) if each.role == "mention"]
     random = [each for each in named if getattr(context.setting.declared.names.get(spell(each.left)), "law", None)]
     if words.isdisjoint(_CONDITIONING):
         if random:

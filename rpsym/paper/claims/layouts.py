@@ -69,9 +69,7 @@ def _is_plainly_block(reading: State, tree: Tree, cells: Sequence[Term], context
         return False
     stated = (cell.shape for cell in cells if not any(size in reading.shapes.equal for size in cell.shape))
     oblong = any(1 in cell.shape for cell in cells) or any(rows != columns for rows, columns in stated)
-    return (
-        len(cells) > 2 or oblong or reading.has_blocks() or (partitioned and not _ALGEBRAS & reading.scope.facts.words)
-    )
+    return len(cells) > 2 or oblong or reading.has_blocks() or (partitioned and not reading.scope.facts.says(_ALGEBRAS))
 
 
 def product(reading: State, tree: Tree, factors: Sequence[Term], context: Context) -> Term:
@@ -89,7 +87,7 @@ def product(reading: State, tree: Tree, factors: Sequence[Term], context: Contex
     if sign == r"\otimes" and known:
         outer = column and not _stacks_vectors(reading) and scope.meaning(COLUMNS, context.setting)
         return shapes.settled(a @ b.T if outer else kron(a, b))
-    by_columns = sign == r"\odot" and "khatri" in scope.facts.words and PRODUCTS[sign] not in scope.facts.conventions
+    by_columns = sign == r"\odot" and scope.facts.says(["khatri"]) and PRODUCTS[sign] not in scope.facts.conventions
     alike = sign != r"\otimes" and arrays and not by_columns and shapes.unify(zip(a.shape, b.shape, strict=True))
     if alike and known:
         if any(side in tree.note and _is_product(each) for side, each in zip("lr", factors, strict=True)):
@@ -110,9 +108,9 @@ def _is_product(term: Term) -> bool:
 
 def _stacks_vectors(reading: State) -> bool:
     """Between two columns the sign may be the outer product."""
-    link, words = reading.scope.link, reading.scope.facts.words
+    link, says = reading.scope.link, reading.scope.facts.says
     stacked = any(piece.note.lower() == "vec" for piece in inside((*link.left, *link.right)))
-    return "outer" not in words and (stacked or ("kronecker" in words and "tensor" not in words))
+    return not says(["outer"]) and (stacked or (says(["kronecker"]) and not says(["tensor"])))
 
 
 def stacked(reading: State, term: Term, context: Context) -> Term:

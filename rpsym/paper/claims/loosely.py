@@ -7,8 +7,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from rpsym.cache.questions import question
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.syntax.pieces import Row, split
 from rpsym.paper.syntax.tree import Name, Tree, total
@@ -32,7 +34,7 @@ def relation(reading: State, statement: Statement, left: Tree, right: Tree, cont
     is_marked = scaled or sides != [left, right]
     if not (is_marked or worded):
         return None
-    variables = _variables(reading, statement)
+    variables = _variables(reading.scope.facts, statement)
     if not (variables or is_marked) and reading.is_at_link:
         # What holds exactly holds up to a constant.
         reading.doubts[_NO_VARIABLE] = reading.obstacles[_NO_VARIABLE] = None
@@ -61,9 +63,10 @@ def _without_constant(side: Tree) -> Tree:
     return total(kept) if kept and len(kept) < len(side.parts) else side
 
 
-def _variables(reading: State, statement: Statement) -> frozenset[str]:
+@question
+def _variables(facts: Facts, statement: Statement) -> frozenset[str]:
     """The names in its sentence, or else the arguments of the function that its chain starts with."""
-    near = reading.scope.facts.statements[max(statement.number - 40, 0) : statement.number + 40]
+    near = facts.around(statement, 40)
     sentence = statement.setting.sentence
     named = {each.left[0].text for each in near if each.role == "mention" and each.setting.sentence is sentence}
     if sentence and set(sentence.words) & (_OF_CONSTANTS | {"function"}) and (shared := named & statement.letters):

@@ -92,13 +92,13 @@ def _may_be_function(reading: State, name: Name, context: Context) -> bool:
 
 
 def _of_matrix(reading: State, tree: Tree, label: str, term: Term, context: Context) -> Term | None:
-    scope, words = reading.scope, reading.scope.facts.words
+    scope, says = reading.scope, reading.scope.facts.says
     if label in _SPECTRAL or (label == "2" and _has_frobenius(reading) and TWO_NORM not in scope.facts.conventions):
         return norm(term, 2)
     if label in ("", "2"):
         meaning = scope.meaning(TWO_NORM if label else BARE_NORM, context.setting)
         return None if meaning == OTHER else norm(term, (2, "fro")[meaning])
-    if label in _NUCLEAR and ("dual" not in words or "nuclear" in words or label.isalpha()):
+    if label in _NUCLEAR and (not says(["dual"]) or says(["nuclear"]) or label.isalpha()):
         return norm(term, "nuc")
     if label == "max":
         return norm(vec(term), oo)

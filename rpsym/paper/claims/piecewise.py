@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from rpsym.cache.questions import question
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts.scope import Scope
 from rpsym.paper.infer.kinds import ORDERS, SCALAR, key_of
 from rpsym.paper.syntax.cases import INDICATOR, OTHERWISE, UNREAD
 from rpsym.paper.syntax.pieces import outside
@@ -34,7 +36,7 @@ def cases(reading: State, tree: Tree, context: Context) -> Term:
         ordered = (side for each in rows[0].parts[1:] if each.text in ORDERS for side in each.parts)
         if not all(reading.term(side, context).is_scalar for side in ordered):
             raise InputError(outside("an indicator of each entry"))
-        if _may_be_infinite(reading):
+        if _may_be_infinite(reading.scope):
             return atom
         atom = replace(atom, flags=frozenset(["nonnegative"]))
         reading.note(n.Compare("=", atom**2, atom), n.Compare("<=", atom, n.as_term(1)))
@@ -56,9 +58,10 @@ def cases(reading: State, tree: Tree, context: Context) -> Term:
     return atom
 
 
-def _may_be_infinite(reading: State) -> bool:
+@question
+def _may_be_infinite(scope: Scope) -> bool:
     """In convex analysis, an indicator is 0 on its set and infinite elsewhere."""
-    said = (each for letter in _INDICATORS for each in reading.scope.earlier(letter))
+    said = (each for letter in _INDICATORS for each in scope.earlier(letter))
     return any(
         (r"\infty" in each.typed and (r"\begin" in each.typed or not each.setting.displayed))
         or "convex indicator" in " ".join(each.setting.prose)

@@ -46,7 +46,7 @@ def regularity(reading: State, call: Call) -> Regularity:
     if _is_known_otherwise(reading.scope.about([head.text]), head.text):
         stated = [each for each in stated if each.cue != APPEAL]
     for statement in sorted(stated, key=lambda each: each.cue == APPEAL):
-        if denial and statement.number < denial.number and statement.setting.sentence is not denial.setting.sentence:
+        if denial and statement.precedes(denial) and statement.setting.sentence is not denial.setting.sentence:
             continue
         subject = reading.evidence.tree(statement, statement.left)
         if statement.quality not in QUALITIES or statement.quality in found.qualities or said_by(statement):

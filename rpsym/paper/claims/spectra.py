@@ -39,7 +39,7 @@ def _value(reading: State, tree: Tree, letter: str, which: str, context: Context
     if 1 in matrix.shape or scope.meaning(EIGENVALUE if letter == "lambda" else SINGULAR, context.setting) == OTHER:
         return None
     if letter == "sigma":
-        doubtful = which not in ("min", "max") and "singular" not in scope.facts.words and _NETWORKS & scope.facts.words
+        doubtful = which not in ("min", "max") and not scope.facts.says(["singular"]) and scope.facts.says(_NETWORKS)
         return None if doubtful else _singular(reading, tree.parts[0].parts[0], which, matrix, context)
     if not (is_symmetric(reading, matrix, unstated=True) and reading.shapes.fit(matrix, 0, matrix, 1)):
         reading.obstacles[f"{matrix} is not known to be symmetric, so its eigenvalues may not be real."] = None

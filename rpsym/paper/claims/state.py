@@ -7,7 +7,7 @@ from dataclasses import replace
 from rpsym.paper.claims.context import Context, Inexact
 from rpsym.paper.claims.shapes import Shapes
 from rpsym.paper.claims.symbols import Symbols
-from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.scope import Scope, scope_of
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.labelling import Evidence, Labels
 from rpsym.paper.syntax.pieces import inside
@@ -80,7 +80,7 @@ class State(ABC):
 
     def under(self, statement: Statement, context: Context) -> Context:
         """The context in which a definition's right side is read."""
-        scope = Scope(self.scope.facts, statement) if statement.setting.commented else self.scope
+        scope = scope_of(self.scope.facts, statement) if statement.setting.commented else self.scope
         bound = {
             name: value
             for name, value in context.bound.items()

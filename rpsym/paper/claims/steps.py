@@ -5,28 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from rpsym.paper.claims.context import Inexact
-from rpsym.paper.claims.reading import Reading
-from rpsym.paper.claims.rivals import rivals
-from rpsym.paper.claims.shapes import Clash
+from rpsym.paper.claims.reader import Reader, with_named_laws
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
+from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.paper.infer.labelling import Evidence
 from rpsym.paper.syntax.pieces import inside
 from rpsym.paper.tex.tokens import Token
-from rpsym.records.document import LOOK_BACK, Given, Origin, Rival, Step
-from rpsym.terms import nodes as n
+from rpsym.records.document import LOOK_BACK, Given, Origin, Step
 from rpsym.terms.errors import InputError
-from rpsym.terms.functions import Function, is_of_any_law
-from rpsym.terms.opaque import Call
-from rpsym.terms.ranges import ForAll
-from rpsym.terms.sizes import dimensions
-from rpsym.terms.traversal import walk
 
-_UNSIZED = "nothing here settles the size of I or of a vector of ones. Give it a subscript, as in I_p."
 _RANDOM = (
     "this hypothesis is about the random {}, whose law is already fixed. "
     "State a model with `% rpsym define y = ...`, or assume something about an expectation."
@@ -38,63 +28,17 @@ _ROLES = {
     "inner": "part of a term",
     "skip": "skipped",
 }
-_MOST_RIVALS = 4
 
 
-@dataclass(frozen=True)
-class Read:
-    """A link as a relation, and the reading that gave it."""
-
-    reading: Reading
-    relation: n.Relation
-
-    @property
-    def sizes(self) -> set[n.Symbol]:
-        """The dimensions in the shapes of its names."""
-        named = (part for part in walk(self.relation) if isinstance(part, n.Symbol | Call))
-        return {x for part in named for size in part.shape for x in dimensions(size)}
-
-    @property
-    def is_declared(self) -> bool:
-        """Whether it is exact, and comments declare all its symbols."""
-        how = self.reading.symbols.how
-        return self.reading.exact and all(how.get(x.name, "declared") == "declared" for x in self.relation.free)
-
-
-class Paper:
+class Paper(Reader):
     """`digest` is a hash of all the text that was read."""
 
     def __init__(self, facts: Facts, digest: str) -> None:
+        super().__init__(facts, Evidence(facts))
         self.digest = digest
-        self.facts = facts
-        self.evidence = Evidence(facts)
         # In a paper with comments, the steps whose symbols are all declared. They are lemmas for one another.
         self.declared: dict[int, Step] = {}
         self._lemmas: list[Step] = []
-
-    def read(self, scope: Scope, *, exact: bool) -> Read:
-        """A claim about a law has only an exact reading."""
-        exact |= scope.link.sign.text == r"\sim"
-        reading = Reading(self.evidence, scope, exact=exact)
-        try:
-            relation = reading.shapes.settled(reading.relation(scope.link))
-        except Clash as clash:
-            reading = Reading(self.evidence, scope, exact=exact, unsized=True)
-            relation = reading.shapes.settled(reading.relation(scope.link))
-            if reading.symbols.has_squared():
-                raise clash from None
-        read = Read(reading, relation)
-        if reading.exact and not read.sizes.issuperset(x for x in relation.free if x in reading.shapes.equal):
-            raise InputError(_UNSIZED)
-        return read
-
-    def best(self, scope: Scope) -> Read:
-        """The exact reading if comments declare all that it needs, and otherwise the one in the paper's own names."""
-        if self.facts.has_comments:
-            with suppress(Inexact):
-                if (read := self.read(scope, exact=True)).is_declared:
-                    return read
-        return self.read(scope, exact=False)
 
     def steps(self, wanted: Callable[[Token], bool], begin: Callable[[], None] = lambda: None) -> list[Step]:
         found, taken = [], Counter[str]()
@@ -131,7 +75,7 @@ class Paper:
             relation = self.best(scope).relation
         except InputError as error:
             return error.message
-        drawn = _with_named_laws(relation)
+        drawn = with_named_laws(relation)
         if drawn and statement.setting.sentence is None:
             raise statement.place.error(_RANDOM.format(drawn[0]))
         return _RANDOM.format(drawn[0]) if drawn else ""
@@ -180,35 +124,6 @@ class Paper:
     def lemmas_after(self, step: Step) -> list[Step]:
         return self._lemmas[step.position + 1 :] if step in self._lemmas[step.position : step.position + 1] else []
 
-    def hypotheses(self, read: Read) -> dict[Statement, n.Relation]:
-        """What comments assume at a link, and the conditions that stand beside it."""
-        scope, found = read.reading.scope, {}
-        unknowns = scope.link.setting.declared.unknowns
-        for statement in self.facts.assumed + scope.link.setting.statements:
-            beside = statement.links is not None and statement.role in SUPPOSED
-            if (beside or (statement.setting.commented and statement.role == "hypothesis")) and scope.holds(statement):
-                with suppress(InputError):
-                    met = len(scope.met)
-                    relation = read.reading.shapes.settled(read.reading.relation(statement))
-                    current = scope.link.setting.declared.names
-                    stale = any(isinstance(x, n.Symbol) and current.get(x.name, x) != x for x in relation.free)
-                    # A hypothesis holds for all its indices and is not random, which is more than a condition says.
-                    stale |= any(isinstance(x, Function) and x not in unknowns for x in relation.free)
-                    if not (
-                        stale or scope.has_guessed(met) or _with_named_laws(relation) or (beside and relation.indices)
-                    ):
-                        found[statement] = relation if beside else _for_all(relation, statement)
-        return found
-
-    def rivals(self, read: Read) -> tuple[Rival, ...]:
-        """The link as other conventions read it."""
-        found = list(rivals(read.relation))
-        for number, meaning in enumerate(read.reading.conventions[:_MOST_RIVALS]):
-            with suppress(InputError):
-                other = read.reading.again(number)
-                found.append(Rival(other, meaning))
-        return tuple(found)
-
     def given(self, wanted: Callable[[Token], bool]) -> Iterator[Given]:
         """The displayed relation signs that are not claims, each once."""
         roles = dict(self.facts.signs)
@@ -224,18 +139,6 @@ class Paper:
         for place, role in roles.items():
             if place not in claimed and wanted(place):
                 yield Given(place.file, place.line, place.column, _ROLES.get(role, role))
-
-
-def _with_named_laws(relation: n.Relation) -> list[n.Symbol]:
-    return [x for x in relation.randoms if not is_of_any_law(x)]
-
-
-def _for_all(relation: n.Relation, statement: Statement) -> n.Relation:
-    """A hypothesis of a comment holds for every value of its indices, and of the names after its "for all"."""
-    bounded = statement.setting.sentence is not None and (statement.ranges or statement.setting.statements[1:])
-    names = {*statement.every, *(() if bounded else statement.setting.declared.counters)}
-    variables = tuple(x for x in relation.free if isinstance(x, n.Symbol) and x.name in names)
-    return ForAll(variables, relation) if variables else relation
 
 
 def _runs_on(statement: Statement) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from rpsym.cache.questions import Watched
 from rpsym.terms import nodes as n
 from rpsym.terms.functions import Function, Value
 
@@ -22,7 +23,7 @@ Meaning = n.Symbol | n.Index | Family | Value
 
 
 @dataclass(frozen=True)
-class Declared:
+class Declared(Watched):
     """A name is keyed as it is spelled, and a family by its template. `spelled` says which of them are functions."""
 
     names: Mapping[str, Meaning] = field(default_factory=dict)

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from operator import attrgetter
 
+from rpsym.cache.questions import Watched
 from rpsym.paper.facts import comments
 from rpsym.paper.facts.conventions import Convention, said
 from rpsym.paper.facts.declared import Declared
@@ -31,12 +33,13 @@ from rpsym.terms.errors import InputError
 
 _KEYWORDS = "dims, index, let, define, assume, given or skip; a context file may also have `from line` and `from label`"
 _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right before the display."
+_MOST_OF_PROOF = 40
 # Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.
 Declare = Callable[[Directive, Setting, "Facts"], Declared]
 
 
 @dataclass
-class Facts:
+class Facts(Watched):
     """`signs` are the places of all displayed relation signs, each with its role if no statement has it."""
 
     statements: list[Statement] = field(default_factory=list)
@@ -56,6 +59,24 @@ class Facts:
     conventions: dict[Convention, set[int]] = field(default_factory=dict)
     words: set[str] = field(default_factory=set)
     has_comments: bool = False
+
+    def says(self, words: Iterable[str]) -> bool:
+        """Whether any of the words stands anywhere in the paper."""
+        return not self.words.isdisjoint(words)
+
+    def around(self, statement: Statement, reach: int) -> list[Statement]:
+        return self.statements[max(statement.number - reach, 0) : statement.number + reach]
+
+    def beside(self, statement: Statement, reach: int, sentence: Sentence | None) -> list[Statement]:
+        """Those around it that stand in this sentence."""
+        return [each for each in self.around(statement, reach) if each.setting.sentence is sentence]
+
+    def proof_of(self, claim: Statement) -> list[Statement]:
+        """The last links of the proof of the theorem that states it."""
+        return self.proofs.get(claim.setting.block, [])[-_MOST_OF_PROOF:]
+
+    def in_order(self, statements: Iterable[Statement]) -> list[Statement]:
+        return sorted(set(statements), key=attrgetter("number"))
 
 
 def gather(outline: Outline, declare: Declare) -> Facts:

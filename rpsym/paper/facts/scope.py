@@ -8,6 +8,7 @@ from copy import copy
 from functools import cached_property
 from operator import attrgetter
 
+from rpsym.cache.questions import Watched, question
 from rpsym.paper.facts.conventions import OTHER, Convention
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.regularity import QUALITIES
@@ -20,11 +21,21 @@ _MOST = 60  # statements for one letter
 _AHEAD = 80  # A "where" may come so many statements after its link.
 
 
-class Scope:
+@question
+def scope_of(
+    facts: Facts, link: Statement, later: Sequence[Statement] = (), meanings: Mapping[Convention, int] | None = None
+) -> Scope:
+    """For a check, which has only stand-ins for the parts of the paper."""
+    return Scope(facts, link, later, meanings)
+
+
+class Scope(Watched):
     """`later` are the links of the proof of the link's own theorem, if it may use them.
 
     `meanings` are those to try of the notation whose meaning the paper does not give.
     """
+
+    CHANGING = ("met", "meaning", "has_guessed")
 
     def __init__(
         self,
@@ -95,6 +106,10 @@ class Scope:
     def precedes(self, claim: Statement) -> bool:
         return claim.rank < self.link.rank or claim in self._later
 
+    def follows(self, statement: Statement, within: int) -> bool:
+        """Whether the link comes after it, with fewer statements than that from one to the other."""
+        return 0 < self.link.number - statement.number < within
+
     def reaches(self, statement: Statement) -> bool:
         link, setting, home = self.link, statement.setting, statement.setting.block
         if statement is link or (statement.role in CHECKED and not self.precedes(statement)):
@@ -138,7 +153,7 @@ class Scope:
     def _is_sole(self, condition: Statement) -> bool:
         """Whether a theorem has only this one case, so that its whole proof may take the condition."""
         home, own = condition.setting.block, condition.setting.sentence
-        near = self.facts.statements[max(condition.number - _AHEAD, 0) : condition.number + _AHEAD]
+        near = self.facts.around(condition, _AHEAD)
         others = [
             each for each in near if each.setting.block is home and each.role == "condition" and each.cue != "for"
         ]
@@ -256,7 +271,7 @@ class Scope:
         mine = {each.typed for each in self.about(fact.letters)}
         defined = {each.head.key for each in self.about(fact.letters) if each.head and each.role == "definition"}
         names = {piece.text for piece in inside((*fact.left, *fact.right)) if piece.kind == "name"}
-        near = self.facts.statements[max(fact.number - _AHEAD // 4, 0) : fact.number + _AHEAD // 4]
+        near = self.facts.around(fact, _AHEAD // 4)
         beside = [
             each
             for each in near

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from rpsym.cache.questions import Plain, Watched
 from rpsym.paper.facts.declared import Declared
 from rpsym.paper.structure.outline import Block, Sentence
 from rpsym.paper.syntax.brackets import grouped
@@ -35,7 +36,7 @@ FOREVER = 10**9
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
+class Head(Plain):
     """The left side of a definition: a name, and its parameters if it is a function."""
 
     name: Piece
@@ -47,7 +48,7 @@ class Head:
 
 
 @dataclass(frozen=True, slots=True)
-class Range:
+class Range(Plain):
     """The first value of an index, and the letters of its last."""
 
     start: int = 0
@@ -55,7 +56,7 @@ class Range:
 
 
 @dataclass(eq=False)
-class Setting:
+class Setting(Watched):
     """What the statements of one formula share. `at` counts formulas."""
 
     at: int
@@ -76,7 +77,7 @@ class Setting:
 
 
 @dataclass(eq=False)
-class Statement:
+class Statement(Watched):
     """`left sign right`. The sign "is" gives `left` the property or the noun `quality`.
 
     Where its block reaches, it holds from formula `start` to formula `stop`, and only for `links` if they are given.
@@ -120,7 +121,7 @@ class Statement:
         """A claim may rest only on claims of lower rank, so nothing rests on itself."""
         return self.start, self.setting.displayed and self.role != "remark", self.number
 
-    @property
+    @cached_property
     def is_case(self) -> bool:
         """Whether it is supposed, or gives a name a number, and so may be one case of several."""
         valued = self.role == "definition" and not letters_of(self.right) and self.sign.text == "="
@@ -142,6 +143,13 @@ class Statement:
             constant = f"{right}-" if right and self.quality != "size" else ""
             return f"{left} is {constant}{self.quality}" if self.quality else left
         return f"{left} {self.sign.text} {right}".strip()
+
+    def with_sign(self, text: str) -> Statement:
+        return replace(self, sign=replace(self.sign, text=text))
+
+    def precedes(self, other: Statement) -> bool:
+        """In the order of the text."""
+        return self.number < other.number
 
     @cached_property
     def letters(self) -> frozenset[str]:

@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import cast
 
+from rpsym.cache.questions import Watched
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.kinds import (
@@ -50,12 +51,13 @@ _SIGNS = (*CLAIMS, *DEFINING, r"\gets", r"\approx", r"\propto", r"\lesssim")
 Sides = tuple[Tree, str, Tree]
 
 
-class Evidence:
+class Evidence(Watched):
     """The trees of a paper's statements, and what each shows about the kinds of its names. All are found on demand."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._trees: dict[tuple[int, int, frozenset[str]], Tree | InputError] = {}
+        self._rows: list[Row] = []  # They are known by their addresses, which must not be used again.
         self._shown: dict[tuple[Statement, str], int] = {}
         self._places: dict[str, list[int]] = {}
 
@@ -63,6 +65,7 @@ class Evidence:
         """Something may be put in the place of the `bound` letters, so they show wherever they stand."""
         key = id(row), statement.setting.at, bound
         if key not in self._trees:
+            self._rows.append(row)
             try:
                 self._trees[key] = parse(row, statement.setting.notation, bound)
             except InputError as error:
@@ -88,7 +91,7 @@ class Evidence:
         return cast(Tree, self._trees[key])
 
     def __getstate__(self) -> dict[str, object]:
-        return {**vars(self), "_trees": {}}  # It is keyed by addresses.
+        return {**vars(self), "_trees": {}, "_rows": []}  # It is keyed by addresses.
 
     def _near(self, letter: str, link: Statement) -> Iterator[Statement]:
         statements = self._facts.by_letter.get(letter, [])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rpsym.cache.questions import Watched
 from rpsym.paper.structure.scan import HEADINGS, Directive, Event, Formula, Mark
 from rpsym.paper.tex.tokens import Token, joined
 from rpsym.paper.tex.vocabulary import REFERENCES
@@ -27,7 +28,7 @@ _ENDS_PROOF = (r"\qed", r"\qedhere", r"\QED", r"\blacksquare", r"\endproof")
 
 
 @dataclass(eq=False)
-class Block:
+class Block(Watched):
     """`cites` are the labels that its own text refers to. A proof `proves` a theorem, and so may a section."""
 
     kind: BlockKind
@@ -57,7 +58,7 @@ class Block:
 
 
 @dataclass(eq=False)
-class Sentence:
+class Sentence(Watched):
     """`parts` are words in lower case, punctuation and formulas. A display is a part of its sentence."""
 
     block: Block
@@ -69,6 +70,9 @@ class Sentence:
     is_branch: bool = False
     # The number of the item of a list that it stands in, if any.
     item: int = 0
+
+    def precedes(self, other: Sentence) -> bool:
+        return self.number < other.number
 
     @property
     def words(self) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from pylatexenc.latex2text import LatexNodes2Text
 
+from rpsym.cache.questions import Watched
 from rpsym.paper.structure.anchors import Anchors, Part, parts_of
 from rpsym.paper.tex import sources, vocabulary
 from rpsym.paper.tex.conditionals import UNSETTLED
@@ -39,7 +40,7 @@ class Directive:
 
 
 @dataclass(eq=False)
-class Formula:
+class Formula(Watched):
     """Mathematics with its macros expanded. With `goes_on`, it continues the display before the words above it."""
 
     opening: Token

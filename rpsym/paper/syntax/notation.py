@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from rpsym.cache.questions import Watched
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.pieces import Piece, Row, inside, spell
 from rpsym.paper.tex.vocabulary import BRACKETS, EXPECTATIONS, OPERATORS, VARIANCES
@@ -150,7 +151,7 @@ def _holds_arguments(later: Row) -> bool:
 
 
 @dataclass(frozen=True)
-class Notation:
+class Notation(Watched):
     """The habits in force at one formula. `declared` maps the names in comments to whether they are functions."""
 
     usage: Usage

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from string import ascii_letters
 from typing import Literal
 
+from rpsym.cache.questions import Plain
 from rpsym.paper.tex.tokens import Token
 from rpsym.paper.tex.vocabulary import BRACKETS
 from rpsym.terms.errors import InputError
@@ -20,7 +21,7 @@ Kind = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(Plain):
     """`text` is one spelling for all the ways to type the thing: a group's opening bracket, or a fault's cause.
 
     `note` is the bare letters of a name, the side (l or r) of a bar, or what is written above a relation sign.
@@ -28,7 +29,7 @@ class Piece:
 
     kind: Kind
     text: str
-    token: Token
+    token: Token = field(repr=False)
     parts: tuple[Row, ...] = ()
     sub: Row = ()
     sup: Row = ()

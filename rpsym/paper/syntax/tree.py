@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from rpsym.cache.questions import Plain
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT
 
@@ -51,7 +52,7 @@ LATTICE = "lattice"
 
 
 @dataclass(frozen=True, slots=True)
-class Tree:
+class Tree(Plain):
     """`note` says why a form is opaque or ambiguous."""
 
     kind: Kind

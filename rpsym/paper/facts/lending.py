@@ -1,0 +1,131 @@
+"""The statements elsewhere in a paper that might lend a link a fact, though they are not in force at it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from rpsym.cache.questions import question
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import CASES, CHECKED, SUPPOSED, Statement
+from rpsym.paper.facts.words import NOUNS, word_set
+from rpsym.paper.syntax.pieces import inside, spell
+
+_MOST_STATEMENTS = 10
+_ORDERS = {"<": ("<", ">"), ">": (">", "<"), r"\le": ("<=", ">="), r"\ge": (">=", "<=")}
+_SINGLING = word_set("first last final initial best worst optimal even odd stopping")
+
+
+@question
+def definitions(scope: Scope, letter: str) -> list[Statement]:
+    found = [] if _has_local_meaning(scope, letter) else _elsewhere(scope, letter)
+    return [each for each in found if each.role == "definition" and each.head and each.head.name.text == letter][:40]
+
+
+@question
+def statements(scope: Scope) -> list[Statement]:
+    """The assumptions, lemmas and equations that have the most letters in common with the link."""
+    letters = scope.link.letters
+    aims = {each.typed for theorem in scope.theorems for x in letters for each in _claims_of(scope, x, theorem)}
+    found = {each for letter in letters for each in _elsewhere(scope, letter)[:400] if _may_lend(scope, each)}
+    found = {each for each in found if not (each.head and _has_local_meaning(scope, each.head.name.text))}
+    found = {each for each in found if each.typed not in aims and not scope.holds(each)}
+
+    def rank(each: Statement) -> tuple[bool, float, int, int]:
+        shared = len(each.letters & letters) / (len(each.letters) + 1)
+        return not scope.is_cited(each), -round(shared, 1), abs(scope.link.number - each.number), each.number
+
+    near = (each for each in found if scope.is_cited(each) or 2 * len(each.letters & letters) >= len(each.letters))
+    return sorted(near, key=rank)[:_MOST_STATEMENTS]
+
+
+@question
+def bound_by_one(scope: Scope, name: str) -> tuple[str, Statement] | None:
+    """The order of a number and 1, if the paper gives it or counts up to the number, and never says otherwise."""
+    said: dict[str, Statement] = {}
+    for statement in _elsewhere(scope, name)[:400]:
+        if statement.role not in ("aside", "aim") and (op := _against_one(statement, name)):
+            said.setdefault(op, statement)
+    agreed = len({each[0] for each in said}) == 1
+    return next(((op, statement) for op, statement in said.items() if agreed and "?" not in op), None)
+
+
+@question
+def with_letter(scope: Scope, letter: str, sources: Sequence[Statement]) -> list[Statement]:
+    """What the sentences of the sources say of the letter."""
+    sentences = {each.setting.sentence for each in sources}
+    return [each for each in scope.facts.by_letter.get(letter, ()) if each.setting.sentence in sentences]
+
+
+@question
+def is_particular(scope: Scope, letter: str, sources: Sequence[Statement]) -> bool:
+    """As "the minimiser u", "the last step T" and "even t" are."""
+    sentences = {each.setting.sentence for each in sources}
+    for mention in (x for x in scope.earlier(letter) if x.role == "mention" and spell(x.left) == letter):
+        words = mention.setting.prose
+        if mention.setting.sentence in sentences and not _SINGLING.isdisjoint(words):
+            return True
+        if mention.is_subject and words[:3] == ["let", "be", "the"] and scope.holds(mention):
+            return True
+    return False
+
+
+def _elsewhere(scope: Scope, letter: str) -> list[Statement]:
+    """The nearest first. What comes later counts as farther."""
+    found = [each for each in scope.facts.by_letter.get(letter, ()) if each is not scope.link]
+    found = [each for each in found if not (each.unread or each.caveat or each.quality or each.links is not None)]
+    return sorted(found, key=lambda each: max(scope.link.number - each.number, 3 * (each.number - scope.link.number)))
+
+
+def _has_local_meaning(scope: Scope, letter: str) -> bool:
+    """Whether the link's own section or theorem says what the letter is. Any other definition is then a stale one."""
+    renewals = (each for each in scope.about([letter]) if each.renews and each.left and each.left[0].text == letter)
+    return any(scope.is_local(each) for each in renewals if each.role != "declaration")
+
+
+def _against_one(statement: Statement, name: str) -> str:
+    """The order of the name and 1. It has a question mark if it is that of one case or one theorem."""
+    sides, sign = (spell(statement.left), spell(statement.right)), statement.sign.text
+    sums = (piece for piece in inside((*statement.left, *statement.right)) if piece.is_sign(r"\sum"))
+    if any(spell(piece.sup) == name and spell(piece.sub).endswith("=1") for piece in sums):
+        return ">="
+    is_standing = statement.setting.block.is_text or statement.setting.block.kind in ("assumption", "algorithm")
+    if statement.role in CHECKED or sign not in _ORDERS:
+        return ""
+    op = _ORDERS[sign][0] if sides == (name, "1") else _ORDERS[sign][1] if sides == ("1", name) else ""
+    return op if is_standing and set(CASES[:-1]).isdisjoint(statement.setting.prose) else op[:1] + "?" * bool(op)
+
+
+def _claims_of(scope: Scope, letter: str, theorem: object) -> Iterator[Statement]:
+    return (each for each in scope.facts.by_letter.get(letter, ()) if each.setting.block is theorem)
+
+
+def _may_lend(scope: Scope, statement: Statement) -> bool:
+    home, earlier = statement.setting.block, statement.rank < scope.link.rank
+    if statement.role == "hypothesis":
+        return home.kind in ("assumption", "definition") or (home.is_text and earlier and not statement.is_case)
+    if statement.role not in ("claim", "remark") or home in scope.theorems:
+        return False
+    if home.kind == "theorem":
+        # Where it is not known what the link helps to prove, any theorem may be that one.
+        is_near = scope.is_cited(statement) or (earlier and bool(scope.theorems))
+        return is_near and not _asks_otherwise(scope, statement)
+    return earlier and (home.is_text or scope.is_cited(statement))
+
+
+def _asks_otherwise(scope: Scope, claim: Statement) -> bool:
+    """Whether a lemma asks for a property that the link denies, or for another value or bound of a parameter."""
+    near = scope.facts.around(claim, _MOST_STATEMENTS)
+    near = [x for x in near if x.setting.block is claim.setting.block]
+    for asked in (x for x in near if x.quality and x.quality not in NOUNS.values()):
+        denial = re.compile(rf"\b(non ?|not (\w+ )?){asked.quality.split()[-1]}")
+        if any(denial.search(" ".join(x.setting.prose)) for x in scope.about(asked.letters) if x.role == "mention"):
+            return True
+    for asked in filter(_restricts, near):
+        own = [x for x in scope.about([asked.left[0].text]) if _restricts(x) and x.left[0].text == asked.left[0].text]
+        if own and all(spell(x.right) != spell(asked.right) for x in own):
+            return True
+    return False
+
+
+def _restricts(statement: Statement) -> bool:
+    is_bound = statement.sign.text in ("=", *_ORDERS) and spell(statement.right) != "0"
+    return is_bound and statement.role in (*SUPPOSED, "definition") and len(statement.left) == 1
