@@ -13,13 +13,14 @@ from rpsym.command.streams import guarded
 
 INTERRUPTED = 130
 
+_FORMATS = ("text", "json", "github", "sarif")
 _ROOT = "let a paper input files from under DIR (default: its git work tree, or else its folder)"
 
 _STATUS = """exit status:
   0  every step passed
   1  a step is refuted, or a refute() step is not
   2  a file is unusable, or there is no step
-  3  a step is unknown (with --strict: anything short of proved or cited)"""
+  3  a step is unknown (with --strict: anything short of proved or cited; never with --lenient)"""
 
 _MUTATE_STATUS = """exit status:
   0  every slip is refuted or still true
@@ -81,10 +82,22 @@ def _parser() -> argparse.ArgumentParser:
     check = command("check", "prove or refute each step of scripts and LaTeX files", _STATUS)
     report = command("report", "check, then write the derivations as LaTeX", _STATUS)
     mutate = command("mutate", "plant slips in the steps, and say which ones the checks catch", _MUTATE_STATUS)
+    lsp = command("lsp", "serve an editor, as a language server on standard input and output")
+    lsp.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)  # Some editors add it.
     for each in (check, report, mutate):
+        each.add_argument(
+            "paths", type=Path, nargs="+", metavar="PATH", help="a script, a .tex file, or a folder of them"
+        )
+    for each in (check, report, mutate, lsp):
         _add_checking_options(each)
-    for each in (check, mutate):
-        each.add_argument("--json", action="store_true", help="print the results as JSON, and nothing else")
+    for each in (check, report, lsp):
+        each.add_argument("--no-cache", action="store_true", help="neither read nor write the cache of results")
+    formats = check.add_mutually_exclusive_group()
+    formats.add_argument("--format", choices=_FORMATS, help="github and sarif annotate a pull request (default: text)")
+    for either in (formats, mutate):
+        either.add_argument("--json", action="store_const", dest="format", const="json", help="print only JSON")
+    check.set_defaults(format="text")
+    check.add_argument("--watch", action="store_true", help="check again each time that a file is saved")
     part_or_whole = check.add_mutually_exclusive_group()
     part_or_whole.add_argument("--certificates", type=Path, metavar="DIR", help="write the proofs to DIR, for `verify`")
     part_or_whole.add_argument(
@@ -96,8 +109,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     check.add_argument("--html", type=Path, metavar="FILE", help="also write one page that shows each verdict in place")
     check.add_argument("--all", action="store_true", help="list every link of a paper, not only what is wrong")
-    for each in (check, report):
-        each.add_argument("--strict", action="store_true", help="accept only steps that are proved or cited")
+    standards = check.add_mutually_exclusive_group()
+    for either in (standards, report):
+        either.add_argument("--strict", action="store_true", help="accept only steps that are proved or cited")
+    standards.add_argument("--lenient", action="store_true", help="accept unknown steps, unless nothing was decided")
     report.add_argument(
         "-o", "--output", type=Path, default=Path("reports"), metavar="DIR", help="where to write (default: reports)"
     )
@@ -120,7 +135,6 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_checking_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", type=Path, nargs="+", metavar="PATH", help="a script, a .tex file, or a folder of them")
     add("--context", type=Path, metavar="FILE", help="read the declarations for .tex files from FILE")
     add("--root", type=Path, metavar="DIR", help=_ROOT)
     add("--seed", type=_whole(0), default=0, metavar="N", help="seed of the numeric trials (default: 0)")

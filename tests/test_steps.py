@@ -66,13 +66,12 @@ def test_a_copy_is_equal_and_a_step_about_twin_symbols_is_not():
     assert last()[0] != step
 
 
-def test_the_digest_of_a_link_follows_its_paper(tmp_path):
-    def digests(text):
-        (tmp_path / "paper.tex").write_text(text + r" \[ |a| = a \] \[ |a| \ge a \]")
-        return [step.digest for step in read_paper(tmp_path / "paper.tex").steps]
+def test_a_link_is_not_equal_to_one_of_another_paper(tmp_path):
+    def links(text):
+        (tmp_path / "paper.tex").write_text(text + r" \[ a = \notacommand \]")
+        return read_paper(tmp_path / "paper.tex").steps
 
-    assert digests("Let $a > 0$.") == digests("Let $a > 0$.")
-    assert len({*digests("Let $a > 0$."), *digests("Let $a < 0$.")}) == 4
+    assert links("Let $a > 0$.") == links("Let $a > 0$.") != links("Let $a < 0$.")
 
 
 def test_a_reason_has_a_code_and_a_place(tmp_path):

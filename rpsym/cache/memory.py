@@ -30,7 +30,7 @@ class Memory:
         """What `compute(*roots)` gives. It may know nothing but through them. What `lasts` is kept for later runs."""
         versions: list[bytes] = []
         with suppress(Exception):  # Whatever is wrong with an entry, the check is simply made again.
-            versions = _Opener(data).load() if self._store and (data := self._store.get(key)) else []
+            versions = [*_Opener(data).load()] if self._store and (data := self._store.get(key)) else []
         for version in versions:
             with suppress(Exception):
                 asked, places, result = _Opener(version).load()

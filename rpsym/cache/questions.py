@@ -181,7 +181,7 @@ class Inquiry:
         if isinstance(value, tuple | list):
             return [self._noted(each, frozen) for each in value]
         if isinstance(value, set | frozenset):
-            return self._noted(sorted(value), frozen=True)
+            return self._noted(sorted(value, key=repr), frozen=True)
         if isinstance(value, dict):
             return self._noted(list(value.items()), frozen=True)
         if is_dataclass(value) and not isinstance(value, Watched):

@@ -3,23 +3,27 @@
 import json
 import shutil
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from rpsym.command.checking import Checked, check_documents, check_paths, check_steps, with_steps
 from rpsym.command.data import check_data
 from rpsym.command.pool import Pool
-from rpsym.command.sources import Loaded, load_paths, shown
-from rpsym.command.status import Status, exit_status
+from rpsym.command.progress import on_screen
+from rpsym.command.sources import load_paths, shown
+from rpsym.command.status import Status, exit_status, has_verdict
 from rpsym.command.streams import guarded
 from rpsym.command.summary import check_lines, counted, error_lines, total_lines
-from rpsym.command.terminal import progress, show
+from rpsym.command.terminal import show
 from rpsym.command.transfer import allow_deep_formulas
-from rpsym.records.document import Document, Lines, Reach, Step
-from rpsym.records.results import DerivationResult, StepResult
+from rpsym.records.document import Document, Lines, Reach
+from rpsym.records.results import DerivationResult
 from rpsym.terms.errors import InputError
 
 MAX_FILES_NAMED = 4
+_NOTHING_DECIDED = "no step was decided or found suspect, so nothing was checked. Run it with --all to see why."
 
 
 def run(options: Namespace) -> Status:
@@ -30,6 +34,7 @@ def run(options: Namespace) -> Status:
         "verify": _verify,
         "context": _context,
         "init": _init,
+        "lsp": _lsp,
     }
     try:
         return actions[options.command](options)
@@ -45,32 +50,68 @@ def run_script(documents: Sequence[Document]) -> int:
 
 def _run_script(documents: Sequence[Document]) -> Status:
     documents = [replace(document, file=shown(document.file, ".")) for document in documents]
-    with Pool() as pool:
-        results = _results(pool, documents)
+    with Pool(cache=True) as pool, on_screen() as progress:
+        results = check_documents(pool, documents, progress)
     errors = [] if any(results) else [InputError("this derivation states no step.", documents[0].file)]
     return _write(results, errors, Path("reports"), [], strict=False, pdf=False, check=False)
 
 
 def _check(options: Namespace) -> Status:
     if options.html:
-        from rpsym.page.write import ensure_writable, write_page
+        from rpsym.page.write import ensure_writable
 
         ensure_writable(options.html)
-    results, errors = _load_and_check(options)
-    if options.json:
-        print(json.dumps(check_data(results, errors), indent=2))
-    else:
+    if not options.watch:
+        return _present(_checked(options), options)
+    from rpsym.command.watch import watch
+
+    def once(is_cancelled: Callable[[], bool]) -> set[str]:
+        checked = _checked(options, is_cancelled)
+        try:
+            _present(checked, options)
+        except InputError as error:
+            show(error_lines([error]), stderr=True)
+        return checked.files
+
+    watch([*options.paths, *filter(None, [options.context])], once)
+
+
+def _present(checked: Checked, options: Namespace) -> Status:
+    results, errors = checked.results, checked.errors
+    status = exit_status(results, errors, options.strict)
+    if options.lenient and status == Status.UNDECIDED:
+        status = Status.PASSED if has_verdict(results) else Status.UNUSABLE
+        errors = [InputError(_NOTHING_DECIDED, each.document.file) for each in results if status != Status.PASSED]
+    if options.format == "text":
         show(check_lines(results, options.strict, options.all or bool(options.only)))
         _show_totals(results, errors)
+    elif options.format == "json":
+        print(json.dumps(check_data(results, errors), indent=2), flush=True)
+    else:
+        from rpsym.command.annotations import github_lines, sarif_data
+
+        if options.format == "sarif":
+            print(json.dumps(sarif_data(results, errors, options.strict), indent=2), flush=True)
+        else:
+            print(*github_lines(results, errors, options.strict), sep="\n", flush=True)
     if options.certificates and results:
         from rpsym.command.proof_files import write_certificates
 
-        files = write_certificates(results, options.certificates)
-        show([[f"Wrote {counted(len(files), 'file')} of certificates to {options.certificates}"]], stderr=options.json)
+        files = counted(len(write_certificates(results, options.certificates)), "file")
+        show([[f"Wrote {files} of certificates to {options.certificates}"]], stderr=options.format != "text")
     if options.html:
-        write_page(results, errors, options.html, _reach(options))
-        show([[f"Wrote {options.html}"]], stderr=options.json)
-    return exit_status(results, errors, options.strict)
+        from rpsym.page.write import write_page
+
+        write_page(results, errors, options.html, _reach(options), live=options.watch)
+        show([[f"Wrote {options.html}"]], stderr=options.format != "text")
+    return status
+
+
+def _lsp(options: Namespace) -> Status:
+    from rpsym.command.editor.server import serve
+
+    serve(Reach(options.context, options.root), partial(_pool, options))
+    return Status.PASSED
 
 
 def _verify(options: Namespace) -> Status:
@@ -81,7 +122,8 @@ def _verify(options: Namespace) -> Status:
 
 
 def _report(options: Namespace) -> Status:
-    results, errors = _load_and_check(options)
+    checked = _checked(options)
+    results, errors = checked.results, checked.errors
     searched = [] if errors else [path for path in options.paths if path.is_dir()]
     return _write(
         results, errors, options.output, searched, strict=options.strict, pdf=options.pdf, check=options.check
@@ -122,14 +164,14 @@ def _write(
 def _mutate(options: Namespace) -> Status:
     from rpsym.command.mutants import Trial, plant
 
-    with Pool(options.seed, options.budget, options.jobs, advise=False) as pool:
-        loaded = _load(pool, options)
-        documents = [_with_steps(each, {s for s in each.steps if not s.is_aside}) for each in loaded.documents]
+    with Pool(options.seed, options.budget, options.jobs, advise=False) as pool, on_screen() as progress:
+        loaded = load_paths(pool, options.paths, _reach(options))
+        documents = [with_steps(each, {s for s in each.steps if not s.is_aside}) for each in loaded.documents]
         mutants = {step: plant(step) for document in documents for step in document.steps}
-        results = _check_steps(pool, [mutant.step for planted in mutants.values() for mutant in planted])
+        results = check_steps(pool, [mutant.step for planted in mutants.values() for mutant in planted], progress)
     trial = Trial(documents, mutants, results)
     errors = [*loaded.errors, *trial.errors()]
-    if options.json:
+    if options.format == "json":
         print(json.dumps(trial.data(errors), indent=2))
     else:
         show(error_lines(errors), stderr=True)
@@ -161,47 +203,18 @@ def _init(options: Namespace) -> Status:
     return Status.PASSED
 
 
-def _load_and_check(options: Namespace) -> tuple[list[DerivationResult], list[InputError]]:
+def _pool(options: Namespace, is_cancelled: Callable[[], bool]) -> Pool:
     certify = getattr(options, "certificates", None) is not None
-    with Pool(options.seed, options.budget, options.jobs, certify=certify) as pool:
-        loaded = _load(pool, options)
-        results = _results(pool, loaded.documents)
-    if results and not any(results) and not loaded.errors:
-        cause = "no relation here is a claim that can be checked. Each is a definition, a hypothesis or the like."
-        return results, [InputError(cause, result.document.file) for result in results]
-    return results, loaded.errors
+    return Pool(options.seed, options.budget, options.jobs, True, certify, not options.no_cache, is_cancelled)
 
 
-def _load(pool: Pool, options: Namespace) -> Loaded:
-    with progress("Loading") as advance:
-        return load_paths(pool, options.paths, _reach(options), advance)
+def _checked(options: Namespace, is_cancelled: Callable[[], bool] = lambda: False) -> Checked:
+    with _pool(options, is_cancelled) as pool, on_screen() as progress:
+        return check_paths(pool, options.paths, _reach(options), progress)
 
 
 def _reach(options: Namespace) -> Reach:
     return Reach(options.context, options.root, tuple(Lines(*each) for each in getattr(options, "only", None) or ()))
-
-
-def _results(pool: Pool, documents: Sequence[Document]) -> list[DerivationResult]:
-    results = _check_steps(pool, [step for document in documents for step in document.steps])
-    return [_reported(document, [results[step] for step in document.steps]) for document in documents]
-
-
-def _reported(document: Document, results: list[StepResult]) -> DerivationResult:
-    """What a paper says in passing is a step only if it is decided or suspect."""
-    kept = [each for each in results if not each.step.is_aside or each.is_settled]
-    return DerivationResult(_with_steps(document, {each.step for each in kept}), tuple(kept))
-
-
-def _with_steps(document: Document, steps: set[Step]) -> Document:
-    places = {(step.file, step.line, step.column) for step in steps}
-    items = tuple(item for item in document.items if not isinstance(item, Step) or item in steps)
-    given = tuple(each for each in document.given if (each.file, each.line, each.column) not in places)
-    return replace(document, items=items, given=given)
-
-
-def _check_steps(pool: Pool, steps: list[Step]) -> dict[Step, StepResult]:
-    with progress("Checking", len(steps)) as advance:
-        return dict(zip(steps, pool.check(steps, advance), strict=True))
 
 
 def _show_totals(results: list[DerivationResult], errors: list[InputError]) -> None:

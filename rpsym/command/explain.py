@@ -4,7 +4,8 @@ import linecache
 from collections.abc import Iterator
 
 from rpsym.command.sources import shown
-from rpsym.command.terminal import Line, Styled
+from rpsym.command.status import Status, step_status
+from rpsym.command.terminal import Line, Styled, plain
 from rpsym.records.document import Step
 from rpsym.records.evidence import Counterexample, Value
 from rpsym.records.results import StepResult
@@ -38,6 +39,11 @@ def verdict(result: StepResult) -> Styled:
     return Styled(f"{result.verdict}, but meant to be refuted", "bold red")
 
 
+def is_finding(result: StepResult) -> bool:
+    """Whether it failed or is suspect."""
+    return step_status(result, strict=False) == Status.FAILED or bool(result.suspicion and not result.passed)
+
+
 def formula(node: object) -> str:
     text = str(node)
     return text if len(text) <= MAX_FORMULA else f"{text[:MAX_FORMULA]} ... ({len(text) - MAX_FORMULA} more characters)"
@@ -51,6 +57,21 @@ def in_full(result: StepResult, given: str) -> Iterator[Line]:
     if step.origin:
         yield from field("source", _source_line(step))
         yield from field("link", formula(step.origin.typed))
+    yield from _fields(result, given)
+
+
+def details(result: StepResult, given: str) -> str:
+    """The same as plain text, for a place that shows the source beside it."""
+    heading = verdict(result).text + (f": {result.step.name}" if result.step.column is None else "")
+    rows = [row.removeprefix("    ") for row in plain(_fields(result, given)).splitlines()]
+    # Some editors show only the first line.
+    if result.suspicion and result.step.origin:
+        heading += f": {rows.pop(0)[_LABEL_WIDTH:]}"
+    return "\n".join([heading, *rows])
+
+
+def _fields(result: StepResult, given: str) -> Iterator[Line]:
+    step = result.step
     yield from field("suspicion", result.suspicion)
     if step.relation is not None:
         yield from field("statement" if step.column is None else "read as", formula(step.relation))

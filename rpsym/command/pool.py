@@ -40,7 +40,13 @@ class Lost:
     how: str
 
 
+class Cancelled(Exception):
+    """The results are no longer wanted."""
+
+
 class Pool:
+    """`is_cancelled` is asked now and then while the workers are busy."""
+
     def __init__(
         self,
         seed: int = 0,
@@ -49,6 +55,7 @@ class Pool:
         advise: bool = True,
         certify: bool = False,
         cache: bool = False,
+        is_cancelled: Callable[[], bool] = lambda: False,
     ) -> None:
         allow_deep_formulas()
         self._settings = {
@@ -59,6 +66,7 @@ class Pool:
             "cache": cache and not certify,
         }
         self._budget = budget
+        self._is_cancelled = is_cancelled
         self._jobs = jobs or min(_cores(), MAX_DEFAULT_JOBS)
         self._transfer = Transfer()
         self._news: list[object] = []  # What every worker must hear, in order, before its next request.
@@ -81,6 +89,12 @@ class Pool:
         while len(self._workers) < min(count, self._jobs):
             self._workers.append(Worker(self._settings, self._answers))
 
+    def prepare(self) -> None:
+        """Let a second worker load the prover while the first loads the files."""
+        if len(self._workers) < min(2, self._jobs):
+            self.start(2)
+            self._workers[1].ask(("prepare",), [])
+
     def load(self, path: Path, reach: Reach | None = None) -> list[Document]:
         """The documents in a script or a LaTeX file."""
         self.start(1)
@@ -96,7 +110,9 @@ class Pool:
             raise loaded
         return loaded
 
-    def check(self, steps: Sequence[Step], progress: Callable[[], None] = lambda: None) -> list[StepResult]:
+    def check(
+        self, steps: Sequence[Step], progress: Callable[[StepResult], None] = lambda result: None
+    ) -> list[StepResult]:
         """The results of the steps, in their order."""
         if new := [step for step in steps if step not in self._transfer.numbers]:
             self._news.append(("open", self._transfer.pack(new, keep=True)))
@@ -104,7 +120,7 @@ class Pool:
         while pending := [step for step in steps if step not in results]:
             for result in self._round(pending):
                 results[result.step] = result
-                progress()
+                progress(result)
         return [results[step] for step in steps]
 
     def _round(self, steps: list[Step]) -> Iterator[StepResult]:
@@ -144,8 +160,15 @@ class Pool:
 
     def _wait(self, busy: list[Worker]) -> tuple[Worker, bytes | Lost]:
         """The next answer, or loss, among these workers."""
-        seconds, memory = START_SECONDS + SECONDS_PER_BUDGET * self._budget, BYTES_PER_BUDGET * max(self._budget, 1)
         while True:
+            if time.monotonic() - self._polled >= POLL_SECONDS:
+                self._polled = time.monotonic()
+                if self._is_cancelled():
+                    raise Cancelled
+                for worker in busy if self._answers.empty() else ():
+                    if lost := self._past_limit(worker):
+                        self._dismiss(worker)
+                        return worker, lost
             with suppress(Empty):
                 worker, answer = self._answers.get(timeout=POLL_SECONDS)
                 if answer is not None and worker in busy:
@@ -154,15 +177,14 @@ class Pool:
                     status = self._dismiss(worker)
                     if worker in busy:
                         return worker, Lost(f"ended the worker process (exit status {status}).")
-            if time.monotonic() - self._polled < POLL_SECONDS:
-                continue
-            self._polled = time.monotonic()
-            for worker in busy:
-                slow = worker.seconds_busy() > seconds
-                if slow or worker.bytes_used() > memory:
-                    self._dismiss(worker)
-                    limit = f"{seconds:g} seconds" if slow else f"{memory / 10**9:g} GB of memory"
-                    return worker, Lost(f"took more than {limit}. A larger --budget allows more.")
+
+    def _past_limit(self, worker: Worker) -> Lost | None:
+        seconds, memory = START_SECONDS + SECONDS_PER_BUDGET * self._budget, BYTES_PER_BUDGET * max(self._budget, 1)
+        slow = worker.seconds_busy() > seconds
+        if not slow and worker.bytes_used() <= memory:
+            return None
+        limit = f"{seconds:g} seconds" if slow else f"{memory / 10**9:g} GB of memory"
+        return Lost(f"took more than {limit}. A larger --budget allows more.")
 
     def _dismiss(self, worker: Worker) -> int:
         self._workers.remove(worker)

@@ -54,7 +54,7 @@ def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool) ->
             case "check", number:
                 answer(transfer.pack(checker.check(transfer.steps[number]), keep=False))
             case ("prepare",):
-                _prepare()
+                import_module("rpsym.links.judge")
             case "load", path, reach:
                 answer(transfer.pack(_load(loader, path, reach, begin), keep=True))
 
@@ -67,19 +67,16 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
     os._exit(0)
 
 
-def _prepare() -> None:
-    for module in ("sympy", "numpy", "rpsym.check.verdicts"):
-        import_module(module)
-
-
 def _load(loader: Loader, path: Path, reach: Reach, begin: Callable[[], None]) -> list[Document] | InputError:
     try:
         if path.suffix.lower() == ".py":
-            _prepare()  # before the script's folder, which may hold a random.py, is on the path
+            # Import the libraries before the script's folder, which may hold a random.py, is on the path.
+            for library in ("sympy", "numpy"):
+                import_module(library)
             return loader.load(path)
         from rpsym.paper.read import read_paper
 
-        return [read_paper(path, reach.context, reach.root, reach.only, begin)]
+        return [read_paper(path, reach.context, reach.root, reach.only, begin, reach.edited)]
     except InputError as error:
         return error
 

@@ -1,7 +1,7 @@
 """From the paths on a command line to documents, and to errors for the files that cannot be used."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from rpsym.terms.errors import InputError
 
 SUFFIXES = (".py", ".tex")
 _NAMED_ONLY = (".ltx", ".txt")  # Read as LaTeX when named, but not looked for in a folder.
+_SHORT = 1500  # bytes. A paper with no more than this is unlikely to keep two workers busy.
 _NO_DERIVATION = 'this script creates no Derivation. Write `proof = Derivation("Title")` at its top level.'
 _NO_STEP = "this script states no step. Add one with claim(), calc() or derive()."
 _NO_LINK = "this file has no displayed equation or inequality to check."
@@ -21,11 +22,10 @@ _NO_LINK = "this file has no displayed equation or inequality to check."
 class Loaded:
     documents: list[Document] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
+    files: set[str] = field(default_factory=set)  # that were read or looked for
 
 
-def load_paths(
-    pool: Pool, paths: Sequence[Path], reach: Reach | None = None, progress: Callable[[], None] = lambda: None
-) -> Loaded:
+def load_paths(pool: Pool, paths: Sequence[Path], reach: Reach | None = None) -> Loaded:
     """A file that is named must state steps. One that is only found in a folder may be a helper."""
     loaded = Loaded()
     files: dict[str, Path] = {}
@@ -35,14 +35,12 @@ def load_paths(
                 files.setdefault(os.path.realpath(file), file)
         except InputError as error:
             loaded.errors.append(error)
-    if len(files) > 2:
-        pool.start(2)  # The second starts up while the first loads.
+    if len(files) > 2 or any(file.stat().st_size > _SHORT for file in files.values() if not is_script(file)):
+        pool.prepare()
 
     named = {os.path.realpath(path) for path in paths}
-    by_file: dict[str, Loaded] = {}
-    for real, file in files.items():
-        by_file[real] = load_file(pool, file, reach, named=real in named)
-        progress()
+    by_file = {real: load_file(pool, file, reach, named=real in named) for real, file in files.items()}
+    loaded.files = {file for found in by_file.values() for file in found.files}
 
     included = {part for real, found in by_file.items() for part in _inputs(found) if part != real}
     for real, found in by_file.items():
@@ -63,7 +61,12 @@ def load_file(pool: Pool, file: Path, reach: Reach | None = None, *, named: bool
             return Loaded()
         documents = pool.load(file, reach)
     except InputError as error:
-        return Loaded(errors=[InputError(error.message, shown(error.file or str(file), str(file)), error.line)])
+        where = shown(error.file or str(file), str(file))
+        return Loaded(errors=[InputError(error.message, where, error.line)], files={where})
+    return replace(_usable(documents, file, reach, named), files={each for x in documents for each in x.files})
+
+
+def _usable(documents: list[Document], file: Path, reach: Reach | None, named: bool) -> Loaded:
     if reach and reach.only:
         chosen = [_chosen(document, reach) for document in documents]
         return Loaded([replace(document, file=str(file)) for document in chosen if document.items or document.given])

@@ -27,3 +27,8 @@ def exit_status(results: Sequence[DerivationResult], errors: Sequence[InputError
     if errors or not found:
         return Status.UNUSABLE
     return Status.FAILED if Status.FAILED in found else max(found)
+
+
+def has_verdict(results: Sequence[DerivationResult]) -> bool:
+    """Whether anything at all was decided, or found suspect."""
+    return any(step.is_settled for result in results for step in result.steps)

@@ -1,8 +1,7 @@
-"""Lines and a progress bar: in colour on a terminal, and plain in a pipe."""
+"""Lines: in colour on a terminal, and plain in a pipe."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from rich.console import Console
@@ -25,32 +24,17 @@ def harmless(text: str) -> str:
 
 
 def plain(lines: Iterable[Line]) -> str:
-    return "\n".join(_text(line).plain for line in lines)
+    return "\n".join(as_text(line).plain for line in lines)
 
 
 def show(lines: Iterable[Line], *, stderr: bool = False) -> None:
-    if texts := list(map(_text, lines)):
+    if texts := list(map(as_text, lines)):
         console = Console(stderr=stderr, soft_wrap=True)
         with console.capture() as captured:
             console.print(Text("\n").join(texts))
         print(captured.get(), end="", file=console.file, flush=True)
 
 
-def _text(line: Line) -> Text:
+def as_text(line: Line) -> Text:
     parts = (Styled(part, "") if isinstance(part, str) else part for part in line)
     return Text.assemble(*((harmless(part.text), part.style) for part in parts))
-
-
-@contextmanager
-def progress(action: str, total: int | None = None) -> Iterator[Callable[[], None]]:
-    """A bar on standard error, if that is a terminal. It yields the function that advances it."""
-    console = Console(stderr=True)
-    if not console.is_interactive:
-        yield lambda: None
-        return
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = (action, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(action, total=total)
-        yield lambda: bar.advance(task)

@@ -60,7 +60,10 @@ class LinkChecker:
         link = step.origin.paper.facts.statements[step.origin.number]
         if link.role not in CHECKED:
             return StepResult(step, "unknown", (Reason("not-read", step.span, step.unread),))
-        return replace(self._links(step.origin.paper).final_outcome(link).result, step=step)
+        result = replace(self._links(step.origin.paper).final_outcome(link).result, step=step)
+        if result.suspicion and link.number in step.origin.paper.dismissed:
+            return StepResult(step, "unknown", (Reason("dismissed", step.span),), symbols=result.symbols)
+        return result
 
     def check_plain(self, step: Step, later: Sequence[Step]) -> StepResult:
         """A step whose hypotheses are given. The steps around it count only if the prover turned to them."""

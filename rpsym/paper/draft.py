@@ -8,7 +8,8 @@ from pathlib import Path
 from rpsym.paper.claims.reader import Read
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
-from rpsym.paper.read import open_paper
+from rpsym.paper.read import paper_of
+from rpsym.paper.structure.scan import scan
 from rpsym.paper.tex.tokens import Token
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
@@ -24,7 +25,7 @@ _HEADER = """\
 
 def draft_context(path: Path, root: Path | None = None) -> str:
     """Each symbol is listed where it is first used, and again wherever its reading changes."""
-    paper = open_paper(path, root=root)[1]
+    paper = paper_of(scan(path, root=root))
     lines, last = [_HEADER.format(" ".join(path.name.split()))], dict[str, str]()
     start, visits = "", dict[Token, int]()
     for statement in paper.facts.statements:

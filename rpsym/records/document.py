@@ -80,11 +80,15 @@ class Lines:
 
 @dataclass(frozen=True)
 class Reach:
-    """What goes with a paper, where its inputs may be, and which lines are to be checked, if not all."""
+    """What goes with a paper, where its inputs may be, and which lines are to be checked, if not all.
+
+    `edited` has an editor's text of some files, by their real paths.
+    """
 
     context: Path | None = None
     root: Path | None = None
     only: tuple[Lines, ...] = ()
+    edited: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -288,6 +292,7 @@ class Document:
     items: tuple[Step | Prose, ...]
     passages: tuple[Passage, ...] = ()
     given: tuple[Given, ...] = ()
+    files: frozenset[str] = frozenset()  # that a paper reads, or looks for
 
     @property
     def steps(self) -> tuple[Step, ...]:

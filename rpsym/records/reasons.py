@@ -34,6 +34,7 @@ SENTENCES = {
     "holds-in-trials": "it held in random instances, but no proof was found.",
     "stale-definition": "it uses a name that was defined before {} was declared again. Repeat that definition.",
     "unclear-context": "it fails for some values, but {}",
+    "dismissed": "a comment dismisses the suspicion that it would have.",
     "unheard-words": "it has a counterexample, but not all the words around it were understood.",
 }
 

@@ -17,7 +17,7 @@ import os, sys, time, types
 from rpsym.records.results import StepResult
 
 class LinkChecker:
-    def __init__(self, seed, budget, advise, begin, certify):
+    def __init__(self, seed, budget, advise, begin, certify, store):
         self.given_up = set()
 
     def give_up(self, step, reason):
@@ -32,7 +32,7 @@ class LinkChecker:
                 time.sleep(600)
         return StepResult(step, "proved", suspicion=str(os.getpid()), uses=tuple(lemmas))
 
-for name in ("sympy", "numpy", "rpsym.links.verdicts"):
+for name in ("sympy", "numpy", "rpsym.links.verdicts", "rpsym.links.judge"):
     sys.modules[name] = types.ModuleType(name)
 sys.modules["rpsym.links.verdicts"].LinkChecker = LinkChecker
 """

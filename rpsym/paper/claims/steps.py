@@ -31,11 +31,12 @@ _ROLES = {
 
 
 class Paper(Reader):
-    """`digest` is a hash of all the text that was read."""
+    """`digest` is a hash of all the text that was read. `dismissed` are the numbers of some of its links."""
 
-    def __init__(self, facts: Facts, digest: str) -> None:
+    def __init__(self, facts: Facts, digest: str, dismissed: frozenset[int]) -> None:
         super().__init__(facts, Evidence(facts))
         self.digest = digest
+        self.dismissed = dismissed
         # In a paper with comments, the steps whose symbols are all declared. They are lemmas for one another.
         self.declared: dict[int, Step] = {}
         self._lemmas: list[Step] = []

@@ -31,7 +31,9 @@ from rpsym.paper.tex.tokens import Token
 from rpsym.paper.tex.vocabulary import ARROWS, CLAIMS, RELATIONS
 from rpsym.terms.errors import InputError
 
-_KEYWORDS = "dims, index, let, define, assume, given or skip; a context file may also have `from line` and `from label`"
+_KEYWORDS = (
+    "dims, index, let, define, assume, given, skip or dismiss; in a context file also `from line` or `from label`"
+)
 _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right before the display."
 _MOST_OF_PROOF = 40
 # Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.

@@ -1,7 +1,7 @@
 """Walk through a paper, and pick out its words, formulas, headings and `% rpsym` comments in order."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -26,6 +26,7 @@ INTERTEXT = (r"\intertext", r"\shortintertext")
 HEADINGS = (r"\part", r"\chapter", r"\section", r"\subsection", r"\subsubsection")
 _ASIDES = (r"\footnote", r"\footnotetext", r"\caption", r"\thanks", r"\marginpar")
 _UNPRINTED = (r"\cite", r"\citep", r"\citet", r"\index", r"\includegraphics", r"\vspace", r"\hspace", r"\color")
+_DISMISSAL = re.compile(r"%dismiss\b", re.IGNORECASE)
 _BREAKS = (r"\par", r"\item", r"\paragraph", r"\State", r"\STATE")
 
 
@@ -76,17 +77,26 @@ class Text:
     title: str
     events: list[Event]
     digest: str = ""  # of all the files that were read
+    files: frozenset[str] = frozenset()  # that were read or looked for
+    dismissals: list[Token] = field(default_factory=list)
     # If they were asked for: all tokens, with macros expanded. Words that TeX may not print are left out.
     tokens: list[Token] = field(default_factory=list)
 
 
-def scan(path: Path, context: Path | None = None, root: Path | None = None, *, keep_tokens: bool = False) -> Text:
+def scan(
+    path: Path,
+    context: Path | None = None,
+    root: Path | None = None,
+    edited: Mapping[str, str] | None = None,
+    *,
+    keep_tokens: bool = False,
+) -> Text:
     roots = [root or sources.root_of(path), *([context.absolute().parent] if context else [])]
-    files = sources.Sources(roots)
+    files = sources.Sources(roots, edited)
     tokens = files.tokens(path)
     parts = parts_of(files.tokens(context), path) if context else []
     if not all(part.file for part in parts):
-        again = sources.Sources(roots)
+        again = sources.Sources(roots, edited)
         first = _Scanner(path, again.tokens(path), again, context, [part for part in parts if part.file])
         first.text()
         for part in parts:
@@ -146,6 +156,7 @@ class _Scanner:
         self._release()
         self._expand_late()
         self._text.digest = self._shared.sources.hash.hexdigest()
+        self._text.files = frozenset(self._shared.sources.sought)
         return self._text
 
     def _end_word(self) -> None:
@@ -289,8 +300,12 @@ class _Scanner:
 
     def _release(self) -> None:
         """Comments are expanded at the next formula, so one at the top of a file may use the macros below it."""
-        self._text.events += map(self._directive, self._waiting)
+        self._text.events += self._comments(self._waiting)
         self._waiting = []
+
+    def _comments(self, tokens: list[Token]) -> list[Directive]:
+        self._text.dismissals += [token for token in tokens if _DISMISSAL.match(token.text)]
+        return [self._directive(token) for token in tokens if not _DISMISSAL.match(token.text)]
 
     def _directive(self, token: Token) -> Directive:
         keyword, rest = [*token.text[1:].split(None, 1), "", ""][:2]
@@ -338,7 +353,7 @@ class _Scanner:
             comments = [token for token in formula.tokens if token.is_directive]
             for token in [*formula.tokens, self._last] if self.anchors.pending else ():
                 comments += self._enter_context(self.anchors.reach(token), token)
-            formula.directives = sorted(map(self._directive, comments), key=lambda directive: directive.line)
+            formula.directives = sorted(self._comments(comments), key=lambda directive: directive.line)
         formula.tokens = [token for token in formula.tokens if not token.is_directive]
         if len(formula.tokens) > MAX_FORMULA_TOKENS:
             cause = f"this formula has more than {MAX_FORMULA_TOKENS:,} tokens. Split it."

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rpsym.paper.tex.tokens import Token, tokenize
@@ -23,15 +23,21 @@ def root_of(paper: Path) -> Path:
 
 
 class Sources:
-    """Counts every inclusion, so that files which include each other many times over are refused too."""
+    """Counts every inclusion, so that files which include each other many times over are refused too.
 
-    def __init__(self, roots: Sequence[Path]) -> None:
+    `edited` has the text to take for some files, by their real paths. `sought` gains each file that is looked for.
+    """
+
+    def __init__(self, roots: Sequence[Path], edited: Mapping[str, str] | None = None) -> None:
+        self.sought: set[str] = set()
+        self._edited = edited or {}
         self._roots = [root.resolve() for root in roots]
         self._bytes = 0
         self._files = 0
         self.hash = hashlib.sha256()
 
     def tokens(self, path: Path) -> Iterator[Token]:
+        self.sought.add(str(path))
         try:
             if not path.is_file():
                 raise InputError("there is no such file. Check the path.", str(path))
@@ -43,7 +49,7 @@ class Sources:
                     "Check its chapters one at a time, with the macros in a context file.",
                     str(path),
                 )
-            source = path.read_text(encoding="utf-8-sig", errors="replace")
+            source = self._edited[real] if (real := os.path.realpath(path)) in self._edited else text_of(path)
         except OSError as error:
             raise InputError(f"the file cannot be read: {error.strerror}.", str(path)) from error
         if "\0" in source:
@@ -56,11 +62,16 @@ class Sources:
         """The first of these files, in the first folder that has one. A link is judged by its target."""
         for path in (Path(os.path.normpath(folder / name)) for folder in folders for name in names):
             real = Path(os.path.realpath(path))
+            self.sought.add(str(path))
             inside = [real.relative_to(root) for root in self._roots if real.is_relative_to(root)]
             # As in TeX, hidden files such as .env and .git/config are not read.
             if any(all(part[0] != "." for part in each.parts) for each in inside) and os.path.isfile(real):
                 return path
         return None
+
+
+def text_of(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 def is_source(name: str) -> bool:

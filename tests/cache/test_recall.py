@@ -1,0 +1,156 @@
+"""A run with a cache reports just what a run without one does."""
+
+import random
+import runpy
+
+import pytest
+
+from rpsym.cache.store import Store
+from rpsym.check.verdicts import Checker
+from rpsym.command.data import check_data
+from rpsym.links.judge import Judge
+from rpsym.links.verdicts import LinkChecker
+from rpsym.paper.read import read_paper
+from rpsym.records.reasons import Reason
+from rpsym.records.results import DerivationResult
+
+PAPER = r"""\section{Setting}
+Let $a > 0$ and let $b$ be a real number.
+Let $A \in \mathbb{R}^{n \times n}$ be symmetric, and let $u, v \in \mathbb{R}^n$.
+Define $s = a + b$.
+Then
+\begin{align*}
+s^2 &= (a + b)^2 \\
+    &= a^2 + 2ab + b^2 .
+\end{align*}
+We also have
+\[ u^\top A v = v^\top A u . \]
+\begin{lemma}\label{far}
+We have \[ g(a) = 2 h(a) . \]
+\end{lemma}
+\section{Use}
+By Lemma \ref{far},
+\[ g(a) + h(a) = 3 h(a) . \]
+Expanding,
+\[ (c - d)^2 = c^2 - cd + d^2 . \]
+"""
+DECLARED = r"""% rpsym let x, y \in \mathbb{R}
+% rpsym let z \in \mathbb{R} positive
+% rpsym define w = x - y
+\[ w^2 = x^2 - 2xy + y^2 \]
+% rpsym assume x \ge 1
+\[ x^2 \ge x \]
+\[ \sqrt{z^2} = z \]
+\[ (x + y)^2 = x^2 + y^2 \]
+"""
+CHANGES = [
+    ("a > 0", "a < 0"), ("be symmetric", "be invertible"), ("a + b$", "a - b$"), ("2ab", "ab"), ("2 h", "4 h"),
+    ("- cd", "- 2cd"), (r"\ref{far}", "1"), ("We also have", r"Let $A$ be any matrix. Then"), ("Define", "Suppose"),
+    (" positive", ""), (r"\ge 1", r"\ge 0"), ("w = x - y", "w = x + y"), ("x^2 + y^2", "x^2 + 2xy + y^2"),
+]  # fmt: skip
+LINES = ["% a comment", "", "Some words.", "Now let $a$ be another number.", r"\[ b + b = 2b \]", r"\section{More}"]
+SCRIPT = """from rpsym import *
+x, y = scalars("x y")
+A = matrix("A", *[dims("p")] * 2, pd=True)
+proof = Derivation("Steps")
+proof.cite(det(A + eye(A.shape[0])) >= 1 + tr(A), "a book")
+proof.claim(Eq((x + y) ** 2, x**2 + 2 * x * y + y**2))
+proof.claim(det(A + eye(A.shape[0])) >= tr(A))
+proof.claim(Eq((x + y) ** 2, x**2 + y**2))
+"""
+
+
+@pytest.fixture
+def store(tmp_path):
+    (tmp_path / "cache").mkdir()
+    return Store(tmp_path / "cache", ())
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    """The lines of the links that were judged afresh."""
+    lines, outcome = [], Judge.outcome
+    monkeypatch.setattr(Judge, "outcome", lambda self, link: lines.append(link.span.line) or outcome(self, link))
+    return lines
+
+
+def reported(document, store):
+    results = tuple(map(LinkChecker(budget=0.25, store=store).check, document.steps))
+    assert not any("internal" in each.reason for each in results)
+    return check_data([DerivationResult(document, results)], [])["derivations"][0]["steps"]
+
+
+def of_paper(path, text, store):
+    path.write_text(text)
+    return reported(read_paper(path), store)
+
+
+def edited(text, chance):
+    if chance.random() < 0.6:
+        return text.replace(*chance.choice([pair for pair in CHANGES if pair[0] in text] or CHANGES), 1)
+    lines = text.split("\n")
+    at = chance.choice([at for at, line in enumerate(lines) if "&" not in line and "end{align" not in line])
+    return "\n".join([*lines[:at], chance.choice(LINES), *lines[at:]])
+
+
+@pytest.mark.parametrize(("text", "seed", "edits"), [(PAPER, 1, 7), (PAPER, 2, 7), (DECLARED, 3, 5)], ids="abc")
+def test_random_edits(tmp_path, store, judged, text, seed, edits):
+    chance, path, spared, verdicts = random.Random(seed), tmp_path / "paper.tex", 0, set()
+    for _ in range(edits):
+        cold = of_paper(path, text, None)
+        spared += len(judged)
+        judged.clear()
+        assert of_paper(path, text, store) == cold
+        spared -= len(judged)
+        judged.clear()
+        verdicts.add(tuple(step["verdict"] for step in cold))
+        text = edited(text, chance)
+    assert spared > edits and len(verdicts) > 1
+
+
+def test_only_what_an_edit_bears_on_is_judged_again(tmp_path, store, judged):
+    path = tmp_path / "paper.tex"
+    before = of_paper(path, PAPER, store)
+    judged.clear()
+    moved = of_paper(tmp_path / "moved.tex", "% Two lines\n% more.\n" + PAPER, store)
+    assert not judged
+    [(old, new)] = [pair for pair in zip(before, moved, strict=True) if pair[0]["verdict"] == "cited"]
+    assert (old["sources"], new["sources"]) == tuple([f"the paper's own claim at line {n}"] for n in (13, 15))
+    assert [(each["file"], each["line"]) for each in new["premises"]] == [(str(tmp_path / "moved.tex"), 15)]
+
+    assert before[-1]["suspicion"] and of_paper(path, PAPER.replace("- cd", "- 2cd"), store)[-1]["verdict"] == "proved"
+    assert judged == [19]
+    judged.clear()
+    assert of_paper(path, PAPER, store) == before and not judged
+
+
+def of_script(path, text, store):
+    path.write_text(text)
+    return reported(runpy.run_path(str(path))["proof"]._document(), store)
+
+
+def test_a_step_of_a_script_depends_on_others_only_if_it_turned_to_them(tmp_path, store, monkeypatch):
+    path = tmp_path / "script.py"
+    assert [step["verdict"] for step in of_script(path, SCRIPT, store)] == ["cited", "proved", "cited", "refuted"]
+    weaker = "\n" + SCRIPT.replace(">= 1 + tr(A)", ">= 0")
+    cold, lines, check = of_script(path, weaker, None), [], Checker.check
+    monkeypatch.setattr(Checker, "check", lambda self, step, later: lines.append(step.line) or check(self, step, later))
+    assert of_script(path, weaker, store) == cold
+    assert cold[2]["verdict"] != "cited" and 8 in lines and 7 not in lines and 9 not in lines
+
+
+def test_a_recalled_counterexample_is_about_the_symbols_of_this_run(tmp_path, store):
+    of_script(tmp_path / "script.py", SCRIPT, store)
+    names = runpy.run_path(str(tmp_path / "script.py"))
+    checker = LinkChecker(budget=0.25, store=store)
+    result = checker.check(names["proof"]._document().steps[-1])
+    assert "plain" not in vars(checker)
+    assert {symbol for symbol, _ in result.counterexample.values} == {names["x"], names["y"]}
+
+
+def test_what_follows_from_a_stopped_step_is_not_kept(tmp_path, store):
+    (path := tmp_path / "paper.tex").write_text(PAPER)
+    document, checker = read_paper(path), LinkChecker(budget=0.25, store=store)
+    checker.give_up(document.steps[0], Reason("stopped", document.steps[0].span, "took too long."))
+    assert next(iter([checker.check(step) for step in document.steps])).verdict == "unknown"
+    assert reported(document, store) == reported(document, None)
