@@ -3,7 +3,7 @@
 The names in `__all__` are the public vocabulary of a derivation script.
 """
 
-from rpsym.script.compute import evaluate, to_sympy
+from rpsym.script.compute import evaluate, to_numpy, to_sympy
 from rpsym.script.derivation import Derivation, derive, induction, symmetry, witness
 from rpsym.terms.analysis import (
     KL,
@@ -59,6 +59,7 @@ from rpsym.terms.build import (
     invertible,
     log,
     norm,
+    number,
     ones,
     oo,
     pd,
@@ -87,8 +88,10 @@ from rpsym.terms.declare import (
     uniform_index,
     vector,
 )
-from rpsym.terms.errors import InputError
+from rpsym.terms.errors import InputError, spare_tracebacks
 from rpsym.typeset.printer import latex
+
+spare_tracebacks()
 
 __all__ = [
     "KL",
@@ -152,6 +155,7 @@ __all__ = [
     "minimum",
     "naturals",
     "norm",
+    "number",
     "ones",
     "oo",
     "pd",
@@ -168,6 +172,7 @@ __all__ = [
     "sqrtm",
     "symmetry",
     "tanh",
+    "to_numpy",
     "to_sympy",
     "tr",
     "uniform_index",

@@ -1,7 +1,16 @@
-"""Formulas as numbers and as SymPy expressions. Each loads its machinery when first called."""
+"""Formulas as numbers, as NumPy functions and as SymPy expressions. Each loads its machinery when first called."""
 
-from collections.abc import Mapping
-from typing import Any
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from rpsym.script.derivation import derive
+from rpsym.terms.build import as_relations
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Relation, as_term
+
+if TYPE_CHECKING:
+    from rpsym.code.function import NumpyFunction
 
 
 def evaluate(x: object, values: Mapping[Any, Any] | None = None, digits: int = 50) -> Any:
@@ -12,6 +21,26 @@ def evaluate(x: object, values: Mapping[Any, Any] | None = None, digits: int = 5
     from rpsym.numeric.user_values import value_at
 
     return value_at(x, values, digits)
+
+
+def to_numpy(x: object, symbols: Iterable[object] = (), assuming: Iterable[Relation] = ()) -> "NumpyFunction":
+    """x as a function of arrays in float64, with an argument for each of the symbols and its text in `.source`.
+
+    Sizes are read off the arrays. Means, derivatives and extrema are first worked out by `derive`, `assuming` as there.
+    """
+    from rpsym.code.closed import closed, parameters_of
+    from rpsym.code.function import NumpyFunction
+
+    if isinstance(x, Relation):
+        raise InputError(f"to_numpy() takes a formula, and {x} is a relation. Convert each side.")
+    term, listed, hypotheses = as_term(x), parameters_of(symbols), as_relations(assuming)
+    # A doubt about a closed form belongs to the caller's line, and an error says enough by itself.
+    with warnings.catch_warnings(record=True, action="always") as doubts:
+        term = closed(term, listed, lambda part: derive(part, hypotheses))
+    function = NumpyFunction(term, tuple(listed.values()))
+    for doubt in doubts:
+        warnings.warn(doubt.message, stacklevel=2)
+    return function
 
 
 def to_sympy(x: object) -> Any:

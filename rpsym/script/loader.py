@@ -21,7 +21,18 @@ from rpsym.script.derivation import Chain
 from rpsym.script.outline import Outline
 from rpsym.script.record import loading, record
 from rpsym.script.watchdog import Notice, listener
+from rpsym.terms import habits
+from rpsym.terms.declare import dims, matrix
 from rpsym.terms.errors import InputError
+
+_NAMES = {
+    **dict.fromkeys(("symbols", "Symbol"), 'scalars("a b")'),
+    **dict.fromkeys(("I", "Identity", "identity"), "eye(n)"),
+    **dict.fromkeys(("Matrix", "array"), "block([[a, b], [c, d]])"),
+    "Rational": "number(1) / 3",
+    "Fraction": "`from fractions import Fraction` first",
+    "MatrixSymbol": 'matrix("A", n, p)',
+}
 
 
 class FreshSource(SourceFileLoader):
@@ -132,6 +143,19 @@ def _refuse_unreached(module: ModuleType, script: Path, documents: list[Document
         )
 
 
+def _remedy(name: str) -> str | None:
+    """For a name that is one of NumPy's or SymPy's, or that rpsym gave to an index in a result."""
+    if name in ("i", "j", "k"):
+        return f'If it is an index, declare it: {name} = index("{name}", size).'
+    if name in _NAMES:
+        return f"Write {_NAMES[name]}."
+    size = dims("n")
+    a, b = matrix("A B", size, size)
+    # A single letter is more likely a symbol that was not declared, and rpsym's own name needs the import.
+    found = habits.remedy(name, a) or habits.remedy(name, a, b)
+    return found if found and name[1:] and not found.startswith(f"Write {name}(") else None
+
+
 def _explained(error: BaseException, script: Path) -> InputError:
     """The error, placed at the innermost line of the user's own code."""
     frames = traceback.extract_tb(error.__traceback__)
@@ -141,10 +165,13 @@ def _explained(error: BaseException, script: Path) -> InputError:
             message = error.message
             places.append((error.file or "", error.line))
         case SyntaxError():
-            message = f"this is not valid Python: {error.msg}."
+            is_equation = 'meant "=="' in error.msg or "meant '=='" in error.msg
+            message = f"this is not valid Python: {'write Eq(a, b) for a = b' if is_equation else error.msg}."
             places.append((error.filename or "", error.lineno))
         case SystemExit():
             message = f'the script exits ({error.code}) before its end. Put that under `if __name__ == "__main__":`.'
+        case NameError(name=str(name)) if remedy := _remedy(name):
+            message = f"NameError: {error}. {remedy}"
         case _:
             message = f"{type(error).__name__}: {error}".removesuffix(": ")
     own = [place for place in places if place[0] == str(script) or os.path.dirname(place[0]) == str(script.parent)]

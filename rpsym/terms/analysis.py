@@ -104,20 +104,21 @@ def hadamard(a: object, b: object) -> Term:
     return _abbreviated("hadamard", a, b)
 
 
-def jacobian(y: object, x: Symbol) -> Term:
+def jacobian(y: object, x: Symbol, *, at: object = None) -> Term:
     """The matrix whose entry (i, j) is the derivative of y[i] in x[j]."""
     y = as_term(y)
     for part in (y, as_term(x)):
         if part.shape[1] != 1:
             raise InputError(f"a Jacobian is of a column in a column, and {described(part)} is none. Use grad().")
-    i = spare_index(y.shape[0], y)
-    j = spare_index(as_term(x).shape[0], y, i)
-    return _abbreviated("jacobian", n.Entries(grad(y[i], x)[j], (i, j)))
+    point = as_term(x if at is None else at, as_term(x).shape)
+    i = spare_index(y.shape[0], y, point)
+    j = spare_index(as_term(x).shape[0], y, point, i)
+    return _abbreviated("jacobian", n.Entries(grad(y[i], x, at=point)[j], (i, j)))
 
 
-def hessian(f: object, x: Symbol) -> Term:
+def hessian(f: object, x: Symbol, *, at: object = None) -> Term:
     """The matrix of the second derivatives of a scalar."""
-    return jacobian(grad(f, x), x)
+    return jacobian(grad(f, x), x, at=at)
 
 
 def maximum(a: object, b: object) -> Term:

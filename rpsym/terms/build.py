@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from rpsym.terms import nodes, ranges
+from rpsym.terms import habits, nodes, ranges
 from rpsym.terms.errors import InputError
 from rpsym.terms.functions import Value
 from rpsym.terms.nodes import Apply, Compare, Dim, Index, Position, Property, Relation, Symbol, Term, as_term
@@ -19,6 +19,11 @@ oo = math.inf
 Over: TypeAlias = Index | Symbol | Sequence[Any]
 
 
+def number(x: object) -> Term:
+    """A number as a formula, so that Python does not compute with it in floating point: number(2) ** (1 / 3)."""
+    return as_term(x)
+
+
 def eye(size: Dim) -> Term:
     """The identity matrix."""
     return nodes.Eye(as_dim(size))
@@ -29,15 +34,16 @@ def zeros(rows: Dim, columns: Dim = 1) -> Term:
     return nodes.Zeros(as_dim(rows), as_dim(columns))
 
 
-def ones(size: Dim) -> Term:
-    """The column of ones."""
-    return nodes.Ones(as_dim(size))
+def ones(size: Dim, columns: Dim = 1) -> Term:
+    """The column of ones, or the matrix."""
+    column = nodes.Ones(as_dim(size))
+    return column if as_dim(columns) == 1 else column @ ones(columns).T
 
 
 def unit(i: Position, size: Dim | None = None) -> Term:
     """The i-th basis vector. A position that is no index needs the size too."""
     if size is not None:
-        return nodes.Unit(i, as_dim(size))
+        return nodes.Unit(nodes.as_position(i), as_dim(size))
     if (own := _size_of(i)) is None:
         raise InputError(f"unit({i}) does not say how long the vector is. Write unit({i}, size), or use an index.")
     return nodes.Unit(i, own)
@@ -65,9 +71,12 @@ def entries(x: object, *indices: Index | Symbol) -> Term:
     return nodes.Entries(body, tuple(bound))
 
 
-def Sum(term: object, i: Over, *more: Over) -> Term:
+def Sum(term: object, i: Over | None = None, *more: Over) -> Term:
     """The sum over the whole of each index, or as t runs from a to b in (t, a, b)."""
     total = as_term(term)
+    if i is None:
+        example = f"Write Sum({total}, {total.indices[0]})." if total.indices else habits.remedy("sum", total)
+        raise InputError(f"Sum needs the index to sum over. {example}")
     for each in (*reversed(more), i):
         total = (
             _over_range("sum", total, each) if isinstance(each, tuple | list) else nodes.Sum(*_bindable(each, total))
@@ -139,9 +148,9 @@ def rank(x: object) -> Term:
     return Apply("rank", as_term(x))
 
 
-def norm(x: object, order: object = None) -> Term:
+def norm(x: object, order: object = None, *, ord: object = None) -> Term:
     """The Euclidean or Frobenius norm, or as in NumPy the one of order 2, "nuc", 1 or oo."""
-    x = as_term(x)
+    x, order = as_term(x), ord if order is None else order
     if isinstance(order, nodes.Node) or order not in (None, "fro", 2, "nuc", 1, oo):
         raise InputError(f'norm has no order {order!r}. Choose from 1, 2, oo, "fro" and "nuc", or write out the sum.')
     if order in (1, oo):
@@ -174,13 +183,13 @@ def eigh(x: object) -> tuple[Term, Term]:
 def E(x: object, *over: Symbol, given: object = ()) -> Term:
     """The expectation over the random symbols named, or over all, or given a term or a list of terms."""
     x, known = as_term(x), _given(given, over)
-    return Conditional(x, known) if known else nodes.Expect(x, _integrated(x, over), bool(over))
+    return Conditional(x, known) if known else nodes.Expect(x, *_integrated(x, over))
 
 
 def Var(x: object, *over: Symbol, given: object = ()) -> Term:
     """The variance of a scalar, or the covariance of a column."""
     x, known = as_term(x), _given(given, over)
-    return Covariance(x, x, known) if known else nodes.Variance(x, _integrated(x, over), bool(over))
+    return Covariance(x, x, known) if known else nodes.Variance(x, *_integrated(x, over))
 
 
 def Cov(x: object, y: object, *, given: object = ()) -> Term:
@@ -198,18 +207,25 @@ def _given(given: object, over: tuple[Symbol, ...]) -> tuple[Term, ...]:
     return known
 
 
-def _integrated(body: Term, over: tuple[Symbol, ...]) -> tuple[Symbol, ...]:
+def _integrated(body: Term, over: tuple[Any, ...]) -> tuple[tuple[Symbol, ...], bool]:
+    """The symbols, and whether they were named. An empty list names none, so that none is integrated out."""
+    if len(over) == 1 and isinstance(listed := over[0], list):
+        return _integrated(body, tuple(listed)) if listed else ((), False)
     for each in over:
         if isinstance(each, Value) and each.randoms:
             raise InputError(f"{each} may depend on others, so it cannot be integrated out alone. Use given= instead.")
         if not (isinstance(each, Symbol) and each.law):
             raise InputError(f"{each} is not a random symbol, so it cannot be integrated out. Declare it with a law.")
-    return tuple(dict.fromkeys(over)) or body.randoms
+    return tuple(dict.fromkeys(over)) or body.randoms, bool(over)
 
 
-def grad(f: object, x: Symbol) -> Term:
-    """The gradient of a scalar, in the shape of x."""
-    return nodes.Grad(as_term(f), x, as_term(x))
+def grad(f: object, x: Symbol, *, at: object = None) -> Term:
+    """The gradient of a scalar, in the shape of x, and perhaps at another point."""
+    variable = as_term(x)
+    point = variable if at is None else as_term(at, variable.shape)
+    if point.shape != variable.shape:
+        raise InputError(f"at= gives a value of {nodes.described(variable)}, and {nodes.described(point)} is none.")
+    return nodes.Grad(as_term(f), x, point)
 
 
 def Min(f: object, x: Symbol, subject_to: Iterable[Relation] | Relation = ()) -> Term:
@@ -303,7 +319,7 @@ def as_relations(given: object) -> tuple[Relation, ...]:
     """One relation or several, refusing the bools that == and != give."""
     if isinstance(given, Relation):
         return (given,)
-    if isinstance(given, Iterable) and not isinstance(given, str):
+    if isinstance(given, Iterable) and not isinstance(given, str | nodes.Node):
         return tuple(relation for each in given for relation in as_relations(each))
     if isinstance(given, bool):
         raise InputError(

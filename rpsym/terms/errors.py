@@ -1,4 +1,9 @@
-"""The one error that bad input raises."""
+"""The one error that bad input raises, and how it is shown when nothing catches it."""
+
+import sys
+from pathlib import PurePath
+from traceback import walk_tb
+from types import FrameType, TracebackType
 
 
 class InputError(Exception):
@@ -16,3 +21,38 @@ class InputError(Exception):
     def __str__(self) -> str:
         place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
         return f"{place}: {self.message}" if place else self.message
+
+    def placed(self) -> str:
+        """The message after its file and line. One that has none gets those at which the user's own code raised it."""
+        frames = [(frame, line) for frame, line in walk_tb(self.__traceback__) if _is_the_users(frame)]
+        if self.file is not None or not frames:
+            return str(self)
+        # Text under eval() has a line too, but not one that the user can open.
+        frame, line = next((each for each in frames[::-1] if each[0].f_code.co_filename != "<string>"), frames[-1])
+        if "get_ipython" not in frame.f_globals:
+            return f"{frame.f_code.co_filename}:{line}: {self.message}"
+        function = frame.f_code.co_name
+        return f"line {line}{f', in {function}' * function.isidentifier()}: {self.message}"
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython and Jupyter show."""
+        return [self.placed()]
+
+
+def _is_the_users(frame: FrameType) -> bool:
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(PurePath(frame.f_code.co_filename).parts)
+    return package == "__main__" or not (is_installed or package == "rpsym" or package in sys.stdlib_module_names)
+
+
+def spare_tracebacks() -> None:
+    """Let an InputError that ends the program print one line. Every other exception goes to the hook there was."""
+    before = sys.excepthook
+
+    def hook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        if isinstance(error, InputError):
+            print(error.placed(), file=sys.stderr)
+        else:
+            before(kind, error, traceback)
+
+    sys.excepthook = hook

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from rpsym.terms.errors import InputError
+from rpsym.terms.habits import Unsupported
 from rpsym.terms.nodes import (
     SCALAR,
     Declared,
@@ -57,7 +58,8 @@ class Function(Declared):
     latex: str | None = None
     identity: int = field(default_factory=new_identity)
 
-    __iter__ = None
+    def __iter__(self) -> NoReturn:
+        raise Unsupported(f"Python cannot loop over {self}. For a sum of its values, write Sum(..., (t, first, last)).")
 
     @cached_property
     def children(self) -> tuple[Node, ...]:

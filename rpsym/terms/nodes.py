@@ -13,9 +13,11 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from numbers import Integral
 from operator import attrgetter
 from typing import Any, ClassVar, Generic, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
+from rpsym.terms import habits
 from rpsym.terms.errors import InputError
 from rpsym.terms.numbers import base_of_power, exact
 from rpsym.terms.operators import OPERATORS, Operator
@@ -58,7 +60,7 @@ class Node:
         self._measure(depth + 1, size)
 
     def _measure(self, depth: int, size: int) -> None:
-        vars(self).update(depth=depth, size=size)
+        vars(self).update(depth=depth, size=habits.Count(size))
         if self.depth > MAX_DEPTH:
             raise InputError(f"this formula is nested more than {MAX_DEPTH} deep. Split it into several steps.")
         if self.size > MAX_SIZE:
@@ -124,6 +126,11 @@ class Node:
 
         return text(self)
 
+    def __str__(self) -> str:
+        from rpsym.terms.text import text
+
+        return text(self, with_sign=True)
+
     def _repr_latex_(self) -> str | None:
         from rpsym.typeset.printer import latex
 
@@ -169,6 +176,7 @@ class Index(Declared):
     __add__, __sub__, __mul__, __truediv__ = map(_as_its_number, ("__add__", "__sub__", "__mul__", "__truediv__"))
     __radd__, __rsub__, __rmul__ = map(_as_its_number, ("__radd__", "__rsub__", "__rmul__"))
     __rtruediv__, __pow__, __neg__ = map(_as_its_number, ("__rtruediv__", "__pow__", "__neg__"))
+    __abs__, __pos__ = map(_as_its_number, ("__abs__", "__pos__"))
     __lt__, __le__, __gt__, __ge__ = map(_as_its_number, ("__lt__", "__le__", "__gt__", "__ge__"))
 
     def __rpow__(self, other: object) -> Term:
@@ -179,8 +187,7 @@ class Term(Node):
     """A real scalar, vector or matrix."""
 
     shape: Shape
-    __array_ufunc__ = None
-    __iter__ = None
+    __iter__: ClassVar[None]  # `habits` has what this and NumPy's other protocols say.
     _op_priority = 100.0  # SymPy hands `Rational(1, 2) * term` over to the operand with the higher priority.
 
     def __post_init__(self) -> None:
@@ -249,22 +256,14 @@ class Term(Node):
     def __rpow__(self, other: object) -> Term:
         return Pow(as_term(base_of_power(other, sys._getframe(1))), self)
 
-    def __xor__(self, other: object) -> NoReturn:
-        raise InputError("^ is not a power in Python. Write ** instead.")
-
-    __rxor__ = __xor__
-
     def __call__(self, *arguments: object) -> NoReturn:
         raise InputError(f"{self} is a formula, not a function. Write * or @ to multiply, and .T without brackets.")
-
-    def __float__(self) -> NoReturn:
-        raise InputError(f"{self} is a formula, not a number. Use rpsym's own functions on it, or evaluate().")
 
     def __abs__(self) -> Term:
         return Apply("abs", self)
 
     def __getitem__(self, where: Position | tuple[Position, ...]) -> Term:
-        return Entry(self, where if isinstance(where, tuple) else (where,))
+        return Entry(self, tuple(map(as_position, where if isinstance(where, tuple) else (where,))))
 
     def __lt__(self, other: object) -> Compare:
         return Compare("<", self, as_term(other))
@@ -290,6 +289,8 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
         return Ordinal(value)
     if isinstance(value, Declared):
         raise InputError(f"{value} stands for many values. Pick one, as in {value}(x) or {value}[t].")
+    if type(value) is habits.Count:
+        raise InputError(habits.COUNT)
     number = exact(value)
     if number is not None:
         if number == 0 and shape != SCALAR:
@@ -301,10 +302,18 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
         return from_sympy(value)
     if hasattr(type(value), "rhs"):
         raise InputError("a step cannot be part of a formula. Its right side can: write step.rhs.")
-    raise InputError(
-        f"{value!r:.60} ({type(value).__name__}) cannot be part of a formula. "
-        "Use a number, or a symbol declared with scalars(), vector() or matrix()."
-    )
+    remedy = "Use a number, or a symbol declared with scalars(), vector() or matrix()."
+    if isinstance(value, bool):
+        remedy = "Python has already decided an == or a != here. Write eye(n)[i, j] for 1 if i = j and 0 if not."
+    elif isinstance(value, list | tuple) or hasattr(value, "tolist"):
+        remedy = "Write a matrix of numbers as block([[1, 2], [3, 4]]), or declare a symbol and use evaluate()."
+    shown = " ".join(f"{value!r:.60}".split())
+    raise InputError(f"{shown} ({type(value).__name__}) cannot be part of a formula. {remedy}")
+
+
+def as_position(value: Any) -> Any:
+    """An integer of NumPy or SymPy becomes Python's. `check_position` judges anything else."""
+    return value if isinstance(value, Node | int) or not isinstance(value, Integral) else int(value)
 
 
 def described(term: Term) -> str:
@@ -472,12 +481,33 @@ class Add(Term):
         first = self.terms[0]
         if len(set(map(attrgetter("shape"), self.terms))) > 1:
             other = next(term for term in self.terms if term.shape != first.shape)
-            remedy = "Multiply the scalar by eye() or ones()." if first.is_scalar or other.is_scalar else _TRANSPOSE
+            remedy = _spread(first, other) if first.is_scalar or other.is_scalar else _TRANSPOSE
             raise InputError(f"cannot add {described(first)} and {described(other)}. {remedy}")
         return first.shape
 
 
 _TRANSPOSE = "Check the declared shapes, and whether a transpose is missing."
+
+
+def _spread(*two: Term) -> str:
+    """How to add a scalar to a vector or a matrix."""
+    scalar, other = sorted(two, key=lambda term: not term.is_scalar)
+    (rows, columns), scalar = other.shape, scalar.arg if isinstance(scalar, Neg) else scalar
+    ones = Ones(rows) if columns == 1 else Ones(columns).T if rows == 1 else Ones(rows) @ Ones(columns).T
+    each, diagonal = (x if scalar == as_term(1) else scalar * x for x in (ones, Eye(rows)))
+    return f"Nothing is broadcast: write {f'{diagonal} for the diagonal, or ' * other.is_square}{each} for each entry."
+
+
+def _products(left: Term, right: Term) -> str:
+    """What may be meant by a product of two that are no scalars."""
+    meanings = []
+    if left.shape[1] == right.shape[0]:
+        meanings.append(f"{left @ right} for the matrix product")
+    elif left.shape[0] == right.shape[0] and right.shape[1] == 1 == left.shape[1]:
+        meanings.append(f"{left.T @ right} for the inner product")
+    if left.shape == right.shape:
+        meanings.append(f"hadamard({left}, {right}) for the product entry by entry")
+    return f"Write {', or '.join(meanings)}." if meanings else f"Write @ for the matrix product. {_TRANSPOSE}"
 
 
 @node
@@ -499,11 +529,7 @@ class Mul(Term):
         if not (self.left.is_scalar or self.right.is_scalar):
             raise InputError(
                 f"* multiplies by a scalar, but here it joins {described(self.left)} and {described(self.right)}. "
-                + (
-                    "Write x.T @ y or hadamard(x, y)."
-                    if self.left.shape[1] == 1 == self.right.shape[1]
-                    else "Write @ for the matrix product."
-                )
+                + _products(self.left, self.right)
             )
         return self.right.shape if self.left.is_scalar else self.left.shape
 
@@ -516,6 +542,8 @@ class MatMul(Term):
     def _shape(self) -> Shape:
         if self.left.shape[1] != self.right.shape[0]:
             remedy = "Write * to multiply by a scalar." if self.left.is_scalar or self.right.is_scalar else _TRANSPOSE
+            if self.left.shape[0] == self.right.shape[0] and self.left.shape[1] == 1 and not self.left.is_scalar:
+                remedy = f"A vector is a column, so write {self.left.T @ self.right}."
             raise InputError(f"cannot multiply {described(self.left)} by {described(self.right)}. {remedy}")
         return self.left.shape[0], self.right.shape[1]
 
@@ -527,7 +555,9 @@ class Div(Term):
 
     def _shape(self) -> Shape:
         if not self.denominator.is_scalar:
-            raise InputError(f"cannot divide by {described(self.denominator)}. Multiply by its inverse instead.")
+            x = self.denominator
+            remedy = f"Multiply by inv({x})" if x.is_square else f"Write {habits.each_entry('1 / {}', x)}"
+            raise InputError(f"cannot divide by {described(x)}. {remedy}.")
         return self.numerator.shape
 
 
@@ -544,12 +574,20 @@ class Pow(Term):
 
     def _shape(self) -> Shape:
         if not self.exponent.is_scalar:
-            raise InputError(f"the exponent {described(self.exponent)} must be a scalar.")
+            each = self.base.is_scalar and habits.each_entry(f"{habits.tight(self.base)}**{{}}", self.exponent)
+            raise InputError(
+                f"the exponent {described(self.exponent)} must be a scalar." + f" Write {each}." * bool(each)
+            )
         if not self.base.is_square:
-            raise InputError(f"{described(self.base)} is not square, so it has no powers. Did you mean its norm?")
+            each = habits.each_entry(f"{{}}**{habits.tight(self.exponent)}", self.base)
+            raise InputError(
+                f"{described(self.base)} is not square, so it has no powers. "
+                f"Write norm({self.base})**2 for the sum of squares. Entry by entry, write {each}."
+            )
         if not (self.base.is_scalar or is_integer(self.exponent)):
             raise InputError(
-                f"a matrix has integer powers only, and {self.exponent} may not be an integer. For a root, use sqrtm()."
+                f"a matrix has integer powers only, and {self.exponent} may not be an integer. "
+                f"For the root, write sqrtm({self.base})."
             )
         return self.base.shape
 
@@ -578,6 +616,9 @@ class Transpose(Term):
         return self.arg.shape[1], self.arg.shape[0]
 
 
+_NO_POSITIONS: frozenset[type] = frozenset({slice, type(None), type(...)})
+
+
 @node
 class Entry(Term):
     """`arg[i]` of a column or row, or `arg[i, j]`."""
@@ -586,8 +627,12 @@ class Entry(Term):
     positions: tuple[Position, ...]
 
     def _shape(self) -> Shape:
+        if not _NO_POSITIONS.isdisjoint(map(type, self.positions)):
+            raise InputError(habits.sliced(self.arg, self.positions))
         if len(self.positions) != 2 and (len(self.positions) != 1 or 1 not in self.arg.shape):
-            raise InputError(f"{described(self.arg)} takes {'one index' if 1 in self.arg.shape else 'two indices'}.")
+            row = f" {habits.line_of(self.arg, self.positions[0], False)}" if len(self.positions) == 1 else ""
+            takes = "one index" if 1 in self.arg.shape else "two indices"
+            raise InputError(f"{described(self.arg)} takes {takes}.{row}")
         for position, dim in zip(self.row_and_column, self.arg.shape, strict=True):
             check_position(position, dim, self.arg)
         return SCALAR
@@ -612,12 +657,11 @@ def check_position(position: object, dim: Dim, owner: object) -> None:
     elif isinstance(position, Term):
         if not is_integer(position):
             raise InputError(f"{position} cannot index {owner}, since it may not be an integer. Use an index().")
-    elif isinstance(position, slice):
-        raise InputError(f": cannot index {owner}. For a row or column, multiply by unit(i).")
     elif type(position) is not int:
         raise InputError(f"{position} cannot index {owner}. Use an integer or an index().")
     elif position < 1 or (isinstance(dim, int) and position > dim):
-        raise InputError(f"{owner} has no entry {position}. Indices run from 1 to {dim}.")
+        own = f" NumPy's {position} is {habits.from_one(position, dim)} here." if position < 1 else ""
+        raise InputError(f"{owner} has no entry {position}. Indices run from 1 to {dim}.{own}")
 
 
 @node
@@ -638,9 +682,8 @@ class Apply(Term):
     def _shape(self) -> Shape:
         (rows, columns), takes = self.arg.shape, self.operator.takes
         if takes == "scalar" and not self.arg.is_scalar:
-            raise InputError(
-                f"{self.function} takes a scalar, not {described(self.arg)}. To apply it entry by entry, use entries()."
-            )
+            remedy = habits.of_scalar(self.function, self.arg)
+            raise InputError(f"{self.function} takes a scalar, not {described(self.arg)}. {remedy}")
         if takes == "column" and columns != 1:
             either = " or a square matrix" * (self.function == "diag")
             raise InputError(f"{self.operator.name} takes a column{either}, not {described(self.arg)}.")
@@ -802,10 +845,14 @@ class Relation(Node):
     """A statement. It holds for all values of its free indices, and almost surely."""
 
     def __bool__(self) -> NoReturn:
+        sides = f"{self.rhs}, {self.lhs}" if isinstance(self, Compare) and self.op in ("<", ">") else "a, b"
         raise InputError(
-            f"Python cannot tell whether `{self}` is true, and in `a <= b <= c`, `and`, `max` or `if` it would keep "
-            "only a part. Write separate relations: a <= b, b <= c"
+            f"Python cannot tell whether `{self}` is true. For `max` and `min`, write maximum({sides}) and "
+            f"minimum({sides}). For `a <= b <= c` and `and`, write separate relations: a <= b, b <= c"
         )
+
+
+habits.refuse_habits(Term, Index, Relation)
 
 
 @node
@@ -820,9 +867,8 @@ class Compare(Relation):
         super().__post_init__()
         if self.op not in ("=", "!=", "loewner") and not (self.lhs.is_scalar and self.rhs.is_scalar):
             culprit = self.rhs if self.lhs.is_scalar else self.lhs
-            raise InputError(
-                f"{self.op} compares scalars, not {described(culprit)}. Compare entries, or use Loewner(A, B)."
-            )
+            remedy = habits.ordered(self.op, self.lhs, self.rhs)
+            raise InputError(f"{self.op} compares scalars, not {described(culprit)}. {remedy}")
         if self.lhs.shape != self.rhs.shape:
             raise InputError(f"cannot compare {described(self.lhs)} with {described(self.rhs)}. {_TRANSPOSE}")
         if self.op == "loewner" and not self.lhs.is_square:

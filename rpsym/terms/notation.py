@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from rpsym.terms import habits
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.layouts import Kron, places
@@ -57,9 +58,8 @@ def _block(rows: list[tuple[Term, ...]]) -> Term:
 def _scalars(name: str, *terms: Term) -> None:
     for term in terms:
         if not term.is_scalar:
-            raise InputError(
-                f"{name} takes a scalar, not {described(term)}. To apply it entry by entry, use entries()."
-            )
+            remedy = "To apply it entry by entry, use entries()." if terms[1:] else habits.of_scalar(name, term)
+            raise InputError(f"{name} takes a scalar, not {described(term)}. {remedy}")
 
 
 def _sigmoid(a: Term) -> Term:

@@ -80,5 +80,5 @@ def _typed(value: float) -> Fraction:
 def _lost(shown: str) -> InputError:
     return InputError(
         f"the float {shown} is not a short fraction or decimal, so what was meant is lost. Write it exactly, as in "
-        'Fraction(1, 7), Fraction("0.123456789012") or sqrt(2), or use rpsym\'s own pi.'
+        'Fraction(1, 7), Fraction("0.123456789012") or sqrt(2), or use rpsym\'s own pi and exp().'
     )
