@@ -152,7 +152,7 @@ def test_a_zero_block_takes_its_shape_and_rows_may_be_cut_differently():
         ("hadamard(x, f)", "two of one shape"),
         ("jacobian(A @ A, x)", r"Use grad\(\)"),
         ("Max(a, b)", r"write maximum\(a, b\)"),
-        ("sigmoid(x)", r"use entries\(\)"),
+        ("sigmoid(x)", r"write entries\(sigmoid"),
         ("eigmax(X)", "eigmax needs a square matrix"),
         ("Normal(x, s)", r"Multiply it by eye\(p\)"),
         ("logpdf(g, x)", r"Write one as Normal"),

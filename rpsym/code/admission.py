@@ -114,7 +114,8 @@ def _real(x: Parameter, value: object) -> Any:
     except ValueError:
         raise InputError(f"the value of {x} must have rows of one length.") from None
     if a.dtype.kind not in "biuf" and not all(isinstance(each, numbers.Real | Decimal) for each in a.flat):
-        raise InputError(f"the value of {x} must be real numbers in a dense array, not {value!r:.60}.")
+        kind = type(value).__name__
+        raise InputError(f"the value of {x} must be real numbers in a dense array, which this {kind} is not.")
     return a.astype(float, copy=False)
 
 

@@ -59,6 +59,10 @@ class Product:
         return replace(self, factors=tuple(factor.renamed(names) for factor in self.factors))
 
     @property
+    def is_diagonal(self) -> bool:
+        return {type(x) for x in self.factors if len(x.axes) == 2} == {Same} and not self.summed
+
+    @property
     def largest(self) -> float:
         """The weight of the largest array in it."""
         inside = (x.largest if isinstance(x, Implicit) else weight(x.axes) for x in self.factors if type(x) is not Same)

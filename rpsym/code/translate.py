@@ -329,13 +329,16 @@ class _Scope:
         return product(entrywise("{} ** {}", value, power))
 
     def _is_needless(self, matrix: Term) -> bool:
-        """Whether it is a product that is larger than all its factors."""
+        """Whether it is larger than all its parts, and its norm can be had from those without losing digits.
+
+        The terms of a sum may cancel, but one of low rank cannot cancel a diagonal matrix.
+        """
         row, column = map(self.axis, matrix.shape)
         if not (row and column):
             return False
         whole = self.product(matrix, row, column)
-        arrays = [x for x in whole.factors if not isinstance(x, Terms)]
-        return len(arrays) == len(whole.factors) and whole.largest < weight((row, column))
+        sums = [x for x in whole.factors if isinstance(x, Terms)]
+        return whole.largest < weight((row, column)) and all(any(term.is_diagonal for term in x.terms) for x in sums)
 
     def _squared_norm(self, arg: Term) -> Array:
         row, column = map(self.axis, arg.shape)

@@ -49,7 +49,7 @@ def test_a_repeated_part_is_computed_once():
     "line",
     lines("""
         norm((eye(n) - H) @ z) ** 2 / tr(eye(n) - H) ** 2
-        tr((eye(n) - H) @ (eye(n) - H)) + norm(H) ** 2 + norm(z @ z.T)
+        tr((eye(n) - H) @ (eye(n) - H)) + norm(H) ** 2 + norm(eye(n) - H) + norm(z @ z.T)
         entries(z[k] / (1 - H[k, k]), k)
         X.T @ (eye(n) - ones(n) @ ones(n).T / n) @ X
         X.T @ inv(diag(z) + c * eye(n)) @ X + logdet(diag(z)) * eye(p)

@@ -72,7 +72,7 @@ def test_a_kind_of_notation(kind):
         eigh(S)[1] @ diag(eigh(S)[0]) @ eigh(S)[1].T + eigvecs(S) @ diag(eigvals(S)) @ eigvecs(S).T
         tr(sqrtm(S)) + norm(X, 1) + norm(X, oo) + norm(x, oo) + KL(Normal(x, S), Normal(y, X.T @ X))
         inv(A)[1, 2] + inv(D + c * eye(p))[2, 2]
-        tr((eye(n) - X @ inv(S) @ X.T) @ (K + X @ X.T)) + norm(X @ A @ X.T)
+        tr((eye(n) - X @ inv(S) @ X.T) @ (K + X @ X.T)) + norm(X @ A @ X.T) + norm(eye(n) - X @ X.T)
         pinv(X @ x @ y.T) @ z
         (1 - n) ** -3 + Sum(t**40, (t, 1, 9)) / n**70 + rank(A) ** -1
         E(norm(A @ g + x) ** 2) + grad(x.T @ A @ x, x)[1] + Max(a * b - b**2, b)
