@@ -1,4 +1,4 @@
-"""Prove and try each step. Verdicts are assigned here, and for the links of a paper in `links.verdicts`."""
+"""Prove and try each step. Verdicts are assigned here, and for the links of a paper in `links.judge`."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -89,7 +89,7 @@ def sarif_data(results: Sequence[DerivationResult], errors: Sequence[InputError]
 def _sarif_result(each: Annotation) -> Data:
     # A viewer takes [text](target) for a link, and {0} for the place of an argument.
     text = each.message.replace("](", "] (").replace("{", "{{").replace("}", "}}")
-    data: Data = {"ruleId": each.rule, "level": RULES[each.rule][0], "message": {"text": text, "arguments": []}}
+    data: Data = {"ruleId": each.rule, "level": RULES[each.rule][0], "message": {"text": text}}
     if each.file:
         region = {"startLine": each.line or 1} | ({"startColumn": each.column} if each.column else {})
         artifact = {"uri": quote(os.fsencode(each.file))}

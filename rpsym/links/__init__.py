@@ -8,7 +8,8 @@ A proof relies on:
 - linear, ranges, slopes, exponents, gamma, norms, extrema, independence, signs: the laws of opaque terms
 - abstraction, proofs: from opaque terms to symbols, and the call to the prover
 - translation, unknowns, recurrences: opaque terms as functions and sequences, and the facts that hold at every step
-- case, meanings, verdicts: all of these in order, under each meaning of the notation, and what a link may not rest on
+- case, meanings, judge: all of these in order, under each meaning of the notation, and what a link may not rest on
+- outcome, verdicts: what one link may know of another, and which results are recalled from the cache
 
 A refutation relies on caveats and hearing. The rest only guides the search, or backs a suspicion:
 
