@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -160,8 +160,9 @@ class Step:
     @cached_property
     def own(self) -> tuple[str, tuple[int, ...]]:
         """The fingerprint of all that a verdict may use, but for the steps that this one does not name."""
-        own = self.kind, self.relation, self.hypotheses, self.source, self.unread, self.unassumed, self.rivals
-        declared = self.declared, restricting((*self.formulas, *self.declared), self.file)
+        apart = ("name", "file", "line", "column", "why", "chain", "origin", "earlier", "position", "by")
+        own = [getattr(self, each.name) for each in fields(self) if each.name not in apart]
+        declared = restricting((*self.formulas, *self.declared), self.file)
         hints = [(x.step.digest, x.step.formulas, x.values) if isinstance(x, Use) else x for x in self.by]
         return fingerprint((own, declared, hints))
 

@@ -18,6 +18,7 @@ from rpsym.paper.structure.outline import Block, Sentence
 from rpsym.paper.syntax.pieces import inside, spell
 
 _MOST = 60  # statements for one letter
+_UNSUPPOSED = (*CHECKED, "mention")
 _AHEAD = 80  # A "where" may come so many statements after its link.
 
 
@@ -57,11 +58,16 @@ class Scope(Watched):
         self.theorems = [block.proves for block in self._outward if block.proves][:1]
         self._sorted: dict[frozenset[str], tuple[Statement, ...]] = {}
         self._about: dict[str, list[Statement]] = {}
+        self._renewing: dict[str, list[Statement]] = {}
+        self._holds: dict[Statement, bool] = {}
 
     def widened(self) -> Scope:
         """The same, but what any assumption or earlier text says of a function's regularity is in force too."""
         wide = copy(self)
-        wide._is_wide, wide._sorted, wide._about = True, {}, {}
+        wide._is_wide, wide._sorted, wide._about, wide._renewing = True, {}, {}, {}
+        wide._holds = {
+            each: holds for each, holds in self._holds.items() if each.role in _UNSUPPOSED and not each.quality
+        }
         return wide
 
     def meaning(self, convention: Convention, setting: Setting) -> int:
@@ -176,7 +182,7 @@ class Scope(Watched):
 
     def _intervenes(self, statement: Statement) -> bool:
         """Whether it stands between a theorem and its proof in an appendix, and so is about something else."""
-        if not any(0 < each.first < statement.number - _AHEAD // 4 for each in self.theorems):
+        if not (self.theorems and 0 < self.theorems[0].first < statement.number - _AHEAD // 4):
             return False
         home = statement.setting.block
         return not (_chapter(home) in self._outward or home in self.theorems or self.is_cited(statement))
@@ -199,30 +205,37 @@ class Scope(Watched):
         """All statements with the letter, in force or not, back from a little after the link."""
         statements = self.facts.by_letter.get(letter, [])
         end = bisect_right(statements, self.link.number + _AHEAD, key=attrgetter("number"))
-        return (statements[at] for at in range(end - 1, -1, -1))
+        return reversed(statements[:end])
 
     def holds(self, statement: Statement) -> bool:
-        return self.reaches(statement) and not self._is_retired(statement)
+        if (found := self._holds.get(statement)) is None:
+            found = self._holds[statement] = self.reaches(statement) and not self._is_retired(statement)
+        return found
 
     def _is_retired(self, statement: Statement) -> bool:
         """A new meaning of a name retires its definition and the hypotheses about it."""
-        if statement.role in (*CHECKED, "mention") or statement.links is not None:
+        if statement.role in _UNSUPPOSED or statement.links is not None:
             return False
         setting, declared = statement.setting, self.link.setting.declared
-        keys = [statement.head.key] if statement.head else [spell(statement.left), spell(statement.right)]
-        keys += [keys[0] + "("] if statement.quality in QUALITIES else []
-        if any(declared.since.get(key.rstrip("("), -1) > statement.number for key in keys):
+        keys = statement.subjects
+        keys = [*keys, keys[0] + "("] if statement.quality in QUALITIES else keys
+        if declared.since and any(declared.since.get(key.rstrip("("), -1) > statement.number for key in keys):
             return True
         if setting.commented and statement.role != "definition":
             return False
-        for later in (each for key in keys for each in self.facts.renewals.get(key, ())):
+        for later in (each for key in keys for each in self._renewals(key) if each.number > statement.number):
             apart = later.setting.sentence is not setting.sentence or later.role == statement.role == "definition"
-            if later.number > statement.number and apart and self._overrules(later, statement):
+            if apart and self._overrules(later, statement):
                 return True
         return statement.role in SUPPOSED and statement.cue in CASES and self._has_new_case(statement, keys)
 
+    def _renewals(self, key: str) -> list[Statement]:
+        if key not in self._renewing:
+            self._renewing[key] = list(filter(self.reaches, self.facts.renewals.get(key, ())))
+        return self._renewing[key]
+
     def _overrules(self, later: Statement, statement: Statement) -> bool:
-        if not self.reaches(later) or (self._intervenes(later) and not self._intervenes(statement)):
+        if self._intervenes(later) and not self._intervenes(statement):
             return False
         if statement.setting.commented and statement.setting.sentence is None:
             return later.role == "definition" and (later.setting.displayed or later.setting.commented)
@@ -316,5 +329,6 @@ def _is_usual(condition: Statement) -> bool:
 
 def _chapter(block: Block) -> Block:
     """The section that a subsection is part of."""
-    sections = [each for each in block.outward() if each.name not in (r"\subsection", r"\subsubsection")]
-    return sections[0]
+    while block.parent and block.name in (r"\subsection", r"\subsubsection"):
+        block = block.parent
+    return block

@@ -136,7 +136,12 @@ class Statement(Watched):
     def place(self) -> Token:
         return self.sign.token
 
-    @property
+    @cached_property
+    def subjects(self) -> list[str]:
+        """The names whose new meaning would retire it."""
+        return [self.head.key] if self.head else [spell(self.left), spell(self.right)]
+
+    @cached_property
     def typed(self) -> str:
         left, right = (spell([piece for piece in side if piece.kind != "gap"]) for side in (self.left, self.right))
         if self.sign.text == "is":
