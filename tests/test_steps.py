@@ -68,7 +68,7 @@ def test_a_copy_is_equal_and_a_step_about_twin_symbols_is_not():
 
 def test_a_link_is_not_equal_to_one_of_another_paper(tmp_path):
     def links(text):
-        (tmp_path / "paper.tex").write_text(text + r" \[ a = \notacommand \]")
+        (tmp_path / "paper.tex").write_text(text + "\n\\input{missing}")
         return read_paper(tmp_path / "paper.tex").steps
 
     assert links("Let $a > 0$.") == links("Let $a > 0$.") != links("Let $a < 0$.")

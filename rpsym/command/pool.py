@@ -91,7 +91,7 @@ class Pool:
 
     def prepare(self) -> None:
         """Let a second worker load the prover while the first loads the files."""
-        if len(self._workers) < min(2, self._jobs):
+        if len(self._workers) < 2 <= self._jobs:
             self.start(2)
             self._workers[1].ask(("prepare",), [])
 

@@ -117,3 +117,12 @@ def test_stopping_the_command_leaves_no_worker(script, name, status):
     assert command.returncode == status
     assert name == "SIGKILL" or not worker.is_running()
     assert not Path("reports").exists()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_second_worker_is_prepared_only_if_it_is_allowed(script, jobs):
+    with Pool(jobs=jobs) as workers:
+        workers.prepare()
+        [document] = workers.load(script("one.py", "proof.claim(x <= x)"))
+        assert [result.verdict for result in workers.check(document.steps)] == ["proved"]
+        assert len(psutil.Process().children()) == jobs
