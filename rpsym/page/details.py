@@ -12,7 +12,7 @@ from rpsym.page.content import Changed, Math, Part, Text
 from rpsym.page.formulas import math, plain
 from rpsym.page.marks import Mark, mark_of
 from rpsym.page.sources import Sources
-from rpsym.page.words import is_typed, prose, statement
+from rpsym.page.words import is_typed, prose, statement, with_operators
 from rpsym.records.document import Step
 from rpsym.records.evidence import Counterexample, Value
 from rpsym.records.results import StepResult
@@ -149,7 +149,12 @@ class Details:
         where = "Change the sign." if fix.side == "sign" else f"Change the {fix.side} side."
         where += " It is also a side of another link." * fix.shared
         caveat = Text("The edit agrees with rpsym's numeric trials. Check again once you have made it.", "aside")
-        return [Row([Text(where)]), *_change(fix.old_side, fix.new_side), *self._edit(fix), Row([caveat])]
+        return [
+            Row([Text(where)]),
+            *_change(*map(with_operators, (fix.old_side, fix.new_side))),
+            *self._edit(fix),
+            Row([caveat]),
+        ]
 
     def _edit(self, fix: Fix) -> list[Row]:
         """The edit in its line, unless it touches anything that the page must not show."""
@@ -157,8 +162,9 @@ class Details:
         start, stop = fix.start[1] - 1, fix.stop[1] - 1
         if "".join(cells[start:stop]) != fix.old or re.search(r"[%\n]|\\if", fix.new):
             return []
-        place = Row([Text(f"{self._sources.name(fix.file)}:{fix.start[0]}", "place aside")])
-        return [place, *_excerpt(cells, start, stop, "deleted", fix.new)]
+        place = Row([Text(f"In {self._sources.name(fix.file)}, line {fix.start[0]}:")])
+        edited = [*cells[:start], fix.new, *cells[stop:]]
+        return [place, *_excerpt(cells, start, stop, "old"), *_excerpt(edited, start, start + 1, "new")]
 
     def _repairs(self, result: StepResult, briefly: bool) -> list[Row]:
         rows, stated = [], result.step.relation
@@ -232,17 +238,17 @@ class Details:
         cells = self._sources.line(step.file, step.line) if self._as_checked else []
         at = (step.column or 1) - 1
         sign = re.match(r"\\[a-zA-Z]+|.?", "".join(cells[at : at + 40])) if step.column else None
-        return _excerpt(cells, at, at + len(sign[0]) if sign else 0, "here")
+        return _excerpt(cells, at, at + len(sign[0]) if sign else 0)
 
 
-def _excerpt(cells: list[str], start: int, stop: int, style: str, new: str = "") -> list[Row]:
-    """A source line, with a part of it in a style of its own, and perhaps new text after that."""
+def _excerpt(cells: list[str], start: int, stop: int, style: str = "") -> list[Row]:
+    """A source line, in which a part stands out."""
     first, last = max(start - _AROUND_SIGN, 0), max(stop, 2 * _AROUND_SIGN) + _AROUND_SIGN
     before = "… " * bool("".join(cells[:first]).strip()) + "".join(cells[first:start]).lstrip()
     after = "".join(cells[stop:last]) + " …" * (last < len(cells))
-    parts = (before, ""), ("".join(cells[start:stop]), style), (new, "inserted"), (after, "")
+    parts = (before, ""), ("".join(cells[start:stop]), "here"), (after, "")
     shown = [Text(text, kind) for text, kind in parts if text]
-    return [Row(shown, "source")] if shown else []
+    return [Row(shown, f"source {style}")] if shown else []
 
 
 def _identity(step: Step) -> tuple[str, int, str]:

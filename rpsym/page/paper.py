@@ -143,28 +143,24 @@ class PaperView:
 
 
 def _slots(tokens: Sequence[Token]) -> Iterator[_Slot]:
-    texts = [token.text for token in tokens]
+    solid = [(at, token.text) for at, token in enumerate(tokens) if token.text != " "]
+    texts = [text for _, text in solid]
     at = depth = 0
     while at < len(texts):
         text, stop = texts[at], at + 1
         depth += (text == "{") - (text == "}")
-        following = next((k for k in range(stop, len(texts)) if texts[k] != " "), None) if text != " " else None
-        if following is not None and (text == r"\not" or (text, texts[following]) in _PAIRS):
-            stop = following + 1
-        elif text.startswith(r"\x"):  # An arrow or a long equals sign, which has an argument.
-            stop = _after_group(texts, stop)
-        is_delimiter = at and texts[at - 1] in v.SIZES
-        if (text in v.RELATIONS or (stop > at + 1 and not text.startswith(r"\x"))) and not is_delimiter:
-            yield _Slot(v.RELATIONS.get(text, text), at, stop, depth)
-            at = stop
-        else:
-            at += 1
+        is_pair = tuple(texts[at : at + 2]) in _PAIRS
+        if (is_pair or text in v.RELATIONS or text == r"\not") and not (at and texts[at - 1] in v.SIZES):
+            # A long arrow or equals sign has an argument.
+            stop = _after_argument(texts, stop) if is_pair or text == r"\not" or text.startswith(r"\x") else stop
+            yield _Slot(v.RELATIONS.get(text, text), solid[at][0], solid[stop - 1][0] + 1, depth)
+        at = stop
 
 
-def _after_group(texts: Sequence[str], start: int) -> int:
+def _after_argument(texts: Sequence[str], start: int) -> int:
     depth = 0
     for at in range(start, len(texts)):
-        depth += (texts[at] == "{") - (texts[at] == "}")
-        if texts[at] == "}" and depth <= 0:
-            return at + 1 + depth
+        depth += (texts[at] in ("{", "[")) - (texts[at] in ("}", "]"))
+        if depth <= 0 and texts[at] != "]":
+            return at + 1 if depth == 0 else start
     return start

@@ -4,9 +4,12 @@ import re
 
 from rpsym.page.content import Part, Text
 from rpsym.page.formulas import math
+from rpsym.paper.tex.vocabulary import OPERATORS
 from rpsym.records.document import Step
 from rpsym.typeset.words import marked
 
+# What is in backticks, and a name that is spelled in LaTeX.
+_CODE = re.compile(r"(`[^`]+`|(?<!\S)[^\s`]*(?:\\[a-zA-Z]|[_^]\{)[^\s`]*(?<![.,:;]))")
 _PROPERTY = re.compile(r"(?s)(.*) is (?:(.+)-(?=[a-zA-Z]))??([a-zA-Z][a-zA-Z -]*)")
 
 
@@ -15,7 +18,8 @@ def prose(text: str) -> list[Part]:
     parts: list[Part] = []
 
     def words(typed: str) -> str:
-        parts.extend(Text(each, "code" * (at % 2)) for at, each in enumerate(re.split("`([^`]+)`", typed)) if each)
+        pieces = enumerate(_CODE.split(typed))
+        parts.extend(Text(each.strip("`"), "code") if at % 2 else Text(each) for at, each in pieces if each)
         return ""
 
     def formula(typed: str) -> str:
@@ -31,7 +35,12 @@ def statement(typed: str) -> list[Part]:
     if found := _PROPERTY.fullmatch(typed):
         constant: list[Part] = [math(found[2]), Text("-")] if found[2] else []
         return [math(found[1]), Text(" is "), *constant, Text(found[3])]
-    return [math(typed)]
+    return [math(with_operators(typed))]
+
+
+def with_operators(typed: str) -> str:
+    """The reader spells \\log as an upright name, which would be set with no space after it."""
+    return re.sub(r"\\mathrm(?=\{(\w+)\})", lambda x: r"\operatorname" if x[1].lower() in OPERATORS else x[0], typed)
 
 
 def is_typed(step: Step) -> bool:

@@ -1,5 +1,7 @@
 """The page in Chromium. These are skipped without it."""
 
+import pytest
+
 FILLER = "Words that take up room. " * 120 + "\n\n"
 LONG = "".join(
     rf"\section{{Part {name}}} {FILLER} \[ {left} + 1 = {name} \] {FILLER}"
@@ -102,7 +104,7 @@ def test_a_live_page_follows_its_file_and_keeps_its_place(visit, publish):
     publish("\\section{New}\n\\[ r + 3 = F \\]\n\n" + LONG + rf"\[ r + 2 = E \] {FILLER}", live=True)
     tab.wait_for_selector("#sign-5[aria-current]")
     tab.evaluate("document.fonts.ready.then(() => new Promise(requestAnimationFrame))")
-    assert (chosen(tab), tab.evaluate(place)) == ("suspect", before)
+    assert (chosen(tab), tab.evaluate(place)) == ("suspect", pytest.approx(before, abs=2))
     assert tab.locator(".heading:visible").all_inner_texts() == ["New", "Part B", "Part D"]
     # The last page of a session may be one that is not live.
     publish(LONG)

@@ -29,8 +29,9 @@ def test_each_verdict_stands_at_its_sign(example, parse):
 def test_a_fix_is_shown_in_the_formula_and_in_its_line(example, parse):
     page = parse(example)
     assert [each["text"].strip() for each in page.elements if each["tag"] == "mark"] == [r"\eta", r"\eta^2"]
-    assert (page.texts("deleted"), page.texts("inserted")) == ([], ["^2"])
-    assert page.texts("source")[2].endswith(r"+ \eta^2 \norm{g_t}^2 .")
+    was, new = page.texts("old")[1], page.texts("new")[1]
+    assert was.endswith(r"+ \eta \norm{g_t}^2 .")
+    assert (new, "^2" in page.texts("here")) == (was.replace(r"\eta \norm", r"\eta^2 \norm"), True)
 
 
 def test_every_link_of_the_page_leads_somewhere_on_it(example, parse):

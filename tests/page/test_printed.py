@@ -26,7 +26,7 @@ def shown(part):
     ("typed", "expected"),
     [
         (r"\usepackage{x} junk \begin{document} A\"o--``b'' 5\% \end{document} after", "Aö–“b” 5%"),
-        (r"\section*[short]{On $x$}\label{s} See \cref{a,b} \citep[p.~3]{k}.", "On $x$ | See <a><b> [k, p. 3]."),
+        (r"\section*[short]{On $x$}\label{s} See \cref{a,b} \citep[p.~3]{k}.", "On $x$ | See <a>, <b> [k, p. 3]."),
         (r"\newtheorem{lem}{Lemma}\begin{lem}[of $f$] Yes. \end{lem} Next", "Lemma (of $f$). Yes. | Next"),
         (r"\begin{proof}[Proof of \ref{a}] So.\end{proof}", "Proof of <a>. So."),
         (r"\begin{itemize}[nosep]\item one \item[(b)] two\end{itemize} end", "• one | (b) two | end"),

@@ -50,7 +50,7 @@ function choose(step) {
   chosen?.detail.classList.remove('chosen');
   chosen?.sign.removeAttribute('aria-current');
   chosen = step;
-  panel.classList.toggle('open', Boolean(step));
+  document.body.classList.toggle('choosing', Boolean(step));
   if (!step) return;
   step.detail.classList.add('chosen');
   step.sign.setAttribute('aria-current', 'true');
@@ -75,8 +75,8 @@ function go(target, { remember = false } = {}) {
 function move(direction, isWanted) {
   const ordered = direction > 0 ? steps : [...steps].reverse();
   const view = clearView();
-  const isAhead = ({ sign }) => {
-    const box = sign.getBoundingClientRect();
+  const isAhead = ({ sign, block }) => {
+    const box = (isFar(block) ? block : sign).getBoundingClientRect();
     return box.height > 0 && (direction > 0 ? box.bottom > view.top : box.top < view.bottom);
   };
   const from = chosen && isInView(chosen.sign) ? ordered.indexOf(chosen) + 1 : Math.max(ordered.findIndex(isAhead), 0);
@@ -112,7 +112,7 @@ function setFilters(marks) {
 }
 
 function toggleFilter(mark) {
-  const seen = steps.find((step) => isInView(step.sign));
+  const seen = steps.find((step) => !isFar(step.block) && isInView(step.sign));
   const isInText = byId('top').getBoundingClientRect().bottom < clearView().top;
   const others = [...filters].filter((each) => each !== mark);
   setFilters(!mark ? [] : filters.has(mark) ? others : [...others, mark]);

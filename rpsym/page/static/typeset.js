@@ -2,6 +2,7 @@
 
 const LONGEST_FORMULA = 30000;
 const NEAR = 900; // pixels
+const SLICE = 10; // milliseconds
 // A formula cannot know this, so it cannot forge a mark.
 const SLOT = 'slot' + crypto.getRandomValues(new Uint32Array(1))[0];
 const KATEX = {
@@ -53,32 +54,55 @@ function exposeSigns(set) {
   }
 }
 
-const waiting = new Set(all('.lazy').filter((part) => part.querySelector('.math')));
+// Each part of the text starts as `far`. The browser does not lay out such a block, and uses the height it last had.
+const lazy = all('.far');
+const isFar = (part) => part.classList.contains('far');
+const nearby = new Set();
+const queue = new Set();
 
 function typeset(part) {
   const focused = document.activeElement;
   all('.math:not(.typeset, .untypeset)', part).forEach(typesetFormula);
-  if (waiting.delete(part)) nearness.unobserve(part);
+  queue.delete(part);
+  part.classList.remove('far');
   if (document.activeElement !== focused) focused.focus({ preventScroll: true });
 }
 
-const nearness = new IntersectionObserver(
-  (seen) => seen.filter((each) => each.isIntersecting).forEach((each) => typeset(each.target)),
-  { rootMargin: `${NEAR}px` },
-);
-waiting.forEach((part) => nearness.observe(part));
-addEventListener('beforeprint', () => waiting.forEach(typeset));
+const isInWindow = (box) => box.height > 0 && box.bottom > 0 && box.top < innerHeight;
 
-// Setting a formula changes its height, so `scroll` is repeated until all that is near has been set.
+// A little at a time, and what can be seen first. Not every browser keeps the text still when what is above it grows.
+function work() {
+  const boxes = new Map([...nearby].map((part) => [part, part.getBoundingClientRect()]));
+  const seen = [...nearby].filter((part) => isInWindow(boxes.get(part)));
+  const anchor = seen.find((part) => !isFar(part));
+  const deadline = performance.now() + SLICE;
+  seen.filter((part) => queue.has(part)).forEach(typeset);
+  for (const part of queue) if (performance.now() < deadline) typeset(part);
+  const moved = anchor && scrollY ? anchor.getBoundingClientRect().top - boxes.get(anchor).top : 0;
+  if (Math.abs(moved) >= 1) scrollBy(0, moved);
+  if (queue.size) setTimeout(work);
+}
+
+const nearness = new IntersectionObserver((changes) => {
+  const wasIdle = !queue.size;
+  for (const { target, isIntersecting } of changes) {
+    if (!isIntersecting) target.classList.add('far');
+    nearby[isIntersecting ? 'add' : 'delete'](target);
+    queue[isIntersecting && isFar(target) ? 'add' : 'delete'](target);
+  }
+  if (wasIdle && queue.size) work();
+}, { rootMargin: `${NEAR}px` });
+lazy.forEach((part) => nearness.observe(part));
+addEventListener('beforeprint', () => lazy.forEach(typeset));
+
+// Setting a formula changes its height, so `scroll` is repeated until all that is in the window has been set.
 function settle(scroll) {
   for (;;) {
     scroll();
-    const near = [...waiting].filter((part) => {
-      const box = part.getBoundingClientRect();
-      return box.height && box.bottom > -NEAR && box.top < innerHeight + NEAR && !part.closest('details:not([open])');
-    });
-    if (!near.length) return;
-    near.forEach(typeset);
+    const rough = lazy.filter((part) => isFar(part) && !part.closest('details:not([open])'));
+    const seen = rough.filter((part) => isInWindow(part.getBoundingClientRect()));
+    if (!seen.length) return;
+    seen.forEach(typeset);
   }
 }
 

@@ -212,7 +212,8 @@ class _Typesetter:
         elif text in v.REFERENCES:
             self._options()
             self._flush()
-            self._blocks[-1].parts += [Reference(label.strip()) for label in stream.word().split(",")]
+            labels = (Reference(label.strip()) for label in stream.word().split(","))
+            self._blocks[-1].parts += [part for label in labels for part in (Words(", "), label)][1:]
         elif text == r"\newtheorem":
             self._options()
             name = stream.word()
