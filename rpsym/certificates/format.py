@@ -14,6 +14,7 @@ from rpsym.terms.declare import described_function, stated_flags
 from rpsym.terms.encoding import Decoder, Encoder
 from rpsym.terms.errors import InputError
 from rpsym.terms.functions import OUTCOME, Function
+from rpsym.terms.text import as_recorded
 from rpsym.terms.traversal import map_children, walk
 
 FORMAT = "rpsym certificates"
@@ -31,6 +32,7 @@ class Entry(NamedTuple):
     place: str = ""
 
 
+@as_recorded()
 def readable(statement: Statement) -> dict[str, Any]:
     """A name that is no plain word stands in quotes, and a second quantity of one name gets a number."""
     parts = walk(statement.claim, *statement.hypotheses, *statement.conditions)

@@ -10,7 +10,7 @@ from typing import get_args
 
 import pytest
 
-from rpsym import Eq, define, exists, gaussian, scalars
+from rpsym import Eq, ForAll, define, exists, gaussian, naturals, scalars
 from rpsym.certificates.format import readable
 from rpsym.cli import main
 from rpsym.kernel.certificate import Move, Statement
@@ -182,3 +182,8 @@ def test_the_text_of_a_statement_cannot_be_made_to_say_something_else():
 def test_a_key_that_stands_twice_is_damage(file):
     file.write_text(file.read_text().replace('"role"', '"statement": {"claim": "0 = 1"}, "role"', 1))
     assert main(["verify", "proofs"]) == 2
+
+
+def test_the_text_is_that_of_version_1():
+    t = naturals("t")
+    assert readable(Statement(ForAll(t, Eq(t, t)), (), (), ()))["claim"] == "ForAll(t, t = t)"
