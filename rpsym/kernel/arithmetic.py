@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.normal.algebra import Algebra
 from rpsym.kernel.normal.pointwise import flatten, unflatten
-from rpsym.kernel.normal.scalars import Factor, Monomial, Scalar
+from rpsym.kernel.normal.polynomials import Monomial
+from rpsym.kernel.normal.scalars import Factor, Scalar
 from rpsym.terms.nodes import is_integer
 
 Signs = frozenset[int]  # the signs, among -1, 0 and 1, that a quantity may have
@@ -115,11 +116,11 @@ def _with_squares(algebra: Algebra, constraints: list[Constraint]) -> list[Const
 
 
 @lru_cache(maxsize=1)
-def _context(attempt: Budget) -> Any:
+def _tactic(attempt: Budget) -> Any:
     """A context for each attempt makes its answers independent of other attempts. One for each call would be slow."""
     import z3
 
-    return z3.Context()
+    return z3.Tactic("qfnra-nlsat", z3.Context())
 
 
 def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constraint], work: int) -> bool:
@@ -142,9 +143,7 @@ def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constr
 
 
 def _solve(problem: str, budget: Budget, work: int) -> str:
-    import z3
-
-    solver = z3.Tactic("qfnra-nlsat", _context(budget)).solver()
+    solver = _tactic(budget).solver()
     milliseconds = max(1, int(min(work * 3, budget.seconds_left * 1000)))
     # Left to itself, z3 takes Ctrl-C as a request to answer "unknown".
     solver.set(rlimit=work * _RESOURCES_PER_WORK, timeout=milliseconds, ctrl_c=False)

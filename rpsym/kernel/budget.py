@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_BETWEEN_LOOKS = 30  # units of work between two looks at the clock, which is slow to read
+_BETWEEN_LOOKS = 30  # units of work between two looks at the clock
 
 
 class Exhausted(Exception):
@@ -21,13 +21,15 @@ class Budget:
         self._floor = 0
         self._next_look = work
         self._deadline = time.thread_time() + seconds
+        # Processor time is slow to read, and cannot run out before this time on the wall.
+        self._safe_until = time.monotonic() + seconds
 
     def spend(self, work: int) -> None:
         self.left -= work
         if self.left < self._floor:
             raise Exhausted
         if self.left < self._next_look:
-            if self.seconds_left < 0:
+            if time.monotonic() >= self._safe_until and self.seconds_left < 0:
                 raise Exhausted
             self._next_look = self.left - _BETWEEN_LOOKS
 

@@ -13,6 +13,8 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
+from itertools import chain, filterfalse
 from numbers import Integral
 from operator import attrgetter
 from typing import Any, ClassVar, Generic, NoReturn, TypeAlias, TypeVar, dataclass_transform
@@ -51,41 +53,45 @@ class Node:
 
     depth: int
     size: int
+    __match_args__: ClassVar[tuple[str, ...]]
 
     def __post_init__(self) -> None:
+        own = self.__dict__
+        own["fields"] = fields = tuple([own[name] for name in self.__match_args__])
+        own["children"] = children = _nodes_among(fields)
         depth, size = 0, 1
-        for part in self.children:
+        for part in children:
             size += part.size
-            depth = max(depth, part.depth)
+            if part.depth > depth:
+                depth = part.depth
         self._measure(depth + 1, size)
 
     def _measure(self, depth: int, size: int) -> None:
-        vars(self).update(depth=depth, size=habits.Count(size))
-        if self.depth > MAX_DEPTH:
+        if depth > MAX_DEPTH:
             raise InputError(f"this formula is nested more than {MAX_DEPTH} deep. Split it into several steps.")
-        if self.size > MAX_SIZE:
+        if size > MAX_SIZE:
             raise InputError(f"this formula has more than {MAX_SIZE} parts. Split it into several steps.")
+        own = self.__dict__
+        own["depth"], own["size"] = depth, habits.Count(size)
 
     @cached_property
     def fields(self) -> tuple[Any, ...]:
         values = vars(self)
-        return tuple([values[name] for name in vars(type(self))["__match_args__"]])
+        return tuple([values[name] for name in self.__match_args__])
 
     @cached_property
     def children(self) -> tuple[Node, ...]:
         """The nodes directly inside, including those in a symbol's shape and law and in a definition."""
-        found: list[Node] = []
-        for value in self.fields:
-            if type(value) is tuple:
-                found += [part for part in value if isinstance(part, Node)]
-            elif isinstance(value, Node):
-                found.append(value)
-        return tuple(found)
+        return _nodes_among(self.fields)
 
     @cached_property
     def free(self) -> tuple[Declared, ...]:
         """The free symbols, indices and functions. Each comes after those in its declaration."""
         return tuple(dict.fromkeys(self._free()))
+
+    @cached_property
+    def free_set(self) -> frozenset[Declared]:
+        return frozenset(self.free)
 
     @property
     def bound(self) -> tuple[Symbol | Index, ...]:
@@ -98,12 +104,12 @@ class Node:
     @cached_property
     def indices(self) -> tuple[Index, ...]:
         """The free indices."""
-        return tuple(x for x in self.free if isinstance(x, Index))
+        return tuple([x for x in self.free if isinstance(x, Index)])
 
     @cached_property
     def randoms(self) -> tuple[Symbol, ...]:
         """The free random symbols."""
-        return tuple(x for x in self.free if isinstance(x, Symbol) and x.law)
+        return tuple([x for x in self.free if isinstance(x, Symbol) and x.law])
 
     @cached_property
     def _hash(self) -> int:
@@ -137,10 +143,20 @@ class Node:
         return None if isinstance(self, Law) else rf"$\displaystyle {latex(self)}$"
 
 
+def _nodes_among(fields: tuple[Any, ...]) -> tuple[Node, ...]:
+    found: list[Node] = []
+    for value in fields:
+        if isinstance(value, Node):
+            found.append(value)
+        elif type(value) is tuple:
+            found += [part for part in value if isinstance(part, Node)]
+    return tuple(found)
+
+
 def without(nodes: tuple[Node, ...], bound: tuple[Symbol | Index, ...]) -> Iterator[Declared]:
     """What is free in `nodes` under a binder. The shape and law of a bound variable stay free."""
-    for node in (*bound, *nodes):
-        yield from (x for x in node.free if x not in bound) if bound else node.free
+    free = chain.from_iterable([node.free for node in (*bound, *nodes)])
+    return filterfalse(set(bound).__contains__, free) if bound else free
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
@@ -191,8 +207,8 @@ class Term(Node):
     _op_priority = 100.0  # SymPy hands `Rational(1, 2) * term` over to the operand with the higher priority.
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        object.__setattr__(self, "shape", self._shape())
+        Node.__post_init__(self)
+        self.__dict__["shape"] = self._shape()
 
     def _shape(self) -> Shape:
         return SCALAR
@@ -285,6 +301,8 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
     """Accept a Python or SymPy value as a term. A literal 0 takes the given shape."""
     if isinstance(value, Term):
         return value
+    if type(value) is int and 0 <= value < 100 and (value or shape == SCALAR):
+        return _small_number(value)
     if isinstance(value, Index):
         return Ordinal(value)
     if isinstance(value, Declared):
@@ -314,6 +332,11 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
 def as_position(value: Any) -> Any:
     """An integer of NumPy or SymPy becomes Python's. `check_position` judges anything else."""
     return value if isinstance(value, Node | int) or not isinstance(value, Integral) else int(value)
+
+
+@lru_cache(maxsize=100)
+def _small_number(value: int) -> Term:
+    return Number(Fraction(value))
 
 
 def described(term: Term) -> str:

@@ -10,7 +10,7 @@ import copy
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.normal import diagrams
@@ -109,20 +109,27 @@ class Algebra:
 
     def multiply(self, *forms: Form, summed: Sequence[Port] = ()) -> Form:
         """The entrywise product, summed over some ports."""
-        present = {port for form in forms for port in form.ports}
-        factor = math.prod((self.size(dim) for label, dim in summed if (label, dim) not in present), start=ONE)
-        factor = math.prod((form.scalar for form in forms if not form.ports), start=factor)
-        self.budget.spend(1 + len(factor) // 4)
         parts = [(form, form.labels) for form in forms if form.ports]
-        ports = tuple(sorted(present - set(summed)))
+        present = {port for form, _ in parts for port in form.ports}
+        factor = ONE
+        for port in summed:
+            if port not in present:
+                factor *= self.size(port[1])
+        for form in forms:
+            if not form.ports:
+                factor *= form.scalar
+        self.budget.spend(1 + len(factor) // 4)
+        ports = tuple(sorted(present.difference(summed)))
+        terms = parts[0][0].terms if len(parts) == 1 and parts[0][0].ports == ports else self._glued(parts, ports)
+        if factor is ONE:
+            return self.finish(ports, terms)
         total: Terms = {}
-        unchanged = len(parts) == 1 and parts[0][0].ports == ports
-        accumulate(total, parts[0][0].terms if unchanged else self._glued(parts, ports), factor)
+        accumulate(total, terms, factor)
         return self.finish(ports, total)
 
     def relabel(self, form: Form, changes: Mapping[int, int]) -> Form:
         """Rename ports. Giving two ports one label takes the diagonal."""
-        labels = tuple(changes.get(label, label) for label in form.labels)
+        labels = tuple([changes.get(label, label) for label in form.labels])
         if labels == form.labels:
             return form
         ports = tuple(sorted({(label, dim) for label, (_, dim) in zip(labels, form.ports, strict=True)}))
@@ -134,21 +141,29 @@ class Algebra:
         inner = self.relabel(form, {label: INNER})
         return self.multiply(inner, self.pin(INNER, dim, position), summed=[(INNER, dim)])
 
-    def _glued(self, parts: Sequence[tuple[Form, Sequence[Any]]], ports: Sequence[Port]) -> Terms:
+    def _glued(self, parts: Sequence[tuple[Form, tuple[int, ...]]], ports: tuple[Port, ...]) -> Terms:
         total: Terms = {}
-        for choice in itertools.product(*(form.terms.items() for form, _ in parts)):
-            factor = math.prod((scalar for _, scalar in choice), start=ONE)
+        choices = [[((diagram, names), scalar) for diagram, scalar in form.terms.items()] for form, names in parts]
+        for choice in itertools.product(*choices):
+            factor, named = ONE, []
+            for part, scalar in choice:
+                named.append(part)
+                if scalar is not ONE:
+                    factor *= scalar
             self.budget.spend(2 + len(factor) // 4)
-            named = [(diagram, names) for (diagram, _), (_, names) in zip(choice, parts, strict=True)]
-            accumulate(total, self.reduce(diagrams.glue(named, ports)), factor)
+            accumulate(total, self.reduce(diagrams.glued(tuple(named), ports)), factor)
         return total
 
     def finish(self, ports: Sequence[Port], terms: Terms) -> Form:
         """Apply the known squares, and drop the ports on which nothing depends."""
         if self.squares:
             terms = {diagram: value for diagram, scalar in terms.items() if (value := self._tidy(scalar))}
-        live = [k for k in range(len(ports)) if not all(_idle(diagram, k) for diagram in terms)]
-        if len(live) < len(ports):
+        idle: Sequence[int] = range(len(ports))
+        for diagram in terms:
+            if not (idle := idle and [k for k in idle if _idle(diagram, k)]):
+                break
+        if idle:
+            live = [k for k in range(len(ports)) if k not in idle]
             trimmed: Terms = {}
             for diagram, scalar in terms.items():
                 kept = [diagram.ports[k] for k in live]
@@ -156,8 +171,8 @@ class Algebra:
                 accumulate(
                     trimmed, self.reduce(diagrams.restricted(diagram.dims, vertices, kept, diagram.edges)), scalar
                 )
-            terms = trimmed
-        return Form(tuple(ports[k] for k in live), terms)
+            return Form(tuple([ports[k] for k in live]), trimmed)
+        return Form(tuple(ports), terms)
 
     def _tidy(self, scalar: Scalar) -> Scalar:
         def power(generator: int, exponent: int) -> Scalar:
@@ -167,7 +182,7 @@ class Algebra:
                 )
             return Scalar.generator(generator) ** exponent
 
-        while any(e > 1 and g in self.squares for monomial, _ in scalar.terms for g, e in monomial):
+        while not scalar.raised.isdisjoint(self.squares):
             self.budget.spend(len(scalar))
             scalar = scalar.compose(power)
         return scalar
@@ -191,7 +206,9 @@ class Algebra:
         result: Terms = {}
         if plain is not None:
             attached, closed = diagrams.split(plain)
-            factor = math.prod((self._part(part).get(EMPTY, ZERO) for part in closed), start=ONE)
+            factor = ONE
+            for part in closed:
+                factor *= self._part(part).get(EMPTY, ZERO)
             accumulate(result, self._part(attached), factor)
         return self._reduced.put(diagram, result, len(self.letters))
 
@@ -203,9 +220,9 @@ class Algebra:
             return known
         diagram = diagrams.canonical(part, self.symmetric)
         result = self._reduced.get(diagram)
-        if result is None:
+        if result is None and self.sizes:
             result = self._written_out(diagram)
-        if result is None:
+        if result is None and self.rewrites:
             result = self._rewritten(diagram)
         if result is None:
             result = {diagram: ONE} if diagram.ports else Form.of(self._closed(diagram)).terms
@@ -254,7 +271,7 @@ class Algebra:
         present = {letter for letter, _ in diagram.edges}
         for rewrite in self.rewrites:
             pattern = rewrite.pattern
-            if len(pattern.edges) > len(diagram.edges) or any(letter not in present for letter, _ in pattern.edges):
+            if len(pattern.edges) > len(diagram.edges) or not rewrite.letters <= present:
                 continue
             self.budget.spend(1 + len(diagram.edges) // 4)
             for edges, image in diagrams.matches(pattern, diagram, self.symmetric):
@@ -303,4 +320,7 @@ class Algebra:
 
 def _idle(diagram: Diagram, port: int) -> bool:
     vertex = diagram.ports[port]
-    return diagram.ports.count(vertex) == 1 and all(vertex not in ends for _, ends in diagram.edges)
+    for _, ends in diagram.edges:
+        if vertex in ends:
+            return False
+    return diagram.ports.count(vertex) == 1

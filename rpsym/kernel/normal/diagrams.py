@@ -33,11 +33,12 @@ def single(letter: int, dims: Sequence[int]) -> Diagram:
 
 def glue(parts: Iterable[tuple[Diagram, Sequence[Any]]], outputs: Sequence[tuple[Any, int]]) -> Diagram:
     """Multiply diagrams whose ports are named. Equal names are one index; names that are not outputs are summed."""
-    return _glued(tuple([(diagram, tuple(names)) for diagram, names in parts]), tuple(outputs))
+    return glued(tuple([(diagram, tuple(names)) for diagram, names in parts]), tuple(outputs))
 
 
 @lru_cache(_REMEMBERED)
-def _glued(parts: tuple[tuple[Diagram, tuple[Any, ...]], ...], outputs: tuple[tuple[Any, int], ...]) -> Diagram:
+def glued(parts: tuple[tuple[Diagram, tuple[Any, ...]], ...], outputs: tuple[tuple[Any, int], ...]) -> Diagram:
+    """`glue`, for a caller that has tuples."""
     dims: list[int] = []
     edges: list[Edge] = []
     named: dict[Any, int] = {}
@@ -51,7 +52,7 @@ def _glued(parts: tuple[tuple[Diagram, tuple[Any, ...]], ...], outputs: tuple[tu
     for diagram, names in parts:
         offset = len(dims)
         dims.extend(diagram.dims)
-        edges.extend((letter, tuple(v + offset if v >= 0 else v for v in ends)) for letter, ends in diagram.edges)
+        edges += [(letter, tuple([v + offset if v >= 0 else v for v in ends])) for letter, ends in diagram.edges]
         for vertex, name in zip(diagram.ports, names, strict=True):
             a, b = root(vertex + offset), root(named.setdefault(name, vertex + offset))
             if dims[a] != dims[b]:
@@ -72,9 +73,9 @@ def restricted(dims: Sequence[int], vertices: Iterable[int], ports: Iterable[int
     """The diagram on the given vertices, renumbered in that order."""
     number = {vertex: k for k, vertex in enumerate(vertices)}
     return Diagram(
-        tuple(dims[v] for v in number),
-        tuple(number[v] for v in ports),
-        tuple((letter, tuple(number[v] if v >= 0 else v for v in ends)) for letter, ends in edges),
+        tuple([dims[v] for v in number]),
+        tuple([number[v] for v in ports]),
+        tuple([(letter, tuple([number[v] if v >= 0 else v for v in ends])) for letter, ends in edges]),
     )
 
 
@@ -128,7 +129,7 @@ def groups(diagram: Diagram, barriers: Container[int] = ()) -> list[list[Edge]]:
 
 
 def vertices_of(edges: Iterable[Edge]) -> list[int]:
-    return list(dict.fromkeys(v for _, ends in edges for v in ends if v >= 0))
+    return list({v: None for _, ends in edges for v in ends if v >= 0})
 
 
 @lru_cache(_REMEMBERED)
@@ -139,7 +140,7 @@ def split(diagram: Diagram) -> tuple[Diagram, tuple[Diagram, ...]]:
     closed = []
     for group in groups(diagram):
         vertices = vertices_of(group)
-        if any(v in ports for v in vertices):
+        if not set(ports).isdisjoint(vertices):
             attached.extend(group)
         else:
             closed.append(restricted(dims, vertices, (), group))
@@ -192,15 +193,15 @@ def matches(
     A summed vertex of the pattern must be summed in the target and meet no further edge, or the sum could not be
     taken on its own. Ports may land anywhere, also on one vertex.
     """
-    wanted = Counter(v for _, ends in pattern.edges for v in ends)
-    degree = Counter(v for _, ends in target.edges for v in ends)
+    wanted = [v for _, ends in pattern.edges for v in ends].count
+    degree = [v for _, ends in target.edges for v in ends].count
 
     def fits(vertex: int, end: int) -> bool:
         if vertex < 0:
             return vertex == end
         if end >= 0 and pattern.dims[vertex] != target.dims[end]:
             return False
-        return vertex in pattern.ports or (end >= 0 and end not in target.ports and degree[end] == wanted[vertex])
+        return vertex in pattern.ports or (end >= 0 and end not in target.ports and degree(end) == wanted(vertex))
 
     def extend(used: tuple[int, ...], image: dict[int, int]) -> Iterator[tuple[tuple[int, ...], dict[int, int]]]:
         if len(used) == len(pattern.edges):
@@ -212,9 +213,13 @@ def matches(
             if other != letter or k in used:
                 continue
             for way in (ends, ends[::-1]) if letter in symmetric else (ends,):
+                if way in tried:
+                    continue
                 wider = dict(image)
-                pairs = zip(vertices, way, strict=True)
-                if way not in tried and all(wider.setdefault(v, end) == end and fits(v, end) for v, end in pairs):
+                for vertex, end in zip(vertices, way, strict=True):
+                    if wider.setdefault(vertex, end) != end or not fits(vertex, end):
+                        break
+                else:
                     tried.add(way)
                     yield from extend((*used, k), wider)
 

@@ -6,12 +6,11 @@ Equal forms have equal values in every dimension. Unequal forms show nothing, si
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Final, Generic, TypeAlias, TypeVar
 
 from rpsym.kernel.normal.diagrams import EMPTY, Diagram
-from rpsym.kernel.normal.scalars import ZERO, Scalar
-from rpsym.terms.nodes import Index, Symbol, Term
+from rpsym.kernel.normal.scalars import ONE, ZERO, Scalar
+from rpsym.terms.nodes import Index, Symbol, Term, cached_property
 
 ROW, COLUMN, INNER = 0, 1, -1  # labels of ports; those of indices start at 2
 Port: TypeAlias = tuple[int, int]  # a label and a dimension
@@ -20,20 +19,17 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-@dataclass(frozen=True, eq=False)
 class Form:
     """The ports are sorted by label. A form is constant along any axis or index that has no port."""
 
-    ports: tuple[Port, ...]
-    terms: Terms
+    def __init__(self, ports: tuple[Port, ...], terms: Terms) -> None:
+        self.ports: Final = ports
+        self.terms: Final = terms
+        self.labels: Final = tuple([label for label, _ in ports]) if ports else ()
 
     @staticmethod
     def of(scalar: Scalar) -> Form:
         return Form((), {EMPTY: scalar} if scalar else {})
-
-    @property
-    def labels(self) -> tuple[int, ...]:
-        return tuple(label for label, _ in self.ports)
 
     @property
     def scalar(self) -> Scalar:
@@ -55,7 +51,8 @@ class Form:
 def accumulate(total: Terms, terms: Terms, factor: Scalar) -> None:
     """total += factor * terms"""
     for diagram, scalar in terms.items():
-        value, before = scalar * factor, total.get(diagram)
+        value = scalar if factor is ONE else factor if scalar is ONE else scalar * factor
+        before = total.get(diagram)
         if value := value if before is None else before + value:
             total[diagram] = value
         else:
@@ -91,6 +88,10 @@ class Rewrite:
 
     pattern: Diagram
     value: Form
+
+    @cached_property
+    def letters(self) -> frozenset[int]:
+        return frozenset(letter for letter, _ in self.pattern.edges)
 
 
 class Memo(Generic[K, V]):

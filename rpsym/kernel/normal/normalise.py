@@ -285,6 +285,8 @@ class Normaliser(ABC):
     def standardised(self, *forms: Form) -> tuple[list[Form], list[int]]:
         """The forms with their indices renamed 2, 3, ... in a way that ignores their names, and the old labels."""
         labels = sorted({label for form in forms for label in form.labels if label >= 2})
+        if not labels:
+            return list(forms), labels
         renamed = [
             ([self.algebra.relabel(form, {old: 2 + k for k, old in enumerate(order)}) for form in forms], list(order))
             for order in (itertools.permutations(labels) if len(labels) <= 3 else [tuple(labels)])

@@ -1,4 +1,4 @@
-"""Exact rational functions in numbered generators, on SymPy's sparse polynomials.
+"""Exact rational functions in numbered generators.
 
 A denominator is kept as a product of irreducible factors. That makes the representation canonical without
 multivariate gcds, and shows which quantities have been divided by. Whoever inverts a scalar must know it nonzero.
@@ -9,119 +9,52 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache
-from itertools import compress, count
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
-from sympy.polys.domains import QQ, ZZ
-from sympy.polys.rings import PolyRing
-
 from rpsym.kernel.budget import Unsupported
+from rpsym.kernel.normal.polynomials import Monomial, Polynomial, add_into, packed, plus, quotient, times, unpacked
+from rpsym.terms.nodes import cached_property
 
-Monomial: TypeAlias = tuple[tuple[int, int], ...]  # generators with their exponents
 Factor: TypeAlias = tuple[tuple[Monomial, int], ...]  # a primitive polynomial whose first coefficient is positive
 
-MAX_PRODUCT = 200_000
 MAX_FACTORED_TERMS = 120
 MAX_FACTORED_DEGREE = 40
-_RING_SIZES = (12, 40, 128, 400, 1200)
 
-
-@cache
-def _ring(size: int, domain: Any = QQ) -> Any:
-    return PolyRing(f"x:{size}", domain)
-
-
-def _ring_for(generator: int) -> Any:
-    """Rings come in a few sizes, since SymPy fixes a ring's generators when it is made."""
-    for size in _RING_SIZES:
-        if generator < size:
-            return _ring(size)
-    raise Unsupported(f"it has more than {_RING_SIZES[-1]} distinct scalar quantities")
-
-
-def _polynomial(terms: Iterable[tuple[Monomial, Fraction | int]]) -> Any:
-    terms = list(terms)
-    ring = _ring_for(max((monomial[-1][0] for monomial, _ in terms if monomial), default=0))
-    result = ring.zero
-    for monomial, value in terms:
-        exponents = [0] * ring.ngens
-        for generator, exponent in monomial:
-            exponents[generator] = exponent
-        result[tuple(exponents)] = QQ(value.numerator, value.denominator)
-    return result
-
-
-_of_factor = lru_cache(maxsize=4096)(_polynomial)
-
-
-def _together(a: Any, b: Any) -> tuple[Any, Any]:
-    gap = b.ring.ngens - a.ring.ngens
-    if gap == 0:
-        return a, b
-    if gap < 0:
-        b, a = _together(b, a)
-        return a, b
-    lifted, padding = b.ring.zero, (0,) * gap
-    lifted.update((exponents + padding, value) for exponents, value in a.items())
-    return lifted, b
-
-
-def _times(a: Any, b: Any) -> Any:
-    if len(a) * len(b) > MAX_PRODUCT:
-        raise Unsupported("it expands into too many terms")
-    a, b = _together(a, b)
-    return a * b
-
-
-def _quotient(a: Any, b: Any) -> Any:
-    """a / b, or None as soon as it is clear that b does not divide a."""
-    a, b = _together(a, b)
-    if len(b) == 1:  # Most divisors are one generator, which needs no long division.
-        ((powers, value),) = b.items()
-        terms = [(a.ring.monomial_div(monomial, powers), each / value) for monomial, each in a.items()]
-        return None if any(monomial is None for monomial, _ in terms) else a.new(terms)
-    if a.ring.monomial_div(max(a), max(b)) is None or a.ring.monomial_div(min(a), min(b)) is None:
-        return None
-    quotient, remainder = a.div(b)
-    return None if remainder else quotient
+_of_factor = lru_cache(maxsize=4096)(packed)
+_fraction = lru_cache(maxsize=4096)(Fraction)
 
 
 class Scalar:
-    def __init__(self, top: Any, bottom: dict[Factor, int] | None = None) -> None:
+    def __init__(self, top: Polynomial, bottom: dict[Factor, int] | None = None) -> None:
         self._top = top
         self.bottom = bottom if bottom and top else {}
 
     @staticmethod
     def number(value: Fraction | int) -> Scalar:
-        return Scalar(_polynomial([((), value)] if value else []))
+        return Scalar(packed([((), value)] if value else []))
 
     @staticmethod
     def generator(number: int) -> Scalar:
-        return Scalar(_polynomial([(((number, 1),), 1)]))
+        return Scalar(packed([(((number, 1),), 1)]))
 
     @staticmethod
     def polynomial(terms: Iterable[tuple[Monomial, Fraction | int]]) -> Scalar:
         """From distinct monomials with nonzero coefficients."""
-        return Scalar(_polynomial(terms))
+        return Scalar(packed(terms))
 
     @staticmethod
     def total(parts: Iterable[Scalar]) -> Scalar:
         """A sum, in time proportional to its length."""
-        tops: dict[tuple[Any, ...], Any] = {}
+        tops: dict[tuple[tuple[Factor, int], ...], Polynomial] = {}
         for part in parts:
-            key = part._top.ring.ngens, *sorted(part.bottom.items())
-            top = tops[key] if key in tops else tops.setdefault(key, part._top.ring.zero)
-            for exponents, value in part._top.items():
-                top[exponents] = top[exponents] + value if exponents in top else value
-        for top in tops.values():
-            top.strip_zero()
-        return sum((_cancelled(top, dict(key[1:])) for key, top in tops.items()), ZERO)
+            add_into(tops.setdefault(tuple(sorted(part.bottom.items())), {}), part._top)
+        return sum((_cancelled(top, dict(bottom)) for bottom, top in tops.items()), ZERO)
 
     @cached_property
     def terms(self) -> tuple[tuple[Monomial, Fraction], ...]:
         """The numerator."""
-        return tuple(sorted(_sparse(self._top), reverse=True))
+        return tuple(sorted([(unpacked(key), _fraction(value)) for key, value in self._top.items()], reverse=True))
 
     @cached_property
     def key(self) -> tuple[Any, ...]:
@@ -131,6 +64,11 @@ class Scalar:
     def generators(self) -> tuple[int, ...]:
         monomials = [m for m, _ in self.terms] + [m for factor in self.bottom for m, _ in factor]
         return tuple(sorted({generator for monomial in monomials for generator, _ in monomial}))
+
+    @cached_property
+    def raised(self) -> frozenset[int]:
+        """The generators of which the numerator has a square or a higher power."""
+        return frozenset([generator for key in self._top for generator, exponent in unpacked(key) if exponent > 1])
 
     @property
     def numerator(self) -> Scalar:
@@ -142,13 +80,13 @@ class Scalar:
 
     @property
     def constant(self) -> Fraction | None:
-        if self.bottom or not self._top.is_ground:
+        if self.bottom or any(self._top):
             return None
-        return self.terms[0][1] if self else Fraction(0)
+        return _fraction(self._top.get(0, 0))
 
     def quotient(self, divisor: Scalar) -> Scalar | None:
         """The quotient of the numerators, if it is a nonzero polynomial."""
-        found = _quotient(self._top, divisor._top) if self and divisor else None
+        found = quotient(self._top, divisor._top) if self and divisor else None
         return None if found is None else Scalar(found)
 
     def over(self, other: Scalar) -> Scalar:
@@ -162,17 +100,16 @@ class Scalar:
         return len(self._top)
 
     def __neg__(self) -> Scalar:
-        return Scalar(-self._top, self.bottom)
+        return Scalar({key: -value for key, value in self._top.items()}, self.bottom)
 
     def __add__(self, other: Scalar) -> Scalar:
-        if not (self and other):
+        if not (self._top and other._top):
             return self or other
         if not (self.bottom or other.bottom):
-            a, b = _together(self._top, other._top)
-            return Scalar(a + b)
+            return Scalar(plus(self._top, other._top))
         bottom = {f: max(self.bottom.get(f, 0), other.bottom.get(f, 0)) for f in self.bottom | other.bottom}
-        a, b = _together(_raised(self._top, bottom, self.bottom), _raised(other._top, bottom, other.bottom))
-        return _cancelled(a + b, bottom)
+        a, b = _raised(self._top, bottom, self.bottom), _raised(other._top, bottom, other.bottom)
+        return _cancelled(plus(a, b), bottom)
 
     def __sub__(self, other: Scalar) -> Scalar:
         return self + -other
@@ -181,10 +118,10 @@ class Scalar:
         if self is ONE or other is ONE:
             return other if self is ONE else self
         if not (self.bottom or other.bottom):
-            return Scalar(_times(self._top, other._top))
+            return Scalar(times(self._top, other._top))
         a, b = _cancelled(self._top, other.bottom), _cancelled(other._top, self.bottom)
         bottom = {f: a.bottom.get(f, 0) + b.bottom.get(f, 0) for f in a.bottom | b.bottom}
-        return Scalar(_times(a._top, b._top), bottom)
+        return Scalar(times(a._top, b._top), bottom)
 
     def __pow__(self, exponent: int) -> Scalar:
         return math.prod([self] * exponent, start=ONE)
@@ -205,24 +142,18 @@ class Scalar:
         return Scalar.total(products).over(self)
 
 
-def _sparse(polynomial: Any) -> Iterator[tuple[Monomial, Fraction]]:
-    for exponents, value in polynomial.items():
-        monomial = tuple(zip(compress(count(), exponents), filter(None, exponents), strict=True))
-        yield monomial, Fraction(int(value.numerator), int(value.denominator))
-
-
-def _raised(top: Any, wanted: dict[Factor, int], present: dict[Factor, int]) -> Any:
+def _raised(top: Polynomial, wanted: dict[Factor, int], present: dict[Factor, int]) -> Polynomial:
     for factor, exponent in wanted.items():
         for _ in range(exponent - present.get(factor, 0)):
-            top = _times(top, _of_factor(factor))
+            top = times(top, _of_factor(factor))
     return top
 
 
-def _cancelled(top: Any, bottom: dict[Factor, int]) -> Scalar:
+def _cancelled(top: Polynomial, bottom: dict[Factor, int]) -> Scalar:
     left = {}
     for factor, exponent in bottom.items():
-        while top and exponent and (quotient := _quotient(top, _of_factor(factor))) is not None:
-            top, exponent = quotient, exponent - 1
+        while top and exponent and (rest := quotient(top, _of_factor(factor))) is not None:
+            top, exponent = rest, exponent - 1
         if exponent:
             left[factor] = exponent
     return Scalar(top, left)
@@ -263,9 +194,18 @@ def _irreducible(factor: Factor) -> Iterator[tuple[Iterable[tuple[Monomial, Frac
     if lone or len(factor) > MAX_FACTORED_TERMS or degree > MAX_FACTORED_DEGREE or len(used) > 12:
         yield factor, 1
         return
-    packed = _ring(len(used), ZZ).from_dict({tuple(dict(m).get(g, 0) for g in used): c for m, c in factor})
-    for part, exponent in packed.factor_list()[1]:
-        yield [(tuple((used[g], e) for g, e in m), c) for m, c in _sparse(part)], exponent
+    whole = _ring(len(used)).from_dict({tuple(dict(m).get(g, 0) for g in used): c for m, c in factor})
+    for part, exponent in whole.factor_list()[1]:
+        yield [(tuple((g, e) for g, e in zip(used, m, strict=True) if e), int(c)) for m, c in part.items()], exponent
+
+
+@cache
+def _ring(size: int) -> Any:
+    """SymPy takes longer to import than most steps take to check, and few have anything for it to factor."""
+    from sympy import ZZ
+    from sympy.polys.rings import PolyRing
+
+    return PolyRing(f"x:{size}", ZZ)
 
 
 ZERO = Scalar.number(0)

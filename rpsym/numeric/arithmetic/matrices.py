@@ -81,8 +81,9 @@ def dot(u: Sequence[Scalar], v: Sequence[Scalar]) -> Scalar:
 
 def cleared(a: Matrix) -> tuple[Matrix, int]:
     """Integers and their common denominator."""
-    common = math.lcm(*(x.denominator for x in flat(a)))
-    return [[x.numerator * (common // x.denominator) for x in row] for row in a], common
+    pairs = [[x.as_integer_ratio() for x in row] for row in a]
+    common = math.lcm(*{bottom for row in pairs for _, bottom in row})
+    return [[top * (common // bottom) for top, bottom in row] for row in pairs], common
 
 
 def product(a: Matrix, b: Matrix) -> Matrix:

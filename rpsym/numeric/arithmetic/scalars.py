@@ -103,7 +103,8 @@ def cost(x: Scalar) -> float:
         return 0.15 + (x.bit_length() / 1500) ** 2
     if isinstance(x, Extended):
         return x.cost
-    length = bits(x)
+    top, bottom = x.as_integer_ratio()
+    length: int = top.bit_length() + bottom.bit_length()
     return 1 + length / 150 + (length / 1000) ** 2
 
 

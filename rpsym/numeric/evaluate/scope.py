@@ -100,7 +100,7 @@ class Scope(ABC):
 
     def value(self, term: Any) -> Matrix:
         scope = self
-        while scope.parent and scope._bound.isdisjoint(term.free):
+        while scope.parent and scope._bound.isdisjoint(term.free_set):
             scope = scope.parent
         found = scope._known.get(term)
         if found is None:
@@ -120,5 +120,10 @@ class Scope(ABC):
     def _compute(self, term: n.Term) -> Matrix: ...
 
     def charge(self, passes: float, a: Matrix, b: Matrix | None = None) -> None:
-        each = max(scalars.cost(a[0][0]), scalars.cost(a[-1][-1]), scalars.cost(b[0][0]) if b else 0)
+        first, last = a[0][0], a[-1][-1]
+        each = scalars.cost(first)
+        if last is not first and (other := scalars.cost(last)) > each:
+            each = other
+        if b and (other := scalars.cost(b[0][0])) > each:
+            each = other
         self.run.work.spend(passes * len(a) * len(a[0]) * each)

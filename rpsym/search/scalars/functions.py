@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from sympy.ntheory import factorint
-
 from rpsym.kernel.normal.normalise import radicand
 from rpsym.kernel.normal.scalars import Scalar
 from rpsym.kernel.rules import functions
@@ -24,6 +22,8 @@ _LARGEST_MULTIPLE = 24
 
 
 def _primes(number: Fraction) -> list[tuple[Term, int]]:
+    from sympy.ntheory import factorint
+
     above, below = (factorint(part, limit=_LARGEST_PRIME) for part in (abs(number.numerator), number.denominator))
     return [(as_term(int(p)), sign * int(k)) for sign, part in ((1, above), (-1, below)) for p, k in part.items()]
 

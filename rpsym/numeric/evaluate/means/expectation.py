@@ -9,8 +9,8 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
-from operator import mul
+from functools import cache, partial
+from operator import getitem, mul
 
 from rpsym.numeric.arithmetic import kinds, matrices, scalars
 from rpsym.numeric.arithmetic.kinds import Scalar
@@ -128,9 +128,11 @@ def _is_smooth(body: n.Term, varying: set[n.Declared]) -> bool:
 
 def _enumerated(laws: Laws, integrand: Integrand, scope: Scope) -> Matrix:
     def outcomes(law: Distribution) -> Iterator[tuple[Matrix, Scalar]]:
-        for atoms in itertools.product(law.atoms, repeat=law.count):
+        scaled = [[x * deviation for x, _ in law.atoms] for deviation in law.deviations]
+        chance = cache(lambda picks: math.prod(law.atoms[k][1] for k in picks))
+        for picks in itertools.product(range(len(law.atoms)), repeat=law.count):
             scope.run.work.spend(10 + 4 * law.count)
-            yield law.from_standard([x for x, _ in atoms]), math.prod(chance for _, chance in atoms)
+            yield law.assembled(list(map(getitem, itertools.cycle(scaled), picks))), chance(tuple(sorted(picks)))
 
     parts = []
     for outcome in itertools.product(*map(outcomes, laws.values())):

@@ -8,6 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import cycle
+from operator import mul
 from random import Random
 
 from rpsym.numeric.arithmetic import kinds, matrices, scalars
@@ -16,7 +18,7 @@ from rpsym.numeric.arithmetic.limits import Undecided, Undefined
 from rpsym.numeric.arithmetic.matrices import Matrix
 from rpsym.numeric.arithmetic.scalars import Rational, sign
 from rpsym.numeric.evaluate.scope import Scope
-from rpsym.terms.nodes import Law, Symbol
+from rpsym.terms.nodes import Law, Symbol, cached_property
 
 # Values with their probabilities, of mean 0 and variance 1.
 Atoms = tuple[tuple[Scalar, Scalar], ...]
@@ -48,6 +50,10 @@ class Distribution:
     def count(self) -> int:
         return len(self.variances) * (1 if self.turned else self.shape[0])
 
+    @cached_property
+    def deviations(self) -> list[Scalar]:
+        return [scalars.apply("sqrt", variance) for variance in self.variances]
+
     def variance(self, source: int) -> Scalar:
         return self.variances[source % len(self.variances)]
 
@@ -61,8 +67,7 @@ class Distribution:
 
     def from_standard(self, sources: Sequence[Scalar]) -> Matrix:
         """The symbol, given sources of variance 1."""
-        roots = [scalars.apply("sqrt", variance) for variance in self.variances]
-        return self.assembled([x * roots[k % len(roots)] for k, x in enumerate(sources)])
+        return self.assembled(list(map(mul, sources, cycle(self.deviations))))
 
     def moment(self, source: int, order: int) -> Scalar:
         if self.atoms:
