@@ -1,14 +1,15 @@
 """From a claim to a theorem: search proposes a certificate, and the kernel replays it against that very claim."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.certificate import Certificate
 from rpsym.kernel.replay import Rejected, Theorem, replay
+from rpsym.numeric.groups import MANY, closest, separated
 from rpsym.records.document import Advice
 from rpsym.search.prove import WORK, Finding, Lemma, find_proof
-from rpsym.terms.nodes import Relation
+from rpsym.terms.nodes import Node, Relation
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,31 @@ def attempt(
     budget: Budget,
     lemmas: Sequence[Lemma] = (),
     hints: Sequence[Advice] = (),
+) -> Attempt:
+    """Of many hypotheses, the closest are tried first, and those that have nothing to do with the claim never."""
+    if len(hypotheses) <= MANY:
+        return _attempt(claim, hypotheses, budget, lemmas, hints)
+    subjects = list(_subjects(claim, lemmas, hints))
+    near = separated(subjects, hypotheses)[0]
+    close = closest(subjects, near)
+    if 2 * len(close.hypotheses) < len(near.hypotheses):
+        first = _attempt(claim, close.hypotheses, Budget(budget.left // 4, budget.seconds_left / 4), lemmas, hints)
+        if first.theorem is not None and not first.theorem.statement.conditions:
+            return first
+    return _attempt(claim, near.hypotheses, budget, lemmas, hints)
+
+
+def _subjects(claim: Relation, lemmas: Sequence[Lemma], hints: Sequence[Advice]) -> Iterator[Node]:
+    yield claim
+    for theorem, values in lemmas:
+        yield from (theorem.statement.claim, *theorem.statement.hypotheses, *theorem.statement.conditions)
+        yield from (value for value in values.values() if isinstance(value, Node))
+    for hint in hints:
+        yield from vars(hint).values()
+
+
+def _attempt(
+    claim: Relation, hypotheses: Sequence[Relation], budget: Budget, lemmas: Sequence[Lemma], hints: Sequence[Advice]
 ) -> Attempt:
     scale = max(1.0, budget.left / WORK)
     found = find_proof(claim, tuple(hypotheses), budget, lemmas, hints)

@@ -10,19 +10,19 @@ from rpsym.numeric.arithmetic.limits import Work
 from rpsym.numeric.concrete.design import NotConcrete
 from rpsym.numeric.concrete.display import told
 from rpsym.numeric.concrete.statement import Concrete, without_for_all
-from rpsym.numeric.evaluate.problem import Outcome, Problem
+from rpsym.numeric.evaluate.problem import FALSEHOOD, Outcome, Problem
 from rpsym.numeric.examples import example
-from rpsym.numeric.groups import Group, separated
+from rpsym.numeric.groups import Group, closest, separated
 from rpsym.numeric.hunt.attempts import DESIGNED, EFFORTS, ENOUGH, Effort, hunt
 from rpsym.numeric.hunt.designs import designs, is_plain
+from rpsym.numeric.piecemeal import holds_under_all
 from rpsym.numeric.verify import confirmed
 from rpsym.records.evidence import Counterexample, Evidence
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Property, Relation, Symbol, as_term
 from rpsym.terms.vocabulary import has_unknowns
 
-# A counterexample to this is an instance of the hypotheses.
-FALSEHOOD = Compare("<", as_term(1), as_term(0))
+__all__ = ["FALSEHOOD", "run_trials"]
 
 
 def run_trials(
@@ -39,13 +39,24 @@ def run_trials(
     "light" cross-checks a statement that is believed. "full" hunts for a counterexample.
     """
     near, others = separated((relation, *conditions), hypotheses, declared)
-    evidence = _evidence(relation, near, tuple(conditions), seed, effort)
+    evidence = _among_many(relation, near, seed) if effort == "light" and not conditions else None
+    evidence = evidence or _evidence(relation, near, tuple(conditions), seed, effort)
     for group in others:
         evidence = _joined(evidence, _instance_of(group, seed), group.hypotheses)
     return evidence
 
 
-@lru_cache(maxsize=1024)
+def _among_many(relation: Relation, group: Group, seed: int) -> Evidence | None:
+    """Light trials without the hypotheses that bear on the relation only through a hub, if it survives even those."""
+    close = closest((relation,), group)
+    if 2 * len(close.hypotheses) >= len(group.hypotheses):
+        return None
+    evidence = _evidence(relation, close, (), seed, "light")
+    is_clean = evidence.valid and not (evidence.counterexample or evidence.suspect or evidence.undefined)
+    return evidence if is_clean and holds_under_all(relation, close, group, seed) else None
+
+
+@lru_cache(maxsize=20_000)
 def _instance_of(group: Group, seed: int) -> Evidence:
     return _evidence(FALSEHOOD, group, (), seed, "full")
 
@@ -118,12 +129,13 @@ def _summed(a: Evidence, b: Evidence) -> Evidence:
 def _joined(evidence: Evidence, instance: Evidence, hypotheses: Sequence[Relation]) -> Evidence:
     """The evidence under further hypotheses on other symbols. `instance` is that of a falsehood under those."""
     found, values = evidence.counterexample or evidence.suspect, instance.counterexample or instance.suspect
-    listed = " and ".join(map(str, hypotheses)) or "the declarations"
-    doubt = evidence.doubt or instance.doubt or ("" if values else f"no instance was found that meets {listed}")
+    doubt = evidence.doubt or instance.doubt
     if not instance.satisfying:
         evidence = Evidence(reason=instance.reason)
     if found is None:
         return evidence
+    if not (values or doubt):
+        doubt = f"no instance was found that meets {' and '.join(map(str, hypotheses)) or 'the declarations'}"
     if values:
         notes = tuple(dict.fromkeys((*found.notes, *values.notes)))
         found = replace(

@@ -25,6 +25,8 @@ from rpsym.terms.traversal import constant, unfolded, walk
 
 # Draws in a first look at an expectation.
 SAMPLES = 4096
+# A counterexample to this is an instance of the hypotheses.
+FALSEHOOD = n.Compare("<", n.as_term(1), n.as_term(0))
 
 
 @dataclass(frozen=True)

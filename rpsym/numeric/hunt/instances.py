@@ -36,11 +36,12 @@ _FACTORS = (Fraction(1, 2), Fraction(1, 5), Fraction(1, 30), Fraction(1, 1000), 
 
 
 class Builder:
-    """`wishes` are further relations for the values to meet."""
+    """`wishes` are further relations for the values to meet. Symbols that are `fixed` are not drawn or mended."""
 
     def __init__(self, problem: Problem, random: Random, *wishes: n.Relation) -> None:
         self.problem = problem
         self.random = random
+        self.fixed: dict[n.Symbol, Matrix] = {}
         self.drawer = Drawer(random, problem.constants)
         self.drawer.moderate = problem.sampled
         dims = set(problem.dims)
@@ -87,7 +88,7 @@ class Builder:
         """`special` is the chance that a symbol takes a degenerate or extreme value, and not the `usual` style."""
         instance = Instance(dict(sizes), self.random.randrange(10**6))
         for symbol in self.problem.symbols:
-            instance.values[symbol] = self._draw(symbol, instance, special, work, usual)
+            instance.values[symbol] = self.fixed.get(symbol) or self._draw(symbol, instance, special, work, usual)
         return self.mended(instance, special, work)
 
     def _draw(self, symbol: n.Symbol, instance: Instance, special: float, work: Work, usual: str = "generic") -> Matrix:
@@ -123,6 +124,7 @@ class Builder:
             if broken is None:
                 return instance, scope
             movable = [x for x in broken.free if isinstance(x, n.Symbol) and "dimension" not in x.flags]
+            movable = [x for x in movable if x not in self.fixed]
             work.spend(len(instance.values))
             self.random.shuffle(movable)
             movable.sort(key=lambda x: x == keep)
