@@ -16,8 +16,7 @@ from typing import Any, NamedTuple
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.normal.algebra import Algebra
 from rpsym.kernel.normal.pointwise import flatten, unflatten
-from rpsym.kernel.normal.polynomials import Monomial
-from rpsym.kernel.normal.scalars import Factor, Scalar
+from rpsym.kernel.normal.scalars import Factor, Monomial, Scalar
 from rpsym.terms.nodes import is_integer
 
 Signs = frozenset[int]  # the signs, among -1, 0 and 1, that a quantity may have

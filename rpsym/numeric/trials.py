@@ -19,7 +19,7 @@ from rpsym.numeric.piecemeal import holds_under_all
 from rpsym.numeric.verify import confirmed
 from rpsym.records.evidence import Counterexample, Evidence
 from rpsym.terms.errors import InputError
-from rpsym.terms.nodes import Compare, Property, Relation, Symbol, as_term
+from rpsym.terms.nodes import Property, Relation, Symbol
 from rpsym.terms.vocabulary import has_unknowns
 
 __all__ = ["FALSEHOOD", "run_trials"]

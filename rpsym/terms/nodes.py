@@ -13,7 +13,6 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
 from itertools import chain, filterfalse
 from numbers import Integral
 from operator import attrgetter
@@ -207,8 +206,8 @@ class Term(Node):
     _op_priority = 100.0  # SymPy hands `Rational(1, 2) * term` over to the operand with the higher priority.
 
     def __post_init__(self) -> None:
-        Node.__post_init__(self)
-        self.__dict__["shape"] = self._shape()
+        super().__post_init__()
+        object.__setattr__(self, "shape", self._shape())
 
     def _shape(self) -> Shape:
         return SCALAR
@@ -301,8 +300,6 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
     """Accept a Python or SymPy value as a term. A literal 0 takes the given shape."""
     if isinstance(value, Term):
         return value
-    if type(value) is int and 0 <= value < 100 and (value or shape == SCALAR):
-        return _small_number(value)
     if isinstance(value, Index):
         return Ordinal(value)
     if isinstance(value, Declared):
@@ -332,11 +329,6 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
 def as_position(value: Any) -> Any:
     """An integer of NumPy or SymPy becomes Python's. `check_position` judges anything else."""
     return value if isinstance(value, Node | int) or not isinstance(value, Integral) else int(value)
-
-
-@lru_cache(maxsize=100)
-def _small_number(value: int) -> Term:
-    return Number(Fraction(value))
 
 
 def described(term: Term) -> str:

@@ -6,7 +6,7 @@ Equal forms have equal values in every dimension. Unequal forms show nothing, si
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Final, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from rpsym.kernel.normal.diagrams import EMPTY, Diagram
 from rpsym.kernel.normal.scalars import ONE, ZERO, Scalar
@@ -19,17 +19,20 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
+@dataclass(frozen=True, eq=False)
 class Form:
     """The ports are sorted by label. A form is constant along any axis or index that has no port."""
 
-    def __init__(self, ports: tuple[Port, ...], terms: Terms) -> None:
-        self.ports: Final = ports
-        self.terms: Final = terms
-        self.labels: Final = tuple([label for label, _ in ports]) if ports else ()
+    ports: tuple[Port, ...]
+    terms: Terms
 
     @staticmethod
     def of(scalar: Scalar) -> Form:
         return Form((), {EMPTY: scalar} if scalar else {})
+
+    @cached_property
+    def labels(self) -> tuple[int, ...]:
+        return tuple([label for label, _ in self.ports])
 
     @property
     def scalar(self) -> Scalar:

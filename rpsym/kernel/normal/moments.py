@@ -17,8 +17,7 @@ from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.algebra import Algebra
 from rpsym.kernel.normal.diagrams import Diagram
 from rpsym.kernel.normal.forms import COLUMN, ROW, Form, Terms, accumulate
-from rpsym.kernel.normal.polynomials import Monomial
-from rpsym.kernel.normal.scalars import ONE, ZERO, Scalar
+from rpsym.kernel.normal.scalars import ONE, ZERO, Monomial, Scalar
 from rpsym.terms.build import E, Eq, Ne
 from rpsym.terms.functions import is_of_any_law
 from rpsym.terms.nodes import Law, Relation, Symbol, Term, as_term

@@ -15,7 +15,7 @@ from typing import TypeAlias
 from rpsym.kernel.budget import Unsupported
 
 Rational: TypeAlias = int | Fraction
-Monomial: TypeAlias = tuple[tuple[int, int], ...]  # generators in order, with their exponents
+Powers: TypeAlias = tuple[tuple[int, int], ...]  # generators in order, with their exponents
 Polynomial: TypeAlias = dict[int, Rational]
 
 MAX_PRODUCT = 200_000
@@ -25,7 +25,7 @@ _HIGHEST = sum(1 << _BITS * (generator + 1) - 1 for generator in range(MAX_GENER
 _TOO_HIGH = "it has a power that is too high"
 
 
-def packed(terms: Iterable[tuple[Monomial, Rational]]) -> Polynomial:
+def packed(terms: Iterable[tuple[Powers, Rational]]) -> Polynomial:
     """From distinct monomials with nonzero coefficients."""
     result: Polynomial = {}
     for monomial, value in terms:
@@ -40,7 +40,7 @@ def packed(terms: Iterable[tuple[Monomial, Rational]]) -> Polynomial:
     return result
 
 
-def unpacked(key: int) -> Monomial:
+def unpacked(key: int) -> Powers:
     powers = []
     while key:
         generator = (key.bit_length() - 1) // _BITS

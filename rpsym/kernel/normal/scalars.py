@@ -13,9 +13,10 @@ from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 from rpsym.kernel.budget import Unsupported
-from rpsym.kernel.normal.polynomials import Monomial, Polynomial, add_into, packed, plus, quotient, times, unpacked
+from rpsym.kernel.normal.polynomials import Polynomial, Powers, add_into, packed, plus, quotient, times, unpacked
 from rpsym.terms.nodes import cached_property
 
+Monomial: TypeAlias = Powers
 Factor: TypeAlias = tuple[tuple[Monomial, int], ...]  # a primitive polynomial whose first coefficient is positive
 
 MAX_FACTORED_TERMS = 120

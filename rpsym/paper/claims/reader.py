@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from rpsym.cache.questions import question
 from rpsym.paper.claims.context import Inexact
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.rivals import rivals
@@ -75,16 +77,19 @@ class Reader:
                     return read
         return self.read(scope, exact=False)
 
-    def hypotheses(self, read: Read) -> dict[Statement, n.Relation]:
-        """What comments assume at a link, and the conditions that stand beside it."""
+    def hypotheses(self, read: Read, *, unrelated: bool = False) -> dict[Statement, n.Relation]:
+        """What comments assume at a link, and the conditions that stand beside it.
+
+        Without `unrelated`, plain hypotheses that have no letter of the link are left out.
+        """
         scope, found = read.reading.scope, {}
         unknowns = scope.link.setting.declared.unknowns
-        for statement in self.facts.assumed + scope.link.setting.statements:
+        for statement, known in _assumed(self.evidence, scope, unrelated):
             beside = statement.links is not None and statement.role in SUPPOSED
             if (beside or (statement.setting.commented and statement.role == "hypothesis")) and scope.holds(statement):
                 with suppress(InputError):
                     met = len(scope.met)
-                    relation = read.reading.shapes.settled(read.reading.relation(statement))
+                    relation = read.reading.shapes.settled(read.reading.relation(statement)) if known is None else known
                     current = scope.link.setting.declared.names
                     stale = any(isinstance(x, n.Symbol) and current.get(x.name, x) != x for x in relation.free)
                     # A hypothesis holds for all its indices and is not random, which is more than a condition says.
@@ -103,6 +108,37 @@ class Reader:
                 other = read.reading.again(number)
                 found.append(Rival(other, meaning))
         return tuple(found)
+
+
+@question
+def _assumed(evidence: Evidence, scope: Scope, unrelated: bool) -> Iterator[tuple[Statement, n.Relation | None]]:
+    """What may be a hypothesis of the link, each with its relation if the link has no bearing on that."""
+    for statement in scope.facts.assumed + scope.link.setting.statements:
+        is_apart = statement.letters.isdisjoint(scope.link.letters)
+        if is_apart and statement not in evidence.plain:
+            evidence.plain[statement] = _plain(evidence, Scope(scope.facts, statement))
+        known = evidence.plain[statement] if is_apart else None
+        if known is None or unrelated:
+            yield statement, known
+
+
+def _plain(evidence: Evidence, scope: Scope) -> n.Relation | None:
+    """A comment's hypothesis, if it reads alike at every link: no symbol is redefined and nothing is guessed."""
+    statement = scope.link
+    if not (statement.setting.commented and statement.role == "hypothesis" and statement.links is None):
+        return None
+    uses = (each for letter in statement.letters for each in scope.facts.by_letter.get(letter, ()))
+    if any(each.role in ("definition", "declaration") or each.quality or each.sign.text == r"\sim" for each in uses):
+        return None
+    reading = Reading(evidence, scope, exact=True)
+    try:
+        relation = reading.relation(statement)
+    except InputError:
+        return None
+    names = statement.setting.declared.names
+    is_declared = all(isinstance(x, n.Symbol) and not x.law and names.get(x.name) == x for x in relation.free)
+    traces = scope.met, reading.unfolded, reading.doubts, reading.conventions, reading.laws, reading.shapes.equal
+    return relation if is_declared and not any(traces) and not reading.labels.chosen else None
 
 
 def with_named_laws(relation: n.Relation) -> list[n.Symbol]:

@@ -93,7 +93,7 @@ class Paper(Reader):
         step = Step(
             name,
             read.relation if read else None,
-            tuple(self.hypotheses(read).values()) if read and declared else (),
+            tuple(self.hypotheses(read, unrelated=True).values()) if read and declared else (),
             file=place.file,
             line=place.line,
             column=max(place.column, 1),
@@ -118,7 +118,7 @@ class Paper(Reader):
             return step
         with suppress(InputError):
             if (read := self.best(scope)).is_declared:
-                hypotheses = tuple(self.hypotheses(read).values())
+                hypotheses = tuple(self.hypotheses(read, unrelated=True).values())
                 return replace(step, relation=read.relation, hypotheses=hypotheses, earlier=(), position=0)
         return None
 

@@ -41,6 +41,7 @@ from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.paper.syntax.tree import inside as within
 from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING, IDENTITIES, PROBABILITIES
 from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Relation
 
 UNKNOWN = SCALAR | VECTOR | MATRIX
 _WITNESSES = 10
@@ -60,6 +61,8 @@ class Evidence(Watched):
         self._rows: list[Row] = []  # They are known by their addresses, which must not be used again.
         self._shown: dict[tuple[Statement, str], int] = {}
         self._places: dict[str, list[int]] = {}
+        # The hypotheses of comments that read alike at every link, and None for the others.
+        self.plain: dict[Statement, Relation | None] = {}
 
     def tree(self, statement: Statement, row: Row, bound: frozenset[str] = frozenset()) -> Tree:
         """Something may be put in the place of the `bound` letters, so they show wherever they stand."""

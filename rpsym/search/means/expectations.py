@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from rpsym.kernel.normal.polynomials import Monomial
-from rpsym.kernel.normal.scalars import Scalar
+from rpsym.kernel.normal.scalars import Monomial, Scalar
 from rpsym.kernel.rules import expectation, laws, structure
 from rpsym.records.document import Symmetry
 from rpsym.search.matrices import rewriting

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 
-from rpsym.kernel.normal.polynomials import Monomial
-from rpsym.kernel.normal.scalars import Scalar
+from rpsym.kernel.normal.scalars import Monomial, Scalar
 from rpsym.search.notation.words import total
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term, as_term

@@ -14,8 +14,7 @@ from typing import Any, NamedTuple
 
 from rpsym.kernel.arithmetic import Constraint
 from rpsym.kernel.normal.forms import Form
-from rpsym.kernel.normal.polynomials import Monomial
-from rpsym.kernel.normal.scalars import ONE, ZERO, Scalar
+from rpsym.kernel.normal.scalars import ONE, ZERO, Monomial, Scalar
 from rpsym.search.notation.polynomials import collected
 from rpsym.search.state import Search
 from rpsym.search.unknowns import cones
