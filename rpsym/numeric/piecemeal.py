@@ -72,7 +72,7 @@ def _instance(problem: Problem, given: Given, seed: int, kind: str) -> Instance 
     builder.fixed = fixed = {x: [list(row) for row in a] for x, a in given}
     with suppress(Exhausted):
         for _ in range(_ATTEMPTS):
-            wanted = [fixed[x][0][0] if x in fixed else random.randint(2, 4) for x in problem.dims]
+            wanted = [int(fixed[x][0][0]) if x in fixed else random.randint(2, 4) for x in problem.dims]
             sizes = builder.sizes(wanted, False, work)
             if sizes is None or any(fixed.get(x, a) != a for x, a in sizes.items()):
                 continue
