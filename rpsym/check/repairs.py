@@ -1,79 +1,304 @@
-"""Choose the repair of a refuted step. Whatever is offered has been proved."""
+"""Choose the repair of a refuted step: the likeliest edit that can be proved.
 
-from collections.abc import Callable, Iterator, Sequence
+Edits wait in one queue, by their cost. Each must pass the sieve, and then the prover. Those that are many, or slow to
+find, enter the queue only when all cheaper ones have failed.
+"""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from fractions import Fraction
+from functools import cached_property, partial
+from itertools import count
+from typing import TypeVar
 
+from rpsym.check import corrections
+from rpsym.check.corrections import Correction, added, corrected, fits, is_in_operator, is_whole_product, scaled
+from rpsym.check.omissions import omissions
 from rpsym.check.other_steps import Outcomes
+from rpsym.check.places import Place, places
 from rpsym.check.proving import attempt
-from rpsym.check.slips import slips
+from rpsym.check.recollections import Recollections
+from rpsym.check.slips import REVERSED
+from rpsym.kernel.replay import Theorem
+from rpsym.numeric.evaluate.means.written import sampled_parts
+from rpsym.numeric.sieve import Sieve
 from rpsym.records.document import Step, Use
-from rpsym.records.evidence import Evidence
+from rpsym.records.evidence import Counterexample, Evidence
 from rpsym.records.results import Repair, StepResult
 from rpsym.search.closed_form import is_closed
 from rpsym.search.notation.polynomials import length
-from rpsym.search.prove import Lemma
-from rpsym.search.repair import Edit, diagnose, missing_hypotheses
+from rpsym.search.prove import WORK, Lemma
+from rpsym.search.repair import Diagnosis, missing_hypotheses
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.likeness import likeness
 from rpsym.terms.nodes import Compare, Relation, Term
+from rpsym.terms.traversal import walk
+
+T = TypeVar("T")
+Trials = Callable[[Step, Relation], Evidence]
+# A cost, with an edit, a repair that is still to be proved, or a way to make more of both.
+_Entry = tuple[float, "Correction | Repair | Callable[[], Iterable[_Entry]]"]
 
 _WORK = 25_000
-_MOST_EDITS_TRIED = 30
-_MOST_EDITS_PROVED = 4
-_SMALL_EDIT = 4  # signs added
+_LONGEST_DIFFERENCE = 250
+_LONGEST_EDITED = 400
+# The work of the sieve, for edits inside a mean, a gradient or a minimum and for the others.
+_SIFTING = {True: 400_000, False: 400_000}
+_ONE_EDIT = 200
+_ENOUGH_POINTS = 3
+_MOST_RESCALED = 12
+_MOST = {"trials": 6, "proofs": 4, "proofs with lemmas": 1}
+# Costs, on the scale of `corrections`.
+_RECALLED = 0.7
+_REVERSAL = 1.1
+_OMISSION = 1.4
+_SOLVED = 1.7
+_ASSUMPTION = (2.1, 2.8, 3.8)
+_CLOSED_FORM = 4.5
+# What is added for a change to a term that was written before, and for a bound that is as loose as can be.
+_FAMILIAR = 0.8
+_LOOSE = 1.5
 
 
 class Adviser:
     """`trials` tries a relation lightly under the hypotheses of a step."""
 
-    def __init__(self, outcomes: Outcomes, trials: Callable[[Step, Relation], Evidence], seed: int) -> None:
-        self._outcomes = outcomes
-        self._trials = trials
-        self._seed = seed
+    def __init__(self, outcomes: Outcomes, trials: Trials, seed: int) -> None:
+        self._search = partial(_Search, outcomes=outcomes, trials=trials, seed=seed)
 
     def difference(self, step: Step, relation: Relation) -> Term | None:
-        return diagnose(relation, step.hypotheses, self._named(step), self._outcomes.budget(_WORK)).difference
+        return self._search(step, relation).difference
 
     def advised(self, refuted: StepResult, relation: Relation) -> StepResult:
         """The result with the difference of its sides, and with a repair if one is found."""
-        step = refuted.step
-        found = diagnose(relation, step.hypotheses, self._named(step), self._outcomes.budget(_WORK))
-        tried = slips(relation)[: _MOST_EDITS_TRIED if is_closed(relation) else _MOST_EDITS_TRIED // 3]
-        small = [*found.edits, *(Edit(slip.description, slip.relation) for slip in tried)]
-        # A chain goes wrong in its new line. A missing hypothesis is likelier than a slip that needs a long formula.
-        small.sort(key=lambda edit: (not _keeps_left(relation, edit.relation), length(edit.relation)))
-        short = [edit for edit in small if length(edit.relation) <= length(relation) + _SMALL_EDIT]
-        long = [edit for edit in small if edit not in short]
-        edits = [*short, *missing_hypotheses(relation), *long, *found.replacements]
-        return replace(refuted, difference=found.difference, repairs=tuple(islice(self._repairs(step, edits), 1)))
+        search = self._search(refuted.step, relation)
+        repair = None
+        # Edits make stranger formulas than people write, and trouble with one of them must not cost the verdict.
+        with suppress(Exception):
+            repair = search.repair(refuted.counterexample)
+        return replace(refuted, difference=search.difference, repairs=(repair,) if repair else ())
 
-    def _named(self, step: Step) -> list[Lemma]:
-        return self._outcomes.lemmas([hint for hint in step.by if isinstance(hint, Use)])
 
-    def _repairs(self, step: Step, edits: Sequence[Edit]) -> Iterator[Repair]:
-        """The edits that survive the trials and are then proved."""
-        tried = 0
-        for description, relation, hypothesis in edits:
-            edited = replace(step, hypotheses=(*step.hypotheses, *([] if hypothesis is None else [hypothesis])))
-            if hypothesis == relation or _is_empty(relation):
+class _Search:
+    def __init__(self, step: Step, relation: Relation, outcomes: Outcomes, trials: Trials, seed: int) -> None:
+        self._step = step
+        self._relation = relation
+        self._outcomes = outcomes
+        self._trials = trials
+        self._seed = seed
+        self._is_equation = isinstance(relation, Compare) and relation.op == "="
+        self._known = corrections.symbols(relation, step.hypotheses)
+        self._left = Counter(_MOST)
+        self._sifted = Counter[bool]()
+        self._seen: set[tuple[str, Relation | None]] = set()
+
+    @cached_property
+    def sieve(self) -> Sieve:
+        sides = [x for x in self._relation.children if isinstance(x, Term) and _is_slow(x)]
+        known = {x: value for x in sides if (value := self._diagnosis.closed_form(x)) is not None}
+        return Sieve(self._relation, self._step.hypotheses, self._step.declared, known, self._seed)
+
+    @cached_property
+    def _lemmas(self) -> list[Lemma]:
+        return self._outcomes.lemmas([hint for hint in self._step.by if isinstance(hint, Use)])
+
+    @cached_property
+    def _diagnosis(self) -> Diagnosis:
+        budget = self._outcomes.budget(2 * _WORK)
+        return Diagnosis(self._relation, self._step.hypotheses, self._lemmas, budget, budget.left // 2)
+
+    @cached_property
+    def _places(self) -> list[Place]:
+        return list(places(self._relation))
+
+    @cached_property
+    def _names(self) -> list[Term]:
+        return corrections.letters(self._relation, self._step.hypotheses)
+
+    @cached_property
+    def _recollections(self) -> Recollections:
+        return Recollections(self._step)
+
+    @property
+    def difference(self) -> Term | None:
+        found = self._diagnosis.difference
+        return found if found is not None and length(found) <= _LONGEST_DIFFERENCE else None
+
+    def repair(self, example: Counterexample | None) -> Repair | None:
+        if example:
+            self.sieve.learn(example)
+        order = count()
+        queue = sorted((cost, next(order), entry) for cost, entry in self._first_entries())
+        # Work is counted. The clock only keeps a repair from costing a step its verdict.
+        clock = self._outcomes.budget(WORK)
+        while queue and self._left["trials"] and self._left["proofs"] and clock.seconds_left > 0:
+            entry = heapq.heappop(queue)[-1]
+            if isinstance(entry, Repair):
+                if proved := self._proved(entry):
+                    return proved
                 continue
-            evidence = self._trials(edited, relation)
-            if evidence.counterexample or evidence.suspect or not evidence.valid:
-                continue
-            theorem = attempt(relation, edited.hypotheses, self._outcomes.budget(2 * _WORK), self._named(step)).theorem
-            if theorem is not None and not theorem.statement.sources:
-                yield Repair(
-                    description + (", where its terms exist" if theorem.statement.conditions else ""),
-                    relation,
-                    hypothesis,
-                )
-            if (tried := tried + 1) == _MOST_EDITS_PROVED:
+            with suppress(InputError):
+                for cost, each in self._sift(entry) if isinstance(entry, Correction) else entry():
+                    heapq.heappush(queue, (cost, next(order), each))
+        return None
+
+    # Where edits come from
+
+    def _first_entries(self) -> Iterator[_Entry]:
+        relation = self._relation
+        if length(relation) <= _LONGEST_EDITED:
+            yield from ((each.cost, each) for each in corrections.small_corrections(relation, self._names, self._known))
+            yield from ((_RECALLED, self._recalled), (_OMISSION, self._omissions))
+            yield from [(_SOLVED, self._solved)] if self._is_equation else []
+        yield from ((_REVERSAL, self._turned), (_CLOSED_FORM, self._closed_form))
+        for description, hypothesis, strength in missing_hypotheses(relation):
+            yield _ASSUMPTION[strength], Repair(description, relation, hypothesis)
+
+    def _turned(self) -> Iterator[_Entry]:
+        match relation := self._relation:
+            case Compare("loewner", lhs, rhs):
+                ways = {"reverse the inequality": Compare("loewner", rhs, lhs)}
+            case Compare(op) if op in REVERSED:
+                ways = {"allow equality": replace(relation, op=f"{op}=")} if op in ("<", ">") else {}
+                ways["reverse the inequality"] = replace(relation, op=REVERSED[op])
+            case _:
                 return
+        for description, turned in ways.items():
+            if survival := self.sieve.survival(turned):
+                yield _REVERSAL + _LOOSE * survival.looseness, Repair(description, turned)
+
+    def _recalled(self) -> Iterator[_Entry]:
+        for place in self._places:
+            for distance, term in self._recollections.near(place):
+                # Of two edits with one effect, that of the smaller part says more.
+                cost = _RECALLED + distance / 10 + length(place.term) / 1000
+                edit = Correction(cost, place, term, "replace {old}{side} by {new}, as it was written before")
+                yield from [(cost, edit)] if fits(term, place, self._known) else []
+
+    def _omissions(self) -> Iterator[_Entry]:
+        for cost, term in omissions(self._relation, self._step.hypotheses, self._names):
+            yield (
+                _OMISSION + cost + corrections.PER_SIGN * length(term),
+                partial(self._supplied, _OMISSION + cost, term),
+            )
+
+    def _supplied(self, cost: float, term: Term) -> Iterator[_Entry]:
+        """The term as a further summand or factor, wherever it can stand."""
+        for place in (place for place in self._places if self._may_sift(place) and fits(term, place, self._known)):
+            yield from ((edit.cost, edit) for edit in corrections.as_factor(cost, place, term))
+            if edit := corrections.as_summand(cost, place, term):
+                yield edit.cost, partial(self._weighted, edit, term)
+
+    def _weighted(self, edit: Correction, term: Term) -> Iterator[_Entry]:
+        """A summand with either sign, and in an equation with the number that closes the gap."""
+        weights = [Fraction(1), Fraction(-1)]
+        if self._is_equation:
+            weight = self._sifting(edit.place, lambda: self.sieve.weight(edit.relation))
+            weights = [weight] if weight else [] if corrections.is_linear(edit.place) else weights
+        for weight in weights:
+            cost = edit.cost + 0.2 * (abs(weight) != 1)
+            yield cost, Correction(cost, edit.place, *added(edit.place.term, corrections.multiple(weight, term)))
+
+    def _solved(self) -> Iterator[_Entry]:
+        """What the normal form says that a side lacks, or that a coefficient should have been."""
+        if (gap := self._diagnosis.difference) is not None:
+            for place in (place for place in self._places if place.parent is self._relation):
+                more = gap if place.role == "rhs" else corrections.opposite(gap)
+                cost = _SOLVED + 0.6 * corrections.has_like_term(place.term, more)
+                yield from self._offered(corrected(cost, place, *added(place.term, more)))
+        wholes = (x for x in self._places if is_whole_product(x) or isinstance(x.term, n.Add | n.Number))
+        for place in sorted(wholes, key=lambda x: (is_in_operator(x), len(list(x.outward()))))[:_MOST_RESCALED]:
+            yield corrected(_SOLVED + 0.4, place, place.term).cost, partial(self._rescaled, place)
+
+    def _rescaled(self, place: Place) -> Iterator[_Entry]:
+        term = place.term
+        divides = sum(each.role == "denominator" for each in place.outward()) % 2 == 1
+        if found := self._diagnosis.rescaling(term, place.put(term / 2 if divides else 2 * term), divides):
+            divisor = found.factor.denominator if isinstance(found.factor, n.Div) else None
+            if divisor is None or corrections.divided(place, divisor):
+                yield from self._offered(corrected(_SOLVED, place, *scaled(term, found.factor)))
+            if not isinstance(place.parent, n.Add):
+                yield from self._offered(corrected(_SOLVED, place, *added(term, found.more)))
+            if is_closed(term) and place.role != "lhs":
+                cost = _SOLVED + min(length(term), length(found.value)) / 5
+                yield from self._offered(corrected(cost, place, found.value))
+
+    def _closed_form(self) -> Iterator[_Entry]:
+        if isinstance(claim := self._relation, Compare) and self._is_equation:
+            is_mirrored = is_closed(claim.lhs) and not is_closed(claim.rhs)
+            if (value := self._diagnosis.closed_form(claim.rhs if is_mirrored else claim.lhs)) is not None:
+                sides = ("left", "right") if is_mirrored else ("right", "left")
+                repaired = replace(claim, lhs=value) if is_mirrored else replace(claim, rhs=value)
+                yield _CLOSED_FORM, Repair("replace the {} side by the closed form of the {}".format(*sides), repaired)
+
+    # How they are tested
+
+    def _may_sift(self, place: Place) -> bool:
+        return self._sifted[is_in_operator(place)] < _SIFTING[is_in_operator(place)]
+
+    def _sifting(self, place: Place, question: Callable[[], T]) -> T | None:
+        """The answer of the sieve about an edit at this place, if there is work left for it."""
+        if not self._may_sift(place):
+            return None
+        before, answer = self.sieve.spent, question()
+        self._sifted[is_in_operator(place)] += int(self.sieve.spent - before) + _ONE_EDIT
+        return answer
+
+    def _sift(self, edit: Correction) -> Iterator[_Entry]:
+        if survival := self._sifting(edit.place, lambda: self.sieve.survival(edit.relation)):
+            yield from self._offered(replace(edit, cost=edit.cost + _LOOSE * survival.looseness))
+
+    def _offered(self, edit: Correction) -> Iterator[_Entry]:
+        if edit.new is None or (fits(edit.new, edit.place, self._known) and not edit.annihilates):
+            known = any(self._recollections.has(x.term) for x in edit.place.outward() if isinstance(x.term, Term))
+            yield edit.cost + _FAMILIAR * known, Repair(edit.described(), edit.relation)
+
+    def _proved(self, repair: Repair) -> Repair | None:
+        relation, hypothesis = repair.relation, repair.hypothesis
+        if hypothesis == relation or _is_empty(relation) or (key := (likeness(relation), hypothesis)) in self._seen:
+            return None
+        self._seen.add(key)
+        survival = self.sieve.survival(relation) if hypothesis is None else None
+        if not (survival or (hypothesis is not None and self.sieve.may_mend(hypothesis))):
+            return None
+        hypotheses = (*self._step.hypotheses, *([] if hypothesis is None else [hypothesis]))
+        edited = replace(self._step, relation=relation, hypotheses=hypotheses, kind="claim")
+        # Like any proof, that of a repair counts only if the statement has been seen to hold.
+        is_tried = self._is_equation and survival is not None and survival.points >= _ENOUGH_POINTS
+        theorem = self._theorem(edited, relation) if is_tried or self._passes_trials(edited, relation) else None
+        if theorem is None or theorem.statement.sources:
+            return None
+        caveat = ", where its terms exist" if theorem.statement.conditions else ""
+        return replace(repair, description=repair.description + caveat)
+
+    def _passes_trials(self, edited: Step, relation: Relation) -> bool:
+        self._left["trials"] -= 1
+        evidence = self._trials(edited, relation)
+        if evidence.counterexample and edited.hypotheses == self._step.hypotheses:
+            self.sieve.learn(evidence.counterexample)
+        return bool(evidence.valid) and not (evidence.counterexample or evidence.suspect)
+
+    def _theorem(self, edited: Step, relation: Relation) -> Theorem | None:
+        self._left["proofs"] -= 1
+        hints = [hint for hint in edited.by if not isinstance(hint, Use)]
+        theorem = attempt(relation, edited.hypotheses, self._outcomes.budget(2 * _WORK), self._lemmas, hints).theorem
+        # No one waits for the repair of a step that is meant to be false.
+        if theorem is None and self._left["proofs with lemmas"] and self._step.kind != "refute":
+            self._left["proofs with lemmas"] -= 1
+            return self._outcomes.outcome(edited).attempt.theorem
+        return theorem
 
 
-def _keeps_left(old: Relation, new: Relation) -> bool:
-    return isinstance(old, Compare) and isinstance(new, Compare) and old.lhs == new.lhs
+def _is_slow(side: Term) -> bool:
+    return bool(list(sampled_parts(side))) or any(isinstance(part, n.Minimum) for part in walk(side))
 
 
 def _is_empty(relation: Relation) -> bool:
     """Whether an edit has left nothing to say, as in x = x or 1 = 2 / 2."""
-    return not relation.free or (isinstance(relation, Compare) and relation.lhs == relation.rhs)
+    return not relation.free or (isinstance(relation, Compare) and likeness(relation.lhs) == likeness(relation.rhs))

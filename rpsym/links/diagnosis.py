@@ -11,6 +11,7 @@ from itertools import islice
 
 from rpsym.links import caveats, closed, suspicion, wording
 from rpsym.links.case import Case, Found, leaves
+from rpsym.links.guesses import guess
 from rpsym.links.model import Models, under_roots
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
@@ -217,4 +218,11 @@ def _apart(case: Case, link: n.Compare) -> Suspicion | None:
         for x in ties
     ):
         return None
-    return Suspicion(wording.APART, sources, is_firm=False)
+    if relation is link:
+        edit = guess(
+            link, partial(case.search.replayed, written.moves), case.assume.fixed(written.relation), case.models
+        )
+    else:
+        edit = guess(relation, lambda each: each, frozenset(), Models(under_roots(relation)))
+    proposals = (Proposal(edit.relation, relation is not link, edit.place.term, edit.new),) if edit else ()
+    return Suspicion(wording.apart(edit), sources, is_firm=False, proposals=proposals)

@@ -175,9 +175,10 @@ class _Fixer:
                 if new and likeness(self._read(*((new, link.right) if is_left else (link.left, new)))) == wanted:
                     yield self._fix(guess, "left" if is_left else "right", old, new)
 
-    def _cost(self, guess: Retyping) -> tuple[bool, int]:
+    def _cost(self, guess: Retyping) -> tuple[bool, int, int]:
         """Braces are added only where they are needed."""
-        return guess.text.source.startswith("{"), sum(map(len, self._passage.edit(guess.span, guess.text)[2:]))
+        typing = sum(map(len, self._passage.edit(guess.span, guess.text)[2:]))
+        return guess.text.source.startswith("{"), typing, len(guess.text.source)
 
     def _fix(self, guess: Retyping, side: Side, old: Row, new: Row) -> Fix:
         link = self._link

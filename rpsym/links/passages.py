@@ -180,7 +180,7 @@ class Passage:
         old, changed = _words(gone), _words(put)
         head = _shared(old, changed)
         tail = _shared(old[head:][::-1], changed[head:][::-1])
-        if all(_is_balanced(each[head : len(each) - tail]) for each in (old, changed)):
+        if all(_is_balanced(each[head : len(each) - tail], ("(", ")")) for each in (old, changed)):
             start += len("".join(old[:head]))
             gone, put = ("".join(each[head : len(each) - tail]) for each in (old, changed))
         return self._position(start), self._position(start + len(gone)), gone, put
@@ -198,8 +198,8 @@ class Passage:
         return line + self._first_line, offset - self._line_starts[line] + 1
 
 
-def _is_balanced(words: Sequence[str]) -> bool:
-    nestings = ([0, *accumulate((word == a) - (word == b) for word in words)] for a, b in _PAIRS)
+def _is_balanced(words: Sequence[str], *more: tuple[str, str]) -> bool:
+    nestings = ([0, *accumulate((word == a) - (word == b) for word in words)] for a, b in (*_PAIRS, *more))
     return all(depths[-1] == min(depths) == 0 for depths in nestings)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from rpsym.check.corrections import Correction
 from rpsym.links.suspicion import Mend
 from rpsym.paper.facts.statement import Statement
 from rpsym.records.evidence import Value
@@ -66,7 +67,10 @@ def borrowed(statement: Statement) -> str:
     return f"the paper's statement at line {statement.place.line}, taken to hold here"
 
 
-APART = (
-    "its two sides are formulas in the same quantities, and they differed in every instance that was tried. "
-    "Check the algebra. If a fact ties those quantities together, state it with `% rpsym assume`."
-)
+def apart(edit: Correction | None) -> str:
+    action = edit and edit.described(lambda term: f"${typed(term)}$")
+    remedy = f"The link would hold if you {action}." if action else "Check the algebra."
+    return (
+        "its two sides are formulas in the same quantities, and they differed in every instance that was tried. "
+        f"{remedy} If a fact ties those quantities together, state it with `% rpsym assume`."
+    )

@@ -1,16 +1,14 @@
-"""What is wrong with a false step: the difference of its sides, and small edits that might make it true."""
+"""What is wrong with a false step: the difference of its sides, and the factor or the hypothesis that it may lack."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rpsym.kernel.budget import Budget, Exhausted
-from rpsym.kernel.normal.scalars import ONE, Scalar
+from rpsym.kernel.normal.scalars import ONE
 from rpsym.search.closed_form import adopt_names, is_closed, shortest
-from rpsym.search.notation.polynomials import length, signed_sum, times
-from rpsym.search.notation.words import total
+from rpsym.search.notation.polynomials import length
 from rpsym.search.prove import Lemma, begin, settle_existence
 from rpsym.search.state import DEAD_END, SOLVER, Search
 from rpsym.terms import nodes as n
@@ -18,104 +16,101 @@ from rpsym.terms.build import Eq, diag, psd
 from rpsym.terms.nodes import Compare, Relation, Symbol, Term
 from rpsym.terms.traversal import walk
 
-_LONGEST_FACTOR = 9
-_LONGEST_TERM = 16
-_LONGEST_DIFFERENCE = 250
+T = TypeVar("T")
+_NO_ANSWER = (Exhausted, RecursionError, *DEAD_END)
+_MOST_MONOMIALS = 4
+_LONGEST_FACTOR = 16
 
 
-class Edit(NamedTuple):
+class Rescaling(NamedTuple):
+    """Three ways to say what a term should have been: `factor` times it, it plus `more`, and `value`."""
+
+    factor: Term
+    more: Term
+    value: Term
+
+
+class Diagnosis:
+    """The normal forms of one claim. No question takes more than `work`, and each has None if it has no answer."""
+
+    def __init__(
+        self, claim: Relation, hypotheses: Sequence[Relation], lemmas: Sequence[Lemma], budget: Budget, work: int
+    ) -> None:
+        self._claim = claim
+        self._budget = budget
+        self._work = work
+        self._search: Search | None = None
+        # Left side minus right side.
+        self.difference: Term | None = None
+        if isinstance(claim, Compare):
+            with suppress(*_NO_ANSWER), budget.at_most(work):
+                proof, search = begin(claim, hypotheses, (), budget)
+                with search.trying(SOLVER):
+                    for lemma in lemmas:
+                        proof.use(*lemma)
+                    settle_existence(proof, search)
+                    search.reader.polished = True
+                    adopt_names(search, [part for part in walk(claim) if isinstance(part, n.Defined)])
+                    if search.theory.difference(claim):
+                        self._search = search
+                        self.difference = shortest(search, claim.lhs - claim.rhs)
+
+    def _asked(self, question: Callable[[Search], T | None], work: int) -> T | None:
+        if self._search is not None and self._budget.left > 0:
+            with suppress(*_NO_ANSWER), self._budget.at_most(work), self._search.trying(SOLVER):
+                return question(self._search)
+        return None
+
+    def rescaling(self, term: Term, changed: Compare, divides: bool) -> Rescaling | None:
+        """What a term of the claim should be, if the claim is linear in it, or in its reciprocal if it `divides`.
+
+        `changed` is the claim with the term doubled, or halved if it `divides`.
+        """
+
+        def solved(search: Search) -> Rescaling | None:
+            assert isinstance(self._claim, Compare)
+            gap = self._claim.lhs - self._claim.rhs
+            ratio = search.ratio(gap, gap - (changed.lhs - changed.rhs))
+            if ratio is None or not ratio + ONE:
+                return None
+            scale = (ratio + ONE).inverse() if divides else ratio + ONE
+            if len(scale) > _MOST_MONOMIALS or length(factor := search.reader.scalar(scale)) > _LONGEST_FACTOR:
+                return None
+            more = search.reader.scalar(scale - ONE) * term
+            return Rescaling(factor, shortest(search, more), shortest(search, factor * term))
+
+        return self._asked(solved, self._work // 5)
+
+    def closed_form(self, side: Term) -> Term | None:
+        value = self._asked(lambda search: shortest(search, side), self._work)
+        return value if value is not None and is_closed(value) else None
+
+
+class Assumption(NamedTuple):
+    """`strength` is 0 for a hypothesis that people often leave unsaid, and grows as it asks for more."""
+
     description: str
-    relation: Relation
-    hypothesis: Relation | None = None
+    hypothesis: Relation
+    strength: int
 
 
-class Diagnosis(NamedTuple):
-    difference: Term | None = None
-    edits: tuple[Edit, ...] = ()
-    replacements: tuple[Edit, ...] = ()  # of a whole side, as a last resort
-
-
-def diagnose(claim: Relation, hypotheses: Sequence[Relation], lemmas: Sequence[Lemma], budget: Budget) -> Diagnosis:
-    if isinstance(claim, Compare):
-        with suppress(Exhausted, RecursionError, *DEAD_END):
-            proof, search = begin(claim, hypotheses, (), budget)
-            with search.trying(SOLVER):
-                for lemma in lemmas:
-                    proof.use(*lemma)
-                settle_existence(proof, search)
-                search.reader.polished = True
-                adopt_names(search, [part for part in walk(claim) if isinstance(part, n.Defined)])
-                if search.theory.difference(claim):
-                    difference = shortest(search, claim.lhs - claim.rhs)
-                    edits = (
-                        (*_rescalings(search, claim), *_additions(claim, difference)),
-                        tuple(_replacements(search, claim)),
-                    )
-                    return Diagnosis(difference if length(difference) <= _LONGEST_DIFFERENCE else None, *edits)
-    return Diagnosis()
-
-
-def _rescalings(search: Search, claim: Compare) -> Iterator[Edit]:
-    """A side, or one of its summands, may be off by a factor."""
-    for side, sign in ((claim.rhs, 1), (claim.lhs, -1)) if claim.op == "=" else ():
-        parts = side.terms if isinstance(side, n.Add) else ()
-        where = "the right side" if sign > 0 else "the left side"
-        for k, part in [*enumerate(parts), (-1, side)]:
-            ratio = _ratio(search, sign * (claim.lhs - claim.rhs), part)
-            if ratio is None or length(factor := search.reader.scalar(ratio + ONE)) > _LONGEST_FACTOR:
-                continue
-            plain, negated = (part.arg, True) if isinstance(part, n.Neg) else (part, False)
-            scaled = times(search.reader.scalar(-(ratio + ONE)) if negated else factor, [plain])
-            scaled = min((scaled, shortest(search, scaled)), key=length) if is_closed(scaled) else scaled
-            what = where if k < 0 else f"{plain} on {where}"
-            if not ratio + ONE:
-                description, changed = (
-                    f"drop {what}",
-                    total([*parts[:k], *parts[k + 1 :]] if k >= 0 else [], side.shape),
-                )
-            else:
-                description = (
-                    f"flip the sign of {what}" if (ratio + ONE).constant == -1 else f"multiply {what} by {factor}"
-                )
-                changed = scaled if k < 0 else n.Add((*parts[:k], scaled, *parts[k + 1 :]))
-            yield Edit(description, replace(claim, rhs=changed) if sign > 0 else replace(claim, lhs=changed))
-
-
-def _ratio(search: Search, a: Term, b: Term) -> Scalar | None:
-    """c, if a = c b and c is made of dimensions and scalar symbols."""
-    ratio = search.ratio(a, b)
-    return ratio if ratio is not None and all(map(search.reader.is_parameter, ratio.generators)) else None
-
-
-def _additions(claim: Compare, difference: Term) -> Iterator[Edit]:
-    if claim.op == "=" and not isinstance(difference, n.Add) and length(difference) <= _LONGEST_TERM:
-        start = claim.rhs.terms if isinstance(claim.rhs, n.Add) else (claim.rhs,)
-        verb = f"subtract {difference.arg} from" if isinstance(difference, n.Neg) else f"add {difference} to"
-        yield Edit(f"{verb} the right side", replace(claim, rhs=signed_sum([*start, difference])))
-
-
-def _replacements(search: Search, claim: Compare) -> Iterator[Edit]:
-    if claim.op == "=" and not is_closed(claim.lhs) and is_closed(value := shortest(search, claim.lhs)):
-        yield Edit("replace the right side by the closed form of the left", replace(claim, rhs=value))
-
-
-def missing_hypotheses(claim: Relation) -> Iterator[Edit]:
-    """Weak ones first."""
+def missing_hypotheses(claim: Relation) -> Iterator[Assumption]:
     symbols = [x for x in claim.free if isinstance(x, Symbol) and not x.law and "dimension" not in x.flags]
     square = [x for x in symbols if x.is_square and not x.is_scalar]
-    for flag, chosen, hypothesis in (
-        ("symmetric", square, lambda x: Eq(x, x.T)),
-        ("nonnegative", [x for x in symbols if x.is_scalar], lambda x: x >= 0),
-        ("psd", square, psd),
+    for flag, chosen, hypothesis, strength in (
+        ("symmetric", square, lambda x: Eq(x, x.T), 0),
+        ("nonnegative", [x for x in symbols if x.is_scalar], lambda x: x >= 0, 0),
+        ("psd", square, psd, 1),
     ):
-        yield from (Edit(f"assume that {x} is {flag}", claim, hypothesis(x)) for x in chosen if flag not in x.flags)
+        lacking = (x for x in chosen if flag not in x.flags)
+        yield from (Assumption(f"assume that {x} is {flag}", hypothesis(x), strength) for x in lacking)
     for a, b in itertools.combinations(square, 2):
         if a.shape == b.shape:
-            yield Edit(f"assume that {a} and {b} commute", claim, Eq(a @ b, b @ a))
+            yield Assumption(f"assume that {a} and {b} commute", Eq(a @ b, b @ a), 2)
     full = [x for x in square if "diagonal" not in x.flags]
     for x in walk(claim):
         if isinstance(x, Term) and (x in full or (isinstance(x, n.Defined) and _is_plain_square(x))):
-            yield Edit(f"assume that {x} is diagonal", claim, Eq(x, diag(diag(x))))
+            yield Assumption(f"assume that {x} is diagonal", Eq(x, diag(diag(x))), 2)
 
 
 def _is_plain_square(term: Term) -> bool:

@@ -116,6 +116,14 @@ def test_a_link_whose_shapes_clash_gets_its_transpose(write):
     assert fix.applied(text) == text.replace("X X", "X^T X")
 
 
+def test_a_suspect_equation_gets_the_factor_that_it_lacks(write):
+    text = r"Let $g(z) = \frac{1}{1 + \exp(-z)}$. Its derivative is short: \[ g'(z) = 1 - g(z) \]"
+    found = results(write(text))[-1]
+    assert "would hold if you multiply the right side by $g(z)$" in found.suspicion
+    (fix,) = fixes(found, source)
+    assert results(write(fix.applied(text)))[-1].verdict == "proved"
+
+
 def test_fixes_need_no_prover():
     code = "import sys, rpsym.links.fixes; sys.exit(any(x in sys.modules for x in ('z3', 'sympy', 'rpsym.search')))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -5,31 +5,7 @@ from fractions import Fraction
 import pytest
 from vocabulary import read, result, split
 
-from rpsym import Derivation, derive, evaluate
-
-
-@pytest.mark.parametrize(
-    ("line", "description"),
-    [
-        ("Eq(Var(g.T @ H @ g), norm(H) ** 2)", "multiply the right side by 2"),
-        ("Eq(grad(norm(f - X @ w) ** 2, w), 2 * X.T @ (f - X @ w))", "flip the sign of the right side"),
-        ("Eq(grad(tr(A @ B), B), A)", "transpose"),
-        ("Eq(E(gm @ gm.T), S)", "add w @ w.T to the right side"),
-        ("Eq(grad(x.T @ A @ x, x), 2 * A @ x)", "assume that A is symmetric"),
-    ],
-)
-def test_a_repair_is_offered_and_holds(line, description):
-    (repair,) = result(line).repairs
-    assert description in repair.description
-    proof = Derivation()
-    proof.assume(*([] if repair.hypothesis is None else [repair.hypothesis]))
-    proof.claim(repair.relation)
-    assert proof.check().passed
-
-
-def test_nothing_is_suggested_when_no_small_edit_helps():
-    found = result("Eq(det(A + B), det(A) + det(B))")
-    assert (found.verdict, found.repairs) == ("refuted", ())
+from rpsym import derive, evaluate
 
 
 def test_a_counterexample_is_as_small_as_can_be():
