@@ -2,7 +2,7 @@
 
 A repair undoes a slip if it adds no hypothesis, and each of its sides is that of the statement without the slip, up to
 brackets, the order of summands and of scalar factors, and the gathering of signs, numbers and like terms. Another true
-statement does not count. Only slips that the first, light trials refute are counted, which saves most of the time.
+statement does not count. A planted slip counts only if the first, light trials refute it, which saves much time.
 """
 
 import argparse
@@ -78,17 +78,15 @@ def main() -> None:
     for name in options.set or SETS:
         checker, counts, start = Checker(), Counter[str](), time.process_time()
         for step, original in planted(options.sample, options.seed) if name == "planted" else written(name):
-            if not is_plainly_false(step):
-                counts["not refuted"] += 1
-                continue
-            result = checker.check(step)
+            is_tried = name != "planted" or is_plainly_false(step)
+            result = checker.check(step) if is_tried else StepResult(step, "unknown")
             counts[found := outcome(result, original)] += 1
             if options.verbose and found in ("no repair", "another repair"):
                 print(f"{found}\n  wrong  {step.relation}\n  right  {original}", flush=True)
                 print("".join(f"  repair {each.description}\n" for each in result.repairs), end="")
         refuted = counts.total() - counts["not refuted"]
         print(
-            f"{name}: of {counts.total()} slips {refuted} are refuted at once. "
+            f"{name}: of {counts.total()} slips {refuted} are refuted. "
             f"The first repair undoes {counts['undone']} "
             f"({counts['undone'] / max(refuted, 1):.0%}), {counts['another repair']} get another and "
             f"{counts['no repair']} get none. {time.process_time() - start:.0f} s.",

@@ -39,6 +39,7 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.likeness import likeness
 from rpsym.terms.nodes import Compare, Relation, Term
 from rpsym.terms.traversal import walk
+from rpsym.terms.vocabulary import has_unknowns
 
 T = TypeVar("T")
 Trials = Callable[[Step, Relation], Evidence]
@@ -287,9 +288,12 @@ class _Search:
     def _theorem(self, edited: Step, relation: Relation) -> Theorem | None:
         self._left["proofs"] -= 1
         hints = [hint for hint in edited.by if not isinstance(hint, Use)]
-        theorem = attempt(relation, edited.hypotheses, self._outcomes.budget(2 * _WORK), self._lemmas, hints).theorem
+        # Proofs about functions and sequences are long, so there is time for one search only.
+        is_long = any(map(has_unknowns, edited.formulas))
+        budget = self._outcomes.budget(WORK if is_long else 2 * _WORK)
+        theorem = attempt(relation, edited.hypotheses, budget, self._lemmas, hints).theorem
         # No one waits for the repair of a step that is meant to be false.
-        if theorem is None and self._left["proofs with lemmas"] and self._step.kind != "refute":
+        if theorem is None and self._left["proofs with lemmas"] and not is_long and self._step.kind != "refute":
             self._left["proofs with lemmas"] -= 1
             return self._outcomes.outcome(edited).attempt.theorem
         return theorem
