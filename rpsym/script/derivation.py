@@ -6,38 +6,37 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from types import FrameType
 from typing import TYPE_CHECKING, Any, Literal
 
-from rpsym.records.document import LOOK_BACK, Document, Hint, Induction, Passage, Prose, Step, Symmetry, Use, Witness
+from rpsym.records.document import Document, Hint, Induction, Prose, Step, Symmetry, Use, Witness
 from rpsym.records.explanation import WorkedClaim
+from rpsym.script.cells import current_run
 from rpsym.script.deriving import requested, vouched_for, worked_out
+from rpsym.script.entries import Block, direction
+from rpsym.script.ledger import Ledger
+from rpsym.script.quantities import lift_old_restrictions, restrictions_in
 from rpsym.script.record import loading, record, running
 from rpsym.terms.build import Eq, as_relations, compare
-from rpsym.terms.declare import orders_sizes
 from rpsym.terms.errors import InputError
-from rpsym.terms.functions import OUTCOME, Function, is_of_any_law
-from rpsym.terms.nodes import Defined, Node, Relation, Symbol, Term, as_term, described
-from rpsym.terms.ranges import is_counter
-from rpsym.terms.traversal import walk
+from rpsym.terms.functions import is_of_any_law
+from rpsym.terms.nodes import Node, Relation, Symbol, Term, as_term, described
 
 if TYPE_CHECKING:
     from rpsym.records.results import DerivationResult
 
 
+def _calling() -> FrameType:
+    """The frame that has called into this module."""
+    frame = sys._getframe()
+    while frame.f_back and frame.f_code.co_filename == __file__:
+        frame = frame.f_back
+    return frame
+
+
 def _caller() -> tuple[str, int]:
-    """The file and line of the call into this module."""
-    frame = sys._getframe()
-    while frame.f_back and frame.f_code.co_filename == __file__:
-        frame = frame.f_back
+    frame = _calling()
     return frame.f_code.co_filename, frame.f_lineno
-
-
-def _imported_restrictions() -> list[Symbol]:
-    """The symbols that restrict sizes and that the calling file has a name for, wherever they were declared."""
-    frame = sys._getframe()
-    while frame.f_back and frame.f_code.co_filename == __file__:
-        frame = frame.f_back
-    return [x for x in frame.f_globals.values() if isinstance(x, Symbol) and orders_sizes(x)]
 
 
 class Derivation:
@@ -46,15 +45,8 @@ class Derivation:
     def __init__(self, title: str = "Derivation") -> None:
         self.title = str(title)
         self._file = _caller()[0]
-        self._items: list[Step | Prose] = []
-        self._steps: list[Step] = []
-        self._passages: list[Passage] = []
-        self._hypotheses: tuple[Relation, ...] = ()
-        self._names: dict[str, Symbol | Defined | Function] = {}
-        self._taken: set[str] = set()
-        self._declared: tuple[Symbol, ...] = ()
-        # What the constants of the functions so far have to satisfy. A counterexample has to respect it.
-        self._constraints: tuple[Relation, ...] = ()
+        self._ledger = Ledger()
+        self._within: tuple[Relation, ...] | None = None  # the hypotheses of the `assuming` blocks that are open
         self._unentered: tuple[str, int] | None = None  # the place of an `assuming` that no `with` has entered
         self._script: str | None = running().get("__file__")
         self._record()
@@ -67,8 +59,11 @@ class Derivation:
                     f"the hypothesis {relation} is about the random {random}, whose law is already "
                     "fixed. Assume something about its expectation, or declare it with random_variable()."
                 )
-            self._register(relation)
-            self._hypotheses += (relation,)
+            self._ledger.register(relation)
+            if self._within is None:
+                self._ledger.assume(relation)
+            else:
+                self._within += (relation,)
 
     def assuming(self, *relations: Relation) -> AbstractContextManager[None]:
         """Add hypotheses to the steps of a `with` block. An `assume` inside the block ends with it."""
@@ -77,12 +72,12 @@ class Derivation:
 
     @contextmanager
     def _block(self, relations: tuple[Relation, ...]) -> Iterator[None]:
-        before, self._unentered = self._hypotheses, None
-        self.assume(*relations)
+        before, self._within, self._unentered = self._within, self._within or (), None
         try:
+            self.assume(*relations)
             yield
         finally:
-            self._hypotheses = before
+            self._within = before
 
     def claim(
         self, relation: Relation, name: str | None = None, by: Iterable[object] = (), why: str = "", lines: bool = False
@@ -118,8 +113,10 @@ class Derivation:
         """
         start, hints, wish = as_term(x), _hints(by), requested(lines, in_terms_of, collect)
         for term in (start, *wish.in_terms_of):
-            self._register(term)
-        found, failure = worked_out(start, self._hypotheses, self._names.values(), hints, wish, _caller())
+            self._ledger.register(term)
+        self._ledger.make_room(name)
+        hypotheses = (*self._ledger.hypotheses(), *(self._within or ()))
+        found, failure = worked_out(start, hypotheses, self._ledger.known, hints, wish, _caller())
         if failure or not lines:
             return self._add("derive", Eq(start, found[-1]), name, by=hints, why=why, unread=failure)
         chain = self.calc(start, name)
@@ -129,11 +126,12 @@ class Derivation:
 
     def calc(self, start: object, name: str | None = None) -> Chain:
         """Begin a chain, in which each link is a step."""
-        return Chain(self, start, self._reserve(name, "chain"))
+        term = as_term(start)
+        return Chain(self, term, self._ledger.reserve(name, "chain"), is_named=name is not None)
 
     def text(self, *parts: object) -> None:
         """Put prose before the next step. Formulas among the parts are typeset, and steps and chains referred to."""
-        self._items.append(Prose(tuple(_links(x) or (x if isinstance(x, Node) else str(x)) for x in parts)))
+        self._ledger.say(Prose(tuple(_links(x) or (x if isinstance(x, Node) else str(x)) for x in parts)))
 
     @contextmanager
     def theorem(
@@ -145,17 +143,24 @@ class Derivation:
         """
         if kind not in ("theorem", "lemma", "corollary"):
             raise InputError(f'kind is "theorem", "lemma" or "corollary", not {kind!r}.')
-        start = len(self._items)
+        ledger = self._ledger
+        misuse = f"a {kind} needs at least one step in its block, and cannot hold another theorem."
+        if ledger.block:
+            raise InputError(misuse)
+        block = ledger.block = Block(kind, str(title))
         stated: list[object] = []
-        yield lambda *steps: stated.extend(steps)
-        steps = [item for item in self._items[start:] if isinstance(item, Step)]
-        if not steps or (self._passages and self._passages[-1].stop > start):
-            raise InputError(f"a {kind} needs at least one step in its block, and cannot hold another theorem.")
+        try:
+            yield lambda *steps: stated.extend(steps)
+        finally:
+            ledger.block = None
+        if not (steps := ledger.steps_of(block)):
+            raise InputError(misuse)
         last = tuple(step for step in steps if step is steps[-1] or (step.chain and step.chain == steps[-1].chain))
         statements = tuple(map(_links, stated)) or (last,)
-        if not all(links and set(links) <= set(steps) for links in statements):
+        inside = set(map(id, steps))
+        if not all(links and all(id(ledger.current(link)) in inside for link in links) for links in statements):
             raise InputError(f"a {kind} states steps or chains made in its own block.")
-        self._passages.append(Passage(kind, str(title), start, len(self._items), statements))
+        block.statements = statements
 
     def check(self, seed: int = 0) -> DerivationResult:
         """Prove and try every step."""
@@ -181,23 +186,10 @@ class Derivation:
         return self._document().as_markdown()
 
     def _document(self) -> Document:
-        return Document(self.title, self._file, tuple(self._items), tuple(self._passages))
+        return Document(self.title, self._file, *self._ledger.contents())
 
     def _record(self) -> None:
         record(running()).setdefault(self, _caller())
-
-    def _reserve(self, name: str | None, default: str) -> str:
-        if name is None:
-            number = len(self._steps) + 1
-            while f"{default}-{number}" in self._taken:
-                number += 1
-            name = f"{default}-{number}"
-        elif not isinstance(name, str) or not name.strip():
-            raise InputError(f"a step's name is text, not {name!r}. Pass hints as by=[...].")
-        elif name in self._taken:
-            raise InputError(f'two steps are named "{name}". Give each its own name.')
-        self._taken.add(name)
-        return name
 
     def _add(
         self,
@@ -205,6 +197,7 @@ class Derivation:
         given: object,
         name: str | None,
         make: type[Step] = Step,
+        is_named: bool = True,
         **details: Any,
     ) -> Step:
         relations = as_relations(given)
@@ -217,60 +210,24 @@ class Derivation:
                 "assuming() holds only in a block: write `with proof.assuming(...):`, or use assume().",
                 *self._unentered,
             )
-        self._register(relations[0])
-        file, line = _caller()
-        step = make(
-            self._reserve(name, "step"),
-            relations[0],
-            self._hypotheses,
-            kind,
-            file,
-            line,
-            declared=(*self._declared, *_imported_restrictions()),
-            unassumed=self._implied(relations[0]),
-            earlier=tuple(self._steps[-LOOK_BACK:]),
-            position=len(self._steps),
-            **details,
-        )
-        self._steps.append(step)
-        self._items.append(step)
+        ledger, declared = self._ledger, restrictions_in(_calling().f_globals)
+        ledger.register(relations[0])
+        step = make("", relations[0], self._within or (), kind, *_caller(), declared=declared, **details)
+        if current_run().session:
+            lift_old_restrictions((*step.formulas, *ledger.hypotheses()), running())
+        step = replace(step, name=ledger.reserve(name, "step", step))
         self._record()
-        return step
-
-    def _implied(self, relation: Relation) -> tuple[Relation, ...]:
-        """The constraints on a step's symbols that come from functions which it does not have."""
-        free = {x for each in (relation, *self._hypotheses) for x in each.free}
-        own = {each for f in free if isinstance(f, Function) for each in f.constraints}
-        return tuple(each for each in self._constraints if each not in own and len(free.intersection(each.free)) > 0)
-
-    def _register(self, formula: Node) -> None:
-        """Refuse two quantities that would print alike."""
-        for part in walk(formula):
-            # The counter of a range prints as the natural or the index that it was made from.
-            counts = isinstance(part, Symbol) and part not in formula.free and is_counter(part)
-            if not isinstance(part, Symbol | Defined | Function) or part == OUTCOME or counts:
-                continue
-            if part.name not in self._names and isinstance(part, Symbol):
-                self._declared += (part,)
-            if part.name not in self._names and isinstance(part, Function):
-                self._declared += (part.member,)
-                self._constraints += tuple(part.constraints)
-            if self._names.setdefault(part.name, part) != part:
-                raise InputError(
-                    f"two different quantities are named {part.name}, so the printed formulas would be ambiguous. "
-                    "Declare it once and reuse it, or rename one."
-                )
+        return ledger.state(step, is_named and name is not None)
 
 
 class Chain:
     """Links that run in one direction. As a hint it stands for all of them, and so relates its ends."""
 
-    def __init__(self, derivation: Derivation, start: object, name: str) -> None:
+    def __init__(self, derivation: Derivation, start: Term, name: str, is_named: bool) -> None:
         self._derivation = derivation
+        self._start = start
         self._name = name
-        self._last = as_term(start)
-        self._direction = ""
-        self._links: list[Step] = []
+        self._is_named = is_named
 
     def eq(self, x: object, why: str = "", by: Iterable[object] = ()) -> Chain:
         return self._link("=", x, why, by)
@@ -290,7 +247,12 @@ class Chain:
     @property
     def rhs(self) -> Term:
         """The last line so far."""
-        return self._last
+        links = self._derivation._ledger.links_so_far(self._name)
+        return links[-1].item.rhs if links else self._start
+
+    @property
+    def _links(self) -> list[Step]:
+        return self._derivation._ledger.links(self._name)
 
     def at(self, values: dict[Any, Any]) -> list[Use]:
         """The chain with symbols or indices replaced, as a hint for `by=`."""
@@ -303,15 +265,11 @@ class Chain:
         return Document(self._name, "", tuple(self._links)).as_markdown()
 
     def _link(self, op: str, x: object, why: str, by: Iterable[object]) -> Chain:
-        if op != "=":
-            if self._direction not in ("", op[0]):
-                raise InputError("this chain has both <= and >= links, so it says nothing about its ends. Split it.")
-            self._direction = op[0]
-        x = as_term(x, self._last.shape)
-        name = f"{self._name}.{len(self._links) + 1}"
-        relation = compare(op, self._last, x)
-        self._links.append(self._derivation._add("claim", relation, name, by=_hints(by), why=why, chain=self._name))
-        self._last = x
+        links, last = self._derivation._ledger.links_so_far(self._name), self.rhs
+        if op != "=" and direction(links) not in ("", op[0]):
+            raise InputError("this chain has both <= and >= links, so it says nothing about its ends. Split it.")
+        name, relation = f"{self._name}.{len(links) + 1}", compare(op, last, as_term(x, last.shape))
+        self._derivation._add("claim", relation, name, Step, self._is_named, by=_hints(by), why=why, chain=self._name)
         return self
 
 

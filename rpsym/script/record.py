@@ -30,7 +30,12 @@ class Recorded(Protocol):
 
 
 def running() -> Namespace:
-    """The namespace of the script that is running. A thread works for the script that the main thread runs."""
+    """The namespace of the script that is running."""
+    return frame.f_globals if (frame := top_level()) else {}
+
+
+def top_level() -> FrameType | None:
+    """The frame of the script that is running. A thread works for the script that the main thread runs."""
     return _innermost(sys._getframe()) or _innermost(sys._current_frames().get(threading.main_thread().ident or 0))
 
 
@@ -40,12 +45,12 @@ def record(namespace: Namespace) -> dict[Recorded, Place]:
     return found
 
 
-def _innermost(frame: FrameType | None) -> Namespace:
+def _innermost(frame: FrameType | None) -> FrameType | None:
     while frame:
         # Text under exec() has a top level too, but no module of its own.
         namespace: Namespace = frame.f_globals
         module = sys.modules.get(namespace.get("__name__", ""))
         if frame.f_code.co_name == "<module>" and id(getattr(module, "__dict__", None)) == id(namespace):
-            return namespace
+            break
         frame = frame.f_back
-    return {}
+    return frame

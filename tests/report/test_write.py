@@ -117,7 +117,7 @@ def test_a_mistake_in_a_template_is_placed(judged, printed, configure, tmp_path,
 
 def test_a_joined_document_has_the_order_given_and_refers_across_scripts(judged, printed, configure):
     first, second = sample("First"), Derivation("Second")
-    second.claim(tr(A.T @ A) >= 0, by=first._steps)
+    second.claim(tr(A.T @ A) >= 0, by=first._document().steps)
     results = judged(second, "a.py"), judged(first, "b.py")
     configure('[tool.rpsym.documents.all]\nscripts = ["b.py", "a.py"]')
     assert "all" not in printed(results[0])
