@@ -49,6 +49,7 @@ class Display:
         unnumbered = r" \notag" if any(self.labels) else ""
         single = len(rows) == 1
         beside = span(rows) + notes_width(self.notes) <= room
+        beneath = room - max(width(row.left) for row in rows)
         lines = []
         for row in rows:
             label = None if row.ends is None else self.labels[row.ends]
@@ -58,7 +59,7 @@ class Display:
             line += rf" && \text{{{_aside(note)}}}" if note and beside else ""
             line += rf" \label{{{label}}}" if label else unnumbered
             if note and not beside:
-                line += f" \\\\*\n  {_under(note, rows, room)}{unnumbered}"
+                line += f" \\\\*\n  {_under(note, beneath)}{unnumbered}"
             # A page may end only where a link does.
             lines.append(line + ("" if row is rows[-1] else r" \\*" if row.ends is None else r" \\"))
         name = ("equation" if single else "align") + ("" if unnumbered else "*")
@@ -70,9 +71,9 @@ def _aside(note: str) -> str:
     return note if re.search(r"\\eqref\{[^{}]*\}$", note) else f"({note})"
 
 
-def _under(note: str, rows: Sequence[Row], room: float) -> str:
+def _under(note: str, room: float) -> str:
     """A row for a note. If it is too long for the right column, it starts further left."""
-    spare = room - max(width(row.left) for row in rows) - note_width(note)
+    spare = room - note_width(note)
     indent = r"\qquad" if spare >= 2 else rf"\hspace{{{spare:.1f}em}}"
     return rf"&{indent} \text{{\small{{}}{_aside(note)}}}"
 

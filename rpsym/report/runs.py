@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from rpsym.records.document import Document, Prose, Step
+from rpsym.records.explanation import WorkedClaim
 from rpsym.terms.nodes import Compare, Defined, Node, Relation, Symbol
 from rpsym.terms.traversal import walk
 
@@ -11,30 +12,35 @@ Run = tuple[Step, ...]
 
 def runs(items: Sequence[Step | Prose], apart: Collection[Run] = ()) -> list[Run | Prose]:
     """The items, with the steps that share a display together. The runs in `apart` share with no other."""
-    chains: list[Run | Prose] = []
+    chains: list[list[Step] | Prose] = []
     for item in items:
-        if isinstance(item, Step) and chains and isinstance(last := chains[-1], tuple) and _follows(last[-1], item):
-            chains[-1] = (*last, item)
+        if isinstance(item, Step) and chains and isinstance(last := chains[-1], list) and _follows(last[-1], item):
+            last.append(item)
         else:
-            chains.append(item if isinstance(item, Prose) else (item,))
-    found: list[Run | Prose] = []
-    stack: Run = ()
+            chains.append(item if isinstance(item, Prose) else [item])
+    found: list[list[Step] | Prose] = []
+    stack: list[Step] = []
+    names: dict[str, Node] = {}
     for run in chains:
-        if isinstance(run, Prose) or run in apart or not _is_bare(run):
+        if isinstance(run, Prose) or not _is_bare(run) or tuple(run) in apart:
             found.append(run)
-            stack = ()
-        elif stack and _same_setting((*stack, *run)):
-            found[-1] = stack = (*stack, *run)
+            stack = []
+            continue
+        own = [part for part in walk(*relations(run)) if isinstance(part, Symbol | Defined)]
+        # A display has one set of hypotheses, and one meaning for each name.
+        if stack and stack[0].hypotheses == run[0].hypotheses and all(names.setdefault(x.name, x) == x for x in own):
+            stack += run
         else:
             found.append(stack := run)
-    return found
+            names = {part.name: part for part in own}
+    return [run if isinstance(run, Prose) else tuple(run) for run in found]
 
 
 def is_chain(run: Run) -> bool:
     return len(run) == 1 or _follows(*run[:2])
 
 
-def relations(run: Run) -> list[Relation]:
+def relations(run: Sequence[Step]) -> list[Relation]:
     return [step.relation for step in run if step.relation is not None]
 
 
@@ -69,14 +75,7 @@ def _follows(first: Step, second: Step) -> bool:
     )
 
 
-def _is_bare(run: Run) -> bool:
+def _is_bare(run: Sequence[Step]) -> bool:
     step = run[0]
-    return (
-        len(run) == 1 and step.relation is not None and step.kind in ("claim", "derive") and not (step.why or step.by)
-    )
-
-
-def _same_setting(run: Run) -> bool:
-    """Whether the hypotheses are the same throughout, and no name is declared anew."""
-    names = [part.name for part in walk(*relations(run)) if isinstance(part, Symbol | Defined)]
-    return run[0].hypotheses == run[-1].hypotheses and len(names) == len(set(names))
+    is_plain = step.kind in ("claim", "derive") and not (step.why or step.by or isinstance(step, WorkedClaim))
+    return len(run) == 1 and step.relation is not None and is_plain

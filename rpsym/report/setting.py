@@ -1,5 +1,6 @@
 """Declarations and definitions in words. Each is said once, and again if its name comes to mean something else."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -30,14 +31,14 @@ def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol | Function]:
 class Setting:
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._said: dict[str, object] = {}
+        self._said: ChainMap[str, object] = ChainMap()
 
     @contextmanager
     def aside(self) -> Iterator[None]:
         """What is said inside a proof is not known to a reader who skips it."""
-        before = dict(self._said)
+        self._said = self._said.new_child()
         yield
-        self._said = before
+        self._said = self._said.parents
 
     def declare(self, flow: Flow, given: Iterable[n.Symbol | Function]) -> None:
         given = list(given)

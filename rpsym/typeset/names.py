@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from rpsym.typeset.characters import escape
 
@@ -25,6 +26,7 @@ _RAISED = {"star": r"\star", "prime": r"\prime", "perp": r"\perp"}
 _MARKS = (*_ACCENTS.values(), *_RAISED)
 
 
+@lru_cache(maxsize=4096)
 def name_to_latex(name: str, bold: bool = False) -> str:
     r"""`beta_hat_d` is \hat{\beta}_{d}, `x1` is x_{1} and `v_star` is v^{\star}. Any other word is set upright."""
     plain = unicodedata.normalize("NFKD", name)
