@@ -30,6 +30,7 @@ with (
     proof.claim(
         Eq(E(norm(X @ beta - X @ components) ** 2, eps), sigma**2 * d + Sum(beta[i] ** 2 * lam[i] * (1 - keep[i]), i)),
         name="components",
+        lines=True,
     )
 
 with proof.theorem("Averaging independent projections") as state, proof.assuming(*full_rank):

@@ -52,7 +52,7 @@ with proof.theorem("The gain and the mean in information form", kind="corollary"
     states(gain, mean)
 
 with proof.theorem("No gain does better") as states:
-    error = proof.claim(Eq(Var(x - mu - G @ (y - H @ mu)), joseph(G)), name="error")
+    error = proof.claim(Eq(Var(x - mu - G @ (y - H @ mu)), joseph(G)), name="error", lines=True)
     square = proof.claim(Eq(joseph(G), updated + (G - K) @ S @ (G - K).T), name="square", why="complete the square")
     best = proof.claim(Loewner(updated, updated + (G - K) @ S @ (G - K).T), name="best", why="$S$ is definite")
     states(error, square, best)

@@ -22,11 +22,14 @@ with proof.theorem("Error of a sketch") as state, proof.assuming(kappa >= 1):
             + (kappa - 3) / d * Sum(Sigma[i, i] * v[i] ** 2, i),
         ),
         name="expansion",
+        lines=True,
     )
     gaussian_part = norm(X @ beta) ** 2 / d + s * norm(beta) ** 2 / d
     extra = Sum(Sigma[i, i] * beta[i] ** 2, i)
     at_beta = proof.claim(
-        Eq(E(norm(X @ beta - X @ R @ R.T @ beta) ** 2), gaussian_part + (kappa - 3) / d * extra), name="at-beta"
+        Eq(E(norm(X @ beta - X @ R @ R.T @ beta) ** 2), gaussian_part + (kappa - 3) / d * extra),
+        name="at-beta",
+        lines=True,
     )
     state(expansion, at_beta)
 

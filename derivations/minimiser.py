@@ -17,11 +17,11 @@ with proof.theorem("The minimiser", kind="lemma") as state:
     proof.text("and the curvature is positive definite, so that point is the only global minimum:")
     found = proof.derive(argmin(error, v), name="found")
     proof.text("This is the paper's solution:")
-    state(proof.claim(Eq(argmin(error, v), solution), name="minimiser"))
+    state(proof.claim(Eq(argmin(error, v), solution), name="minimiser", by=[found]))
 
 with proof.theorem("Its entries", kind="lemma"), proof.assuming(diagonal):
     entrywise = proof.claim(
-        Eq(argmin(error, v)[i], beta[i] * lam[i] / ((1 + 1 / d) * lam[i] + s / d)), name="entrywise"
+        Eq(argmin(error, v)[i], beta[i] * lam[i] / ((1 + 1 / d) * lam[i] + s / d)), name="entrywise", lines=True
     )
 
 if __name__ == "__main__":

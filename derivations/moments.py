@@ -28,9 +28,9 @@ with proof.theorem("Error of a sketch", kind="lemma"):
 
 with proof.theorem("Sketching the coefficients", kind="lemma"):
     own_error = E(norm(X @ beta - X @ phi @ phi.T @ beta) ** 2, phi)
-    proof.derive(own_error, name="worked", lines=True)
+    worked = proof.derive(own_error, name="worked", lines=True)
     proof.text("Written with norms, this is")
-    at_beta = proof.claim(Eq(own_error, norm(X @ beta) ** 2 / d + s * norm(beta) ** 2 / d), name="at-beta")
+    at_beta = proof.claim(Eq(own_error, norm(X @ beta) ** 2 / d + s * norm(beta) ** 2 / d), name="at-beta", by=[worked])
 
 if __name__ == "__main__":
     proof.main()

@@ -18,7 +18,9 @@ with proof.theorem("Bias and residual") as state:
     unbiased = proof.claim(Eq(E(sketched), exact), name="unbiased")
     proof.text("By Pythagoras the residual splits into that of the exact solution and an inverse Wishart mean:")
     residual = proof.claim(
-        Eq(E(norm(y - X @ sketched) ** 2), (1 + p / (m - p - 1)) * norm(y - X @ exact) ** 2), name="residual"
+        Eq(E(norm(y - X @ sketched) ** 2), (1 + p / (m - p - 1)) * norm(y - X @ exact) ** 2),
+        name="residual",
+        lines=True,
     )
     state(unbiased, residual)
 

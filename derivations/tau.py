@@ -18,8 +18,8 @@ with proof.theorem("Sums of squares", kind="lemma") as state, proof.assuming(*fe
 with proof.theorem("The minimum", kind="lemma") as state, proof.assuming(d <= p):
     minimum = Min(squares, t, subject_to=feasible)
     proof.text("The lower bound is attained:")
-    proof.derive(minimum, name="least")
-    least = proof.claim(Eq(minimum, d**2 / p), name="as-printed")
+    found = proof.derive(minimum, name="least")
+    least = proof.claim(Eq(minimum, d**2 / p), name="as-printed", by=[found])
     proof.text("Cauchy-Schwarz is tight only at a constant vector, so")
     state(least, proof.claim(Eq(argmin(squares, t, subject_to=feasible), d / p * ones(p)), name="flat"))
 

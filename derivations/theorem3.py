@@ -28,7 +28,7 @@ with proof.theorem("Theorem 3 of the paper") as state:
     )
     proof.claim(Eq(fitted, beta.T @ Sigma @ E(F, phi) @ Sigma @ beta + noise), name="third-term")
     proof.text("The noise can be averaged after the projection,")
-    (
+    first = (
         proof.calc(noise, name="first-route")
         .eq(E(eps.T @ X @ T @ X.T @ eps, eps))
         .eq(sigma**2 * tr(X @ T @ X.T))
@@ -36,7 +36,7 @@ with proof.theorem("Theorem 3 of the paper") as state:
         .eq(sigma**2 * Sum(lam[i] / eta[i], i))
     )
     proof.text("or before it:")
-    (
+    second = (
         proof.calc(noise, name="second-route")
         .eq(sigma**2 * E(tr(X @ F @ X.T), phi))
         .eq(sigma**2 * E(tr(Sigma @ F), phi))
@@ -44,9 +44,11 @@ with proof.theorem("Theorem 3 of the paper") as state:
         .eq(sigma**2 * d)
     )
     proof.text("Comparing the two routes gives")
-    total = proof.claim(Eq(Sum(lam[i] / eta[i], i), d), name="total")
+    total = proof.claim(Eq(Sum(lam[i] / eta[i], i), d), name="total", by=[first, second])
     proof.text("and adding up the terms gives")
-    exact = proof.claim(Eq(risk, sigma**2 * d + Sum(beta[i] ** 2 * lam[i] * (1 - lam[i] / eta[i]), i)), name="exact")
+    exact = proof.claim(
+        Eq(risk, sigma**2 * d + Sum(beta[i] ** 2 * lam[i] * (1 - lam[i] / eta[i]), i)), name="exact", lines=True
+    )
     state(exact, total)
 
 with proof.theorem("Bounds on the shrinkage", kind="corollary") as state:

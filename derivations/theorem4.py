@@ -27,7 +27,10 @@ with proof.theorem("Theorem 4 of the paper") as state:
 
 with proof.theorem("A bound without τ", kind="corollary"):
     bound = proof.claim(
-        averaged_risk <= sigma**2 * d + Sum(beta[i] ** 2 * lam[i] * w[i] ** 2, i), name="bound", by=[with_tau, upper]
+        averaged_risk <= sigma**2 * d + Sum(beta[i] ** 2 * lam[i] * w[i] ** 2, i),
+        name="bound",
+        by=[with_tau, upper],
+        lines=True,
     )
 
 if __name__ == "__main__":

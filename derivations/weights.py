@@ -47,7 +47,8 @@ with proof.theorem("Lowest terms", kind="lemma") as state:
     proof.text("because the numerator and the denominator of the printed weight share a factor:")
     lowest = proof.derive(w[i], name="lowest-terms")
     proof.claim(Eq(found.rhs, Sum(beta[i] ** 2 * lam[i] * lowest.rhs, i)), name="agreement")
-    state(lowest, proof.claim(w[i] > 0, name="positive"), proof.claim(w[i] <= 1, name="at-most-one"))
+    positive = proof.claim(w[i] > 0, name="positive", lines=True)
+    state(lowest, positive, proof.claim(w[i] <= 1, name="at-most-one", lines=True))
 
 if __name__ == "__main__":
     proof.main()

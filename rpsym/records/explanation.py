@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from rpsym.records.document import Step
@@ -91,9 +90,8 @@ class Explanation:
         return [paragraph for paragraph in (words and f"By {words}.", "\n".join(items)) if paragraph]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class WorkedClaim(Step):
     """A claim whose working is to be written out."""
 
-    @cached_property
-    def digest(self) -> str:
-        return f"{super().digest}-worked"
+    lines: bool = True  # As a field, it is part of the step's fingerprint.

@@ -11,7 +11,7 @@ from rpsym.typeset.characters import escape
 from rpsym.typeset.lines import Row, align, span, stack
 from rpsym.typeset.metrics import width
 from rpsym.typeset.notation import Notation
-from rpsym.typeset.printer import SIGNS, Printer
+from rpsym.typeset.printer import SIGNS, Printer, indices_in
 from rpsym.typeset.words import listed, prose
 
 # Ems kept free beside a fraction, for a relation sign, an indent and brackets.
@@ -30,6 +30,8 @@ class Page:
         self._macros = {
             part.name: part for part in walk(*scope) if isinstance(part, Symbol | Defined) and "\\" in part.name
         }
+        names = "|".join(map(re.escape, sorted(self._macros, key=len, reverse=True)))
+        self._macro = re.compile(f"({names})(?![A-Za-z])") if names else None
 
     def display(self, chain: Callable[[Printer], Chain], notes: Sequence[str] = ()) -> Display:
         layouts = [(column, _aligned(chain(printer), room_in(column), notes)) for column, printer in self._columns]
@@ -39,8 +41,9 @@ class Page:
         """One relation, or comparisons that each start where the last ended. A mark stands over its sign."""
 
         def chain(printer: Printer) -> Chain:
-            parts = [_parts(printer, *each) for each in zip(relations, marks, strict=True)]
-            return parts[0][0], [link for _, links in parts for link in links]
+            start, links = _parts(printer, relations[0], marks[0])
+            rest = zip(relations[1:], marks[1:], strict=True)
+            return start, [*links, *(_link(printer, each, mark) for each, mark in rest if isinstance(each, Compare))]
 
         return self.display(chain, notes)
 
@@ -66,8 +69,7 @@ class Page:
 
     def message(self, text: str) -> str:
         """Words of the checker. The names in them are LaTeX if they come from a LaTeX file."""
-        names = "|".join(map(re.escape, sorted(self._macros, key=len, reverse=True)))
-        parts = re.split(f"({names})(?![A-Za-z])", text) if names else [text]
+        parts = self._macro.split(text) if self._macro else [text]
         return "".join(self.math(self._macros[part]) if place % 2 else escape(part) for place, part in enumerate(parts))
 
     def math(self, node: Node) -> str:
@@ -82,11 +84,14 @@ class Page:
     def fits_in_text(self, formula: str) -> bool:
         return width(unmarked(formula)) < min(13.0, 0.6 * self.room)
 
-    def conditions(self, relations: Iterable[Relation]) -> str:
-        """Relations as a phrase of running text."""
-        clauses = sorted(self.printer.conjunction(relations), key=lambda clause: bool(clause[1]))
-        indices = list(dict.fromkeys(index for _, each in clauses for index in each))
-        return f"{listed([self.inline(formula) for formula, _ in clauses])} {self.for_every(indices)}".strip()
+    def conditions(
+        self, relations: Iterable[Relation], tag: Callable[[Sequence[Relation]], str] = lambda clause: ""
+    ) -> str:
+        """Relations as a phrase of running text. A `tag` goes before the clause that some of them make."""
+        clauses = sorted(self.printer.conjunction(relations), key=lambda clause: bool(indices_in(clause[1])))
+        indices = indices_in(each for _, clause in clauses for each in clause)
+        parts = ["~".join(filter(None, (tag(clause), self.inline(formula)))) for formula, clause in clauses]
+        return f"{listed(parts)} {self.for_every(indices)}".strip()
 
     def for_every(self, indices: Sequence[Index]) -> str:
         ranges: dict[str, list[str]] = {}
@@ -110,5 +115,9 @@ def _aligned(chain: Chain, room: float, notes: Sequence[str]) -> list[Row]:
 def _parts(printer: Printer, relation: Relation, mark: str) -> Chain:
     if not isinstance(relation, Compare):
         return printer.display(relation) + (mark and rf"\ ({{{mark}}})"), []
+    return printer.side(relation.lhs), [_link(printer, relation, mark)]
+
+
+def _link(printer: Printer, relation: Compare, mark: str) -> tuple[str, str]:
     sign = rf"\overset{{{mark}}}{{{SIGNS[relation.op]}}}" if mark else SIGNS[relation.op]
-    return printer.side(relation.lhs), [(sign, printer.side(relation.rhs))]
+    return sign, printer.side(relation.rhs)

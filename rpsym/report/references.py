@@ -66,10 +66,11 @@ class References:
             stated = {links: passage for passage in document.passages for links in passage.statements}
             self._stated_in |= stated
             last = {step.chain: step for step in document.steps}
+            in_theorems = {step for links in stated for step in links}
             for step in document.steps:
                 self._own[_Place.of(step)] = step
                 # A chain's own name goes to its last line, unless a theorem states the chain.
-                closes = last[step.chain] is step and not any(step in links for links in stated)
+                closes = last[step.chain] is step and step not in in_theorems
                 self.labels[step] = unused(
                     f"{prefix}:{slug(step.chain if step.chain and closes else step.name)}", taken
                 )
@@ -88,13 +89,16 @@ class References:
 
     def to(self, steps: Iterable[Step], inside: Passage | None = None) -> str:
         """A phrase that refers to the steps, from the proof of `inside` or from outside any proof."""
+        return listed(self.phrases(steps, inside))
+
+    def phrases(self, steps: Iterable[Step], inside: Passage | None) -> list[str]:
         here = dict.fromkeys(step if step in self.labels else self._own.get(_Place.of(step), step) for step in steps)
         ordered = sorted(here, key=lambda step: (self.place(step), Path(step.file).name, step.position))
         phrases = []
         for _, run in groupby(ordered, lambda step: (step.file, step.chain or step.name)):
             links = tuple(run)
             phrases += self._to_own(links, inside) if links[0] in self.labels else [self._to_other(links[0])]
-        return listed(phrases)
+        return phrases
 
     def _to_own(self, links: tuple[Step, ...], inside: Passage | None) -> list[str]:
         passage = self._stated_in.get(links)

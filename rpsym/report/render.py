@@ -14,6 +14,7 @@ from rpsym.report.body import Block, Body
 from rpsym.report.findings import Line, summary_line, totals
 from rpsym.report.options import Options
 from rpsym.report.page import Page
+from rpsym.report.reasons import Reasons
 from rpsym.report.references import References
 from rpsym.report.runs import formulas
 from rpsym.report.setting import Setting
@@ -45,20 +46,23 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
     files = [Path(result.document.file) for _, result in parts]
     # Whoever wrote a script has run code here already. A paper has no such right.
     trusted = all(file.suffix.lower() == ".py" for file in files)
-    page = Page(options.notation, widths, (each for _, result in parts for each in formulas(result.document)), trusted)
+    steps = [step for _, result in parts for step in result.steps]
+    scope = [each for _, result in parts for each in formulas(result.document)]
+    scope += [line.relation for step in steps if step.explanation for line in step.explanation.working]
+    page = Page(options.notation, widths, scope, trusted)
 
     def heading(text: str) -> str:
         """A paper with no title goes by the name of its file, in which a dollar sign is no mathematics."""
         return escape(text) if text in (file.stem for file in files) else page.prose(text)
 
     references = References([(prefix, result.document) for prefix, result in parts], fragment, page.prose)
-    setting = Setting(page)
+    setting, reasons = Setting(page), Reasons(steps, page, references)
     sections = [
         Section(
             heading(result.document.title),
             prefix,
             escape(Path(result.document.file).name),
-            Body(result, page, setting, references).blocks(),
+            Body(result, page, setting, references, reasons).blocks(),
             [
                 summary_line(page, s, "" if s.step.relation is None else references.number(s.step))
                 for s in sorted(result.steps, key=lambda s: references.place(s.step))
@@ -66,7 +70,6 @@ def render(title: str, parts: Sequence[tuple[str, DerivationResult]], options: O
         )
         for prefix, result in parts
     ]
-    steps = [step for _, result in parts for step in result.steps]
     name = "fragment.tex" if fragment else "report.tex"
     loaders: list[jinja2.BaseLoader] = [jinja2.FileSystemLoader(_TEMPLATES)]
     if options.templates:

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
@@ -65,6 +66,10 @@ def latex(x: object) -> str:
     return unmarked(Printer(scope=[node], trusted=True).display(node))
 
 
+def indices_in(relations: Iterable[n.Relation]) -> list[n.Index]:
+    return list(dict.fromkeys(index for relation in relations for index in relation.indices))
+
+
 class Printer:
     """Prints formulas so that no two quantities of `scope` look alike. No fraction is set wider than `room` ems.
 
@@ -107,24 +112,20 @@ class Printer:
         field = r"\mathbb{Z}" if isinstance(symbol, n.Symbol) and "integer" in symbol.flags else r"\mathbb{R}"
         return field if symbol.is_scalar else f"{field}^{{{self._size(*symbol.shape)}}}"
 
-    def conjunction(self, relations: Iterable[n.Relation]) -> list[tuple[str, tuple[n.Index, ...]]]:
-        """Relations for running text, each with its indices. `a <= b` and `b <= c` become one."""
-        runs: list[list[n.Relation]] = []
+    def conjunction(self, relations: Iterable[n.Relation]) -> list[tuple[str, list[n.Relation]]]:
+        """Clauses for running text, each with the relations that it states. `a <= b` and `b <= c` become one."""
+        clauses: list[tuple[str, list[n.Relation]]] = []
         for relation in relations:
-            if runs and len(runs[-1]) == 1 and _continues(turned := _turned(runs[-1][0]), relation):
-                runs[-1] = [turned, relation]
-            elif runs and _continues(runs[-1][-1], relation):
-                runs[-1].append(relation)
+            text, stated = clauses[-1] if clauses else ("", [])
+            if len(stated) == 1 and _continues(turned := _turned(stated[0]), relation):
+                text = self.inline(turned)
+            elif not (stated and _continues(stated[-1], relation)):
+                text = ""
+            if text and isinstance(relation, n.Compare):
+                clauses[-1] = f"{text} {SIGNS[relation.op]} {self.inline(relation.rhs)}", [*stated, relation]
             else:
-                runs.append([relation])
-        return [
-            (
-                self.inline(run[0])
-                + "".join(f" {SIGNS[r.op]} {self.inline(r.rhs)}" for r in run[1:] if isinstance(r, n.Compare)),
-                tuple(dict.fromkeys(i for r in run for i in r.indices)),
-            )
-            for run in runs
-        ]
+                clauses.append((self.inline(relation), [relation]))
+        return clauses
 
     def is_taken(self, name: str) -> bool:
         """Whether a quantity of the scope looks like this."""
@@ -472,8 +473,8 @@ class Printer:
     def _constrained(self, term: n.Minimum, operator: str, objective: n.Term, style: int) -> Box:
         body = self.box(objective, style)
         clauses = [
-            text + (rf"\ \forall {', '.join(map(self.script, indices))}" if indices else "")
-            for text, indices in self.conjunction(term.constraints)
+            text + (rf"\ \forall {', '.join(map(self.script, indices_in(clause)))}" if indices_in(clause) else "")
+            for text, clause in self.conjunction(term.constraints)
         ]
         tall = style == DISPLAY and any(r"\sum" in clause for clause in clauses)
         text = f"{body.text} : {BEFORE_CLAUSE}" + rf",\ {BEFORE_CLAUSE}".join(
@@ -524,6 +525,7 @@ def _key(text: str) -> str:
     return re.sub(r"[{} ]", "", text)
 
 
+@lru_cache(maxsize=4096)
 def _as_typed(text: str) -> Box:
     """A name, bound as tightly as its LaTeX allows: `latex="a + b"` needs brackets where `a + b` does."""
     depth, outer = 0, []

@@ -58,6 +58,7 @@ class _Explainer:
         self._step, self._claim, self._trials = step, theorem.statement.claim, trials
         self._lemmas = outcomes.lemmas(hints)
         self._places = {x.theorem.statement: uses.index(use.step) for use, x in zip(hints, self._lemmas, strict=True)}
+        self._hinted = [uses.index(use.step) for use in hints if use in step.by]
         self._hypotheses = (*step.hypotheses, *theorem.statement.conditions)
         # One allowance for all of it keeps a step well within the time after which its worker is stopped.
         self._budget = outcomes.budget(2 * WORK)
@@ -66,7 +67,9 @@ class _Explainer:
 
     def worked(self, found: Explanation) -> Explanation:
         claim, grounds = self._claim, found.grounds
-        self._lemmas = [x for x in self._lemmas if self._places[x.theorem.statement] in grounds.uses]
+        # The prover may have done without a step that the author has named, but a reader would rather use it.
+        places = {*grounds.uses, *self._hinted}
+        self._lemmas = [x for x in self._lemmas if self._places[x.theorem.statement] in places]
         given = [
             *(substitute(lemma.statement.claim, values) for lemma, values in self._lemmas),
             *(self._step.hypotheses[place] for place in grounds.hypotheses),
@@ -76,7 +79,7 @@ class _Explainer:
         draft = Draft(claim, self._hypotheses, given, names, self._budget)
         if isinstance(claim, Compare) and claim.op != "!=" and len(chain := self._chain(claim, draft.chain(claim))) > 1:
             return replace(found, working=tuple(chain), is_chain=True)
-        statements = dict.fromkeys(map(draft.statement, self.argument.statements[-2 * _MOST_STATEMENTS :]))
+        statements = dict.fromkeys(map(draft.statement, self.argument.statements()[-2 * _MOST_STATEMENTS :]))
         news = [x for x in statements if _look(x) != _look(claim) and draft.is_presentable(x)]
         return replace(found, working=tuple(filter(None, map(self._checked, news[-_MOST_STATEMENTS:]))))
 
@@ -142,8 +145,10 @@ def _changed_objective(relation: Relation) -> Iterator[tuple[Node, Relation]]:
 
 
 def _look(formula: Node) -> list[str]:
-    """What is left of a formula if order and brackets do not count."""
-    return sorted(re.findall(r"\\[A-Za-z]+|[\w+=<>-]", re.sub(r"\\[bB]igg?[lr]", "", latex(formula))))
+    """What is left of a formula if order, brackets, transposes and the way of writing a quotient do not count."""
+    return sorted(
+        re.findall(r"\\[A-Za-z]+|[\w+=<>-]", re.sub(r"\\[bB]igg?[lr]|\\top|\\frac(\{1\})?", "", latex(formula)))
+    )
 
 
 def _without_loops(start: Term, links: Sequence[Link]) -> list[Link]:

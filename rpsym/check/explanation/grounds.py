@@ -5,7 +5,7 @@ that might help, and works out a mean even where it cancels. So the kernel's mov
 without each thing that the trace shows. What they still reach the claim without is left out.
 """
 
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -19,7 +19,7 @@ from rpsym.kernel.axioms import AXIOMS, name_of
 from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.certificate import Move, Statement
 from rpsym.kernel.conditions import conditions, promises
-from rpsym.kernel.inference import RuleError
+from rpsym.kernel.inference import RuleError, infer
 from rpsym.kernel.lemmas import instance
 from rpsym.kernel.replay import _MISFITS, Z3_WORK, Theorem, _make
 from rpsym.kernel.rules import expectation
@@ -71,12 +71,16 @@ class Argument:
         self._steps = steps
         self._budget = budget
         self._marks: Marks = {}
+        self._is_reached = False
+        self._idle: set[Hashable] = set()
         for route in (*self._shortcuts(), _Route(theorem.certificate.moves, is_shortcut=False)):
-            before = budget.left
+            self._route, before = route, budget.left
             with budget.at_most(_SHORTCUT if route.is_shortcut else before):
-                if self._reaches(route, ()):
-                    self._pare(route, before - budget.left)
-                    return
+                self._reaches(())
+            if self._is_reached:
+                self._cost = before - budget.left
+                self._pare(lambda: [x for x in self._worth_naming() if not isinstance(x, Moment)])
+                return
         raise Exhausted
 
     @property
@@ -91,9 +95,9 @@ class Argument:
         merged = {x.name: replace(x, of=tuple(y for z in facts if z.name == x.name for y in z.of)) for x in facts}
         return Grounds(tuple(merged.values()), places("hypotheses"), places("uses"))
 
-    @property
     def statements(self) -> list[Relation]:
-        """What the named facts say here."""
+        """What the named facts say here, as far as the claim needs it."""
+        self._pare(lambda: [x for x in self._marks if isinstance(x, _Drawn)])
         return [x.relation for x in self._marks if isinstance(x, _Drawn)]
 
     def _worth_naming(self) -> list[Hashable]:
@@ -121,26 +125,27 @@ class Argument:
             for move in self._theorem.certificate.moves
             if isinstance(move, moves.Use) and isinstance(mark := self._mark(move), _Given)
         ]
+        if shown and claim.op == "=":
+            yield _Route([moves.Restate(claim, relation) for relation, _ in shown], shown)
         if shown and _is_scalar(claim):
             scalars = [x for x in claim.free if isinstance(x, Symbol) and x.is_scalar]
             facts = (*(x for x, _ in shown), *self._hypotheses, *(each for x in scalars for each in promises(x)))
             added = moves.Arithmetic(claim, tuple(filter(_is_scalar, facts)), by_z3=True)
             yield _Route([*map(moves.Introduce, scalars), added], shown)
 
-    def _pare(self, route: _Route, cost: int) -> None:
-        idle: set[Hashable] = set()
+    def _pare(self, candidates: Callable[[], Sequence[Hashable]]) -> None:
         tried: set[Hashable] = set()
-        for _ in range(_PARING // max(cost, 1)):
-            untried = [x for x in self._worth_naming() if x not in tried and not isinstance(x, Moment)]
-            if not untried:
+        for _ in range(_PARING // max(self._cost, 1)):
+            if not (untried := [x for x in candidates() if x not in tried]):
                 return
             tried.add(mark := untried[-1])
-            with self._budget.at_most(2 * cost + _SOLVER):
-                if self._reaches(route, {*idle, mark}):
-                    idle.add(mark)
+            with self._budget.at_most(2 * self._cost + _SOLVER):
+                if self._reaches({*self._idle, mark}):
+                    self._idle.add(mark)
 
-    def _reaches(self, route: _Route, without: Collection[Hashable]) -> bool:
+    def _reaches(self, without: Collection[Hashable]) -> bool:
         """Whether the moves reach the claim without these. If so, its marks are kept."""
+        route = self._route
         theory = TracingTheory(
             self._budget, "as written" if route.shown else "by body" if route.is_shortcut else "worked out"
         )
@@ -156,8 +161,9 @@ class Argument:
                 with theory.trail.apart(mark):
                     theory.assume(relation)
         self._play(theory, route, self._claim, without)
-        self._marks = theory.marks.get(self._claim, self._marks)
-        return self._claim in theory.marks
+        if reached := self._claim in theory.marks:
+            self._marks, self._is_reached = theory.marks[self._claim], True
+        return reached
 
     def _play(self, theory: TracingTheory, route: _Route, goal: Relation, without: Collection[Hashable]) -> None:
         """A move that no longer holds is passed over."""
@@ -179,10 +185,27 @@ class Argument:
                         # What an earlier step assumes was said with that step.
                         with theory.trail.granting(*self._hypotheses):
                             _make(theory, move, self._lemmas)
+                    case moves.Apply() | moves.Use() if isinstance(mark, Fact) and not mark.is_minor:
+                        self._draw(theory, move, without)
                     case _:
-                        if isinstance(mark, Fact) and not mark.is_minor:
-                            theory.trail.met |= dict.fromkeys(map(_Drawn, self._conclusions(move)))
                         _make(theory, move, self._lemmas)
+
+    def _draw(self, theory: TracingTheory, move: moves.Apply | moves.Use, without: Collection[Hashable]) -> None:
+        """Make the move of a named fact, and mark each conclusion as its own."""
+        if isinstance(move, moves.Use):
+            inference = infer([], instance(self._lemmas[move.lemma], dict(move.values)).claim)
+        else:
+            inference = AXIOMS[move.rule].rule(*move.arguments)
+        if inference.unfolds:
+            if (unfolding := _Drawn(Eq(*inference.unfolds))) in without:
+                return
+            theory.trail.met[unfolding] = None
+        new = [x for x in inference.conclusions if isinstance(x, Relation) and x not in theory.marks]
+        _make(theory, move, self._lemmas)
+        for conclusion in (x for x in dict.fromkeys(new) if x in theory.marks):
+            theory.marks[conclusion][_Drawn(conclusion)] = None
+            if _Drawn(conclusion) in without:
+                theory.drop(conclusion)
 
     def _mark(self, move: Move) -> Hashable:
         match move:
@@ -193,14 +216,6 @@ class Argument:
             case moves.Use(number, values):
                 return _of_library(self._lemmas[number], tuple(old for old, _ in values if isinstance(old, Symbol)))
         return None
-
-    def _conclusions(self, move: Move) -> list[Relation]:
-        if isinstance(move, moves.Use):
-            return [instance(self._lemmas[move.lemma], dict(move.values)).claim]
-        inference = AXIOMS[move.rule].rule(*move.arguments) if isinstance(move, moves.Apply) else None
-        if inference and inference.unfolds:
-            return [Eq(*inference.unfolds)]
-        return [each for each in inference.conclusions if isinstance(each, Relation)] if inference else []
 
 
 def _is_scalar(relation: Relation) -> bool:

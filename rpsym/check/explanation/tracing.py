@@ -172,6 +172,10 @@ class TracingTheory(Theory):
         super()._store(fact)
         self.marks.setdefault(fact, dict(self.trail.met))
 
+    def drop(self, fact: Relation) -> None:
+        self._facts.remove(fact)
+        del self.marks[fact]
+
     def introduce(self, symbol: Symbol) -> None:
         with self.trail.apart():
             super().introduce(symbol)

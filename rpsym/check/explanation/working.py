@@ -19,7 +19,7 @@ from rpsym.search.notation.polynomials import collected, length, signed_sum, tim
 from rpsym.search.prove import begin
 from rpsym.search.state import DEAD_END, Search
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Eq
+from rpsym.terms.build import Eq, norm
 from rpsym.terms.nodes import Compare, Defined, Relation, Term
 from rpsym.terms.probability import Conditional, Covariance
 from rpsym.terms.traversal import constant, map_children, walk
@@ -80,9 +80,10 @@ class Draft:
         instance = self._neat(instance)
         with suppress(*DEAD_END):
             search = self._search(instance, ())
-            return self._neat(
-                _mapped(instance, lambda x: min(x, shortest(search, x), key=length) if is_closed(x) else x)
-            )
+            tidy = _mapped(instance, lambda x: min(x, shortest(search, x), key=length) if is_closed(x) else x)
+            # What the prover does unasked may be just what the statement says.
+            if len(set(tidy.children)) == len(tidy.children):
+                return self._neat(tidy)
         return instance
 
     def is_presentable(self, formula: n.Node) -> bool:
@@ -141,6 +142,8 @@ class Draft:
         if isinstance(operator, n.Expect | n.Grad | n.Minimum):
             with suppress(*DEAD_END):
                 inside = _outermost(operator.body, lambda part: _value(search, part))
+                if is_closed(operator.body) and not isinstance(operator, n.Expect) and not _is_expanded(inside):
+                    inside = _expanded(search, inside)
                 if inside != operator.body and is_closed(inside):
                     return replace(operator, body=inside)
         search.theory.form(operator)
@@ -150,7 +153,7 @@ class Draft:
         if isinstance(operator, n.Expect):
             value = spread(search, operator) if value is None or isinstance(value, n.Expect) else value
             value = None if value is None else _spelled(value, operator.named)
-        if value is not None and (not is_closed(value) or (isinstance(operator, n.Minimum) and operator.arg)):
+        if value is not None and (not is_closed(value) or isinstance(operator, n.Minimum)):
             return value
         return _value(search, operator)
 
@@ -166,7 +169,11 @@ class Draft:
     def _between(self, sign: str, left: Term, right: Term, is_bare: bool) -> Iterator[Term]:
         """For an equation, the form that both sides have. Otherwise the left side as the right one and a gap."""
         if sign == "=":
-            yield from [self._simplified(left)] if is_bare else []
+            with suppress(*DEAD_END, RecursionError):
+                search = self._search(Eq(left, right), self._hypotheses) if is_bare else None
+                if search and isinstance(left, n.Add):
+                    yield self._neat(_mapped(left, lambda part: _expanded(search, part)))
+                yield from [self._neat(_expanded(search, left))] if search else []
             return
         simple = self._simplified(left)
         yield from [simple] if _is_named(left) else []
@@ -201,10 +208,24 @@ def _value(search: Search, operator: Term) -> Term:
     value = shortest(search, operator)
     if not is_closed(value) and length(value) <= length(operator):
         return operator
-    if not (isinstance(value, n.Div) and isinstance(value.numerator, n.Add) and value.is_scalar):
-        return value
+    return _expanded(search, value) if isinstance(value, n.Div) and isinstance(value.numerator, n.Add) else value
+
+
+def _is_expanded(term: Term) -> bool:
+    """Whether no sum of its main quantities is left inside a product or a square."""
+    parts = term.terms if isinstance(term, n.Add) else (term,)
+    return isinstance(term, n.Add) and not any(isinstance(x, n.Add) and not x.is_scalar for x in walk(*parts))
+
+
+def _expanded(search: Search, term: Term) -> Term:
+    """As a sum over the products of its main quantities."""
+    if not term.is_scalar:
+        return search.tidied(term)
     reader = search.reader
-    parts = collected(search.value(operator), lambda generator: not reader.is_parameter(generator))
+    value = search.value(term)
+    parts = collected(value, lambda generator: not reader.is_parameter(generator))
+    if len(parts) == 1 and not value.bottom:
+        parts = collected(value, lambda generator: True)
     return signed_sum([times(reader.scalar(c), [reader.scalar(Scalar.polynomial([(m, 1)]))]) for m, c in parts.items()])
 
 
@@ -224,13 +245,32 @@ def _without_units(term: Term) -> Term:
     def is_zero(part: Term) -> bool:
         return isinstance(part, n.Zeros) or constant(part) == 0
 
+    def is_one(part: Term) -> bool:
+        return isinstance(part, n.Eye) or constant(part) == 1
+
     match term:
         case n.Mul(left, right) | n.MatMul(left, right) if is_zero(left) or is_zero(right):
             return n.as_term(0, term.shape)
         case n.Neg(arg) | n.Transpose(arg) if is_zero(arg):
             return n.as_term(0, term.shape)
-        case n.MatMul(n.Eye(), other) | n.MatMul(other, n.Eye()):
+        case n.Pow(base, exponent) if is_zero(base) and (constant(exponent) or 0) > 0:
+            return base
+        case n.Mul(one, other) | n.MatMul(one, other) if is_one(one) and other.shape == term.shape:
             return other
+        case n.Mul(other, one) | n.MatMul(other, one) if is_one(one) and other.shape == term.shape:
+            return other
+        case n.Transpose(arg) | n.Apply("inv", arg) if is_one(arg):
+            return arg
+        case n.Apply("det", arg) if is_one(arg):
+            return n.as_term(1)
+        case n.Transpose(arg) if arg.is_scalar:
+            return arg
+        case n.Expect(body) if not body.randoms:
+            return body
+        case n.MatMul(left, right) if left == right and left.is_scalar:
+            return left**2
+        case n.MatMul(n.Transpose(left), right) if left == right and term.is_scalar:
+            return norm(left) ** 2
         case n.Add(terms) if any(map(is_zero, terms)):
             return signed_sum([part for part in terms if not is_zero(part)], term.shape)
     return term
