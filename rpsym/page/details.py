@@ -80,7 +80,7 @@ class Details:
 
     def _detail(self, number: int, result: StepResult) -> Detail:
         step, example = result.step, result.counterexample
-        fix = self._fix(result)
+        fix, trials = self._fix(result), result.evidence.valid
         fields = {
             "Suggested fix": fix,
             "Counterexample": self._counterexample(example) if example else [],
@@ -93,7 +93,7 @@ class Details:
             "The author's reason": [Row(prose(step.why))] if step.why else [],
             "Read as": self._reading(step),
             "Symbols": self._symbols(result),
-            "Numeric trials": [Row([Text(f"It held in {n}.")])] if (n := result.evidence.valid) and not example else [],
+            "Numeric trials": [Row([Text(f"It held in {trials} of them.")])] if trials and not example else [],
             "Source": self._source(step),
         }
         return Detail(
@@ -204,13 +204,16 @@ class Details:
             number = self._numbers.get((os.path.abspath(premise.file), premise.line, premise.statement))
             target = f"step-{number}" if number else self._target(premise.file, premise.line)
             place = f"{self._sources.name(premise.file)}:{premise.line}"
-            rows.append(Row([Text(place, "place", target), *self._verdict(number), *statement(premise.statement)]))
+            rows.append(
+                Row([Text(place, "place", target), *self._verdict(number), *statement(premise.statement)], "ground")
+            )
         stated = {(premise.file, premise.line) for premise in result.premises}
         for used in (each for each in result.uses if (each.file, each.line) not in stated):
             number = self._numbers.get(_identity(used))
             place = f"{used.name} ({self._sources.name(used.file)}:{used.line})"
             shown = [] if used.relation is None else [self._math(used.relation)]
-            rows.append(Row([Text(place, "place", f"step-{number}" if number else ""), *self._verdict(number), *shown]))
+            target = f"step-{number}" if number else ""
+            rows.append(Row([Text(place, "place", target), *self._verdict(number), *shown], "ground"))
         return [*rows, *(Row(prose(self._sources.words(source))) for source in result.sources)]
 
     def _verdict(self, number: int | None) -> list[Part]:
@@ -235,10 +238,11 @@ class Details:
         ]
 
     def _source(self, step: Step) -> list[Row]:
-        cells = self._sources.line(step.file, step.line) if self._as_checked else []
-        at = (step.column or 1) - 1
-        sign = re.match(r"\\[a-zA-Z]+|.?", "".join(cells[at : at + 40])) if step.column else None
-        return _excerpt(cells, at, at + len(sign[0]) if sign else 0)
+        if step.column is None:
+            return [Row([Text(text)], "source")] if (text := self._sources.statement(step.file, step.line)) else []
+        cells, at = self._sources.line(step.file, step.line) if self._as_checked else [], step.column - 1
+        sign = re.match(r"\\[a-zA-Z]+|.", "".join(cells[at : at + 40]))
+        return _excerpt(cells, at, at + len(sign[0] if sign else ""))
 
 
 def _excerpt(cells: list[str], start: int, stop: int, style: str = "") -> list[Row]:

@@ -44,10 +44,11 @@ class ScriptView:
         items, done = self._document.items, 0
         for passage in self._document.passages:
             self._write(items[done : passage.start])
+            outside = self._assumed
             self._state(passage)
             self._open("proof", [Text("Proof.", "strong")])
             self._write(items[passage.start : passage.stop])
-            self._frame, done = "", passage.stop
+            self._frame, self._assumed, done = "", outside, passage.stop
         self._write(items[done:])
         return self._blocks
 
@@ -71,7 +72,6 @@ class ScriptView:
 
     def _state(self, passage: Passage) -> None:
         stated = [run for run in passage.statements if relations(run)]
-        self._frame = ""
         self._say(self._introduction([x for run in stated for x in (*hypotheses(run), ends(run))]).finish())
         title = [Text(" ("), *prose(passage.title), Text(")")] if passage.title else []
         self._open("theorem", [Text(passage.kind.capitalize(), "strong"), *title, Text(".")])
@@ -81,6 +81,7 @@ class ScriptView:
                 self._say(f"If {self._page.conditions(needed)}, then" if needed else "In any case,")
                 assumed = needed
             self._add("display", [self._display([ends(run)], [None])])
+        self._assumed = assumed if len(set(map(hypotheses, stated))) == 1 else ()
 
     def _write(self, items: Sequence[Step | Prose]) -> None:
         units = runs(items)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 import tokenize as python
 import unicodedata
 from collections.abc import Set
@@ -15,6 +16,7 @@ from rpsym.paper.tex.tokens import Token, tokenize
 _FOLDERS = (
     r"""(?<![^\s{("'`=])(?:(?:\.\./)+|~/|/(?=\w\w)|[A-Za-z]:/)(?:[\w.@+-]+/)+|\b[A-Z]:\\+Users\\+(?:[\w .-]+\\+)+"""
 )
+_LONGEST_STATEMENT = 10  # lines
 _BRACKETS = frozenset("{}[]* ")
 
 
@@ -53,6 +55,15 @@ class Sources:
                 _omit(cells, path.start(), min(path.end() - 1, len(cells)))
         last = max((at for at, cell in enumerate(cells) if cell.strip()), default=-1)
         return cells[: last + 1]
+
+    def statement(self, file: str, number: int) -> str:
+        """A line of a script, and the lines after it while its brackets are open."""
+        text = ""
+        for line in range(number, number + _LONGEST_STATEMENT):
+            text += "".join(self.line(file, line)) + "\n"
+            if sum(map(text.count, "([")) <= sum(map(text.count, ")]")):
+                break
+        return textwrap.dedent(text).strip()
 
     def _of_script(self, file: str, number: int, typed: str) -> list[str]:
         comments = self._comments(file)

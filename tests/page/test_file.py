@@ -101,7 +101,9 @@ proof = Derivation("Squares of $a$")
 proof.assume(b > 0)
 first = proof.claim(Eq(a * (a + b), a**2 + a * b), name="<b>#</b>")  # SECRET
 proof.claim(Eq((a + b) ** 2, a**2 - 2 * a * b + b**2), name="square")
-proof.refute(a >= b)
+proof.refute(  # SECRET
+    a >= b
+)
 proof.calc(a * b / b).eq(a).le(a + b)
 """
 
@@ -113,6 +115,7 @@ def test_a_script(tmp_path, parse):
     assert [mark for mark, _ in marks(page)] == ["proved", "refuted", "meant", "proved", "proved"]
     assert "Assume that b > 0." in page.texts("block")[0]
     assert [each["text"].strip() for each in page.elements if each["tag"] == "mark"][:2] == ["-", "+"]
+    assert "proof.refute( a >= b )" in page.texts("source")
     assert "Counterexample" in page.texts("detail")[1]
     assert 'first = proof.claim(Eq(a * (a + b), a**2 + a * b), name="<b>#</b>")' in page.texts("source")
     assert "SECRET" not in file.read_text(encoding="utf-8")

@@ -16,10 +16,13 @@ function recognise(among, { text, at }) {
 
 function presentState() {
   const places = blocks.map((block, at) => ({ text: words.get(block), at, box: block.getBoundingClientRect() }));
+  // The place is kept by the chosen step, or else by words that the paper has only once.
+  const doubt = ({ text, at }) => (blocks[at] === chosen?.block ? 0 : places.filter((x) => x.text === text).length);
   return {
     scroll: scrollY,
     seen: places
-      .filter(({ box }) => box.height && box.bottom > 0 && box.top < innerHeight)
+      .filter(({ box }) => isInWindow(box))
+      .sort((a, b) => doubt(a) - doubt(b))
       .map(({ text, at, box }) => ({ text, at, top: box.top })),
     filters: [...filters],
     open: all('details[open]').map((each) => each.id),
