@@ -9,47 +9,15 @@ import compileall
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
-import psutil
+from cases import assuming_paper, assuming_script, supposing_paper
+from measuring import RPSYM, Cost, measure, row
+from papers import checked, measure_paper, thesis
 
 HERE = Path(__file__).resolve().parent
-RPSYM = [sys.executable, "-m", "rpsym"]
 SHORT, LONG = 30, 300
-
-
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-    output: str
-
-
-def measure(*command: str | Path, repeats: int) -> Cost:
-    return min(_once(command) for _ in range(repeats))
-
-
-def _once(command: tuple[str | Path, ...]) -> Cost:
-    """A run that fails measures nothing."""
-    with tempfile.TemporaryFile("w+") as output:
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, stdout=output)
-        family, polls = [process], 0
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                if polls % 20 == 0:
-                    family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(each.memory_info().rss for each in family))
-            polls += 1
-            time.sleep(0.005)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        if process.returncode:
-            sys.exit(f"{output.read()}\n{' '.join(map(str, command))} exited with {process.returncode}.")
-        return Cost(seconds, peak / 1e6, output.read())
 
 
 def chain(links: int) -> str:
@@ -73,19 +41,20 @@ def paper(links: int) -> str:
     return "\n".join(lines)
 
 
-def row(work: str, figure: float, target: float, unit: str, *, at_least: bool = False) -> None:
-    met = figure >= target if at_least else figure <= target
-    goal = f"{'at least' if at_least else 'at most'} {target:g}"
-    print(f"{work:<46}{figure:9.2f} {unit:<6} {goal:<14}{'' if met else 'MISSED'}".rstrip(), flush=True)
+def _written(folder: str, name: str, text: str) -> Path:
+    Path(folder, name).write_text(text)
+    return Path(folder, name)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=3, help="cold starts for each figure (default: 3)")
-    repeats = parser.parse_args().repeats
+    parser.add_argument("papers", type=Path, nargs="*", help="papers to time (default: the generated appendix)")
+    options = parser.parse_args()
+    repeats = options.repeats
 
     def check(*paths: Path) -> Cost:
-        return measure(*RPSYM, "check", "--strict", "--jobs", "2", *paths, repeats=repeats)
+        return measure(*RPSYM, "check", "--strict", "--no-cache", "--jobs", "2", *paths, repeats=repeats)
 
     def moment(library: str, k: int, repeats: int) -> Cost:
         return measure(sys.executable, HERE / "moment.py", library, str(k), repeats=repeats)
@@ -100,7 +69,7 @@ def main() -> None:
     for script in long:
         row(f"rpsym check derivations/{script.name}", check(script).seconds / unit, 60, "units")
     everything = check(*sorted(set(derivations.glob("*.py")) - set(long)))
-    row("the other derivations, two workers: time", everything.seconds / unit, 30, "units")
+    row("the other derivations, two workers: time", everything.seconds / unit, 18, "units")
     row("the other derivations, two workers: memory", everything.megabytes, 1000, "MB")
 
     ours = float(moment("rpsym", 3, repeats).output)
@@ -115,12 +84,28 @@ def main() -> None:
         for write, name in ((chain, "chain.py"), (paper, "paper.tex")):
             costs = []
             for links in (SHORT, LONG):
-                Path(folder, name).write_text(write(links))
-                costs.append(check(Path(folder, name)))
+                costs.append(check(_written(folder, name, write(links))))
             growth = f"a {write.__name__} of {LONG} links over {SHORT}"
             row(f"{growth}: time", costs[1].seconds / costs[0].seconds, 12, "times")
             row(f"{growth}: memory", costs[1].megabytes / costs[0].megabytes, 12, "times")
 
+        for write, name in ((assuming_script, "a.py"), (assuming_paper, "a.tex"), (supposing_paper, "a.tex")):
+            few, many = (check(_written(folder, name, write(links))).seconds for links in (SHORT, LONG))
+            row(f"{write.__name__}, {LONG} links over {SHORT}: time", many / few, 12, "times")
+
+        def report(links: int) -> float:
+            script = _written(folder, f"chain{links}.py", chain(links))
+            command = "report", "--strict", "--no-cache", "--jobs", "2", script, "-o", Path(folder, "reports")
+            return measure(*RPSYM, *command, repeats=repeats).seconds
+
+        row("rpsym report, 2,000 links over 50", report(2000) / report(50), 45, "times")
+        cost, steps = checked(
+            _written(folder, "thesis.tex", thesis(1000)), "--no-cache", "--html", Path(folder, "a.html")
+        )
+        row(f"a thesis of {len(steps)} links, with its page: memory", cost.megabytes, 1000, "MB")
+
+    for each in options.papers or [HERE.parent / "reports" / "appendix.tex"]:
+        measure_paper(each, unit)
     print(flush=True)
     subprocess.run([sys.executable, HERE / "regression.py"], check=True)
 

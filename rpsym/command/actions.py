@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from rpsym.command.checking import Checked, check_documents, check_paths, check_steps, with_steps
 from rpsym.command.data import check_data
@@ -61,19 +62,31 @@ def _check(options: Namespace) -> Status:
         from rpsym.page.write import ensure_writable
 
         ensure_writable(options.html)
-    if not options.watch:
-        return _present(_checked(options), options)
+    return _watch(options) if options.watch else _present(_checked(options), options)
+
+
+def _watch(options: Namespace) -> NoReturn:
     from rpsym.command.watch import watch
 
+    current: list[Checked] = []
+
     def once(is_cancelled: Callable[[], bool]) -> set[str]:
+        current.clear()
         checked = _checked(options, is_cancelled)
         try:
             _present(checked, options)
+            current.append(checked)
         except InputError as error:
             show(error_lines([error]), stderr=True)
         return checked.files
 
-    watch([*options.paths, *filter(None, [options.context])], once)
+    try:
+        watch([*options.paths, *filter(None, [options.context])], once)
+    finally:
+        if options.html and current:  # The page that is left should not go on looking for a later one.
+            from rpsym.page.write import write_page
+
+            write_page(current[0].results, current[0].errors, options.html, _reach(options))
 
 
 def _present(checked: Checked, options: Namespace) -> Status:

@@ -40,11 +40,12 @@ def test_each_save_is_checked_and_the_page_follows(write, cache):
             assert "later.tex:1: error" in next_check()
             os.replace(write("draft", RIGHT), "later.tex")
             assert "1 proved" in next_check()
-            assert Path("page.html").read_text() != page
+            live = Path("page.html").read_text()
+            assert live != page
         finally:
             backstop.cancel()
             process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+    assert process.returncode == 130 and Path("page.html").read_text() != live
     assert sorted(os.listdir()) == ["later.tex", "page.html", "paper.tex"]
     assert len([each for each in cache.rglob("*") if each.is_file()]) >= 2
 
