@@ -35,8 +35,10 @@ def attempt(
     near = separated(subjects, hypotheses)[0]
     close = closest(subjects, near)
     if 2 * len(close.hypotheses) < len(near.hypotheses):
+        # Only a success is charged, so that a failure leaves the second try all that it would have had.
         first = _attempt(claim, close.hypotheses, Budget(budget.left // 4, budget.seconds_left / 4), lemmas, hints)
         if first.theorem is not None and not first.theorem.statement.conditions:
+            budget.left -= first.finding.work
             return first
     return _attempt(claim, near.hypotheses, budget, lemmas, hints)
 

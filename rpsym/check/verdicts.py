@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 from rpsym.certificates.proofs import flattened
@@ -13,7 +13,8 @@ from rpsym.check.proving import Attempt, attempt
 from rpsym.check.repairs import Adviser
 from rpsym.kernel.conditions import size_constraints
 from rpsym.kernel.replay import Theorem
-from rpsym.numeric.trials import FALSEHOOD, run_trials
+from rpsym.numeric.evaluate.problem import FALSEHOOD
+from rpsym.numeric.trials import run_trials
 from rpsym.records.document import Document, Step, Use
 from rpsym.records.evidence import Counterexample, Evidence
 from rpsym.records.reasons import Reason
@@ -177,7 +178,7 @@ class Checker:
 
     def _has_instance(self, step: Step, relation: Relation, evidence: Evidence) -> bool:
         """Whether some values are known to meet the hypotheses. An estimate of a mean or a minimum does not show it."""
-        plain = tuple(h for h in step.hypotheses if is_closed(h) and not isinstance(h, ForAll))
+        plain = tuple(filter(_is_plain, step.hypotheses))
         if evidence.satisfying and plain == step.hypotheses:
             return True
         mentioned = (x for x in walk(relation) if isinstance(x, Symbol))
@@ -261,7 +262,13 @@ def _fails(evidence: Evidence) -> bool:
 def _is_of(step: Step, theorem: Theorem) -> bool:
     """Whether the theorem states the step's claim, under no hypotheses but its own and those of its declarations."""
     claim, hypotheses = theorem.statement.claim, theorem.statement.hypotheses
-    return claim == step.relation and set(hypotheses) <= {*step.hypotheses, *size_constraints(claim, *step.hypotheses)}
+    more = set(hypotheses).difference(step.hypotheses, size_constraints(claim))
+    return claim == step.relation and (not more or more.issubset(size_constraints(*step.hypotheses)))
+
+
+@lru_cache(maxsize=20_000)
+def _is_plain(hypothesis: Relation) -> bool:
+    return is_closed(hypothesis) and not isinstance(hypothesis, ForAll)
 
 
 def _constraints(relation: Relation) -> list[Relation]:

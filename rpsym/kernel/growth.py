@@ -20,6 +20,7 @@ from rpsym.terms.traversal import constant
 
 Degrees: TypeAlias = tuple[Fraction, ...]
 Bounds: TypeAlias = Mapping[tuple[Term, tuple[Symbol, ...]], Degrees]
+_ZERO, _ONE = Fraction(0), Fraction(1)
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,14 @@ def _with_all_moments(body: Term, over: tuple[Symbol, ...], more: tuple[Symbol, 
 
 def growth(term: Term, over: tuple[Symbol, ...], known: Bounds) -> Degrees | None:
     """Degrees that dominate a term which exists, from its shape and the bounds known, or None."""
-    bounded = tuple(Fraction(0) for _ in over)
+    bounded = (_ZERO,) * len(over)
     # Signs and indices take finitely many values, at each of which the term exists.
     if _is_finite(term, over):
         return bounded
     if (term, over) in known:
         return known[term, over]
     parts: tuple[Term, ...]
-    scale, combine = Fraction(1), max
+    scale, combine = _ONE, max
     match term:
         case n.Symbol(law=law):
             return tuple(Fraction(x == term and law is not None and law.kind != "haar") for x in over)

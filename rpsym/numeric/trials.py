@@ -22,8 +22,6 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Property, Relation, Symbol
 from rpsym.terms.vocabulary import has_unknowns
 
-__all__ = ["FALSEHOOD", "run_trials"]
-
 
 def run_trials(
     relation: Relation,

@@ -66,33 +66,32 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
 
     With `tidy`, only as people usually type: no small letter is a scalar right after a matrix.
     """
+    parts = tree.parts
+    if tree.kind == "name" and not parts:
+        return lookup(tree)
 
     def of(part: Tree) -> int:
         return kinds(part, lookup, tidy)
 
-    def given(holds: object, result: int) -> int:
-        return result if holds else 0
-
-    parts = tree.parts
     match tree.kind:
         case "number":
             return ANY if tree.text == "0" else SCALAR
         case "name":
-            return given(all(of(part) & SCALAR for part in parts if part.kind in ("add", "negative")), lookup(tree))
+            return _given(all(of(part) & SCALAR for part in parts if part.kind in ("add", "negative")), lookup(tree))
         case "opaque":
             return lookup(tree)
         case "call" if tidy and (standard.is_density(tree) or standard.is_law(tree)):
             *points, spread = map(of, parts[1:])
             spread &= MATRIX if is_covariance(parts[-1]) else ANY
             fits = (spread & b and all(each & a for each in points) for a, b in ((SCALAR, SCALAR), (VECTOR, MATRIX)))
-            return given(any(fits), lookup(tree))
+            return _given(any(fits), lookup(tree))
         case "call" if tidy and standard.is_softmax(tree):
             return of(parts[1]) & lookup(tree) & ~SCALAR
         case "call":
-            return given(all(map(of, parts[1:])), lookup(tree))
+            return _given(all(map(of, parts[1:])), lookup(tree))
         case "entry":
             picks = tidy and all(each.text in _PLACES for each in parts[1:])
-            return given(of(parts[0]) & ((MATRIX if parts[2:] else VECTOR | MATRIX) if picks else ANY), lookup(tree))
+            return _given(of(parts[0]) & ((MATRIX if parts[2:] else VECTOR | MATRIX) if picks else ANY), lookup(tree))
         case "add":
             result = ANY
             for part in parts:
@@ -115,9 +114,9 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
         case "product":
             return _product(tree, [of(part) for part in parts], tidy)
         case "fraction":
-            return given(of(parts[1]) & SCALAR, of(parts[0]))
+            return _given(of(parts[1]) & SCALAR, of(parts[0]))
         case "power":
-            return given(of(parts[1]) & SCALAR, of(parts[0]) & (SCALAR | MATRIX))
+            return _given(of(parts[1]) & SCALAR, of(parts[0]) & (SCALAR | MATRIX))
         case "raised":
             return of(parts[0])
         case "transpose":
@@ -131,19 +130,19 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
         case "apply":
             return _applied(tree.text, [of(part) for part in parts])
         case "norm":
-            return given(of(parts[0]) & _normed(tree, tidy), SCALAR)
+            return _given(of(parts[0]) & _normed(tree, tidy), SCALAR)
         case "inner":
-            return given(of(parts[0]) & of(parts[1]) & _normed(tree, tidy), SCALAR)
+            return _given(of(parts[0]) & of(parts[1]) & _normed(tree, tidy), SCALAR)
         case "mean":
             inner = of(parts[1]) if tree.text == "E" else of(parts[1]) & of(parts[-1])
             return inner if tree.text == "E" else inner & SCALAR | (MATRIX if inner & VECTOR else 0)
         case "big":
             ends = parts[0].parts[1].parts if parts[0].text in (RANGE, INTERVAL) else ()
-            inner = given(all(of(end) & SCALAR for end in ends), of(parts[1]))
+            inner = _given(all(of(end) & SCALAR for end in ends), of(parts[1]))
             if tree.text.startswith("arg"):
-                return given(inner & SCALAR, lookup(parts[0].parts[0].parts[0]))
+                return _given(inner & SCALAR, lookup(parts[0].parts[0].parts[0]))
             if tree.text == "entries":
-                return given(inner, VECTOR | MATRIX)
+                return _given(inner, VECTOR | MATRIX)
             return inner & (
                 SCALAR if tree.text in ("min", "max") else SCALAR | MATRIX if tree.text == "product" else ANY
             )
@@ -159,6 +158,10 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
                 result |= of(part)
             return result
     return ANY
+
+
+def _given(holds: object, result: int) -> int:
+    return result if holds else 0
 
 
 def _product(tree: Tree, factors: list[int], tidy: bool) -> int:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import cast
+from typing import TypeVar, cast
 
 from rpsym.cache.questions import Watched
 from rpsym.paper.facts.gather import Facts
@@ -49,6 +49,7 @@ _LOOK = 60
 _NEAR = 120  # formulas. A statement from farther away may be about another use of the letter.
 _BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _SIGNS = (*CLAIMS, *DEFINING, r"\gets", r"\approx", r"\propto", r"\lesssim")
+_T = TypeVar("_T")
 Sides = tuple[Tree, str, Tree]
 
 
@@ -60,6 +61,7 @@ class Evidence(Watched):
         self._trees: dict[tuple[int, int, frozenset[str]], Tree | InputError] = {}
         self._rows: list[Row] = []  # They are known by their addresses, which must not be used again.
         self._shown: dict[tuple[Statement, str], int] = {}
+        self._keys: dict[Statement, set[str]] = {}
         self._places: dict[str, list[int]] = {}
         # The hypotheses of comments that read alike at every link, and None for the others.
         self.plain: dict[Statement, Relation | None] = {}
@@ -165,17 +167,28 @@ class Evidence(Watched):
             sides = left, statement.sign.text, self.tree(statement, statement.right)
         else:
             return ANY
-        if not any(key_of(part) == key for side in sides[::2] for part in within(side) if is_leaf(part)):
+        if statement not in self._keys:
+            self._keys[statement] = {key_of(part) for side in sides[::2] for part in within(side) if is_leaf(part)}
+        if key not in self._keys[statement]:
             return ANY
+        # For a leaf with another key: its kinds at large, and as people usually type.
+        others = _once(
+            lambda leaf: None if key_of(leaf) == key else (fixed(leaf) or UNKNOWN, fixed(leaf) or _by_font(leaf))
+        )
 
         def fits(kind: int, tidy: bool) -> bool:
-            others = _by_font if tidy else lambda leaf: UNKNOWN
-            return agree(sides, lambda leaf: kind if key_of(leaf) == key else fixed(leaf) or others(leaf), tidy)
+            return agree(sides, lambda leaf: kind if (its := others(leaf)) is None else its[tidy], tidy)
 
         for tidy in manners:
             if found := sum(kind for kind in (SCALAR, VECTOR, MATRIX) if fits(kind, tidy)):
                 return ANY if found == UNKNOWN else found
         return ANY
+
+
+def _once(of_leaf: Callable[[Tree], _T]) -> Callable[[Tree], _T]:
+    """Remember by address, since a tree is slow to hash. The leaves must outlive the result."""
+    known: dict[int, _T] = {}
+    return lambda leaf: known[id(leaf)] if id(leaf) in known else known.setdefault(id(leaf), of_leaf(leaf))
 
 
 def agree(sides: Sides, lookup: Callable[[Tree], int], tidy: bool = False) -> bool:
@@ -255,14 +268,18 @@ class Labels:
         if not plans:
             return
 
+        its_key, its_kinds = _once(key_of), _once(fixed)
+
         def lookup(leaf: Tree) -> int:
-            return given.get(id(leaf)) or self.chosen.get(key_of(leaf)) or fixed(leaf) or open_kinds
+            return given.get(id(leaf)) or self.chosen.get(its_key(leaf)) or its_kinds(leaf) or open_kinds
 
         # What the paper states is kept even if the link then makes no sense, since that may be the slip.
         for key, (turn, choices) in plans.items():
             self.chosen |= {key: choices[0]} if turn < 0 else {}
-        open_kinds = UNKNOWN if agree(sides, lookup) else ANY
-        possible, tidy = agree(sides, lookup), agree(sides, lookup, tidy=True)
+        if not (possible := agree(sides, lookup)):
+            open_kinds = ANY
+            possible = agree(sides, lookup)
+        tidy = agree(sides, lookup, tidy=True)
         for key, (turn, choices) in sorted(plans.items(), key=lambda each: each[1][0]):
             if key in self.chosen:
                 continue
