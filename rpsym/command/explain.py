@@ -49,6 +49,11 @@ def formula(node: object) -> str:
     return text if len(text) <= MAX_FORMULA else f"{text[:MAX_FORMULA]} ... ({len(text) - MAX_FORMULA} more characters)"
 
 
+def statement(step: Step) -> str:
+    """A derive() that failed states nothing, so it shows what it was asked."""
+    return f"derive({formula(step.lhs)})" if step.kind == "derive" and step.unread else formula(step.relation)
+
+
 def in_full(result: StepResult, given: str) -> Iterator[Line]:
     """A step that did not pass: where it is, what it says, and what is wrong."""
     step = result.step
@@ -74,7 +79,7 @@ def _fields(result: StepResult, given: str) -> Iterator[Line]:
     step = result.step
     yield from field("suspicion", result.suspicion)
     if step.relation is not None:
-        yield from field("statement" if step.column is None else "read as", formula(step.relation))
+        yield from field("statement" if step.column is None else "read as", statement(step))
     if result.counterexample:
         yield from _counterexample(result.counterexample)
         yield from _in_force(step, result.counterexample)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import get_args
 
-from rpsym.command.explain import field, formula, grounds, in_full, place, position, remarks, verdict
+from rpsym.command.explain import field, formula, grounds, in_full, place, position, remarks, statement, verdict
 from rpsym.command.sources import shown
 from rpsym.command.status import Status, step_status
 from rpsym.command.terminal import Line, Styled
@@ -83,7 +83,7 @@ def _undecided(steps: list[Located]) -> Iterator[Line]:
         else:
             for result, given in group:
                 name = f"{result.name}: " if result.step.column is None else ""
-                yield [f"  {place(result.step, given)}: {name}{formula(result.step.relation)}"]
+                yield [f"  {place(result.step, given)}: {name}{statement(result.step)}"]
                 yield from remarks(result)
         yield []
     if rare:

@@ -132,6 +132,7 @@ _SOURCES: dict[Rule, str] = {
     calculus.minimum_at: f"{_DEFINITION} a minimum",
     calculus.feasible: f"{_DEFINITION} a minimum",
     calculus.stationary: f"{_NESTEROV}, theorem 1.2.1",
+    calculus.only_minimiser: f"{_DEFINITION} a minimum",
     calculus.minimum_at_most: f"{_DEFINITION} a minimum",
     calculus.minimum_at_least: f"{_DEFINITION} a minimum",
     calculus.minimum_at_vertex: f"{_DEFINITION} a minimum, by the argument in the rule's docstring",

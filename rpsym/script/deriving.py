@@ -46,9 +46,8 @@ def worked_out(
     try:
         return limited(work, place)
     except Stopped as limit:
-        return Working(
-            [x], f"derive() took more than {limit}. Derive a part of it first, or state the result with claim()."
-        )
+        remedy = "Derive a part of it first, or state the result with claim()."
+        return Working([x], f"derive() took more than {limit} over {x!s:.300}. {remedy}")
 
 
 def vouched_for(step: Step, place: Place) -> Term:
@@ -59,18 +58,26 @@ def vouched_for(step: Step, place: Place) -> Term:
 
 
 def _doubt(step: Step, place: Place) -> str:
-    from rpsym.check.proving import attempt
-    from rpsym.kernel.budget import Budget
     from rpsym.script.watchdog import Stopped, limited
+    from rpsym.search.closed_form import unsettled
+
+    try:
+        if not limited(lambda: _is_proved(step), place):
+            return "the result is not proved, and may be wrong. proof.derive() gives its verdict."
+    except Stopped as limit:
+        return f"the result is not proved, since that took more than {limit}. proof.derive() gives its verdict."
+    left = unsettled(step.rhs)
+    return f"no closed form was found for {left[0]!s:.300}, which is left in the result." if left else ""
+
+
+def _is_proved(step: Step) -> bool:
+    """Of a minimum that never exists anything can be proved, and only the trials can tell."""
+    from rpsym.check.proving import attempt
+    from rpsym.check.verdicts import Checker
+    from rpsym.kernel.budget import Budget
     from rpsym.search.prove import SECONDS, WORK
 
-    claim = step.formulas[0]
-    try:
-        found = limited(lambda: attempt(claim, step.hypotheses, Budget(3 * WORK, SECONDS)), place)
-    except Stopped as limit:
-        return f"the result is not proved, since its proof took more than {limit}. Check it with proof.derive()."
-    return (
-        ""
-        if found.theorem
-        else "the result is not proved, and may fail in a special case. Check it with proof.derive()."
-    )
+    theorem = attempt(step.formulas[0], step.hypotheses, Budget(WORK, SECONDS)).theorem
+    if theorem is not None and any(getattr(each, "kind", "") == "exists" for each in theorem.statement.conditions):
+        return Checker(advise=False).check(step).verdict == "conditional"
+    return theorem is not None

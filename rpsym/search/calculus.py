@@ -11,15 +11,16 @@ from rpsym.kernel.inference import Supposing
 from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.forms import COLUMN, ROW, Form
 from rpsym.kernel.normal.scalars import Scalar
-from rpsym.kernel.rules import calculus, order
+from rpsym.kernel.rules import calculus, order, structure
 from rpsym.library import lemmas
 from rpsym.search.matrices.rewriting import ROOTS
 from rpsym.search.notation.polynomials import collected, factorised, length, powers_of
 from rpsym.search.notation.words import product, total
 from rpsym.search.scalars.analysis import witnesses
-from rpsym.search.state import DEAD_END, FULL, SOLVER, Search, calls
+from rpsym.search.spectra import eigenbasis
+from rpsym.search.state import DEAD_END, FULL, QUICK, SOLVER, Search, calls
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Eq, Ne, diag, exists, inv, invertible, log, pinv, sqrt
+from rpsym.terms.build import Eq, Ne, diag, exists, inv, invertible, log, pd, pinv, sqrt
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Compare, Grad, Minimum, Symbol, Term
 from rpsym.terms.substitution import fresh, substitute
@@ -108,7 +109,8 @@ def simplify_minimum(search: Search, minimum: Minimum) -> bool:
     with search.trying(FULL):
         for candidate in _candidates(search, minimum):
             budget = search.algebra.budget
-            with budget.at_most(_GUESS if candidate.curvature is None else budget.left), suppress(*DEAD_END):
+            guess = _GUESS * (6 if _resolvents(minimum.body, minimum.variable) and candidate.point.free else 1)
+            with budget.at_most(guess if candidate.curvature is None else budget.left), suppress(*DEAD_END):
                 key = search.theory.form(candidate.point).key, candidate.curvature is None
                 if key not in tried:
                     tried.append(key)
@@ -130,14 +132,43 @@ def _attains(search: Search, minimum: Minimum, candidate: Candidate) -> bool:
                     substitute(minimum.body, {minimum.variable: rival}),
                     premise.hypotheses[len(minimum.constraints) :],
                 )
-                (_by_logarithms if rival.is_scalar else _by_determinants)(
-                    side, body, rival, candidate.point, bool(is_tie)
-                )
+                by = _by_eigenvalues if shifted else _by_logarithms if rival.is_scalar else _by_determinants
+                by(side, body, rival, candidate.point, bool(is_tie))
 
-    if not calls(list(walk(minimum.body)), "log", "logdet"):
+    def apply() -> bool:
+        if minimum.arg and candidate.curvature is None and search.theory.knows(exists(minimum)):
+            return search.apply(calculus.only_minimiser, minimum, candidate.point)
         return search.apply(calculus.minimum_at, minimum, *candidate)
+
+    shifted = minimum.variable.is_scalar and _resolvents(minimum.body, minimum.variable)
+    if not shifted and not calls(list(walk(minimum.body)), "log", "logdet"):
+        return apply()
     with search.entering(entry):
-        return search.apply(calculus.minimum_at, minimum, *candidate)
+        return apply()
+
+
+def _resolvents(body: Term, x: Symbol) -> list[n.Apply]:
+    """The inverses of matrices that move with the variable."""
+    return [call for call in calls(list(walk(body)), "inv") if x in call.free and not call.is_scalar]
+
+
+def _by_eigenvalues(search: Search, body: Term, x: Symbol, point: Term, is_tie: bool) -> None:
+    """An objective in inv(S + x I) is a sum over the eigenvalues of S. Away from the point, each term is greater."""
+
+    def strictly(case: Search) -> None:
+        with case.trying(FULL):
+            if not case.theory.holds(Eq(x, point)) and case.shows(worse := body > substitute(body, {x: point})):
+                case.scalar_facts.append(worse)
+
+    shifted = _resolvents(body, x)[0].arg
+    if (word := search.single_word(substitute(shifted, {x: n.as_term(0)}))) is not None:
+        matrix = product(word[1], shifted.shape[0])
+        is_regular = is_tie and search.shows(pd(matrix), SOLVER)
+        eigenbasis.diagonalise(search, matrix)
+        if is_regular:
+            with search.preparing(strictly):
+                search.apply(structure.cases, Eq(x, point), Eq(x - point, 0))
+    search.effort = QUICK if is_tie else search.effort
 
 
 def _by_determinants(search: Search, body: Term, x: Symbol, point: Term, is_tie: bool) -> None:
@@ -197,7 +228,7 @@ def _candidates(search: Search, minimum: Minimum) -> Iterator[Candidate]:
         # A symmetric problem is often solved by its shortest feasible point.
         with suppress(*DEAD_END):
             plain = Symbol(x.name, x.shape)
-            planes = [_linear(search, substitute(equation, {x: plain}), plain) for equation in equations]
+            planes = [linear(search, substitute(equation, {x: plain}), plain) for equation in equations]
             yield Candidate(_along(search, n.Eye(x.shape[0]), n.as_term(0, x.shape), planes))
     if "pd" in x.flags and not x.is_scalar:
         with suppress(*DEAD_END):
@@ -207,6 +238,19 @@ def _candidates(search: Search, minimum: Minimum) -> Iterator[Candidate]:
             yield from map(Candidate, _eigenvectors(search, body, x))
     yield from (Candidate(point) for claimed, point in search.claimed if claimed == minimum and minimum.arg)
     yield Candidate(n.as_term(0, x.shape))
+
+
+def stationary_points(search: Search, minimum: Minimum) -> Iterator[Term]:
+    """Where the objective is stationary, whether or not those points are allowed. They may not exist."""
+    x = fresh(minimum.variable)
+    body = substitute(minimum.body, {minimum.variable: x})
+    with suppress(*DEAD_END):
+        if x.is_scalar:
+            yield from _stationary(search, body, x, [])
+        elif "pd" in x.flags and (_resolvents(body, x) or calls(list(walk(body)), "logdet", "det")):
+            yield from _covariances(search, _gradient(search, body, x, x, _closed_forms(search, body, x)), x)
+        else:
+            yield from (candidate.point for candidate in _quadratic(search, body, x, []))
 
 
 def _stationary(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> Iterator[Term]:
@@ -238,7 +282,7 @@ def _eigenvectors(search: Search, body: Term, x: Symbol) -> Iterator[Term]:
             yield n.Apply("eigenbasis", end.arg) @ n.Unit(1 if end.function == "eigmax" else size, size)
 
 
-def _linear(search: Search, term: Term, x: Symbol) -> tuple[Term, Term]:
+def linear(search: Search, term: Term, x: Symbol) -> tuple[Term, Term]:
     """A and c such that the term is A x + c."""
     offset = search.tidied(substitute(term, {x: n.as_term(0, x.shape)}))
     shape = term.shape[0], x.shape[0]
@@ -253,23 +297,23 @@ def _linear(search: Search, term: Term, x: Symbol) -> tuple[Term, Term]:
 
 def slope(search: Search, quadratic: Term, x: Symbol) -> tuple[Term, Term]:
     """A and c such that the gradient is A x + c."""
-    return _linear(search, _gradient(search, quadratic, x, x, {}), x)
+    return linear(search, _gradient(search, quadratic, x, x, {}), x)
 
 
 def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> Iterator[Candidate]:
     """For x'Ax - 2b'x + c: its stationary point, also along each active constraint, and the edge of a ball."""
-    if any(x in call.free for call in calls(list(walk(body)), "log", "logdet")):
+    if any(x in call.free for call in calls(list(walk(body)), "log", "logdet")) or _resolvents(body, x):
         return
     plain = Symbol(x.name, x.shape)
     body = substitute(body, {x: plain})
     limits = [substitute(limit, {x: plain}) for limit in limits if not limit.indices]
     half = _gradient(search, body, plain, plain, _closed_forms(search, body, plain)) / 2
     try:
-        a, offset = _linear(search, half, plain)
+        a, offset = linear(search, half, plain)
     except Unsupported:
         # The variable is multiplied from the right, as in |X W - Y| for X.
         turned = Symbol(x.name, x.shape[::-1])
-        a, offset = _linear(search, substitute(half, {plain: turned.T}).T, turned)
+        a, offset = linear(search, substitute(half, {plain: turned.T}).T, turned)
         yield Candidate(_solved(search, a, -offset).T, a, by_rows=True)
         return
     b = search.tidied(-offset)
@@ -282,7 +326,7 @@ def _quadratic(search: Search, body: Term, x: Symbol, limits: list[Compare]) -> 
             yield Candidate(free, a)
         for active in [equations] if equations else [[limit] for limit in limits]:
             with suppress(*DEAD_END):
-                planes = [_linear(search, limit.lhs - limit.rhs, plain) for limit in active]
+                planes = [linear(search, limit.lhs - limit.rhs, plain) for limit in active]
                 yield Candidate(_along(search, a, free, planes), a)
     for limit in (limit for limit in limits if limit.lhs.is_scalar):
         with suppress(*DEAD_END):
@@ -318,7 +362,9 @@ def _along(search: Search, a: Term, point: Term, constraints: list[tuple[Term, T
     """Move the point on to each plane C x + c = 0 in turn, in the metric of A and within the earlier planes."""
     metric: Term = inv(a)
     for c, offset in constraints:
-        step = metric @ c.T @ _inverse(search, search.tidied(c @ metric @ c.T))
+        if (reach := search.tidied(c @ metric @ c.T)).is_scalar and not search.shows(Ne(reach, 0), SOLVER):
+            search.split_on(reach)
+        step = metric @ c.T @ _inverse(search, reach)
         point, metric = search.tidied(point - step @ (c @ point + offset)), metric - step @ c @ metric
     return point
 
@@ -334,6 +380,7 @@ def _zeros(search: Search, term: Term, x: Symbol) -> Iterator[Term]:
         roots = {1: [-c / b], 2: [(sign * sqrt(b * b - 4 * a * c) - b) / (2 * a) for sign in (1, -1)]}.get(
             max(powers), []
         )
+        roots = [sqrt(-c / a), -sqrt(-c / a)] if set(powers) == {0, 2} else roots
         undo = {x: lambda y: y, n.Apply("exp", x): log, log(x): lambda y: n.Apply("exp", y)}.get(unknown)
         for root in roots if undo else ():
             with suppress(*DEAD_END):

@@ -58,6 +58,10 @@ class Proof:
         self._conditions: list[Relation] = []
         self._steps: dict[Statement, Theorem] = {}
 
+    @property
+    def granted(self) -> tuple[Relation, ...]:
+        return tuple(self._conditions)
+
     def grant(self, condition: Relation) -> None:
         """Go on provided that a subterm exists."""
         self._conditions.append(condition)

@@ -95,6 +95,18 @@ def minimum_at(minimum: Minimum, point: Term, curvature: Term | None, by_rows: b
     return unfold(premises, minimum, point if minimum.arg else least, exists(minimum)).for_every(rival)
 
 
+def only_minimiser(minimum: Minimum, point: Term) -> Inference:
+    """An argmin exists only if one point alone attains the minimum. So any point that attains it is that one."""
+    need(minimum.arg, "a value is not a point")
+    rival = fresh(minimum.variable)
+    premises = [
+        exists(minimum),
+        *_feasible(minimum, point),
+        _everywhere_at_least(minimum, rival, _value(minimum, point)),
+    ]
+    return unfold(premises, minimum, point).for_every(rival)
+
+
 def minimum_at_vertex(minimum: Minimum, point: Term) -> Inference:
     """If twice any step from the point gives four times the change, then a step down would never end.
 

@@ -58,6 +58,12 @@ def transposed(factors: Sequence[Term]) -> Factors:
     return tuple(map(flipped, reversed(factors)))
 
 
+def between(word: Factors, before: Factors, after: Factors) -> Factors | None:
+    """The rest of a word that begins and ends with these."""
+    middle = word[len(before) : len(word) - len(after)]
+    return middle if (*before, *middle, *after) == word else None
+
+
 def written_factors(term: Term) -> tuple[Factors, Factors]:
     """The scalar multipliers and the matrix factors of a product, as it was written."""
     match unfolded(term):

@@ -47,12 +47,12 @@ def attempts(search: Search, goal: Relation) -> Iterator[object]:
             and not any(search.same(matrix, other) for other in tried)
         ):
             tried.append(matrix)
-            with search.preparing(partial(_diagonalise, matrix=matrix, goal=goal if spectral else None)):
+            with search.preparing(partial(diagonalise, matrix=matrix, goal=goal if spectral else None)):
                 done = search.apply(structure.aside, goal)
             yield done
 
 
-def _diagonalise(search: Search, matrix: Term, goal: Relation | None) -> None:
+def diagonalise(search: Search, matrix: Term, goal: Relation | None = None) -> None:
     """With a goal, the eigenvalues are in order."""
     search.undecided.clear()
     search.apply(matrices.spectral_equations if goal is None else spectra.ordered_equations, matrix)
