@@ -35,7 +35,7 @@ grad(norm(res)**2, w) -> -2 * (X.T @ res)
 grad(KL(Normal(a, s**2), Normal(0, 1)), s) -> s - 1 / s
 entropy(Normal(0, s)) - entropy(Normal(0, mu)) -> log(s / mu) / 2
 s < 1 => Sum(s**v, (v, 0, T - 1)) -> (1 - s**T) / (1 - s)
-norm(x - y)**2 -> norm(x)**2 - 2 * (x.T @ y) + norm(y)**2
+norm(x - y)**2 -> norm(y)**2 - 2 * (x.T @ y) + norm(x)**2
 ForAll(v, Eq(xs[v + 1], xs[v] - eta * M @ xs[v])) => xs[T] -> (eye(p) - eta * M)**T @ xs[0]
 ForAll(v, Eq(al[v + 1], a * al[v] + c)) => al[2] -> a * (a * al[0] + c) + c
 grad(norm(f - X @ w)**2, w), in_terms_of=[res] -> -2 * (X.T @ res)

@@ -169,7 +169,7 @@ class Author:
                 wanted = proposal in self._wanted
                 if not (_symbols(held) & symbols if wanted else _symbols(held) <= symbols):
                     continue
-                if term.shape == held.shape or not isinstance(held, n.Add) or length(held) < length(term):
+                if not isinstance(held, n.Add) or length(held) <= length(term):
                     meaning = self._meaning(held)
                     if meaning is not None and all(
                         x in own or self._inner.get(x) in own for x in _fixed(meaning, wanted)

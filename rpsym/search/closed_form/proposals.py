@@ -27,7 +27,7 @@ def written_in(subjects: Sequence[Node], tidied: Callable[[Term], Term]) -> list
             case n.Add((n.Number(1), n.Apply("exp", z))) | n.Add((n.Apply("exp", z), n.Number(1))):
                 with suppress(*DEAD_END):
                     found += [Notation("sigmoid", (each,)) for each in (tidied(z), negated(tidied(z)))]
-            case n.Add() if is_closed(part):
+            case n.Add() if is_closed(part) and not all("dimension" in getattr(x, "flags", ()) for x in part.free):
                 with suppress(*DEAD_END):
                     found += [part, *(tidied(centre) for centre in _centre(part)), *map(tidied, _stacked(part))]
             case Notation(kind) if kind in _PUT_BACK:

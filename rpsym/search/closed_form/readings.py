@@ -21,6 +21,7 @@ from rpsym.terms.nodes import Defined, Term
 from rpsym.terms.traversal import unfolded, walk
 
 _LONGEST_OPENED = 200  # monomials
+_MOST_GAIN = 2  # by which rewriting is expected to shorten one reading more than another
 _CHECK = 30_000  # work allowed to see that a rewritten term has the normal form of the given one
 
 
@@ -29,8 +30,11 @@ def adopt_names(search: Search, names: Sequence[Defined]) -> None:
     reader, found = search.reader, dict[tuple[Term, ...], Term]()
     kept, reader.names = reader.names, {}
     reader.forget()
-    for name in names:
+    for name in sorted(names, key=lambda name: name.is_scalar):
         if name.is_scalar:
+            # A scalar is looked up as it reads with the names of matrices in it.
+            reader.names = {word: each for word, each in (found | kept).items() if not each.is_scalar}
+            reader.forget()
             word = search.value(name)
             single = len(word) == 1 and not word.bottom and word.terms[0][1] == 1 and len(word.terms[0][0]) == 1
             factors: tuple[Term, ...] = (reader.scalar(word),) if single else ()
@@ -62,7 +66,7 @@ def shortest(
         if not any(isinstance(x, Selector) for row in pieces for x in walk(*row)):
             return block(pieces)
     starts = _starts(search, term)
-    plain = min(starts, key=_spells_out_a_product)
+    plain = min((*starts, search.tidied(term)), key=_spells_out_a_product)
     with suppress(Exhausted, RecursionError):
         author = Author(search, wanted)
         starts += [*_unreduced(search, author, term), *[term] * (term != avoid and is_closed(term))]
@@ -95,19 +99,22 @@ def _is_equal(search: Search, way: Term, term: Term) -> bool:
 
 
 def _starts(search: Search, term: Term) -> list[Term]:
-    return sorted(dict.fromkeys(with_arguments_read(search, way) for way in _readings(search, term)), key=roughness)
+    """The readings that are worth rewriting, shortest first."""
+    ways = sorted(dict.fromkeys(with_arguments_read(search, way) for way in _readings(search, term)), key=roughness)
+    return [way for way in ways if length(way) <= _MOST_GAIN * length(ways[0])]
 
 
 def _readings(search: Search, term: Term) -> Iterator[Term]:
+    """Term by term, or with the sums or the weights over one index together if that is shorter."""
     if term.is_scalar:
-        value = search.value(term)
-        yield search.reader.scalar(value)
+        yield (apart := search.reader.scalar(value := search.value(term)))
         for index, summand, rest, _ in sums.openings(search, value) if len(value) <= _LONGEST_OPENED else ():
             parts = [search.reader.scalar(rest.over(value))] if rest else []
-            yield signed_sum([n.Sum(search.reader.scalar(flatten(search.algebra, summand).over(value)), index), *parts])
+            whole = n.Sum(search.reader.scalar(flatten(search.algebra, summand).over(value)), index)
+            yield from [signed_sum([whole, *parts])] if length(signed_sum([whole, *parts])) < length(apart) else ()
     else:
         apart, together = search.tidied(term), _with_weights_together(search, term)
-        yield from (apart, together)[length(together) < length(apart) :]
+        yield together if length(together) < length(apart) else apart
     # The normal form would multiply out inv(A) @ b.
     if isinstance(point := unfolded(term), n.Minimum) and point.arg and point in search.theory.unfolded:
         yield search.theory.unfolded[point]
