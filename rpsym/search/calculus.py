@@ -87,6 +87,10 @@ def _gradient(search: Search, body: Term, x: Symbol, at: Term, closed: dict[Term
 
 def simplify_gradient(search: Search, grad: Grad) -> bool:
     closed = _closed_forms(search, grad.body, grad.variable)
+    # The derivative of a root divides by its radicand, whose sign is plain only before it is multiplied out.
+    for root in calls(list(walk(substitute(grad.body, {grad.variable: grad.at}))), "sqrt"):
+        if grad.variable in root.free and isinstance(root.arg, n.Add):
+            search.shows(Ne(root.arg, 0), SOLVER)
     # The closed form of an inner gradient may hold only near the point. Then that gradient is differentiated as it is.
     for known in (closed, {})[: 1 + (bool(closed) and all(isinstance(part, Grad) for part in closed))]:
         with suppress(*DEAD_END):
@@ -380,7 +384,9 @@ def _zeros(search: Search, term: Term, x: Symbol) -> Iterator[Term]:
         roots = {1: [-c / b], 2: [(sign * sqrt(b * b - 4 * a * c) - b) / (2 * a) for sign in (1, -1)]}.get(
             max(powers), []
         )
-        roots = [sqrt(-c / a), -sqrt(-c / a)] if set(powers) == {0, 2} else roots
+        if set(powers) == {0, k := max(powers)} and k > 1:
+            pure = search.reader.scalar(-powers[0] * powers[k].inverse())
+            roots = [sqrt(pure), -sqrt(pure)] if k == 2 else [pure ** (n.as_term(1) / k)]
         undo = {x: lambda y: y, n.Apply("exp", x): log, log(x): lambda y: n.Apply("exp", y)}.get(unknown)
         for root in roots if undo else ():
             with suppress(*DEAD_END):

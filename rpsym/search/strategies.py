@@ -106,7 +106,7 @@ class Prover(Search):
 
     def _with_unknowns(self, goal: Relation) -> Iterator[object]:
         instances.for_goal(self, goal)
-        if self.is_outdated and self.effort > QUICK and goal.free:
+        if self.is_outdated and self.effort > QUICK and "orient" not in self.running:
             rewriting.refresh(self)
         yield True
         if self.effort < FULL or (isinstance(goal, Property) and goal.kind == "exists") or isinstance(goal, ForAll):

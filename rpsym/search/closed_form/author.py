@@ -218,7 +218,7 @@ class Author:
                 outside, inside = products.split(body, *atom.bound)
                 atom = type(atom)(inside, *atom.fields[1:])
                 whole = self.skeleton(lambda part: part == atom).tidied(atom)
-                is_split = isinstance(whole, n.MatMul) and any(isinstance(x, n.Entries) for x in walk(whole))
+                is_split = isinstance(atom, n.Entries) and bool(calls(list(walk(whole)), "diag", "diagonal"))
                 return times(outside, [atom if is_split else min((atom, whole), key=self._cost)])
         return atom
 

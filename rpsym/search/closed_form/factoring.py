@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import reduce
+from itertools import combinations
 
 from rpsym.kernel.normal.scalars import ONE, Scalar
 from rpsym.search.closed_form.folding import Summand, linear_words
@@ -35,6 +35,7 @@ class Factoring:
         self._reader = skeleton.reader
         self._cost = cost
         self._scalars: dict[object, Term] = {}
+        self._bracketed_scalars: dict[object, Term] = {}
         self._sums: dict[object, list[Summand]] = {}
 
     def written(self, parts: list[Summand], shape: Shape) -> Term:
@@ -51,13 +52,16 @@ class Factoring:
         return self._scalars[value.key]
 
     def _scalar(self, value: Scalar) -> Term:
-        if not 1 < size([(value, ())]) <= _LONGEST:
-            return self._plain(value)
+        if value.key not in self._bracketed_scalars:
+            is_small = 1 < size([(value, ())]) <= _LONGEST
+            self._bracketed_scalars[value.key] = self._shortest(value) if is_small else self._plain(value)
+        return self._bracketed_scalars[value.key]
+
+    def _shortest(self, value: Scalar) -> Term:
         unit, factors = factorised(value)
         ways = [self._plain(value), self._quotient(unit, factors)]
-        if len(sums := [factor**k for factor, k in factors if k > 0 and len(factor) > 1]) > 1:
-            whole = self._termwise(reduce(Scalar.__mul__, sums))
-            ways.append(self._quotient(unit, [pair for pair in factors if pair[1] < 0 or len(pair[0]) == 1], whole))
+        if (fewer := _conjugates_together(factors)) != factors:
+            ways.append(self._quotient(unit, fewer))
         if len(value) > 1 and all(len(factor) == 1 for factor in value.bottom):
             ways.append(self._termwise(value))
         return min((*ways, *(self._split(value) if value.bottom else ())), key=self._cost)
@@ -79,7 +83,7 @@ class Factoring:
             if len(grouped := self._grouped(words, n.SCALAR)) < len(words):
                 yield joined([self._sum(grouped, n.SCALAR), *([self._plain(rest)] if rest else [])])
 
-    def _quotient(self, unit: Fraction, factors: list[tuple[Scalar, int]], *more: Term) -> Term:
+    def _quotient(self, unit: Fraction, factors: list[tuple[Scalar, int]]) -> Term:
         above, below = [n.as_term(abs(unit.numerator))], [n.as_term(unit.denominator)]
         for factor, k in sorted(factors, key=lambda pair: len(pair[0]) > 1):
             if unit < 0 and k % 2 and any(c < 0 for _, c in factor.terms):
@@ -87,16 +91,16 @@ class Factoring:
             if len(factor) == 1:
                 (above if k > 0 else below).append(self._plain(factor ** abs(k)))
             else:
-                base = min((self._plain(factor), *self._split(factor)), key=self._cost)
+                base = min((self._plain(factor), self._termwise(factor), *self._split(factor)), key=self._cost)
                 (above if k > 0 else below).append(base ** abs(k) if abs(k) > 1 else base)
-        top, bottom = (times(n.as_term(1), side) for side in ([*above, *more], below))
+        top, bottom = (times(n.as_term(1), side) for side in (above, below))
         whole = top if bottom == n.as_term(1) else n.Div(top, bottom)
         return whole if unit > 0 else n.Neg(whole)
 
     # Sums of words
 
     def _sum(self, parts: Sequence[Summand], shape: Shape) -> Term:
-        return joined([times(self._plain(c), [self._word(word, shape)]) for c, word in parts], shape)
+        return joined([times(self._scalar(c), [self._word(word, shape)]) for c, word in parts], shape)
 
     def _word(self, word: Factors, shape: Shape) -> Term:
         half = word[len(word) // 2 :]
@@ -139,6 +143,14 @@ class Factoring:
                     common, inside = -common, self._sum([(-c, word) for c, word in left], shape)
                 ways.append((common, (inside,)))
         return min(ways, key=lambda way: self._cost(self._sum([way], shape)))
+
+
+def _conjugates_together(factors: list[tuple[Scalar, int]]) -> list[tuple[Scalar, int]]:
+    """(1 - a)(1 + a) as 1 - a^2."""
+    for (a, k), (b, other) in combinations(factors, 2):
+        if k == other and len(a) > 1 < len(b) and len(a * b) == 2:
+            return _conjugates_together([(a * b, k), *(pair for pair in factors if pair[0] not in (a, b))])
+    return factors
 
 
 def _sides(words: list[Factors], shape: Shape) -> Iterator[tuple[Factors, Factors]]:

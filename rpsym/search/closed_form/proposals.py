@@ -20,16 +20,20 @@ _LARGEST = 60  # parts of a proposal
 def written_in(subjects: Sequence[Node], tidied: Callable[[Term], Term]) -> list[Term]:
     """Sums, powers and notation. A random sum gives the sum that it is spread around."""
     found: list[Term] = []
-    for part in walk(*subjects):
+    parts = list(walk(*subjects))
+    hyperbolic = set(walk(*(part.body for part in parts if isinstance(part, Notation) and part.kind == "tanh")))
+    for part in parts:
         if not isinstance(part, Term) or part.size > _LARGEST:
             continue
         match part:
             case n.Add((n.Number(1), n.Apply("exp", z))) | n.Add((n.Apply("exp", z), n.Number(1))):
                 with suppress(*DEAD_END):
-                    found += [Notation("sigmoid", (each,)) for each in (tidied(z), negated(tidied(z)))]
+                    both = () if part in hyperbolic else (tidied(z), negated(tidied(z)))
+                    found += [Notation("sigmoid", (each,)) for each in both]
             case n.Add() if is_closed(part) and not all("dimension" in getattr(x, "flags", ()) for x in part.free):
                 with suppress(*DEAD_END):
-                    found += [part, *(tidied(centre) for centre in _centre(part)), *map(tidied, _stacked(part))]
+                    sums = (part, *map(tidied, (*_centre(part), *_stacked(part))))
+                    found += [each for each in sums if isinstance(each, n.Add)]
             case Notation(kind) if kind in _PUT_BACK:
                 found.insert(0, part)
             case n.Apply("logdet"):

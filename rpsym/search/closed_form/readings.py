@@ -156,8 +156,9 @@ def _with_weights_together(search: Search, term: Term) -> Term:
 
 
 def _is_weight(factor: Term) -> bool:
+    """Whether it is a column or a diagonal whose entries are no polynomials."""
     inside = factor.arg if calls([factor], "diag") and isinstance(factor, n.Apply) else factor
-    return isinstance(inside, n.Entries) and inside.shape[1] == 1
+    return isinstance(inside, n.Entries) and inside.shape[1] == 1 and is_atom(n.Sum(inside.body, inside.over[0]))
 
 
 def _frame(word: Factors) -> tuple[Factors, Factors] | None:

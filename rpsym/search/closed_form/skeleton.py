@@ -34,7 +34,7 @@ def is_closed(term: Node) -> bool:
 
 @lru_cache(maxsize=20_000)
 def is_atom(term: Term) -> bool:
-    """A sum over an index is one if its terms are no polynomials, since multiplying it out would split it."""
+    """A sum over an index is one if its terms are no polynomials, since multiplying it out would split it. So are entries."""
     match term:
         case n.Apply(function):
             return function not in ("tr", "diag", "diagonal")
@@ -44,7 +44,7 @@ def is_atom(term: Term) -> bool:
             return any(isinstance(position, Term) for position in positions)
         case n.Unit(position):
             return isinstance(position, Term)
-        case n.Sum(body) | n.Entries(body):
+        case n.Sum(body):
             divisors = (part.denominator for part in walk(body) if isinstance(part, n.Div))
             return any(part.indices for part in (*atoms(body), *divisors))
     return not isinstance(term, _LEAVES + _JOINTS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.conditions import conditions
+from rpsym.kernel.replay import Rejected, replay
 from rpsym.records.closed_forms import Request, Working
 from rpsym.records.document import Advice
 from rpsym.search import calculus
@@ -63,7 +64,11 @@ class _Problem:
 
     def proves(self, claim: Relation) -> bool:
         found = find_proof(claim, self.hypotheses, Budget(WORK, SECONDS), self.lemmas, self.hints)
-        return found.certificate is not None
+        with suppress(Rejected):
+            return found.certificate is not None and bool(
+                replay(found.certificate, claim, self.hypotheses, found.lemmas)
+            )
+        return False
 
 
 def worked_lines(x: Term, hypotheses: Sequence[Relation], names: Sequence[Defined], budget: Budget) -> list[Term]:

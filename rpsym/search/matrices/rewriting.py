@@ -1,7 +1,7 @@
 """Turn equations into rewrites, and complete them by their overlaps, as for a noncommutative Groebner basis."""
 
 from collections.abc import Container, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.diagrams import Diagram
@@ -64,7 +64,7 @@ def orient(search: Search, equation: int, left: Sequence[Diagram] = ()) -> None:
     form = search.theory.equations[equation]
     if not form:
         return
-    with search.trying(SOLVER):
+    with search.trying(SOLVER), _orienting(search):
         if not form.ports:
             _eliminate(search, equation, left)
             return
@@ -76,6 +76,17 @@ def orient(search: Search, equation: int, left: Sequence[Diagram] = ()) -> None:
             search.oriented.append(Oriented(equation, pattern))
         elif pattern.edges and form.terms[pattern].constant is None:
             search.split_on(pivot)
+
+
+@contextmanager
+def _orienting(search: Search) -> Iterator[None]:
+    """The proof that a pivot is not zero must not adopt the equations again, for this one would then be stale."""
+    outer = search.running & {"orient"}
+    search.running.add("orient")
+    try:
+        yield
+    finally:
+        search.running -= {"orient"} - outer
 
 
 def _weight(search: Search, letter: int) -> int:
