@@ -24,6 +24,7 @@ exec(DEFINITIONS, SCOPE)
 # hypotheses => the arguments of derive -> its result
 FORMS = """
 grad(logistic + s / 2 * norm(w)**2, w) -> s * w - X.T @ entries(f[i] * sigmoid(-f[i] * (X @ w)[i]), i)
+grad(norm(x - y), x) -> 1 / norm(x - y) * (x - y)
 grad(sigmoid(a), a) -> sigmoid(a) * sigmoid(-a)
 argmin(s**2 / eta + eta * L**2 * n, eta) -> s / (L * sqrt(n))
 a < 1; b < 1; a > 0; b > 0 => (a**2 - a) / (a**2 * b - a) -> (1 - a) / (1 - a * b)
@@ -52,7 +53,6 @@ FAILURES = """
 E(e[1]**4) -> the declaration of e does not fix this moment. Declare its kurtosis
 E(z1**2) -> a variable of any law
 grad(eigmax(S), S) -> there is no rule for the derivative of eigmax(S)
-grad(abs(a), a) -> its formula needs abs(a) != 0
 argmax(-Fd(x), x) -> for argmax(-Fd(x), x): the function Fd has no formula
 argmin(exp(a) + a**2, a) -> no formula was found for a point a at which it is stationary
 det(A + B) -> no simpler form of det(A + B)

@@ -54,6 +54,9 @@ def cost(term: Node) -> int:
     match term:
         case n.Pow(n.Apply("norm", arg), n.Number(2)):
             return 1 + cost(arg)
+        case n.Add(terms):
+            signs = len(terms) - 1 + isinstance(terms[0], n.Neg)
+            return signs + sum(cost(part.arg if isinstance(part, n.Neg) else part) for part in terms)
         case n.MatMul(left, right):
             return cost(left) + cost(right) + 2 * sum(map(_has_identity, (left, right)))
         case n.Symbol() | Defined() | n.Index() | n.Eye() | n.Number() | Notation():
@@ -118,15 +121,17 @@ class Author:
             return inner
         best = self._way(inner, ())
         assert best is not None
-        best = plain = best._replace(term=min((inner, best.term)[:: 1 if inner == term else -1], key=self.awkwardness))
+        plain = best._replace(term=min((inner, best.term)[:: 1 if inner == term else -1], key=self.awkwardness))
         if term.is_scalar and plain.monomials > 2:
             skeleton, sums = self._factorings[()].skeleton, [(x.held.shape, _symbols(x.held)) for x in folds]
             vectors = folding.completed_squares(skeleton, skeleton.value(inner))
             folds += [Fold(vector, vector) for vector in vectors if (vector.shape, _symbols(vector)) not in sums]
-        # Each is tried alone. Those that help are then added in turn, the most helpful first.
-        alone = {fold: min((plain, *self._ways(inner, plain, fold)), key=self._rank) for fold in folds}
-        for fold in sorted((fold for fold in alone if alone[fold] is not plain), key=lambda x: self._rank(alone[x])):
-            best = alone[fold] if best is plain else min((best, *self._ways(inner, best, fold)), key=self._rank)
+        # Each is tried alone. Those that add no monomial are then put in one after the other, the best first.
+        alone = [min(ways, key=self._rank) for fold in folds if (ways := list(self._ways(inner, plain, fold)))]
+        first, *others = sorted(alone, key=self._rank) or [plain]
+        for other in others:
+            first = min((first, *self._ways(inner, first, other.folds[0])), key=self._rank)
+        best = min((plain, first), key=self._rank)
         return best.term
 
     def _rank(self, way: _Way) -> tuple[object, ...]:

@@ -87,6 +87,15 @@ def _of_mean(mean: Term, may_not_exist: bool) -> str:
     return f"it is a moment of too high an order. No order above {MAX_ORDER} is tried, and fewer of a haar matrix."
 
 
+def away_from_kinks(part: Term) -> list[Relation]:
+    """That no divisor in the formula for a gradient is zero."""
+    with suppress(RuleError):
+        if isinstance(part, n.Grad) and part.at == part.variable:
+            own = conditions(differential(part.body, part.variable, n.Symbol("h", part.variable.shape), {}))
+            return [x for x in own if getattr(x, "op", "") == "!=" and not x.randoms and x not in conditions(part)]
+    return []
+
+
 def _of_gradient(search: Search, grad: n.Grad) -> str:
     try:
         derivative = differential(grad.body, grad.variable, n.Symbol("h", grad.variable.shape), {})

@@ -97,7 +97,9 @@ def merged(term: Term, simplify: Simplify) -> Term:
         powers[factor] = Fraction(1)
     together = Product(found.number, list(powers.items()))
     if dict(found.powers) == powers and len(found.powers) == len(powers):
-        return min((term, together.term()), key=length) if any(k.denominator == 2 for k in powers.values()) else term
+        has_sign = isinstance(term, n.Mul) and isinstance(term.right, n.Neg)
+        is_untidy = has_sign or any(k.denominator == 2 for k in powers.values())
+        return min((together.term(), term)[:: 1 if has_sign else -1], key=length) if is_untidy else term
     return together.term()
 
 
@@ -160,11 +162,11 @@ def oriented(term: Term, liking: Callable[[Term], int]) -> Term:
     """A product with some of its differences turned round.
 
     The liking for a difference is 2 if it is positive and 1 if it is the usual way round. Its opposite has the
-    negative. Only a known sign is worth a minus in front.
+    negative. Only a known sign is worth a minus in front, or a change to a square.
     """
     found = Product.of(term)
     likings = {k: liking(x) for k, (x, power) in enumerate(found.powers) if is_difference(x) and power.denominator == 1}
-    turned = {k for k, like in likings.items() if like < 0}
+    turned = {k for k, like in likings.items() if like < (0 if found.powers[k][1] % 2 else -1)}
     odd = sorted((k for k in likings if found.powers[k][1] % 2), key=lambda k: abs(likings[k]))
     if turned and odd and abs(likings[odd[0]]) < 2 and found.number * (-1) ** len(turned.intersection(odd)) < 0:
         turned ^= {odd[0]}

@@ -20,10 +20,11 @@ _LARGEST = 60  # parts of a proposal
 def written_in(subjects: Sequence[Node], tidied: Callable[[Term], Term]) -> list[Term]:
     """Sums, powers and notation. A random sum gives the sum that it is spread around."""
     found: list[Term] = []
-    parts = list(walk(*subjects))
+    parts = list(walk(*subjects, *(part.body for part in walk(*subjects) if isinstance(part, Notation))))
     hyperbolic = set(walk(*(part.body for part in parts if isinstance(part, Notation) and part.kind == "tanh")))
+    sides = subjects[0].children if subjects else ()
     for part in parts:
-        if not isinstance(part, Term) or part.size > _LARGEST:
+        if not isinstance(part, Term) or part.size > _LARGEST or part in sides:
             continue
         match part:
             case n.Add((n.Number(1), n.Apply("exp", z))) | n.Add((n.Apply("exp", z), n.Number(1))):
@@ -40,7 +41,12 @@ def written_in(subjects: Sequence[Node], tidied: Callable[[Term], Term]) -> list
                 found.append(part)
             case n.Pow(_, exponent) if part.is_scalar and constant(exponent) is None:
                 found.append(part)
-    return [term for term in dict.fromkeys(found) if is_closed(term)]
+    return [term for term in dict.fromkeys(found) if is_closed(term) and not _has_density(term)]
+
+
+def _has_density(term: Term) -> bool:
+    """Such notation is there to be worked out."""
+    return any(isinstance(part, Notation) and part.kind in ("logpdf", "entropy", "KL") for part in walk(term))
 
 
 def _centre(term: Term) -> Iterator[Term]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from rpsym.kernel.budget import Exhausted
 from rpsym.kernel.normal.pointwise import flatten
-from rpsym.search.closed_form.author import Author
+from rpsym.search.closed_form.author import Author, cost
 from rpsym.search.closed_form.skeleton import OPERATORS, is_atom, is_closed, roughness, with_arguments_read
 from rpsym.search.matrices import blocks
 from rpsym.search.notation.from_forms import new_index
@@ -21,7 +21,8 @@ from rpsym.terms.nodes import Defined, Term
 from rpsym.terms.traversal import unfolded, walk
 
 _LONGEST_OPENED = 200  # monomials
-_MOST_GAIN = 2  # by which rewriting is expected to shorten one reading more than another
+_MOST_GAIN = 1.5  # by which rewriting is expected to shorten one reading more than another
+_LEAST_GAIN = 1.25  # that is worth undoing such an arrangement
 _CHECK = 30_000  # work allowed to see that a rewritten term has the normal form of the given one
 
 
@@ -71,6 +72,14 @@ def shortest(
         author = Author(search, wanted)
         starts += [*_unreduced(search, author, term), *[term] * (term != avoid and is_closed(term))]
         best = sorted(dict.fromkeys(map(author.polished, starts)), key=author.awkwardness)
+        # A closed term that stands for another was arranged on purpose, as a transient and a limit are.
+        if (
+            term != avoid
+            and is_closed(term)
+            and not wanted
+            and cost(term) <= _LEAST_GAIN * cost(author.merged(best[0]))
+        ):
+            best.insert(0, term)
         found = next((x for way in best if (x := _finished(search, author, way, term, collect)) is not None), None)
         if found is None or found == avoid:
             found = _finished(search, author, plain, term, collect)
@@ -101,7 +110,8 @@ def _is_equal(search: Search, way: Term, term: Term) -> bool:
 def _starts(search: Search, term: Term) -> list[Term]:
     """The readings that are worth rewriting, shortest first."""
     ways = sorted(dict.fromkeys(with_arguments_read(search, way) for way in _readings(search, term)), key=roughness)
-    return [way for way in ways if length(way) <= _MOST_GAIN * length(ways[0])]
+    longest = _MOST_GAIN * length(min(ways, key=_spells_out_a_product))
+    return [way for way in ways if length(way) <= longest]
 
 
 def _readings(search: Search, term: Term) -> Iterator[Term]:

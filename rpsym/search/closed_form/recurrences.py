@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rpsym.search.calculus import linear
+from rpsym.search.closed_form.readings import shortest
 from rpsym.search.closed_form.skeleton import is_atom
 from rpsym.search.state import DEAD_END, SOLVER, Search
 from rpsym.terms import nodes as n
@@ -134,7 +135,10 @@ def _solutions(search: Search, recurrence: Recurrence, end: Term) -> Iterator[Te
     elif not search.theory.form(gap := search.tidied(n.Eye(a.shape[0]) - a)):
         yield first + Sum(later, (s, 0, end - 1))
     elif t not in c.free and (a.is_scalar or search.shows(invertible(gap), SOLVER)):
-        fixed = c / gap if a.is_scalar else search.tidied(inv(gap) @ c)
-        yield power(end, first - fixed) + fixed
+        fixed = shortest(search, inv(gap) @ c) if search.shows(invertible(gap), SOLVER) else c / gap
+        if a.is_scalar:
+            yield power(end, first) + (1 - a**end) * fixed
+        else:
+            yield power(end, first - fixed) + fixed
     else:
         yield power(end, first) + Sum(power(end - 1 - s, later), (s, 0, end - 1))

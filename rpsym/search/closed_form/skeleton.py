@@ -34,7 +34,7 @@ def is_closed(term: Node) -> bool:
 
 @lru_cache(maxsize=20_000)
 def is_atom(term: Term) -> bool:
-    """A sum over an index is one if its terms are no polynomials, since multiplying it out would split it. So are entries."""
+    """Entries are, and so is a sum whose terms are no polynomials, since multiplying it out would split it."""
     match term:
         case n.Apply(function):
             return function not in ("tr", "diag", "diagonal")

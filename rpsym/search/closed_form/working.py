@@ -11,7 +11,7 @@ from rpsym.records.closed_forms import Request, Working
 from rpsym.records.document import Advice
 from rpsym.search import calculus
 from rpsym.search.closed_form.author import names_in
-from rpsym.search.closed_form.obstacles import left_in, no_closed_form, obstacle, shown, unsettled
+from rpsym.search.closed_form.obstacles import away_from_kinks, left_in, no_closed_form, obstacle, shown, unsettled
 from rpsym.search.closed_form.readings import adopt_names, plainest, shortest
 from rpsym.search.closed_form.recurrences import recurrences_in, stepped_back, unrolled
 from rpsym.search.closed_form.skeleton import OPERATORS, is_closed
@@ -20,7 +20,7 @@ from rpsym.search.notation.polynomials import length
 from rpsym.search.prove import SECONDS, WORK, Lemma, Proof, begin, find_proof, settle_existence
 from rpsym.search.state import DEAD_END, SOLVER, Search
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Eq, Ne
+from rpsym.terms.build import Eq, Ne, exists
 from rpsym.terms.nodes import Defined, Relation, Term
 from rpsym.terms.traversal import map_children, unfolded, walk
 
@@ -50,7 +50,9 @@ class _Problem:
                 proof.grant(condition)
         adopt_names(search, [name for name in names if all(map(proof.theory.knows, conditions(name)))])
         search.theory.form(x)
-        general = [Ne(scalar, 0) for scalar in search.undecided if Ne(scalar, 0) not in self.hypotheses]
+        general = [Ne(scalar, 0) for scalar in search.undecided]
+        general += [each for part in _outermost(x) if exists(part) in proof.granted for each in away_from_kinks(part)]
+        general = [each for each in general if each not in self.hypotheses]
         if general and not is_closed(plainest(search, x)):
             # The formula for the general case usually holds in the special ones too.
             return replace(self, hypotheses=(*self.hypotheses, *general)).opened(x)
@@ -64,10 +66,9 @@ class _Problem:
 
     def proves(self, claim: Relation) -> bool:
         found = find_proof(claim, self.hypotheses, Budget(WORK, SECONDS), self.lemmas, self.hints)
-        with suppress(Rejected):
-            return found.certificate is not None and bool(
-                replay(found.certificate, claim, self.hypotheses, found.lemmas)
-            )
+        if found.certificate is not None:
+            with suppress(Rejected):
+                return replay(found.certificate, claim, self.hypotheses, found.lemmas) is not None
         return False
 
 
