@@ -135,7 +135,8 @@ class Author:
         return best.term
 
     def _rank(self, way: _Way) -> tuple[object, ...]:
-        return self.awkwardness(way.term), way.monomials
+        """A minus in front is not held against a difference that the problem has that way round."""
+        return self.awkwardness(way.term.arg if isinstance(way.term, n.Neg) else way.term), way.monomials
 
     def _ways(self, term: Term, so_far: _Way, fold: Fold) -> Iterator[_Way]:
         is_wanted = bool(names_in(fold.held).intersection(self._wanted)) and not isinstance(fold.held, n.Add)

@@ -7,6 +7,7 @@ from rpsym.search.closed_form.products import negated
 from rpsym.search.closed_form.skeleton import atoms, is_closed
 from rpsym.search.state import DEAD_END
 from rpsym.terms import nodes as n
+from rpsym.terms.layouts import Selector
 from rpsym.terms.nodes import Node, Term
 from rpsym.terms.notation import Notation
 from rpsym.terms.ranges import is_counter
@@ -33,7 +34,7 @@ def written_in(subjects: Sequence[Node], tidied: Callable[[Term], Term]) -> list
                     found += [Notation("sigmoid", (each,)) for each in both]
             case n.Add() if is_closed(part) and not all("dimension" in getattr(x, "flags", ()) for x in part.free):
                 with suppress(*DEAD_END):
-                    sums = (part, *map(tidied, (*_centre(part), *_stacked(part))))
+                    sums = (part, *_unscaled(part), *map(tidied, (*_centre(part), *_stacked(part))))
                     found += [each for each in sums if isinstance(each, n.Add)]
             case Notation(kind) if kind in _PUT_BACK:
                 found.insert(0, part)
@@ -41,12 +42,19 @@ def written_in(subjects: Sequence[Node], tidied: Callable[[Term], Term]) -> list
                 found.append(part)
             case n.Pow(_, exponent) if part.is_scalar and constant(exponent) is None:
                 found.append(part)
-    return [term for term in dict.fromkeys(found) if is_closed(term) and not _has_density(term)]
+    return [term for term in dict.fromkeys(found) if is_closed(term) and not any(map(_is_worked_out, walk(term)))]
 
 
-def _has_density(term: Term) -> bool:
-    """Such notation is there to be worked out."""
-    return any(isinstance(part, Notation) and part.kind in ("logpdf", "entropy", "KL") for part in walk(term))
+def _is_worked_out(part: Node) -> bool:
+    return isinstance(part, Selector) or (isinstance(part, Notation) and part.kind in ("logpdf", "entropy", "KL"))
+
+
+def _unscaled(term: n.Add) -> Iterator[Term]:
+    """The x - y of x - eta g - y."""
+    parts = [x for part in term.terms for x in (part.terms if isinstance(part, n.Add) else (part,))]
+    bare = [x for x in parts if not isinstance(x.arg if isinstance(x, n.Neg) else x, n.Mul | n.MatMul | n.Div)]
+    if 1 < len(bare) < len(parts) and not term.is_scalar:
+        yield n.Add(tuple(bare))
 
 
 def _centre(term: Term) -> Iterator[Term]:

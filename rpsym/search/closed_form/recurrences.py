@@ -5,8 +5,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rpsym.search.calculus import linear
+from rpsym.search.closed_form.factoring import joined
+from rpsym.search.closed_form.products import split
 from rpsym.search.closed_form.readings import shortest
 from rpsym.search.closed_form.skeleton import is_atom
+from rpsym.search.notation.polynomials import times
 from rpsym.search.state import DEAD_END, SOLVER, Search
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Prod, Sum, inv, invertible
@@ -122,7 +125,7 @@ def _solutions(search: Search, recurrence: Recurrence, end: Term) -> Iterator[Te
         a = word[0]
     s = Symbol("s" if t.name != "s" else "r", n.SCALAR, t.flags) if t in end.free else t
     s = fresh(s) if s in end.free else s
-    later = substitute(c, {t: s})
+    scale, later = split(substitute(c, {t: s}), s)
 
     def power(exponent: Term, vector: Term) -> Term:
         return a**exponent * vector if a.is_scalar else a**exponent @ vector
@@ -133,7 +136,7 @@ def _solutions(search: Search, recurrence: Recurrence, end: Term) -> Iterator[Te
     elif not search.theory.form(c):
         yield power(end, first)
     elif not search.theory.form(gap := search.tidied(n.Eye(a.shape[0]) - a)):
-        yield first + Sum(later, (s, 0, end - 1))
+        yield joined([first, times(scale, [Sum(later, (s, 0, end - 1))])])
     elif t not in c.free and (a.is_scalar or search.shows(invertible(gap), SOLVER)):
         fixed = shortest(search, inv(gap) @ c) if search.shows(invertible(gap), SOLVER) else c / gap
         if a.is_scalar:
@@ -141,4 +144,4 @@ def _solutions(search: Search, recurrence: Recurrence, end: Term) -> Iterator[Te
         else:
             yield power(end, first - fixed) + fixed
     else:
-        yield power(end, first) + Sum(power(end - 1 - s, later), (s, 0, end - 1))
+        yield joined([power(end, first), times(scale, [Sum(power(end - 1 - s, later), (s, 0, end - 1))])])

@@ -50,7 +50,7 @@ class _Problem:
                 proof.grant(condition)
         adopt_names(search, [name for name in names if all(map(proof.theory.knows, conditions(name)))])
         search.theory.form(x)
-        general = [Ne(scalar, 0) for scalar in search.undecided]
+        general: list[Relation] = [Ne(scalar, 0) for scalar in search.undecided]
         general += [each for part in _outermost(x) if exists(part) in proof.granted for each in away_from_kinks(part)]
         general = [each for each in general if each not in self.hypotheses]
         if general and not is_closed(plainest(search, x)):
