@@ -120,9 +120,7 @@ class Tally:
                 unassumed=self.quantities.implied((*step.formulas, *hypotheses)),
                 earlier=tuple(self.order[-LOOK_BACK:]),
             )
-        return replace(
-            step, kind="claim", relation=None, hypotheses=(), by=(), declared=(), unread=f"{why}. Run it again."
-        )
+        return replace(step, kind="claim", relation=None, hypotheses=(), by=(), declared=(), unread=why)
 
     def _hint(self, hint: Hint) -> Hint | None:
         if not isinstance(hint, Use):

@@ -9,6 +9,7 @@ from rpsym.check.explanation.grounds import Argument
 from rpsym.check.explanation.working import Draft, Link, general
 from rpsym.check.other_steps import Outcome, Outcomes
 from rpsym.check.proving import attempt
+from rpsym.kernel.budget import Budget
 from rpsym.kernel.conditions import conditions
 from rpsym.kernel.replay import Theorem
 from rpsym.records.document import Step, Use
@@ -60,8 +61,9 @@ class _Explainer:
         self._places = {x.theorem.statement: uses.index(use.step) for use, x in zip(hints, self._lemmas, strict=True)}
         self._hinted = [uses.index(use.step) for use in hints if use in step.by]
         self._hypotheses = (*step.hypotheses, *theorem.statement.conditions)
-        # One allowance for all of it keeps a step well within the time after which its worker is stopped.
-        self._budget = outcomes.budget(2 * WORK)
+        # One allowance for all of it, with half the usual time, since a worker that takes too long loses the verdict.
+        allowed = outcomes.budget(2 * WORK)
+        self._budget = Budget(allowed.left, allowed.seconds_left / 2)
         self.argument = Argument(theorem, step.hypotheses, self._places, self._budget)
         self._sources = set(theorem.statement.sources)
 

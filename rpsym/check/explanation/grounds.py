@@ -128,7 +128,8 @@ class Argument:
         if shown and claim.op == "=":
             yield _Route([moves.Restate(claim, relation) for relation, _ in shown], shown)
         if shown and _is_scalar(claim):
-            scalars = [x for x in claim.free if isinstance(x, Symbol) and x.is_scalar]
+            free = dict.fromkeys(x for each in (claim, *(relation for relation, _ in shown)) for x in each.free)
+            scalars = [x for x in free if isinstance(x, Symbol) and x.is_scalar]
             facts = (*(x for x, _ in shown), *self._hypotheses, *(each for x in scalars for each in promises(x)))
             added = moves.Arithmetic(claim, tuple(filter(_is_scalar, facts)), by_z3=True)
             yield _Route([*map(moves.Introduce, scalars), added], shown)

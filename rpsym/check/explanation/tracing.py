@@ -138,7 +138,7 @@ class _Replacement(Form):
     """The value of a rewrite, whose terms are read only where the pattern matches."""
 
     def __init__(self, form: Form, trail: Trail) -> None:
-        vars(self).update(ports=form.ports, _terms=form.terms, _trail=trail, _marks=dict(trail.met))
+        vars(self).update(vars(form), _terms=form.terms, _trail=trail, _marks=dict(trail.met))
 
     @property
     def terms(self) -> Terms:
