@@ -66,6 +66,8 @@ class Search:
         self.met: set[Any] = set()  # what has been looked at once, and need not be again
         self.replaced: dict[Term, Term] = {}  # ranges that have been rewritten, with their values
         self.is_outdated = False  # whether a new equation may simplify terms that have letters
+        self.is_orienting = False  # whether an equation is being solved for one of its parts
+        self.owes_refresh = False  # whether a refresh waits for that to end
         self.entry: Callable[[Search, Supposing], None] | None = None  # to be run as each side proof begins
 
     def learn(self, relation: Relation) -> None:

@@ -60,6 +60,7 @@ class Prover(Search):
     def fork(self, theory: Workbench) -> Prover:
         child = forked(self)
         child.theory, child.algebra, child.reader = theory, theory.algebra, self.reader.copy_for(theory.algebra)
+        child.is_orienting = child.owes_refresh = False
         child._open, child._depth = [], self._depth + len(self._open)
         child._inherited, child.preparation = self.preparation, None
         child._entry, child.entry = self.entry, None
@@ -106,7 +107,7 @@ class Prover(Search):
 
     def _with_unknowns(self, goal: Relation) -> Iterator[object]:
         instances.for_goal(self, goal)
-        if self.is_outdated and self.effort > QUICK and "orient" not in self.running:
+        if self.is_outdated and self.effort > QUICK:
             rewriting.refresh(self)
         yield True
         if self.effort < FULL or (isinstance(goal, Property) and goal.kind == "exists") or isinstance(goal, ForAll):

@@ -39,6 +39,7 @@ s < 1 => Sum(s**v, (v, 0, T - 1)) -> (1 - s**T) / (1 - s)
 norm(x - y)**2 -> norm(y)**2 - 2 * (x.T @ y) + norm(x)**2
 ForAll(v, Eq(xs[v + 1], xs[v] - eta * M @ xs[v])) => xs[T] -> (eye(p) - eta * M)**T @ xs[0]
 ForAll(v, Eq(al[v + 1], a * al[v] + c)) => al[2] -> a * (a * al[0] + c) + c
+mu < L; ForAll(v, Eq(al[v + 1], (1 - mu / L) * al[v] + c * mu / L)) => al[T] - c -> (al[0] - c) * (1 - mu / L)**T
 grad(norm(f - X @ w)**2, w), in_terms_of=[res] -> -2 * (X.T @ res)
 (L - mu) / (L + mu), in_terms_of=kappa -> (kappa - 1) / (kappa + 1)
 pd(X.T @ X) => Var(inv(X.T @ X) @ X.T @ e), in_terms_of=[Sigma] -> s**2 / n * inv(Sigma)

@@ -24,7 +24,7 @@ from rpsym.terms.likeness import likeness
         ("Eq(inv(M @ W), inv(W) @ M)", "invert M on the right"),
         ("Eq(grad(x.T @ A @ x, x), 2 * A @ x)", "assume that A is symmetric"),
         ("Eq((a + b) ** 2, a**2 + 7 * a * b + b**2)", "replace 7 by 2"),
-        ("Eq(E(zeta**4), s**2)", "replace the right side by the closed form of the left"),
+        ("Eq(E(zeta**6), s**2)", "replace the right side by the closed form of the left"),
         ("a**2 + b**2 <= 2 * a * b", "reverse the inequality"),
         (
             "Eq(norm(eta * Fd.grad(x)) ** 2, eta * norm(Fd.grad(x)) ** 2)",

@@ -51,6 +51,9 @@ def _is_definable(search: Search, side: n.Term) -> bool:
 
 def refresh(search: Search) -> None:
     """Normalise everything afresh. A term may then get another letter, so the equations are adopted again."""
+    search.owes_refresh = search.is_orienting
+    if search.owes_refresh:
+        return
     search.is_outdated = False
     search.theory.reconsider()
     for fact in (*search.matrix_facts, *search.scalar_facts):
@@ -80,13 +83,14 @@ def orient(search: Search, equation: int, left: Sequence[Diagram] = ()) -> None:
 
 @contextmanager
 def _orienting(search: Search) -> Iterator[None]:
-    """The proof that a pivot is not zero must not adopt the equations again, for this one would then be stale."""
-    outer = search.running & {"orient"}
-    search.running.add("orient")
+    """A refresh waits until the equation is in use. From within the proof about its pivot, it would outdate it."""
+    outer, search.is_orienting = search.is_orienting, True
     try:
         yield
     finally:
-        search.running -= {"orient"} - outer
+        search.is_orienting = outer
+    if search.owes_refresh:
+        refresh(search)
 
 
 def _weight(search: Search, letter: int) -> int:
