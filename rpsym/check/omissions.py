@@ -51,6 +51,7 @@ def _products(plain: Sequence[Term], parts: Sequence[Term]) -> Iterator[Term]:
     pairs = [n.MatMul(a, b) for a in (*both, *inverses) for b in (*both, *inverses) if a.shape[1] == b.shape[0] != 1]
     pairs += [n.MatMul(a, n.Transpose(b)) for a in arrays for b in arrays if a.shape[1] == b.shape[1] == 1]
     yield from (n.Pow(x, n.as_term(2)) for x in scalars)
+    yield from (x / 2 for x in scalars)
     yield from (each for x in scalars if x.is_whole for each in (x + 1, x - 1))
     yield from (n.Apply(function, x) for x in arrays if x.is_square for function in ("tr", "det"))
     yield from (n.Pow(n.Apply("norm", x), n.as_term(2)) for x in dict.fromkeys((*arrays, *columns)))

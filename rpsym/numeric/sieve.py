@@ -193,18 +193,20 @@ class Sieve:
     def _designed(self) -> Iterator[_Point]:
         """Each has its own functions, sequences and laws."""
         plan, relation, found = DESIGNED["light"], without_for_all(self._relation), 0
-        work, hypotheses = Work(plan.work), self._group.hypotheses
+        meter, hypotheses = Work(plan.work), self._group.hypotheses
         for design in islice(designs(relation, hypotheses, self._seed), DESIGNED["full"].most):
-            if found == _DESIGNED_POINTS or work.spent > work.limit - _ONE_VALUE:
+            if found == _DESIGNED_POINTS or meter.spent > meter.limit:
                 return
             with suppress(*_NO_VALUE):
                 concrete = Concrete(relation, hypotheses, (), self._group.declared, design)
                 problem, place = concrete.problem(), Place(design.integers, design.outcomes[0][0])
-                # The general hypotheses are checked only where the statement fails.
+                # The general hypotheses are checked only where the statement fails. The hunt shrinks what it finds,
+                # and too many variants hold at a point of zeros and ones, so a generic one is tried first.
+                work = Work(_ONE_VALUE)
                 drawn = _instances(problem, Random(design.seed), work, 1)
                 failure = next((problem.outcome(each, problem.scope(each, work)) for each in drawn), None)
-                if (failure is None or failure.kind != "fails") and not self._is_equation:
-                    failure = hunt(problem, design.seed, plan.effort, work)[1]
+                if failure is None or failure.kind != "fails":
+                    failure = hunt(problem, design.seed, plan.effort, meter)[1]
                 if failure is not None and failure.kind == "fails":
                     found += 1
                     yield _Point(self._scope(problem, failure.instance), partial(concrete.translate, place=place))
