@@ -403,6 +403,8 @@ def as_summand(cost: float, place: Place, term: Term) -> Correction | None:
         return None
     is_sum = isinstance(own, n.Add | n.Neg) or not isinstance(place.parent, n.Mul | n.MatMul | n.Transpose)
     cost += 0.3 * (not is_sum) + 0.6 * has_like_term(own, term)
+    # A minus sign that opens a bracket has often lost what stood before it.
+    cost -= 1.2 * (signed(own)[0] and place.outer is not None)
     return corrected(cost, place, *added(own, term)) if is_sum or _length(own) < 5 else None
 
 

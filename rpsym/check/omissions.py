@@ -58,6 +58,8 @@ def _products(plain: Sequence[Term], parts: Sequence[Term]) -> Iterator[Term]:
     yield from (n.Mul(a, b) for a, b in combinations_with_replacement(scalars, 2))
     yield from (n.Mul(a, b) for a in scalars for b in plain if not b.is_scalar)
     yield from inverses
+    yield from (n.Pow(n.Apply("norm", x), n.as_term(2)) for x in pairs if x.shape[1] == 1 != x.shape[0])
+    yield from (n.Apply("tr", x) for x in pairs if x.is_square and not x.is_scalar)
     yield from pairs
     middles = [x for x in (*arrays, *inverses) if x.is_square]
     for outer in both:

@@ -1,11 +1,11 @@
-"""The terms that a derivation has written before a step. One of them may have been copied wrongly."""
+"""The terms that a derivation has written before a step, or elsewhere in it. One may have been copied wrongly."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 
 from rpsym.check.places import Place, places
-from rpsym.records.document import Step
+from rpsym.records.document import Step, Use
 from rpsym.terms import nodes as n
 from rpsym.terms.likeness import likeness, signed, written
 from rpsym.terms.nodes import Term
@@ -13,16 +13,23 @@ from rpsym.terms.nodes import Term
 _LOOK_BACK = 12
 _SHORTEST = 3  # signs
 _MOST_DIFFERENT = 0.7
+_UNSURE = 6  # signs
 
 
 class Recollections:
     def __init__(self, step: Step) -> None:
-        earlier = [x.relation for x in step.earlier[-_LOOK_BACK:] if x.relation is not None and x.kind != "refute"]
+        steps = (*step.earlier[-_LOOK_BACK:], *(hint.step for hint in step.by if isinstance(hint, Use)))
+        earlier = [x.relation for x in reversed(steps) if x.relation is not None and x.kind != "refute"]
         self._signs = cache(self._count)
-        terms = (signed(place.term)[1] for root in (*reversed(earlier), *step.hypotheses) for place in places(root))
-        self._terms: dict[n.Shape, dict[str, Term]] = defaultdict(dict)
-        for term in (term for term in dict.fromkeys(terms) if self._signs(term).total() >= _SHORTEST):
-            self._terms[term.shape].setdefault(likeness(term), term)
+        self._terms = self._gathered(*earlier, *step.hypotheses)
+        self._own = self._gathered(*(x for x in step.formulas[:1] if getattr(x, "op", "") == "="))
+
+    def _gathered(self, *roots: n.Relation) -> dict[n.Shape, dict[str, Term]]:
+        terms = dict.fromkeys(signed(place.term)[1] for root in roots for place in places(root))
+        found: dict[n.Shape, dict[str, Term]] = defaultdict(dict)
+        for term in (term for term in terms if self._signs(term).total() >= _SHORTEST):
+            found[term.shape].setdefault(likeness(term), term)
+        return found
 
     def _count(self, term: Term) -> Counter[str]:
         """Its letters, numbers and operators."""
@@ -35,9 +42,14 @@ class Recollections:
         return likeness(signed(term)[1]) in self._terms[term.shape]
 
     def near(self, place: Place) -> Iterator[tuple[int, Term]]:
-        """The earlier terms that resemble a new one, each with the number of signs in which it differs."""
-        own = self._signs(place.term)
-        for term in () if self.has(place.term) else self._terms[place.term.shape].values():
+        """The terms that resemble a new one, each with the number of signs in which it differs."""
+        if self.has(place.term):
+            return
+        own, around = self._signs(place.term), {signed(x.term)[1] for x in place.outward() if isinstance(x.term, Term)}
+        # Of two copies within the step, the shorter is taken to be the faulty one, and that is less sure.
+        twins = (x for x in self._own[place.term.shape].values() if x not in around)
+        longer = [(_UNSURE, x) for x in twins if own < self._signs(x)]
+        for doubt, term in (*((0, x) for x in self._terms[place.term.shape].values()), *longer):
             other = self._signs(term)
             if (distance := (own - other).total() + (other - own).total()) <= _MOST_DIFFERENT * other.total():
-                yield distance, term
+                yield distance + doubt, term

@@ -178,8 +178,10 @@ class _Search:
         for place in self._places:
             for distance, term in self._recollections.near(place):
                 # Of two edits with one effect, that of the smaller part says more.
-                cost = _RECALLED + distance / 10 + length(place.term) / 1000
-                edit = Correction(cost, place, term, "replace {old}{side} by {new}, as it was written before")
+                cost = _RECALLED + distance / 10 + 0.3 * (not is_whole_product(place)) + length(place.term) / 1000
+                # Many terms can mend a bound.
+                cost += 0.7 * (not self._is_equation and place.side == "right")
+                edit = Correction(cost, place, term, "replace {old}{side} by {new}, as it is written elsewhere")
                 yield from [(cost, edit)] if fits(term, place, self._known) else []
 
     def _omissions(self) -> Iterator[_Entry]:
@@ -199,9 +201,9 @@ class _Search:
     def _weighted(self, edit: Correction, term: Term) -> Iterator[_Entry]:
         """A summand with either sign, and in an equation with the number that closes the gap."""
         weights = [Fraction(1), Fraction(-1)]
-        if self._is_equation:
+        if self._is_equation and corrections.is_linear(edit.place):
             weight = self._sifting(edit.place, lambda: self.sieve.weight(edit.relation))
-            weights = [weight] if weight else [] if corrections.is_linear(edit.place) else weights
+            weights = [weight] if weight else []
         for weight in weights:
             cost = edit.cost + 0.2 * (abs(weight) != 1)
             yield cost, Correction(cost, edit.place, *added(edit.place.term, corrections.multiple(weight, term)))
@@ -209,9 +211,9 @@ class _Search:
     def _solved(self) -> Iterator[_Entry]:
         """What the normal form says that a side lacks, or that a coefficient should have been."""
         if (gap := self._diagnosis.difference) is not None:
-            for place in (place for place in self._places if place.parent is self._relation):
+            for place in (sides := [place for place in self._places if place.parent is self._relation]):
                 more = gap if place.role == "rhs" else corrections.opposite(gap)
-                cost = _SOLVED + 0.6 * corrections.has_like_term(place.term, more)
+                cost = _SOLVED + 0.6 * any(corrections.has_like_term(x.term, more) for x in sides)
                 yield from self._offered(corrected(cost, place, *added(place.term, more)))
         wholes = (x for x in self._places if is_whole_product(x) or isinstance(x.term, n.Add | n.Number))
         for place in sorted(wholes, key=lambda x: (is_in_operator(x), len(list(x.outward()))))[:_MOST_RESCALED]:
@@ -256,9 +258,16 @@ class _Search:
             yield from self._offered(replace(edit, cost=edit.cost + _LOOSE * survival.looseness))
 
     def _offered(self, edit: Correction) -> Iterator[_Entry]:
-        if edit.new is None or (fits(edit.new, edit.place, self._known) and not edit.annihilates):
+        if edit.new is None or (fits(edit.new, edit.place, self._known) and not self._annihilates(edit, edit.new)):
             known = any(self._recollections.has(x.term) for x in edit.place.outward() if isinstance(x.term, Term))
             yield edit.cost + _FAMILIAR * known, Repair(edit.described(), edit.relation)
+
+    def _annihilates(self, edit: Correction, new: Term) -> bool:
+        """Definitions and hypotheses may hide that a new sum is 0."""
+        if edit.annihilates or not isinstance(new, n.Add) or edit.place.parent is self._relation or not is_closed(new):
+            return edit.annihilates
+        survival = self.sieve.survival(Compare("=", new, n.as_term(0, new.shape)))
+        return survival is not None and survival.points >= _ENOUGH_POINTS
 
     def _proved(self, repair: Repair) -> Repair | None:
         relation, hypothesis = repair.relation, repair.hypothesis

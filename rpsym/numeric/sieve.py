@@ -98,7 +98,7 @@ class Sieve:
             self._points[:0] = filter(self._is_usable, [_Point(self._scope(self._problem, instance))])
 
     def survival(self, relation: Relation) -> Survival | None:
-        """None if it fails somewhere, or has a value nowhere."""
+        """None if it fails somewhere, or seldom has a value."""
         found: list[Judgement] = []
         misses = 0
         for point in self._each():
@@ -114,7 +114,7 @@ class Sieve:
                 return None
         slacks = [min(max(each.slack, 0) / each.size, 1) for each in found if each.size and each.slack < np.inf]
         certain = sum(each.status == Status.HOLDS and not each.errors for each in found)
-        return Survival(certain, sum(slacks) / max(len(slacks), 1)) if found or not misses else None
+        return Survival(certain, sum(slacks) / max(len(slacks), 1)) if misses <= len(found) + bool(found) else None
 
     def may_mend(self, hypothesis: Relation) -> bool:
         """Whether the hypothesis is not seen to hold at a point where the statement fails."""
