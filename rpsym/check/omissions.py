@@ -29,7 +29,7 @@ def omissions(
     parts = [part for part in parts if constant(part) is None and length(part) <= _LONGEST]
     sizes = dict.fromkeys(part.shape[0] for part in parts if part.is_square and not part.is_scalar)
     plain = [n.as_term(1), *names, *map(n.Eye, sizes)]
-    found: dict[str, tuple[float, Term]] = {}
+    found: dict[tuple[str, n.Shape], tuple[float, Term]] = {}
     for cost, term in sorted(
         (
             *((0, term) for term in plain),
@@ -38,7 +38,7 @@ def omissions(
         ),
         key=lambda pair: pair[0],
     ):
-        found.setdefault(likeness(term), (cost, term))
+        found.setdefault((likeness(term), term.shape), (cost, term))
     return sorted(found.values(), key=lambda pair: pair[0] + length(pair[1]) / 7)
 
 
