@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations_with_replacement, islice
 
-from rpsym.check.corrections import near
-from rpsym.check.places import places
+from rpsym.check.changes import added, divided, inserted, scaled
+from rpsym.check.corrections import Correction, corrected, is_whole_product, near
+from rpsym.check.places import Place, places
 from rpsym.search.closed_form import is_closed
 from rpsym.search.notation.polynomials import length
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.terms.likeness import likeness, signed
+from rpsym.terms.likeness import factors, likeness, signed, summands
 from rpsym.terms.nodes import Term
 from rpsym.terms.traversal import constant
 
@@ -68,3 +69,34 @@ def _products(plain: Sequence[Term], parts: Sequence[Term]) -> Iterator[Term]:
     for pair in pairs:
         with suppress(InputError):
             yield from (n.MatMul(pair, x) for x in both if pair.shape[1] == x.shape[0] != 1)
+
+
+def as_factor(cost: float, place: Place, term: Term) -> Iterator[Correction]:
+    """A factor of more than one letter that was left out."""
+    ways = list(inserted(place, term)) if term.is_square and not term.is_scalar else []
+    if term.is_scalar and is_whole_product(place):
+        ways += [scaled(place.term, term), *divided(place, term)]
+    yield from (corrected(cost + 0.3, place, *way) for way in ways if length(term) > 1)
+
+
+def as_summand(cost: float, place: Place, term: Term) -> Correction | None:
+    """A term that was left out of a sum, of which only one other may be left."""
+    own = place.term
+    if own.shape != term.shape or isinstance(place.parent, n.Add | n.Neg):
+        return None
+    is_sum = isinstance(own, n.Add | n.Neg) or not isinstance(place.parent, n.Mul | n.MatMul | n.Transpose)
+    cost += 0.3 * (not is_sum) + 0.6 * has_like_term(own, term)
+    # A minus sign that opens a bracket has often lost what stood before it.
+    cost -= 1.2 * (signed(own)[0] and place.outer is not None)
+    return corrected(cost, place, *added(own, term)) if is_sum or length(own) < 5 else None
+
+
+def has_like_term(total: Term, more: Term) -> bool:
+    """Whether a person would rather change the coefficient of a summand that is there."""
+
+    def parts(term: Term) -> tuple[list[Term], set[Term]]:
+        found = [x for x in factors(signed(term)[1]) if constant(x) is None]
+        return [x for x in found if not x.is_scalar], set(found)
+
+    pairs = [(parts(new), parts(old)) for new in summands(more) for old in summands(total)]
+    return any(new[0] == old[0] and set() < new[1] <= old[1] for new, old in pairs)

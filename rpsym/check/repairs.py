@@ -17,13 +17,15 @@ from itertools import count
 from typing import TypeVar
 
 from rpsym.check import corrections
-from rpsym.check.corrections import Correction, added, corrected, fits, is_in_operator, is_whole_product, scaled
-from rpsym.check.omissions import omissions
+from rpsym.check.changes import added, divided, multiple, opposite, scaled
+from rpsym.check.corrections import Correction, corrected, fits, is_in_operator, is_whole_product
+from rpsym.check.omissions import as_factor, as_summand, has_like_term, omissions
 from rpsym.check.other_steps import Outcomes
 from rpsym.check.places import Place, places
 from rpsym.check.proving import attempt
 from rpsym.check.recollections import Recollections
 from rpsym.check.slips import REVERSED
+from rpsym.check.small_edits import small_corrections
 from rpsym.kernel.replay import Theorem
 from rpsym.numeric.evaluate.means.written import sampled_parts
 from rpsym.numeric.sieve import Sieve
@@ -154,7 +156,7 @@ class _Search:
     def _first_entries(self) -> Iterator[_Entry]:
         relation = self._relation
         if length(relation) <= _LONGEST_EDITED:
-            yield from ((each.cost, each) for each in corrections.small_corrections(relation, self._names, self._known))
+            yield from ((each.cost, each) for each in small_corrections(relation, self._names, self._known))
             yield from ((_RECALLED, self._recalled), (_OMISSION, self._omissions))
             yield from [(_SOLVED, self._solved)] if self._is_equation else []
         yield from ((_REVERSAL, self._turned), (_CLOSED_FORM, self._closed_form))
@@ -194,8 +196,8 @@ class _Search:
     def _supplied(self, cost: float, term: Term) -> Iterator[_Entry]:
         """The term as a further summand or factor, wherever it can stand."""
         for place in (place for place in self._places if self._may_sift(place) and fits(term, place, self._known)):
-            yield from ((edit.cost, edit) for edit in corrections.as_factor(cost, place, term))
-            if edit := corrections.as_summand(cost, place, term):
+            yield from ((edit.cost, edit) for edit in as_factor(cost, place, term))
+            if edit := as_summand(cost, place, term):
                 yield edit.cost, partial(self._weighted, edit, term)
 
     def _weighted(self, edit: Correction, term: Term) -> Iterator[_Entry]:
@@ -206,14 +208,14 @@ class _Search:
             weights = [weight] if weight else []
         for weight in weights:
             cost = edit.cost + 0.2 * (abs(weight) != 1)
-            yield cost, Correction(cost, edit.place, *added(edit.place.term, corrections.multiple(weight, term)))
+            yield cost, Correction(cost, edit.place, *added(edit.place.term, multiple(weight, term)))
 
     def _solved(self) -> Iterator[_Entry]:
         """What the normal form says that a side lacks, or that a coefficient should have been."""
         if (gap := self._diagnosis.difference) is not None:
             for place in (sides := [place for place in self._places if place.parent is self._relation]):
-                more = gap if place.role == "rhs" else corrections.opposite(gap)
-                cost = _SOLVED + 0.6 * any(corrections.has_like_term(x.term, more) for x in sides)
+                more = gap if place.role == "rhs" else opposite(gap)
+                cost = _SOLVED + 0.6 * any(has_like_term(x.term, more) for x in sides)
                 yield from self._offered(corrected(cost, place, *added(place.term, more)))
         wholes = (x for x in self._places if is_whole_product(x) or isinstance(x.term, n.Add | n.Number))
         for place in sorted(wholes, key=lambda x: (is_in_operator(x), len(list(x.outward()))))[:_MOST_RESCALED]:
@@ -224,7 +226,7 @@ class _Search:
         divides = sum(each.role == "denominator" for each in place.outward()) % 2 == 1
         if found := self._diagnosis.rescaling(term, place.put(term / 2 if divides else 2 * term), divides):
             divisor = found.factor.denominator if isinstance(found.factor, n.Div) else None
-            if divisor is None or corrections.divided(place, divisor):
+            if divisor is None or divided(place, divisor):
                 yield from self._offered(corrected(_SOLVED, place, *scaled(term, found.factor)))
             if not isinstance(place.parent, n.Add):
                 yield from self._offered(corrected(_SOLVED, place, *added(term, found.more)))

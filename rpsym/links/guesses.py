@@ -6,9 +6,11 @@ from fractions import Fraction
 from itertools import islice
 
 from rpsym.check import corrections
+from rpsym.check.changes import multiple
 from rpsym.check.corrections import Correction
-from rpsym.check.omissions import omissions
+from rpsym.check.omissions import as_factor, as_summand, omissions
 from rpsym.check.places import places
+from rpsym.check.small_edits import small_corrections
 from rpsym.links import effort
 from rpsym.links.model import Models, Undefined
 from rpsym.terms import nodes as n
@@ -40,10 +42,10 @@ def guess(
 def _edits(link: n.Compare) -> Iterator[Correction]:
     names, everywhere = corrections.letters(link, ()), list(places(link))
     known = corrections.symbols(link, ())
-    yield from corrections.small_corrections(link, names, known)
+    yield from small_corrections(link, names, known)
     for cost, term in omissions(link, (), names)[:_MOST_OMISSIONS]:
         for place in (place for place in everywhere if corrections.fits(term, place, known)):
             with suppress(InputError):
-                yield from corrections.as_factor(_OMISSION + cost, place, term)
-                summands = (corrections.multiple(weight, term) for weight in _WEIGHTS)
-                yield from filter(None, (corrections.as_summand(_OMISSION + cost, place, each) for each in summands))
+                yield from as_factor(_OMISSION + cost, place, term)
+                summands = (multiple(weight, term) for weight in _WEIGHTS)
+                yield from filter(None, (as_summand(_OMISSION + cost, place, each) for each in summands))
