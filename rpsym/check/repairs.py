@@ -38,7 +38,7 @@ from rpsym.search.prove import WORK, Lemma
 from rpsym.search.repair import Diagnosis, missing_hypotheses
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.terms.likeness import likeness
+from rpsym.terms.likeness import likeness, summands
 from rpsym.terms.nodes import Compare, Relation, Term
 from rpsym.terms.traversal import walk
 from rpsym.terms.vocabulary import has_unknowns
@@ -216,6 +216,8 @@ class _Search:
             for place in (sides := [place for place in self._places if place.parent is self._relation]):
                 more = gap if place.role == "rhs" else opposite(gap)
                 cost = _SOLVED + 0.6 * any(has_like_term(x.term, more) for x in sides)
+                # People leave out a term or two. If more is missing, the whole side is wrong.
+                cost += len(summands(more)[2:])
                 yield from self._offered(corrected(cost, place, *added(place.term, more)))
         wholes = (x for x in self._places if is_whole_product(x) or isinstance(x.term, n.Add | n.Number))
         for place in sorted(wholes, key=lambda x: (is_in_operator(x), len(list(x.outward()))))[:_MOST_RESCALED]:
