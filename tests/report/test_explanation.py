@@ -56,7 +56,7 @@ def test_a_named_lemma_takes_terms_only():
         ("Eq(E(norm(phi) ** 4) + a, a + E(norm(phi) ** 4))", ()),
         ("(x.T @ y) ** 2 <= norm(x) ** 2 * norm(y) ** 2", ("Cauchy-Schwarz",)),
         ("exp(a) >= 1 + a", ("convexity of the exponential",)),
-        ("Fc(y) >= Fc(x) + Fc.grad(x).T @ (y - x)", ("convexity of Fc",)),
+        ("abs(Fl(y) - Fl(x)) <= L * norm(y - x)", ("Lipschitz continuity of Fl",)),
     ],
 )
 def test_the_facts_are_those_that_the_claim_needs(line, facts):

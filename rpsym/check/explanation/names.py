@@ -139,6 +139,7 @@ _NAMED: dict[str | Callable[..., Fact | None], tuple[Rule, ...]] = {
     "exchanging the order of summation": (ranges.swapped,),
     "the comparison test": (ranges.converges,),
     _minimum: (calculus.minimum_at,),
+    "comparison with every feasible point": (calculus.only_minimiser,),
     "completing the square": (calculus.minimum_at_vertex,),
     "the definition of a minimum": (calculus.minimum_at_most, calculus.minimum_at_least),
     "the first-order condition": (calculus.stationary, convexity.stationary, convexity.optimality),

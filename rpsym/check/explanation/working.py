@@ -178,7 +178,7 @@ class Draft:
         simple = self._simplified(left)
         yield from [simple] if _is_named(left) else []
         gap = self._simplified(left - right if sign[0] == ">" else right - left)
-        if _is_product(gap) and length(gap) <= length(simple) + length(right) + _LEEWAY // 4:
+        if gap != left and _is_product(gap) and length(gap) <= length(simple) + length(right) + _LEEWAY // 4:
             change = gap if sign[0] == ">" else -gap
             yield change if constant(right) == 0 else right + change
 
