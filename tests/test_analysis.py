@@ -162,3 +162,7 @@ def test_a_zero_block_takes_its_shape_and_rows_may_be_cut_differently():
 def test_a_mistake_names_its_remedy(text, remedy):
     with pytest.raises(InputError, match=remedy):
         read(text)
+
+
+def test_a_notation_keeps_the_conditions_of_its_meaning():
+    assert result("Eq(0 * logpdf(Normal(0, a), b), 0)").verdict == "conditional"

@@ -38,6 +38,11 @@ class Outcomes:
     def budget(self, work: int = WORK) -> Budget:
         return Budget(int(work * self._scale), SECONDS * self._scale * max(1, work / WORK) / 2)
 
+    def earlier(self, step: Step) -> tuple[Step, ...]:
+        """The one way to them, so that the cache knows of it."""
+        self.looked_around.add(step)
+        return step.earlier
+
     def abandon(self, step: Step) -> None:
         self._outcomes[step] = Outcome(Attempt())
 
@@ -81,8 +86,7 @@ class Outcomes:
         best = self._try(step, named, self.budget(work))
         if _is_final(best):
             return best
-        self.looked_around.add(step)
-        earlier = [other for other in _related(step, step.earlier) if Use(other) not in named]
+        earlier = [other for other in _related(step, self.earlier(step)) if Use(other) not in named]
         yield from earlier
         useful = [other for other in earlier if self._is_informative(other)]
         # A step should not inherit a condition or a citation that it can do without.

@@ -17,8 +17,8 @@ _UNSURE = 6  # signs
 
 
 class Recollections:
-    def __init__(self, step: Step) -> None:
-        steps = (*step.earlier[-_LOOK_BACK:], *(hint.step for hint in step.by if isinstance(hint, Use)))
+    def __init__(self, step: Step, before: tuple[Step, ...]) -> None:
+        steps = (*before[-_LOOK_BACK:], *(hint.step for hint in step.by if isinstance(hint, Use)))
         earlier = [x.relation for x in reversed(steps) if x.relation is not None and x.kind != "refute"]
         self._signs = cache(self._count)
         self._terms = self._gathered(*earlier, *step.hypotheses)

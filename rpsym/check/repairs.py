@@ -126,7 +126,7 @@ class _Search:
 
     @cached_property
     def _recollections(self) -> Recollections:
-        return Recollections(self._step)
+        return Recollections(self._step, self._outcomes.earlier(self._step))
 
     @property
     def difference(self) -> Term | None:

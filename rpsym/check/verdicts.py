@@ -41,7 +41,7 @@ class Checker:
     """
 
     def __init__(
-        self, seed: int = 0, budget: float = 1.0, advise: bool = True, certify: bool = False, explain: bool = True
+        self, seed: int = 0, budget: float = 1.0, advise: bool = True, certify: bool = False, explain: bool = False
     ) -> None:
         self._seed = seed
         self._certify = certify

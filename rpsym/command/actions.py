@@ -51,7 +51,7 @@ def run_script(documents: Sequence[Document]) -> int:
 
 def _run_script(documents: Sequence[Document]) -> Status:
     documents = [replace(document, file=shown(document.file, ".")) for document in documents]
-    with Pool(cache=True) as pool, on_screen() as progress:
+    with Pool(explain=True, cache=True) as pool, on_screen() as progress:
         results = check_documents(pool, documents, progress)
     errors = [] if any(results) else [InputError("this derivation states no step.", documents[0].file)]
     return _write(results, errors, Path("reports"), [], strict=False, pdf=False, check=False)
@@ -218,7 +218,16 @@ def _init(options: Namespace) -> Status:
 
 def _pool(options: Namespace, is_cancelled: Callable[[], bool]) -> Pool:
     certify = getattr(options, "certificates", None) is not None
-    return Pool(options.seed, options.budget, options.jobs, True, certify, not options.no_cache, is_cancelled)
+    explain = options.command == "report" or (options.command == "check" and options.all and options.format == "json")
+    return Pool(
+        options.seed,
+        options.budget,
+        options.jobs,
+        explain=explain,
+        certify=certify,
+        cache=not options.no_cache,
+        is_cancelled=is_cancelled,
+    )
 
 
 def _checked(options: Namespace, is_cancelled: Callable[[], bool] = lambda: False) -> Checked:

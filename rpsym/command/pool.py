@@ -52,7 +52,9 @@ class Pool:
         seed: int = 0,
         budget: float = 1.0,
         jobs: int | None = None,
+        *,
         advise: bool = True,
+        explain: bool = False,
         certify: bool = False,
         cache: bool = False,
         is_cancelled: Callable[[], bool] = lambda: False,
@@ -62,6 +64,7 @@ class Pool:
             "seed": seed,
             "budget": budget,
             "advise": advise,
+            "explain": explain,
             "certify": certify,
             "cache": cache and not certify,
         }

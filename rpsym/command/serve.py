@@ -22,7 +22,7 @@ from rpsym.script.watchdog import Notice
 from rpsym.terms.errors import InputError
 
 
-def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool) -> None:
+def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool, explain: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     requests: SimpleQueue[Any] = SimpleQueue()
     incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -44,7 +44,8 @@ def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool) ->
 
     transfer, loader = Transfer(), Loader(answer)
     begin = partial(answer, Notice(None))  # The time limit is for each link of a paper.
-    checker = LinkChecker(seed, budget, advise, begin, certify, users_store((seed, budget, advise)) if cache else None)
+    store = users_store((seed, budget, advise, explain)) if cache else None
+    checker = LinkChecker(seed, budget, advise, begin, certify, store, explain)
     while True:
         match requests.get():
             case "open", parcel:

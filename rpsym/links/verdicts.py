@@ -40,10 +40,11 @@ class LinkChecker:
         begin: Callable[[], None] = lambda: None,
         certify: bool = False,
         store: Store | None = None,
+        explain: bool = False,
     ) -> None:
         self.terms = Terms(seed, budget, certify, begin)
         self.memory = Memory(store)
-        self._advise = advise
+        self._advise, self._explain = advise, explain
         self._has_store = store is not None
         self._has_given_up = False
         self._papers: dict[Paper, _Links] = {}
@@ -52,7 +53,7 @@ class LinkChecker:
     def plain(self) -> Checker:
         from rpsym.check.verdicts import Checker
 
-        return Checker(self.terms.seed, self.terms.budget, self._advise, self.terms.certify)
+        return Checker(self.terms.seed, self.terms.budget, self._advise, self.terms.certify, self._explain)
 
     def check(self, step: Step) -> StepResult:
         if step.origin is None:

@@ -285,7 +285,7 @@ def _hints(given: object) -> tuple[Hint, ...]:
         return tuple(given.at({}))
     if isinstance(given, Hint):
         return (given,)
-    if isinstance(given, Iterable) and not isinstance(given, str):
+    if isinstance(given, Iterable) and not isinstance(given, str | Node):
         return tuple(hint for each in given for hint in _hints(each))
     raise InputError(
         f"{given!r} is not a hint. by= takes steps, step.at(...), symmetry(...), witness(...) and induction(...)."

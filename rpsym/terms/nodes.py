@@ -57,7 +57,8 @@ class Node:
     def __post_init__(self) -> None:
         own = self.__dict__
         own["fields"] = fields = tuple([own[name] for name in self.__match_args__])
-        own["children"] = children = _nodes_among(fields)
+        # A class may have children of its own, such as the meaning of a notation.
+        own["children"] = children = _nodes_among(fields) if type(self).children is Node.children else self.children
         depth, size = 0, 1
         for part in children:
             size += part.size

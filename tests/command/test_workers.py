@@ -17,7 +17,7 @@ import os, sys, time, types
 from rpsym.records.results import StepResult
 
 class LinkChecker:
-    def __init__(self, seed, budget, advise, begin, certify, store):
+    def __init__(self, seed, budget, advise, begin, certify, store, explain):
         self.given_up = set()
 
     def give_up(self, step, reason):

@@ -120,7 +120,7 @@ def test_the_working_is_a_chain_of_true_lines_between_the_sides(line, signs):
     assert signs is None or " ".join(each.op for each in lines) == signs
     proof = Derivation()
     proof.assume(*found.step.hypotheses)
-    assert {Checker(explain=False).check(proof.claim(each)).verdict for each in lines} == {"proved"}
+    assert {Checker().check(proof.claim(each)).verdict for each in lines} == {"proved"}
 
 
 def test_each_line_has_its_own_reason():

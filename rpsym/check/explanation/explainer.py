@@ -57,7 +57,7 @@ class _Explainer:
         trials: Trials,
     ) -> None:
         self._step, self._claim, self._trials = step, theorem.statement.claim, trials
-        self._lemmas = outcomes.lemmas(hints)
+        self._outcomes, self._lemmas = outcomes, outcomes.lemmas(hints)
         self._places = {x.theorem.statement: uses.index(use.step) for use, x in zip(hints, self._lemmas, strict=True)}
         self._hinted = [uses.index(use.step) for use in hints if use in step.by]
         self._hypotheses = (*step.hypotheses, *theorem.statement.conditions)
@@ -76,7 +76,8 @@ class _Explainer:
             *(substitute(lemma.statement.claim, values) for lemma, values in self._lemmas),
             *(self._step.hypotheses[place] for place in grounds.hypotheses),
         ]
-        formulas = (claim, *self._hypotheses, *(x for step in self._step.earlier[-_NAMES_FROM:] for x in step.formulas))
+        earlier = self._outcomes.earlier(self._step)[-_NAMES_FROM:]
+        formulas = (claim, *self._hypotheses, *(x for step in earlier for x in step.formulas))
         names = [part for part in walk(*formulas) if isinstance(part, Defined)]
         draft = Draft(claim, self._hypotheses, given, names, self._budget)
         if isinstance(claim, Compare) and claim.op != "!=" and len(chain := self._chain(claim, draft.chain(claim))) > 1:
