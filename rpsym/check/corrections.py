@@ -134,7 +134,8 @@ def letters(relation: n.Relation, hypotheses: Sequence[n.Relation]) -> list[Term
                 roots += [term.body] if isinstance(term, n.Defined) else []
     found |= dict.fromkeys(x for x in relation.free if isinstance(x, n.Symbol))
     indices = [x for x in walk(*(place.term for place in places(relation))) if isinstance(x, n.Index)]
-    entries = (x[i] for x in found for i in indices if x.shape == (i.dim, 1))
+    entries = [x[i] for x in found for i in indices if x.shape == (i.dim, 1)]
+    entries += [x[i, i] for x in found for i in indices if x.shape == (i.dim, i.dim) and not x.randoms]
     return list(found | dict.fromkeys(entries))
 
 

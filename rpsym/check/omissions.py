@@ -28,6 +28,7 @@ def omissions(
         signed(place.term)[1] for root in (relation, *near(relation, hypotheses), *bodies) for place in places(root)
     ]
     parts = [part for part in parts if constant(part) is None and length(part) <= _LONGEST]
+    parts += [n.Transpose(x) for x in parts if isinstance(x, n.Add) and x.is_square and not x.is_scalar]
     sizes = dict.fromkeys(part.shape[0] for part in parts if part.is_square and not part.is_scalar)
     plain = [n.as_term(1), *names, *map(n.Eye, sizes)]
     found: dict[tuple[str, n.Shape], tuple[float, Term]] = {}

@@ -9,6 +9,7 @@ from rpsym.records.document import Step, Use
 from rpsym.terms import nodes as n
 from rpsym.terms.likeness import likeness, signed, written
 from rpsym.terms.nodes import Term
+from rpsym.terms.traversal import walk
 
 _LOOK_BACK = 12
 _SHORTEST = 3  # signs
@@ -20,6 +21,7 @@ class Recollections:
     def __init__(self, step: Step, before: tuple[Step, ...]) -> None:
         steps = (*before[-_LOOK_BACK:], *(hint.step for hint in step.by if isinstance(hint, Use)))
         earlier = [x.relation for x in reversed(steps) if x.relation is not None and x.kind != "refute"]
+        self.names = [x for x in walk(*earlier) if isinstance(x, n.Defined) and x.is_scalar]
         self._signs = cache(self._count)
         self._terms = self._gathered(*earlier, *step.hypotheses)
         self._own = self._gathered(*(x for x in step.formulas[:1] if getattr(x, "op", "") == "="))

@@ -122,7 +122,8 @@ class _Search:
 
     @cached_property
     def _names(self) -> list[Term]:
-        return corrections.letters(self._relation, self._step.hypotheses)
+        earlier = (x for x in self._recollections.names if self._known.issuperset(x.free) and is_closed(x))
+        return list(dict.fromkeys((*corrections.letters(self._relation, self._step.hypotheses), *earlier)))
 
     @cached_property
     def _recollections(self) -> Recollections:
@@ -217,7 +218,7 @@ class _Search:
                 more = gap if place.role == "rhs" else opposite(gap)
                 cost = _SOLVED + 0.6 * any(has_like_term(x.term, more) for x in sides)
                 # People leave out a term or two. If more is missing, the whole side is wrong.
-                cost += len(summands(more)[2:])
+                cost += len(summands(more)[2:]) + length(more) / 20
                 yield from self._offered(corrected(cost, place, *added(place.term, more)))
         wholes = (x for x in self._places if is_whole_product(x) or isinstance(x.term, n.Add | n.Number))
         for place in sorted(wholes, key=lambda x: (is_in_operator(x), len(list(x.outward()))))[:_MOST_RESCALED]:

@@ -50,7 +50,7 @@ def _signs(place: Place, names: Sequence[Term]) -> _Changes:
     if isinstance(term, n.Neg) or is_whole_product(place):
         # A minus sign before the first of several summands is seldom meant.
         yield (
-            1 - 0.2 * signed(term)[0] * (1 + 2 * (place.position == 0)),
+            1 - 0.2 * signed(term)[0] * (1 + 3 * (place.position == 0)),
             negated(term),
             "flip the sign of {plain}{side}",
         )

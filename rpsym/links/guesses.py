@@ -18,6 +18,7 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.likeness import likeness
 
 _WORK = 60_000
+_LARGEST = 150
 _MOST_OMISSIONS = 150
 _MOST_EDITS = 4_000
 _OMISSION = 1.4
@@ -28,6 +29,8 @@ def guess(
     link: n.Compare, seen: Callable[[n.Compare], n.Compare], fixed: frozenset[n.Term], models: Models
 ) -> Correction | None:
     """An edit that makes an identity of the link, once `seen` has put its definitions in."""
+    if link.size > _LARGEST:
+        return None
     with suppress(effort.Spent), effort.allowed(_WORK):
         for edit in islice(sorted(_edits(link), key=lambda edit: edit.cost), _MOST_EDITS):
             with suppress(InputError, Undefined):
