@@ -73,11 +73,13 @@ def _products(plain: Sequence[Term], parts: Sequence[Term]) -> Iterator[Term]:
 
 
 def as_factor(cost: float, place: Place, term: Term) -> Iterator[Correction]:
-    """A factor of more than one letter that was left out."""
+    """A factor of more than one letter that was left out, or for which a letter was put."""
     ways = list(inserted(place, term)) if term.is_square and not term.is_scalar else []
     if term.is_scalar and is_whole_product(place):
         ways += [scaled(place.term, term), *divided(place, term)]
     yield from (corrected(cost + 0.3, place, *way) for way in ways if length(term) > 1)
+    if isinstance(place.term, n.Symbol) and place.term.shape == term.shape and 1 < length(term) < 4:
+        yield corrected(cost + 0.5, place, term)
 
 
 def as_summand(cost: float, place: Place, term: Term) -> Correction | None:

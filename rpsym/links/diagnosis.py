@@ -45,7 +45,8 @@ class Suspicion:
 
 def repaired(refuted: StepResult) -> tuple[Proposal, ...]:
     """The repairs that change the exact reading of a link, and not its hypotheses."""
-    return tuple(Proposal(each.relation, exact=True) for each in refuted.repairs if each.hypothesis is None)
+    edits = (each.relation for each in refuted.repairs if each.hypothesis is None)
+    return tuple(Proposal(relation, exact=True, is_proved=True) for relation in edits)
 
 
 def _proposed(mend: Mend, exact: bool = False) -> tuple[Proposal, ...]:

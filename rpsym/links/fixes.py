@@ -98,11 +98,14 @@ def _fixes(paper: Paper, link: Statement, proposals: Iterable[Proposal], source:
     parts = link.setting.sentence.parts if link.setting.sentence else []
     formula = next((x for x in parts if isinstance(x, Formula) and link.place[1:4] in (t[1:4] for t in x.tokens)), None)
     found: list[Fix] = []
-    for proposal in proposals if formula and link.left and link.right else ():
+    for proposal in sorted(proposals, key=lambda x: not x.is_proved) if formula and link.left and link.right else ():
         with suppress(InputError):
             assert formula is not None
             passage = Passage(formula, link.place.file, source(link.place.file))
             found += islice(_Fixer(paper, link, passage, proposal).fixes(), 1)
+        # The others have only been tried in a few instances.
+        if found and proposal.is_proved:
+            break
     return found
 
 

@@ -16,3 +16,4 @@ class Proposal:
     exact: bool = False
     old: Term | None = None
     new: Term | None = None
+    is_proved: bool = False

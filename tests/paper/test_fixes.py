@@ -124,6 +124,12 @@ def test_a_suspect_equation_gets_the_factor_that_it_lacks(write):
     assert results(write(fix.applied(text)))[-1].verdict == "proved"
 
 
+def test_a_proved_repair_displaces_a_guess(write):
+    proved, guessed, step = (read_paper(write(rf"{PREAMBLE}\[ a + a = {k}a \]")).steps[-1] for k in (2, 4, 3))
+    proposals = Proposal(guessed.relation), Proposal(proved.relation, is_proved=True)
+    assert [fix.new for fix in fixes(StepResult(step, "refuted", proposals=proposals), source)] == ["2"]
+
+
 def test_fixes_need_no_prover():
     code = "import sys, rpsym.links.fixes; sys.exit(any(x in sys.modules for x in ('z3', 'sympy', 'rpsym.search')))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
