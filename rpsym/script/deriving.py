@@ -26,6 +26,7 @@ def requested(lines: bool, in_terms_of: object, collect: object) -> Request:
     if not (isinstance(collect, Term) and collect.is_scalar and collect.free):
         given = described(collect) if isinstance(collect, Term) and collect.free else f"{collect!r:.60}"
         raise InputError(f"collect takes one scalar of the formula, such as a step size or a dimension, not {given}.")
+    names += [collect] if isinstance(collect, Defined) else []
     return Request(lines, tuple(dict.fromkeys(names)), collect)
 
 

@@ -44,6 +44,8 @@ grad(norm(f - X @ w)**2, w), in_terms_of=[res] -> -2 * (X.T @ res)
 (L - mu) / (L + mu), in_terms_of=kappa -> (kappa - 1) / (kappa + 1)
 pd(X.T @ X) => Var(inv(X.T @ X) @ X.T @ e), in_terms_of=[Sigma] -> s**2 / n * inv(Sigma)
 grad(Sum(log(1 + exp((X @ w)[l])) - f[l] * (X @ w)[l], l), w), in_terms_of=[prob] -> X.T @ (prob - f)
+(sqrt(L) - sqrt(mu)) / (sqrt(L) + sqrt(mu)), in_terms_of=[kappa] -> (sqrt(kappa) - 1) / (sqrt(kappa) + 1)
+E((a + b + c * xi)**2), collect=a + b -> c**2 + (a + b)**2
 E(norm(x - eta * (y + g))**2), collect=eta -> norm(x)**2 - 2 * eta * (x.T @ y) + eta**2 * (p + norm(y)**2)
 E(phi @ phi.T @ S @ phi @ phi.T), collect=d -> S + 1 / d * (S + tr(S) * eye(p))
 (a + t) * (b + t) / (1 + c * t + t), collect=t -> (a * b + t * (b + a) + t**2) / (1 + t * (c + 1))

@@ -18,11 +18,20 @@ from rpsym.search.closed_form import folding, products, proposals
 from rpsym.search.closed_form.factoring import Factoring, joined, size
 from rpsym.search.closed_form.folding import Fold, NoPivot, Summand
 from rpsym.search.closed_form.products import Product, negated
-from rpsym.search.closed_form.skeleton import OPERATORS, Skeleton, atoms, is_atom, is_closed, with_arguments_read
+from rpsym.search.closed_form.skeleton import (
+    OPERATORS,
+    Skeleton,
+    atoms,
+    is_atom,
+    is_closed,
+    standard,
+    with_arguments_read,
+)
 from rpsym.search.notation.polynomials import length, powers_of, times
-from rpsym.search.notation.words import is_plainly_symmetric, written_factors
+from rpsym.search.notation.words import is_plainly_symmetric, total, written_factors
 from rpsym.search.state import DEAD_END, SOLVER, Search, calls
 from rpsym.terms import nodes as n
+from rpsym.terms.build import log, sqrt
 from rpsym.terms.functions import Value
 from rpsym.terms.nodes import Defined, Node, Term
 from rpsym.terms.notation import Notation
@@ -116,7 +125,7 @@ class Author:
         return self._polished[term]
 
     def _rearranged(self, term: Term, inner: Term) -> Term:
-        folds = list(self._folds(term))
+        folds = list(self._folds(term, inner))
         if not folds and (is_atom(term) or (inner == term and not any(isinstance(x, n.Add) for x in walk(term)))):
             return inner
         best = self._way(inner, ())
@@ -164,24 +173,34 @@ class Author:
             return None
         return _Way(factoring.written(parts, term.shape), folds, size(parts))
 
-    def _folds(self, term: Term) -> Iterator[Fold]:
+    def _folds(self, term: Term, polished: Term) -> Iterator[Fold]:
         """Those that have the atoms of the term, and no symbol that it lacks unless they are wanted."""
         own, symbols = list(dict.fromkeys(atoms(term))), _symbols(term)
+        known = set(map(standard, (*own, *atoms(polished))))
         for root in calls(own, "sqrt") if any(isinstance(part, n.Div) for part in walk(term)) else ():
             if isinstance(inner := self._with_polished_atoms(root), n.Apply) and isinstance(root.arg, n.Symbol):
                 yield Fold(inner, root.arg, power=2)
         for proposal in dict.fromkeys((*self._wanted, *self._search.reader.definitions, *self._written)):
+            wanted = proposal in self._wanted
             for held in proposals.instances(proposal, term):
-                wanted = proposal in self._wanted
-                if not (_symbols(held) & symbols if wanted else _symbols(held) <= symbols):
+                fits = _symbols(held) & symbols if wanted else _symbols(held) <= symbols
+                if not fits or (isinstance(held, n.Add) and length(held) > length(term)):
                     continue
-                if not isinstance(held, n.Add) or length(held) <= length(term):
-                    meaning = self._meaning(held)
-                    if meaning is not None and all(
-                        x in own or self._inner.get(x) in own for x in _fixed(meaning, wanted)
-                    ):
-                        held = self._with_polished_atoms(held) if isinstance(held, n.Add) else held
-                        yield Fold(held, self._with_polished_atoms(meaning))
+                for each, meaning in self._equations(held, wanted):
+                    if all(standard(x) in known or self._inner.get(x) in known for x in _fixed(meaning, wanted)):
+                        each = self._with_polished_atoms(each) if not names_in(each) or not wanted else each
+                        yield Fold(each, self._with_polished_atoms(meaning))
+
+    def _equations(self, held: Term, wanted: bool) -> Iterator[tuple[Term, Term]]:
+        """A wanted name is also looked for as it was defined, and a scalar one under a root or a logarithm."""
+        if (meaning := self._meaning(held)) is not None:
+            yield held, meaning
+        if wanted and isinstance(held, Defined) and is_closed(held):
+            yield from [(held, held.body)] if held.body != meaning else ()
+            found = Product.of(held.body)
+            if held.is_scalar and found.number == 1 and len(found.powers) > 1:
+                yield sqrt(held), Product(Fraction(1), [(sqrt(x), k) for x, k in found.powers]).term()
+                yield log(held), total([k * log(x) for x, k in found.powers])
 
     def _meaning(self, held: Term) -> Term | None:
         """As the prover would read it back, unless that leaves nothing to put back."""
@@ -281,7 +300,8 @@ class Author:
     def collected(self, term: Term, scalar: Term) -> Term:
         """In rising powers of the scalar. A divisor that is no power of it is collected too."""
         skeleton = self.skeleton()
-        meaning = scalar if isinstance(scalar, Defined) else self._with_polished_atoms(self._meaning(scalar) or scalar)
+        known = None if isinstance(scalar, Defined) else self._meaning(scalar)
+        meaning = scalar if known is None else self._with_polished_atoms(known)
         if len((value := skeleton.value(meaning)).generators) == 1 and len(value) == len(value.denominator) == 1:
             parts = folding.folded(skeleton, term, ())
         else:

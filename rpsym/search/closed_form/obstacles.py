@@ -88,11 +88,12 @@ def _of_mean(mean: Term, may_not_exist: bool) -> str:
 
 
 def away_from_kinks(part: Term) -> list[Relation]:
-    """That no divisor in the formula for a gradient is zero."""
+    """That the formula for a gradient divides by nothing that is zero or singular."""
     with suppress(RuleError):
         if isinstance(part, n.Grad) and part.at == part.variable:
             own = conditions(differential(part.body, part.variable, n.Symbol("h", part.variable.shape), {}))
-            return [x for x in own if getattr(x, "op", "") == "!=" and not x.randoms and x not in conditions(part)]
+            regular = (x for x in own if getattr(x, "op", "") == "!=" or getattr(x, "kind", "") == "invertible")
+            return [x for x in regular if not x.randoms and x not in conditions(part)]
     return []
 
 
@@ -113,11 +114,13 @@ def _of_minimum(search: Search, minimum: n.Minimum) -> str:
     for f in (f for f in minimum.free if isinstance(f, Function) and f.kind == "function"):
         return f"the function {f} has no formula."
     for point in calculus.stationary_points(search, minimum):
-        limits = (substitute_closed(limit, {x: point}) for limit in minimum.constraints)
         for condition in conditions(point):
             if not search.shows(condition, SOLVER):
                 return f"its stationary point needs {shown(condition)}. Assume that, if it holds."
         written = shortest(search, point, avoid=minimum)
+        limits = [substitute_closed(limit, {x: written}) for limit in minimum.constraints]
+        if any(getattr(limit, "op", "") == "=" and not search.shows(limit, SOLVER) for limit in limits):
+            return "no point that meets its constraints was shown to be the best. It may need a rank or a sign assumed."
         for condition in (*promises(x, written), *limits):
             if not search.shows(condition, SOLVER):
                 return f"its stationary point is allowed only if {shown(condition)}. Assume that, if it holds."

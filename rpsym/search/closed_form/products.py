@@ -91,10 +91,10 @@ def merged(term: Term, simplify: Simplify) -> Term:
         exponents[base] = exponents.get(base, Fraction(0)) + k
     arguments = [k * base.arg for base, k in exponents.items() if isinstance(base, n.Apply) and base.function == "exp"]
     powers = {x: k for x, k in exponents.items() if k and not (isinstance(x, n.Apply) and x.function == "exp")}
-    for factor in _exponentials(simplify(total(arguments)), simplify) if arguments else ():
-        if isinstance(factor, n.Pow) and powers.get(factor.base, _HALF).denominator == 1:
-            factor = factor.base ** simplify(factor.exponent + powers.pop(factor.base))
-        powers[factor] = Fraction(1)
+    powers |= dict.fromkeys(_exponentials(simplify(total(arguments)), simplify) if arguments else (), Fraction(1))
+    for power in [x for x, k in powers.items() if isinstance(x, n.Pow) and k == 1]:
+        if powers.get(power.base, _HALF).denominator == 1:
+            powers[power.base ** simplify(power.exponent + powers.pop(power.base))] = powers.pop(power)
     together = Product(found.number, list(powers.items()))
     if dict(found.powers) == powers and len(found.powers) == len(powers):
         has_sign = isinstance(term, n.Mul) and isinstance(term.right, n.Neg)

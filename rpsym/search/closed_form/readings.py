@@ -81,7 +81,7 @@ def shortest(
         ):
             best.insert(0, term)
         found = next((x for way in best if (x := _finished(search, author, way, term, collect)) is not None), None)
-        if found is None or found == avoid:
+        if found is None or str(found) == str(avoid):
             found = _finished(search, author, plain, term, collect)
         return plain if found is None else found
     return plain

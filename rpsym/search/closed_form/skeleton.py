@@ -61,6 +61,14 @@ def atoms(term: Term) -> Iterator[Term]:
             yield from (atom for part in term.children if isinstance(part, Term) for atom in atoms(part))
 
 
+def standard(atom: Term) -> Term:
+    """The same for two sums that differ only in the name of their index."""
+    if isinstance(atom, n.Sum) and not atom.indices:
+        index = new_index(atom.index.dim, ())
+        return n.Sum(substitute(atom.body, {atom.index: index}), index)
+    return atom
+
+
 class Skeleton(Normaliser):
     """The atoms for which `opens` holds are looked into after all."""
 
@@ -91,17 +99,18 @@ class Skeleton(Normaliser):
     def held(self, term: Term) -> Form:
         """One letter for the term as it stands, whatever its indices are called."""
         own = [index for index in term.indices if index.dim != 1]
-        standard: list[Index] = []
+        renamed: list[Index] = []
         for index in own:
-            standard.append(new_index(index.dim, standard))
-        plain = substitute(term, dict(zip(own, standard, strict=True)))
+            renamed.append(new_index(index.dim, renamed))
+        plain = substitute(term, dict(zip(own, renamed, strict=True)))
+        key = "held", standard(plain)
         axes = [(axis, dim) for axis, dim in zip((ROW, COLUMN), term.shape, strict=True) if dim != 1]
-        if ("held", plain) not in self._letters:
+        if key not in self._letters:
             dims = tuple(map(self.algebra.dim, (*(index.dim for index in own), *(dim for _, dim in axes))))
             symmetric = not own and len(axes) == 2 and term.is_square and self._is_symmetric(term)
-            letter = Letter(dims, frozenset(term.randoms), plain, tuple(standard))
-            self._letters["held", plain] = self.algebra.new_letter(letter, symmetric)
-        return self._place(self._letters["held", plain], [*map(self.algebra.label, own), *(axis for axis, _ in axes)])
+            letter = Letter(dims, frozenset(term.randoms), plain, tuple(renamed))
+            self._letters[key] = self.algebra.new_letter(letter, symmetric)
+        return self._place(self._letters[key], [*map(self.algebra.label, own), *(axis for axis, _ in axes)])
 
 
 def roughness(term: Term) -> tuple[bool, int]:

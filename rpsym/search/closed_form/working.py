@@ -143,8 +143,8 @@ def _at_stationary_point(problem: _Problem, x: Term, result: Term) -> Term | Non
 def _is_progress(x: Term, result: Term) -> bool:
     """A result with an operator left must be shorter, or have only means that nothing could settle."""
     left, before = left_in(result), left_in(x)
-    if result == x or (left and isinstance(unfolded(result), OPERATORS) and set(left) <= set(before)):
-        return result != x and length(result) < length(x) and unfolded(result) != unfolded(x)
+    if str(result) == str(x) or (left and unfolded(result) == unfolded(x)):
+        return False
     if any(isinstance(part, n.Minimum) for part in left) and set(left) >= set(before):
         return False
     return not unsettled(result) or length(result) < length(x)
