@@ -18,6 +18,7 @@ from rpsym.kernel.normal.scalars import ZERO, Scalar
 from rpsym.search.closed_form.skeleton import Skeleton
 from rpsym.search.notation.polynomials import collected, powers_of
 from rpsym.search.notation.words import Factors, product, total, transposed
+from rpsym.search.state import calls
 from rpsym.terms.nodes import Term
 
 MOST_PIVOTS = 4
@@ -103,6 +104,8 @@ def linear_words(skeleton: Skeleton, value: Scalar) -> tuple[list[Summand], Scal
     below = value.denominator.generators
     words = {g: word for g in value.generators if g not in below and (word := skeleton.reader.word(g))}
     words = {g: word for g, word in words.items() if not word.cyclic and not skeleton.algebra.atoms[g].ports}
+    # One with weights in it reads as a sum over an index.
+    words = {g: word for g, word in words.items() if not calls(word.factors, "diag")}
     parts = collected(value, words.__contains__)
     found = [(part, words[key[0][0]].factors) for key, part in parts.items() if [k for _, k in key] == [1]]
     rest = (Scalar.polynomial([(key, 1)]) * part for key, part in parts.items() if [k for _, k in key] != [1])
