@@ -56,11 +56,9 @@ class Node:
 
     def __post_init__(self) -> None:
         own = self.__dict__
-        own["fields"] = fields = tuple([own[name] for name in self.__match_args__])
-        # A class may have children of its own, such as the meaning of a notation.
-        own["children"] = children = _nodes_among(fields) if type(self).children is Node.children else self.children
+        own["fields"] = tuple([own[name] for name in self.__match_args__])
         depth, size = 0, 1
-        for part in children:
+        for part in self.children:
             size += part.size
             if part.depth > depth:
                 depth = part.depth
