@@ -35,7 +35,8 @@ def test_deep_nesting_is_refused_where_it_is_built():
 
 def test_a_40th_moment_is_left_as_it_is():
     moment = read("E(tr((G.T @ G @ A) ** 20))")
-    assert derive(moment) == moment
+    with pytest.warns(UserWarning, match="too high an order"):
+        assert derive(moment) == moment
 
 
 def test_a_step_past_its_budget_names_the_option():
