@@ -1,6 +1,6 @@
 """Prove and try each step. Verdicts are assigned here, and for the links of a paper in `links.judge`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -38,15 +38,22 @@ class Checker:
     """`budget` multiplies the work allowed. With `advise`, a false step also gets its difference and a repair.
 
     With `certify`, a result carries its proof. With `explain`, that of a script's step says what its proof rests on.
+    `begin` is called before that work, whose time is not to count against the step.
     """
 
     def __init__(
-        self, seed: int = 0, budget: float = 1.0, advise: bool = True, certify: bool = False, explain: bool = False
+        self,
+        seed: int = 0,
+        budget: float = 1.0,
+        advise: bool = True,
+        certify: bool = False,
+        explain: bool = False,
+        begin: Callable[[], None] = lambda: None,
     ) -> None:
         self._seed = seed
         self._certify = certify
         self._advise = advise
-        self._explain = explain
+        self._explain, self._begin = explain, begin
         self._outcomes = Outcomes(budget, self._seems_false)
         self._adviser = Adviser(self._outcomes, partial(self._trials, effort="light"), seed)
         self._results: dict[Step, StepResult] = {}
@@ -110,6 +117,7 @@ class Checker:
             result = replace(result, uses=tuple(dict.fromkeys(use.step for use in outcome.uses)))
             if self._explain and step.origin is None and result.verdict in ("proved", "conditional", "cited"):
                 trials = partial(self._trials, effort="light")
+                self._begin()
                 return replace(result, explanation=explained(step, outcome, result.uses, self._outcomes, trials))
             return result
         evidence = self._trials(step, relation, "full")

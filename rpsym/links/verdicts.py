@@ -53,7 +53,9 @@ class LinkChecker:
     def plain(self) -> Checker:
         from rpsym.check.verdicts import Checker
 
-        return Checker(self.terms.seed, self.terms.budget, self._advise, self.terms.certify, self._explain)
+        return Checker(
+            self.terms.seed, self.terms.budget, self._advise, self.terms.certify, self._explain, self.terms.begin
+        )
 
     def check(self, step: Step) -> StepResult:
         if step.origin is None:

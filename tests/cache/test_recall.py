@@ -53,12 +53,12 @@ CHANGES = [
 ]  # fmt: skip
 LINES = ["% a comment", "", "Some words.", "Now let $a$ be another number.", r"\[ b + b = 2b \]", r"\section{More}"]
 SCRIPT = """from rpsym import *
-x, y = scalars("x y")
-A = matrix("A", *[dims("p")] * 2, pd=True)
+(x, y), z = scalars("x y"), scalars("z", positive=True)
+
 proof = Derivation("Steps")
-proof.cite(det(A + eye(A.shape[0])) >= 1 + tr(A), "a book")
+proof.cite(z ** (z**z) >= z, "a book")
 proof.claim(Eq((x + y) ** 2, x**2 + 2 * x * y + y**2))
-proof.claim(det(A + eye(A.shape[0])) >= tr(A))
+proof.claim(z ** (z**z) + 1 >= z)
 proof.claim(Eq((x + y) ** 2, x**2 + y**2))
 """
 
@@ -135,7 +135,7 @@ def of_script(path, text, store):
 def test_a_step_of_a_script_depends_on_others_only_if_it_turned_to_them(tmp_path, store, monkeypatch):
     path = tmp_path / "script.py"
     assert [step["verdict"] for step in of_script(path, SCRIPT, store)] == ["cited", "proved", "cited", "refuted"]
-    weaker = "\n" + SCRIPT.replace(">= 1 + tr(A)", ">= 0")
+    weaker = "\n" + SCRIPT.replace("**z) >= z", "**z) >= 0")
     cold, lines, check = of_script(path, weaker, None), [], Checker.check
     monkeypatch.setattr(Checker, "check", lambda self, step, later: lines.append(step.line) or check(self, step, later))
     assert of_script(path, weaker, store) == cold
