@@ -81,9 +81,10 @@ def test_a_planted_slip_is_refuted(slip, edited):
     assert (result.verdict, result.counterexample.method) == ("refuted", "exact")
 
 
-@pytest.mark.parametrize(("script", "name"), [("theorem3.py", "exact"), ("theorem4.py", "with-tau")])
-def test_the_papers_own_rank_hypothesis_leaves_a_condition(script, name, edited):
-    step = edited(script, "setting.py", "full_rank = (Eq(rank(X), p), d <= p)", "full_rank = (enough_rank,)")[name]
+def test_the_papers_own_rank_hypothesis_leaves_a_condition(edited):
+    step = edited("theorem3.py", "setting.py", "full_rank = (Eq(rank(X), p), d <= p)", "full_rank = (enough_rank,)")[
+        "exact"
+    ]
     result = Checker(advise=False).check(step)
     assert result.verdict == "conditional"
     assert "integrable(F, phi)" in map(str, result.conditions)

@@ -105,8 +105,6 @@ class Checker:
         evidence = self._first_trials(step, relation)
         if _fails(evidence):
             return self._failed(step, relation, evidence)
-        if step.kind == "derive" and step.lhs == step.rhs:
-            return _unknown(step, "no-simpler-form" if is_closed(relation) else "no-closed-form", evidence=evidence)
         if _never_defined(evidence):
             return _unknown(step, "never-defined", evidence.undefined_at, evidence=evidence, satisfiable=True)
         outcome = self._outcomes.final_outcome(step, later)

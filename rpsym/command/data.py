@@ -42,7 +42,7 @@ def _step(result: StepResult, given: str) -> Data:
     return place_data(step, given) | {
         "kind": step.kind,
         "verdict": result.verdict,
-        "statement": _text(step.relation),
+        "statement": None if step.is_underived else _text(step.relation),
         "hypotheses": list(map(str, step.hypotheses)),
         "reason": result.reason,
         "reasons": [

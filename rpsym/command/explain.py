@@ -51,7 +51,7 @@ def formula(node: object) -> str:
 
 def statement(step: Step) -> str:
     """A derive() that failed states nothing, so it shows what it was asked."""
-    return f"derive({formula(step.lhs)})" if step.kind == "derive" and step.unread else formula(step.relation)
+    return f"derive({formula(step.lhs)})" if step.is_underived else formula(step.relation)
 
 
 def in_full(result: StepResult, given: str) -> Iterator[Line]:

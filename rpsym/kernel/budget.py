@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_BETWEEN_LOOKS = 30  # units of work between two looks at the clock
+_BETWEEN_LOOKS = 200  # units of work between two looks at the clock
 
 
 class Exhausted(Exception):

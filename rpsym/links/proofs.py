@@ -237,6 +237,13 @@ class Prover:
         signs = [each for each, fact in goal.hypotheses.items() if not fact]
         if fails(goal.claim, [*goal.always, *facts]):
             return None
+        # Most goals that get this far are false, and a search that fails costs far more than a few trials.
+        is_dear = getattr(goal.claim, "op", "=") != "=" or has_unknowns(goal.claim)
+        if (
+            is_dear
+            and run_trials(goal.claim, [*goal.always, *goal.hypotheses], seed=self._seed, effort="light").counterexample
+        ):
+            return None
         for hypotheses in (
             [facts] if not signs or (getattr(goal.claim, "op", "") == "=" and goal.work == _ATTEMPT) else []
         ) + [facts + signs] * bool(signs):

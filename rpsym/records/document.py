@@ -129,7 +129,7 @@ class Step:
     """One statement, with a frozen copy of its hypotheses.
 
     `relation` is None for a link of a LaTeX file that could not be read; `unread` then says why. It also says why
-    a `derive` was stopped. Either way the step is not checked.
+    a `derive` failed. Either way the step is not checked.
     """
 
     name: str
@@ -202,12 +202,21 @@ class Step:
     def span(self) -> Span:
         return Span(self.file, self.line, self.column)
 
+    @property
+    def is_underived(self) -> bool:
+        """Whether it is a `derive` that failed, and so states nothing."""
+        return self.kind == "derive" and bool(self.unread)
+
     def as_text(self, verdict: str = "") -> str:
+        if self.is_underived and verdict:  # A result gives the reason itself.
+            return f"{self.name} ({verdict}): derive({self.lhs})"
         return f"{self.name}{verdict and f' ({verdict})'}: {self.unread or self.relation}"
 
     def as_markdown(self, verdict: str = "") -> str:
         why = self.why and f" ({markdown.words(self.why)})"
         heading = f"**{markdown.plain(self.name)}**{verdict and f': {verdict}'}{why}"
+        if self.is_underived:
+            return f"{heading}\n\n$${latex(self.lhs)}$$" + ("" if verdict else f"\n\n{markdown.plain(self.unread)}")
         return heading if self.relation is None else f"{heading}\n\n$${latex(self.relation)}$$"
 
     __repr__, _repr_markdown_ = as_text, as_markdown

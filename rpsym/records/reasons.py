@@ -14,8 +14,6 @@ SENTENCES = {
     "unsupported": "no proof was found: {}",
     "rejected": "no proof was found: the kernel did not accept the one proposed, as {}",
     "budget": "the search for a proof ran past its budget, which --budget raises",
-    "no-closed-form": "no closed form was found",
-    "no-simpler-form": "no simpler form was found, so the step says nothing",
     "contradictory": "its hypotheses and declarations contradict each other, so it says nothing",
     "no-instance": (
         "it has a proof, but no instance was found that meets its hypotheses, so they may contradict each other"

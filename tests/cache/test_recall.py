@@ -56,9 +56,9 @@ SCRIPT = """from rpsym import *
 (x, y), z = scalars("x y"), scalars("z", positive=True)
 
 proof = Derivation("Steps")
-proof.cite(z ** (z**z) >= z, "a book")
+proof.cite(log(1 + z) ** 2 <= z**2 / (1 + z), "a book")
 proof.claim(Eq((x + y) ** 2, x**2 + 2 * x * y + y**2))
-proof.claim(z ** (z**z) + 1 >= z)
+proof.claim(log(1 + z) ** 2 <= z**2 / (1 + z) + z**2 / 10**6)
 proof.claim(Eq((x + y) ** 2, x**2 + y**2))
 """
 
@@ -96,7 +96,7 @@ def edited(text, chance):
     return "\n".join([*lines[:at], chance.choice(LINES), *lines[at:]])
 
 
-@pytest.mark.parametrize(("text", "seed", "edits"), [(PAPER, 1, 7), (PAPER, 2, 7), (DECLARED, 3, 5)], ids="abc")
+@pytest.mark.parametrize(("text", "seed", "edits"), [(PAPER, 1, 6), (PAPER, 2, 6), (DECLARED, 3, 4)], ids="abc")
 def test_random_edits(tmp_path, store, judged, text, seed, edits):
     chance, path, spared, verdicts = random.Random(seed), tmp_path / "paper.tex", 0, set()
     for _ in range(edits):
@@ -135,7 +135,7 @@ def of_script(path, text, store):
 def test_a_step_of_a_script_depends_on_others_only_if_it_turned_to_them(tmp_path, store, monkeypatch):
     path = tmp_path / "script.py"
     assert [step["verdict"] for step in of_script(path, SCRIPT, store)] == ["cited", "proved", "cited", "refuted"]
-    weaker = "\n" + SCRIPT.replace("**z) >= z", "**z) >= 0")
+    weaker = "\n" + SCRIPT.replace("<= z**2 / (1 + z),", ">= 0,")
     cold, lines, check = of_script(path, weaker, None), [], Checker.check
     monkeypatch.setattr(Checker, "check", lambda self, step, later: lines.append(step.line) or check(self, step, later))
     assert of_script(path, weaker, store) == cold

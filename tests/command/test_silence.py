@@ -36,14 +36,11 @@ def test_mutate_does_not_pass_over_a_step_that_was_not_read(write, capfd):
 
 
 @needs_shell
-@pytest.mark.parametrize(
-    ("text", "passes"), [(UNREAD, False), (READ + UNREAD, False), (f"{READ}% rpsym skip\n{UNREAD}", True)]
-)
-def test_the_ci_recipe_passes_no_undecided_link(write, text, passes):
+@pytest.mark.parametrize(("text", "passes"), [(UNREAD, False), (READ + UNREAD, True), (READ.replace("2", "3"), False)])
+def test_the_ci_recipe_fails_on_a_refuted_link_or_if_nothing_was_checked(write, text, passes):
     page = (Path(__file__).parents[2] / "docs" / "command.md").read_text(encoding="utf-8")
     [command] = re.findall(r"- run: (rpsym check .*)", page)
-    write("paper.tex", text)
-    write("paper.context", LET)
+    write("paper.tex", LET + text)
     assert (shell(command).returncode == 0) == passes
 
 
