@@ -1,5 +1,6 @@
 """The time and the memory of a command, and a figure beside its target."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -20,15 +21,17 @@ class Cost(NamedTuple):
     output: str
 
 
-def measure(*command: str | Path, repeats: int, statuses: Container[int] = (0,)) -> Cost:
-    return min(_once(command, statuses) for _ in range(repeats))
+def measure(*command: str | Path, repeats: int, statuses: Container[int] = (0,), cache: str = "") -> Cost:
+    return min(_once(command, statuses, cache) for _ in range(repeats))
 
 
-def _once(command: tuple[str | Path, ...], statuses: Container[int]) -> Cost:
-    """A run that ends with another status measures nothing."""
-    with tempfile.TemporaryFile("w+") as output:
+def _once(command: tuple[str | Path, ...], statuses: Container[int], cache: str) -> Cost:
+    """A run that ends with another status measures nothing. Without a `cache`, it starts with an empty one."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryDirectory() as empty:
         start, peak = time.perf_counter(), 0
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
+        process = psutil.Popen(
+            command, stdout=output, stderr=subprocess.DEVNULL, env=os.environ | {"XDG_CACHE_HOME": cache or empty}
+        )
         family, polls = [process], 0
         while process.poll() is None:
             with suppress(psutil.Error):

@@ -4,10 +4,10 @@ import json
 import os
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
-from unittest.mock import patch
 
 from measuring import RPSYM, Cost, measure, row
 
@@ -48,27 +48,30 @@ def thesis(links: int) -> str:
     return "".join(_CHAPTER.replace("NUMBER", str(k + 2)) for k in range(links // 10))
 
 
-def checked(paper: Path, *options: str | Path) -> tuple[Cost, list[dict[str, Any]]]:
-    cost = measure(*RPSYM, "check", "--json", "--jobs", "2", paper, *options, repeats=1, statuses=(0, 1, 3))
+def checked(paper: Path, *options: str | Path, cache: str = "") -> tuple[Cost, list[dict[str, Any]]]:
+    cost = measure(
+        *RPSYM, "check", "--json", "--jobs", "2", paper, *options, repeats=1, statuses=(0, 1, 3), cache=cache
+    )
     return cost, json.loads(cost.output)["derivations"][0]["steps"]
 
 
 def measure_paper(original: Path, unit: float) -> None:
     """Each edit puts a factor 2 after the sign of a link, and is undone before the next."""
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, XDG_CACHE_HOME=f"{folder}/cache"):
+    with tempfile.TemporaryDirectory() as folder:
         root, copy = root_of(original), Path(folder, "paper")
         for file in (Path(each).resolve() for each in scan(original).files if os.path.isfile(each)):
             (copy / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy / file.relative_to(root))
         paper = copy / original.resolve().relative_to(root)
-        cold, steps = checked(paper, "--root", copy)
+        check = partial(checked, paper, "--root", copy, cache=f"{folder}/cache")
+        cold, steps = check()
         row(f"{original.name}, {len(steps)} links: cold, for each", cold.seconds / len(steps) / unit, 0.75, "units")
         seconds = []
         equations = [step for step in steps if _source(step)[1].startswith(b"=")]
         for step in equations[len(equations) // EDITS // 2 :: max(len(equations) // EDITS, 1)][:EDITS]:
             before, after = _source(step)
             Path(step["file"]).write_bytes(before + b"= 2 " + after[1:])
-            seconds.append(checked(paper, "--root", copy)[0].seconds)
+            seconds.append(check()[0].seconds)
             Path(step["file"]).write_bytes(before + after)
         row(f"  after a one-line edit, median of {len(seconds)}", median(seconds) / unit, 6, "units")
         print(f"  from {min(seconds) / unit:.1f} to {max(seconds) / unit:.1f} units", flush=True)

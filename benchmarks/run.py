@@ -54,7 +54,7 @@ def main() -> None:
     repeats = options.repeats
 
     def check(*paths: Path) -> Cost:
-        return measure(*RPSYM, "check", "--strict", "--no-cache", "--jobs", "2", *paths, repeats=repeats)
+        return measure(*RPSYM, "check", "--strict", "--jobs", "2", *paths, repeats=repeats)
 
     def moment(library: str, k: int, repeats: int) -> Cost:
         return measure(sys.executable, HERE / "moment.py", library, str(k), repeats=repeats)
@@ -95,13 +95,11 @@ def main() -> None:
 
         def report(links: int) -> float:
             script = _written(folder, f"chain{links}.py", chain(links))
-            command = "report", "--strict", "--no-cache", "--jobs", "2", script, "-o", Path(folder, "reports")
+            command = "report", "--strict", "--jobs", "2", script, "-o", Path(folder, "reports")
             return measure(*RPSYM, *command, repeats=repeats).seconds
 
         row("rpsym report, 2,000 links over 50", report(2000) / report(50), 45, "times")
-        cost, steps = checked(
-            _written(folder, "thesis.tex", thesis(1000)), "--no-cache", "--html", Path(folder, "a.html")
-        )
+        cost, steps = checked(_written(folder, "thesis.tex", thesis(1000)), "--html", Path(folder, "a.html"))
         row(f"a thesis of {len(steps)} links, with its page: memory", cost.megabytes, 1000, "MB")
 
     for each in options.papers or [HERE.parent / "reports" / "appendix.tex"]:

@@ -22,7 +22,7 @@ _LINE = re.compile(r"(?<=\bat line )\d+")
 class Memory:
     def __init__(self, store: Store | None) -> None:
         self._store = store
-        self._digests: dict[int, tuple[Any, Any]] = {}
+        self._digests: dict[int, tuple[object, bytes]] = {}
 
     def recalled(
         self, key: str, roots: Sequence[Watched], compute: Callable[..., _T], lasts: Callable[[_T], bool]

@@ -86,7 +86,7 @@ class StandIn:
 class Inquiry:
     """One check's questions, from the `roots`. `digests` lasts as long as the paper, and saves work."""
 
-    def __init__(self, roots: Sequence[Watched], digests: dict[int, tuple[Any, Any]]) -> None:
+    def __init__(self, roots: Sequence[Watched], digests: dict[int, tuple[object, bytes]]) -> None:
         self.asked: Asked = []
         # The objects, the places and the identities of symbols in the answers, in the order of meeting them.
         self.known: list[Any] = []
@@ -167,12 +167,12 @@ class Inquiry:
             return (self._number(value),)
         if type(value) in _ATOMS:
             return value
-        if isinstance(value, Plain) or (type(value) is tuple and value and isinstance(value[0], Plain)):
-            return self._digest(value, lambda: hashlib.blake2b(repr(value).encode(), digest_size=12).digest())
+        if isinstance(value, Plain) or (type(value) is tuple and value and all(isinstance(x, Plain) for x in value)):
+            if id(value) not in self._digests:
+                self._digests[id(value)] = value, hashlib.blake2b(repr(value).encode(), digest_size=12).digest()
+            return self._digests[id(value)][1]
         if isinstance(value, Node | Step):
-            digest, identities = (
-                value.own if isinstance(value, Step) else self._digest(value, partial(fingerprint, value))
-            )
+            digest, identities = value.own if isinstance(value, Step) else fingerprint(value)
             numbers = [self.identities.setdefault(each, len(self.identities)) for each in identities]
             return digest, numbers, (self._number(value), self._noted(value.span)) if isinstance(value, Step) else ()
         if hasattr(value, "file") and hasattr(value, "column"):
@@ -187,11 +187,6 @@ class Inquiry:
         if is_dataclass(value) and not isinstance(value, Watched):
             return type(value).__name__, [self._noted(getattr(value, each.name), frozen=True) for each in fields(value)]
         raise TypeError(f"a {type(value).__name__} cannot be part of an answer")
-
-    def _digest(self, value: object, compute: Callable[[], Any]) -> Any:
-        if id(value) not in self._digests:
-            self._digests[id(value)] = value, compute()
-        return self._digests[id(value)][1]
 
     def _argument(self, value: Any) -> object:
         if (number := self.number(value)) is not None:

@@ -46,9 +46,21 @@ class Encoder:
 
 def fingerprint(value: object) -> tuple[str, tuple[int, ...]]:
     """A hash that is the same in every run, and the random identities that it leaves out, in their order."""
-    encoder = Encoder()
-    data = encoder.encoded(value), encoder.table
-    return hashlib.sha256(json.dumps(data).encode()).hexdigest(), tuple(encoder.identities)
+    if isinstance(value, tuple | list):
+        identities: dict[int, int] = {}
+        parts = [
+            (digest, [identities.setdefault(each, len(identities)) for each in own])
+            for digest, own in map(fingerprint, value)
+        ]
+        return hashlib.sha256(repr(parts).encode()).hexdigest(), tuple(identities)
+    # Many steps share their hypotheses, so a formula keeps its fingerprint.
+    kept = vars(value) if isinstance(value, Node) else {}
+    if "fingerprint" not in kept:
+        encoder = Encoder()
+        data = encoder.encoded(value), encoder.table
+        kept["fingerprint"] = hashlib.sha256(json.dumps(data).encode()).hexdigest(), tuple(encoder.identities)
+    found: tuple[str, tuple[int, ...]] = kept["fingerprint"]
+    return found
 
 
 class Decoder:

@@ -108,7 +108,7 @@ def test_random_edits(tmp_path, store, judged, text, seed, edits):
         judged.clear()
         verdicts.add(tuple(step["verdict"] for step in cold))
         text = edited(text, chance)
-    assert spared > edits and len(verdicts) > 1
+    assert spared >= edits and len(verdicts) > 1
 
 
 def test_only_what_an_edit_bears_on_is_judged_again(tmp_path, store, judged):

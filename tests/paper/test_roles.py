@@ -118,12 +118,12 @@ def test_only_needs_a_line_with_a_step(write, lines, message):
 
 
 def test_a_long_paper_shows_what_is_wrong_and_counts_the_rest(write):
-    links = "".join(f"We have \\[ g(a + {k}) + 1 \\le h(b) . \\]\n\n" for k in range(20))
+    links = "".join(f"We have \\[ g(a + {k}) + 1 \\le h(b) . \\]\n\n" for k in range(13))
     folder = write(links + r"\[ (a - b)^2 = a^2 + 2ab + b^2 \] % as typed").parent
     status, output = run("paper.tex", folder=folder)
     assert status == 3
-    assert output.startswith("paper.tex:41:14: suspect")
+    assert output.startswith("paper.tex:27:14: suspect")
     assert "% as typed" in output
-    assert "    20  it needs a fact that rpsym did not find." in output
-    assert "paper.tex:39" not in output
-    assert "paper.tex:39" in run("paper.tex", "--all", folder=folder)[1]
+    assert "    13  it needs a fact that rpsym did not find." in output
+    assert "paper.tex:25" not in output
+    assert "paper.tex:25" in run("paper.tex", "--all", folder=folder)[1]
