@@ -11,6 +11,7 @@ from itertools import islice
 from rpsym.kernel.replay import Theorem
 from rpsym.links import borrowing, extrema, independence, premises
 from rpsym.links.assumptions import Assumptions
+from rpsym.links.effort import Spent
 from rpsym.links.model import Models, under_roots
 from rpsym.links.moves import Move, Rule, Search, State
 from rpsym.links.premises import Fact
@@ -34,6 +35,7 @@ from rpsym.terms.traversal import constant, map_children, walk
 from rpsym.terms.vocabulary import has_unknowns
 
 _MOST_IDENTITIES = 4
+_KINKED = ("abs", "sqrt", "maximum", "minimum")
 _MOST_HYPOTHESES = 8
 _RETRIES = 4
 _FORMULAS = ("definition", *CHECKED, *SUPPOSED)
@@ -128,10 +130,31 @@ class Case:
         for _ in range(_RETRIES):
             found = next(self._proofs(), None)
             if found is None or (banned := self.unusable(found.sources)) is None:
-                return found
+                return found and self._discharged(found)
             if not self._ban(banned):
                 break
         return None
+
+    def _discharged(self, found: Found) -> Found:
+        """Without the conditions that the bounds in force give."""
+        plain = [x for x in self.facts if is_plain(x.relation) and not (x.borrowed or x.relation.randoms)]
+        # A bound on a letter says nothing of the same letter under a sum or a minimum.
+        formulas = (self.link, *(fact.relation for fact in self.facts))
+        free = {x for each in formulas for x in each.free} - {x for part in walk(*formulas) for x in part.bound}
+        for condition in found.conditions[:_MOST_HYPOTHESES]:
+            is_own = isinstance(condition, n.Compare | n.Property) and free.issuperset(condition.free)
+            if not is_own or not is_plain(condition) or condition.randoms:
+                continue
+            # A claim of the paper that is not proved would be a worse ground than the condition is.
+            bounds = [x for x in self.hypotheses(condition, plain) if all(y.role in SUPPOSED for y in x.sources)]
+            self.prover.refill()
+            with suppress(Spent):
+                if bounds and (proof := self.prover.prove(condition, bounds)) and not proof.conditions:
+                    sources = (*self._flagged(condition, proof.facts), *(y for x in proof.facts for y in x.sources))
+                    if not self.unusable(sources):
+                        left = tuple(each for each in found.conditions if each != condition)
+                        found = replace(found, sources=(*found.sources, *sources), conditions=left)
+        return found
 
     def _is_repeat(self, relation: n.Relation, facts: Sequence[Fact]) -> bool:
         """Whether a second try has nothing that the first had not."""
@@ -161,6 +184,7 @@ class Case:
         if link.op == "=":
             yield from self._from_equations(link)
             yield from self._same_optimum(link)
+            yield from self._under_bounds(link)
             yield from self.among_unknowns(link, self.facts)
             return
         if link.op in ("<", ">"):
@@ -198,6 +222,15 @@ class Case:
             near = (x for x in averaged if leaves(x.relation) <= own and x.relation.size < link.size + 10)
             if facts := [x for x in near if not self.is_identity(x.relation)][:_MOST_IDENTITIES]:  # type: ignore[arg-type]
                 yield from self.along(link, state, facts)
+
+    def _under_bounds(self, link: n.Compare) -> Iterator[Found]:
+        """An equation such as |a| = a, which holds only where the paper's inequalities do."""
+        for state in self.nearest(link, 1):
+            kinked = any(
+                getattr(x, "function", "") in _KINKED or getattr(x, "kind", "") in _KINKED for x in walk(state.relation)
+            )
+            if kinked and (bounds := self.hypotheses(state.relation, self.facts)):
+                yield from self.along(link, state, bounds)
 
     def _same_optimum(self, link: n.Compare) -> Iterator[Found]:
         for equation, factor in extrema.same_optimum(link, self.models):

@@ -137,9 +137,11 @@ class Body:
 
     def _run(self, flow: Flow, run: Run, lead: Prose, again: bool, goes_on: bool) -> None:
         """`again`, if a theorem has displayed it already. `goes_on`, if the author's sentence does after it."""
-        if not relations(run):
+        if not relations(run) or run[0].is_underived:
             reason = sentence(capitalised(self._page.message(run[0].unread or "no reason is known")))
-            fate = "could not be read" if run[0].origin else "is not checked"
+            fate = (
+                "could not be read" if run[0].origin else "derives nothing" if run[0].is_underived else "is not checked"
+            )
             flow.say(rf"\textbf{{The step at line {run[0].line} {fate}.}} {reason}", paragraph=True)
             return
         self._prepare(flow, run)

@@ -39,7 +39,10 @@ def worst(results: Sequence[StepResult]) -> Verdict:
 
 
 def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
-    """Say how a step falls short of being proved, if it does. `number` refers to it."""
+    """Say what a link took from its paper, and how a step falls short of being proved. `number` refers to it."""
+    if result.premises and any(each.how != "declared" for each in result.symbols):
+        taken = listed([f"{page.prose(_worded(each.statement))} (line~{each.line})" for each in result.premises])
+        flow.say(f"Step~{number} takes from the paper that {taken}.")
     reason = sentence(capitalised(page.message(result.reason))) if result.reason else ""
     if result.verdict == "refuted":
         flow.say(rf"\textbf{{Statement~{number} is false.}}")
@@ -64,6 +67,11 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
     else:
         return
     flow.end_paragraph()
+
+
+def _worded(statement: str) -> str:
+    subject, verb, quality = statement.partition(" is ")
+    return f"${subject}${verb}{quality}"
 
 
 def _advise(flow: Flow, page: Page, result: StepResult) -> None:

@@ -22,7 +22,7 @@ def runs(items: Sequence[Step | Prose], apart: Collection[Run] = ()) -> list[Run
     stack: list[Step] = []
     names: dict[str, Node] = {}
     for run in chains:
-        if isinstance(run, Prose) or not _is_bare(run) or tuple(run) in apart:
+        if isinstance(run, Prose) or not _is_bare(run) or run[0].is_underived or tuple(run) in apart:
             found.append(run)
             stack = []
             continue

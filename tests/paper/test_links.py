@@ -9,6 +9,7 @@ from rpsym.paper.read import read_paper
 
 HERE = Path(__file__).parent
 GROUPS = {"holds": ("proved", "conditional"), "flagged": ("refuted", "suspect"), "open": ("unknown",)}
+GROUPS["unsure"] = ("conditional", "unknown")
 GROUPS["unproved"] = ("unknown", "suspect", "refuted")
 WRONG = {
     "true": ("refuted", "suspect"),

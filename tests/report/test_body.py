@@ -230,3 +230,10 @@ def test_a_suspect_link_is_printed_with_what_would_mend_it(tmp_path, printed):
     assert "is suspect.} The sign of $2" in text
     assert "1 suspect" in text
     assert r"\cdots" in text
+
+
+def test_a_link_is_printed_with_what_it_takes_from_its_paper(tmp_path, printed):
+    (paper := tmp_path / "paper.tex").write_text(r"Let $s = a + b$. Then \[ s - b = a \]")
+    document = read_paper(paper)
+    text = printed(DerivationResult(document, tuple(map(LinkChecker().check, document.steps))))["paper"]
+    assert "takes from the paper that $s = a+b$ (line~1)" in " ".join(text.split())
