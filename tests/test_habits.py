@@ -160,6 +160,8 @@ def test_a_notebook_shows_one_line():
         ("trace(S)", "Write tr(A)."),
         ("S + I", "eye(n)"),
         ("S[i, i]", 'index("i", size)'),
+        ("eye(3, 3)", "Write eye("),
+        ("norm(S, axis=0)", "'axis'. Write norm("),
         ("print(S.T = S)", "Eq(a, b)"),
     ],
 )

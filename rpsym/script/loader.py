@@ -23,7 +23,7 @@ from rpsym.script.record import loading, record
 from rpsym.script.watchdog import Notice, listener
 from rpsym.terms import habits
 from rpsym.terms.declare import dims, matrix
-from rpsym.terms.errors import InputError
+from rpsym.terms.errors import InputError, miscalled
 
 _NAMES = {
     **dict.fromkeys(("symbols", "Symbol"), 'scalars("a b")'),
@@ -160,7 +160,7 @@ def _explained(error: BaseException, script: Path) -> InputError:
     """The error, placed at the innermost line of the user's own code."""
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno) for frame in frames]
-    match error:
+    match error := miscalled(error) or error:
         case InputError():
             message = error.message
             places.append((error.file or "", error.line))

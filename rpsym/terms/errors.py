@@ -1,6 +1,7 @@
 """The one error that bad input raises, and how it is shown when nothing catches it."""
 
 import sys
+from inspect import isfunction, signature
 from pathlib import PurePath
 from traceback import walk_tb
 from types import FrameType, TracebackType
@@ -45,13 +46,27 @@ def _is_the_users(frame: FrameType) -> bool:
     return package == "__main__" or not (is_installed or package == "rpsym" or package in sys.stdlib_module_names)
 
 
+def miscalled(error: BaseException) -> InputError | None:
+    """Python's complaint about the arguments of one of rpsym's functions, with those that it does take."""
+    name, call, complaint = str(error).partition("() ")
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    function = frames[-1].f_globals.get(name) if frames and _is_the_users(frames[-1]) else None
+    if not (isinstance(error, TypeError) and isfunction(function) and function.__module__.startswith("rpsym.")):
+        return None
+    own = signature(function)
+    shown = own.replace(
+        parameters=[each.replace(annotation=own.empty) for each in own.parameters.values()], return_annotation=own.empty
+    )
+    return InputError(f"{name}{call}{complaint}. Write {name}{shown}.").with_traceback(error.__traceback__)
+
+
 def spare_tracebacks() -> None:
     """Let an InputError that ends the program print one line. Every other exception goes to the hook there was."""
     before = sys.excepthook
 
     def hook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        if isinstance(error, InputError):
-            print(error.placed(), file=sys.stderr)
+        if isinstance(plain := miscalled(error) or error, InputError):
+            print(plain.placed(), file=sys.stderr)
         else:
             before(kind, error, traceback)
 
