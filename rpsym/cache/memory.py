@@ -49,6 +49,8 @@ class Memory:
 
 
 def _packed(result: object, inquiry: Inquiry) -> bytes:
+    cited = {each.source for each in inquiry.known if isinstance(each, Step)}  # These are the user's own words.
+
     class Packer(pickle.Pickler):
         def persistent_id(self, part: Any) -> tuple[Any, ...] | None:
             match part:
@@ -60,7 +62,7 @@ def _packed(result: object, inquiry: Inquiry) -> bytes:
                     return "span", file, line, column
                 case Premise(statement, file, line):
                     return "premise", statement.encode(), file, line
-                case str() if _LINE.search(part):
+                case str() if _LINE.search(part) and part not in cited:
                     return "words", part.encode()
             return None
 
@@ -105,6 +107,8 @@ class _Opener(pickle.Unpickler):
                 return _LINE.sub(lambda line: str(self._moved(int(line[0]))), words.decode())
 
     def _moved(self, old: object) -> Any:
-        """It fails if a line has been split, so that it is not known where this part of it went."""
+        """It fails if a line has been split or two have been joined, since what is said of them may then differ."""
         (new,) = (old,) if self._is_fresh else self._moves[old]
+        if sum(new in each for each in self._moves.values()) > 1:
+            raise LookupError(old)
         return new

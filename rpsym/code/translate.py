@@ -322,9 +322,11 @@ class _Scope:
         k = constant(exponent)
         if k is not None and k % 2 == 0 and isinstance(base, n.Apply) and base.function == "norm":
             value = self._squared_norm(base.arg)
+            value = entrywise("np.float64({})", value) if k != 2 and _may_be_whole(base) else value
             return product(value if k == 2 else entrywise("{} ** {}", value, scalar(literal(k / 2))))
         value, power = self.array(base), self.array(exponent)
-        if value.code.is_plain and k != 2 and (constant(base) is None or power.code.is_plain):
+        is_whole = value.code.is_plain or _may_be_whole(base)
+        if is_whole and k != 2 and (constant(base) is None or power.code.is_plain or _may_be_whole(exponent, True)):
             value = entrywise("np.float64({})", value)
         return product(entrywise("{} ** {}", value, power))
 
@@ -453,3 +455,8 @@ def _updated(whole: n.Sum | Range, block: Block, over: Code, body: Array) -> Pro
 
 def _squeezed(matrix: Code, axes: Axes) -> Array:
     return Array(axes, matrix if len(axes) == 2 else code("{}.ravel()" if axes else "{}[0, 0]", matrix))
+
+
+def _may_be_whole(term: Term, varies: bool = False) -> bool:
+    """Whether NumPy may compute it in 64-bit integers, whose powers overflow in silence."""
+    return all(isinstance(x, n.Symbol) and "integer" in x.flags for x in term.free) and (bool(term.free) or not varies)

@@ -32,10 +32,12 @@ class Session:
     shell: Any = None  # IPython's
     latest: Run = field(default_factory=Run)
     cells: dict[str, Run] = field(default_factory=dict)
+    cell: str | None = None  # the last to start. What a magic such as %%capture runs within it has no id
     ended: int = 0  # runs that are over
 
     def before_cell(self, info: Any) -> None:
         """A cell that no longer mentions a derivation has taken back what it said, and so has one that is deleted."""
+        self.cell = getattr(info, "cell_id", None) or self.cell
         deleted = getattr(self.shell, "parent_header", {}).get("metadata", {}).get("deletedCells", ())
         for cell in (getattr(info, "cell_id", None), *deleted):
             if cell in self.cells:
@@ -54,7 +56,7 @@ def current_run() -> Run:
     result = session.shell and session.shell.displayhook.exec_result
     source = result.info if result else frame.f_code
     if session.latest.source is not source:
-        session.latest = Run(session, source, getattr(source, "cell_id", None))
+        session.latest = Run(session, source, getattr(source, "cell_id", None) or session.cell)
         if session.latest.cell:
             session.cells[session.latest.cell] = session.latest
     return session.latest

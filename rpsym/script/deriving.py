@@ -7,7 +7,7 @@ from rpsym.records.closed_forms import Request, Working
 from rpsym.records.document import Hint, Step, Use
 from rpsym.script.record import Place
 from rpsym.terms.errors import InputError
-from rpsym.terms.nodes import Defined, Relation, Term, described
+from rpsym.terms.nodes import Defined, Minimum, Property, Relation, Term, described
 
 
 def requested(lines: bool, in_terms_of: object, collect: object) -> Request:
@@ -63,22 +63,21 @@ def _doubt(step: Step, place: Place) -> str:
     from rpsym.search.closed_form import unsettled
 
     try:
-        if not limited(lambda: _is_proved(step), place):
-            return "the result is not proved, and may be wrong. proof.derive() gives its verdict."
+        if doubt := limited(lambda: _unproved(step), place):
+            return f"{doubt} proof.derive() gives its verdict."
     except Stopped as limit:
         return f"the result is not proved, since that took more than {limit}. proof.derive() gives its verdict."
     left = unsettled(step.rhs)
     return f"no closed form was found for {left[0]!s:.300}, which is left in the result." if left else ""
 
 
-def _is_proved(step: Step) -> bool:
-    """Of a minimum that never exists anything can be proved, and only the trials can tell."""
+def _unproved(step: Step) -> str:
+    """A formula for a minimum has a value also where that does not exist."""
     from rpsym.check.proving import attempt
-    from rpsym.check.verdicts import Checker
     from rpsym.kernel.budget import Budget
     from rpsym.search.prove import SECONDS, WORK
 
-    theorem = attempt(step.formulas[0], step.hypotheses, Budget(WORK, SECONDS)).theorem
-    if theorem is not None and any(getattr(each, "kind", "") == "exists" for each in theorem.statement.conditions):
-        return Checker(advise=False).check(step).verdict == "conditional"
-    return theorem is not None
+    if (theorem := attempt(step.formulas[0], step.hypotheses, Budget(WORK, SECONDS)).theorem) is None:
+        return "the result is not proved, and may be wrong."
+    unsure = [x.arg for x in theorem.statement.conditions if isinstance(x, Property) and isinstance(x.arg, Minimum)]
+    return f"the result is not proved unless {unsure[0]!s:.300} exists, which may need a hypothesis." if unsure else ""

@@ -164,3 +164,13 @@ def test_the_checker_has_one_way_to_the_earlier_steps():
     assert [file.name for file in files for _ in re.findall(r"\.earlier\b(?!\()", file.read_text())] == [
         "other_steps.py"
     ]
+
+
+def test_joined_lines_and_a_source_that_names_a_line(tmp_path, store):
+    text = "We have \\[ 2 f(a) \\le g(a) \\]\nand \\[ 2 h(a) \\le g(a) \\]\nSo \\[ f(a) + h(a) \\le g(a) \\]"
+    assert len(of_paper(tmp_path / "paper.tex", text, store)[-1]["sources"]) == 2
+    joined = text.replace("\n", " ", 1)
+    assert of_paper(tmp_path / "paper.tex", joined, store) == of_paper(tmp_path / "paper.tex", joined, None)
+    script = 'from rpsym import *\nproof = Derivation()\nproof.cite(scalars("x") ** 2 >= 0, "Algorithm 1 at line 3")'
+    for text in (script, "\n" + script):
+        assert of_script(tmp_path / "script.py", text, store)[0]["sources"] == ["Algorithm 1 at line 3"]

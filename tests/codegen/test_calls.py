@@ -91,3 +91,13 @@ def test_bad_input(line):
     call, message = line.split(" -> ")
     with pytest.raises(r.InputError, match=re.escape(message)):
         eval(call, SCOPE | {"RIDGE": RIDGE, "DATA": DATA})
+
+
+def test_a_power_of_whole_numbers_does_not_overflow():
+    for term, value in (
+        (r.maximum(n, p) ** 12, 100.0**12),
+        (abs(n - p) ** -1, 1 / 36),
+        (2 ** r.minimum(n, p), 2.0**64),
+        (r.norm(r.eye(p)) ** 40, 64.0**20),
+    ):
+        assert r.to_numpy(term, [X])(np.ones((100, 64))) == pytest.approx(value)

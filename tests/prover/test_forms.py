@@ -5,6 +5,7 @@ import warnings
 
 import pytest
 from vocabulary import NAMES, lines, read
+from vocabulary import result as verdict_of
 
 from rpsym import Derivation, InputError, derive
 from rpsym.cli import main
@@ -150,3 +151,10 @@ def test_the_command_shows_what_was_asked(tmp_path, capfd):
     shown = capfd.readouterr().out
     assert "is not a polynomial in g" in shown
     assert "step-1: derive(E(log(1 + exp(g))))" in shown
+
+
+def test_a_minimum_that_may_not_exist_is_not_passed_off():
+    twice = "argmin((a**2 - 1)**2, a)"
+    assert verdict_of(f"Eq({twice}, 1)").verdict == "unknown"
+    with pytest.warns(UserWarning, match="exists, which may need a hypothesis"):
+        derive(read("Min(b * a**2 + a, a)"))

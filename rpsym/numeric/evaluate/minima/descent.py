@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from rpsym.numeric.arithmetic.limits import Undecided, Work
+from rpsym.numeric.arithmetic.limits import Undecided, Undefined, Work
 
 # Given a point: whether it is feasible, and the value and gradient of the objective or of a broken constraint.
 Oracle = Callable[[list[Fraction]], tuple[bool, float, list[float]]]
@@ -32,6 +32,21 @@ class Landing:
 def descend(oracle: Oracle, count: int, work: Work) -> Landing:
     with np.errstate(all="ignore"):
         return _descend(oracle, count, work)
+
+
+def has_twin(oracle: Oracle, landing: Landing, work: Work) -> bool:
+    """Whether a search from the opposite side finds another point that is as low."""
+
+    def mirrored(point: list[Fraction]) -> tuple[bool, float, list[float]]:
+        feasible, value, gradient = oracle([-x for x in point])
+        return feasible, value, [-x for x in gradient]
+
+    try:
+        other = descend(mirrored, len(landing.point), work)
+    except (Undecided, Undefined):
+        return False
+    is_apart = max(abs(a + b) for a, b in zip(landing.point, other.point, strict=True)) > 1e-3
+    return is_apart and abs(mirrored(other.point)[1] - oracle(landing.point)[1]) <= landing.excess + other.excess
 
 
 def _descend(oracle: Oracle, count: int, work: Work) -> Landing:

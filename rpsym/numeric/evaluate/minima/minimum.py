@@ -169,7 +169,7 @@ class _Solver:
 
     def by_descent(self) -> Matrix:
         from rpsym.numeric.arithmetic.intervals import Interval
-        from rpsym.numeric.evaluate.minima.descent import RADIUS, descend
+        from rpsym.numeric.evaluate.minima.descent import RADIUS, descend, has_twin
 
         run = self.scope.run
         equations = [c for c in self.constraints if isinstance(c, n.Compare) and c.op == "="]
@@ -204,6 +204,8 @@ class _Solver:
             run.local = True
             if run.cautious and self.problem.arg:
                 raise Undecided("a local minimum says nothing of where the least value lies")
+            if self.problem.arg and has_twin(oracle, landing, self.work):
+                raise Undecided("it may be least at more than one point")
             if run.cautious:
                 return [[Interval.between(None, value)]]
         if not self.problem.arg:
