@@ -2,14 +2,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reports test lint bench
+.PHONY: reports test test-all lint bench
 
 reports: .venv/.reports
 	$(BIN)/rpsym report --strict derivations
 	$(BIN)/python derivations/simulation/run.py
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
+
+test-all:
+	$(MAKE) test PYTEST_FLAGS=--slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check

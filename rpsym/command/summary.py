@@ -129,12 +129,11 @@ def _places(steps: list[Located], most: int = MAX_PLACES) -> str:
 def _passed(steps: list[StepResult], given: str) -> Iterator[Line]:
     """A link of a paper shows how it was read. A step of a script shows its name, and what rpsym found for it."""
     width = max(len(verdict(result).text) for result in steps)
-    ends = {result.step.chain: result for result in steps if result.step.chain and not result.step.origin}
     for result in steps:
         step, label = result.step, verdict(result)
         start: Line = ["  ", label, " " * (width - len(label.text)), f"  {place(step, given)}  "]
         yield [*start, step.name if step.column is None else formula(step.relation)]
-        if step.kind == "derive" or ends.get(step.chain or "") is result:
+        if step.kind == "derive":
             yield from field("result", formula(step.rhs))
         if step.kind != "refute":
             yield from field("reason", result.reason)

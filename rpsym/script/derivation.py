@@ -121,7 +121,7 @@ class Derivation:
             return self._add("derive", Eq(start, found[-1]), name, by=hints, why=why, unread=failure)
         chain = self.calc(start, name)
         for line in found:
-            chain.eq(line, why if line is found[0] else "", hints)
+            chain._link("=", line, why if line is found[0] else "", hints, "derive" if line is found[-1] else "claim")
         return chain
 
     def calc(self, start: object, name: str | None = None) -> Chain:
@@ -264,12 +264,14 @@ class Chain:
     def _repr_markdown_(self) -> str:
         return Document(self._name, "", tuple(self._links)).as_markdown()
 
-    def _link(self, op: str, x: object, why: str, by: Iterable[object]) -> Chain:
+    def _link(
+        self, op: str, x: object, why: str, by: Iterable[object], kind: Literal["claim", "derive"] = "claim"
+    ) -> Chain:
         links, last = self._derivation._ledger.links_so_far(self._name), self.rhs
         if op != "=" and direction(links) not in ("", op[0]):
             raise InputError("this chain has both <= and >= links, so it says nothing about its ends. Split it.")
         name, relation = f"{self._name}.{len(links) + 1}", compare(op, last, as_term(x, last.shape))
-        self._derivation._add("claim", relation, name, Step, self._is_named, by=_hints(by), why=why, chain=self._name)
+        self._derivation._add(kind, relation, name, Step, self._is_named, by=_hints(by), why=why, chain=self._name)
         return self
 
 

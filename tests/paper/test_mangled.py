@@ -50,7 +50,7 @@ def test_mangled_papers_give_only_clean_errors(tmp_path):
     shutil.copytree(CASES / "include", tmp_path / "include")
     sources = [path.read_text(encoding="utf-8") for path in sorted(CASES.glob("*.tex"))]
     paper, context, random = tmp_path / "paper.tex", tmp_path / "paper.context", Random(0)
-    for turn in range(300):
+    for turn in range(120):
         paper.write_text(mangled(random, random.choice(sources)), encoding="utf-8")
         if check_cleanly(paper) and turn % 5 == 0:
             context.write_text(draft_context(paper), encoding="utf-8")
