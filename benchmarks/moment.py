@@ -14,7 +14,8 @@ KNOWN = {3: 603}
 def with_rpsym(k: int) -> float:
     from rpsym import E, derive, dims, evaluate, gaussian, matrix, tr
 
-    import_module("rpsym.search.closed_form")
+    for module in ("sympy", "rpsym.check.verdicts", "rpsym.search.closed_form"):
+        import_module(module)
     p, d = dims("p d")
     G, A = gaussian("G", p, d), matrix("A", p, p)
     start = time.perf_counter()

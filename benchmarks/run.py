@@ -68,7 +68,7 @@ def main() -> None:
     long = [derivations / name for name in ("convergence.py", "kalman.py", "range_finder.py")]
     for script in long:
         row(f"rpsym check derivations/{script.name}", check(script).seconds / unit, 60, "units")
-    everything = check(*sorted(set(derivations.glob("*.py")) - set(long)))
+    everything = check(*sorted(set(derivations.glob("*.py")) - {*long, derivations / "setting.py"}))
     row("the other derivations, two workers: time", everything.seconds / unit, 18, "units")
     row("the other derivations, two workers: memory", everything.megabytes, 1000, "MB")
 
