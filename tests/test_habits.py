@@ -39,6 +39,7 @@ SAME_VALUE = """
     A.trace() -> tr(A)
     X.flatten() -> vec(X.T)
     len(X) -> n
+    X.size -> n * p
     max(a, b) -> maximum(a, b)
     min(a, b) -> minimum(a, b)
     math.log(c) -> log(c)
@@ -75,8 +76,8 @@ OTHERS = """
     x >= 0 -> x[i] >= 0
     (a > 0) & (b > 0) -> a > 0, b > 0
     Derivation().claim(a == b) -> Eq(a, b)
-    Sum(x[i]) / x.size -> Sum(x[i], i)
-    Sum(x[i], i) / x.size -> x.shape[0]
+    Sum(x[i]) -> Sum(x[i], i)
+    1 / x.size -> Write p.
     zeros((n, p)) -> zeros(n, p)
     g.mean() -> E(g)
     (a**2).diff(a) -> grad(a**2, a)

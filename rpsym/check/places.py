@@ -82,5 +82,5 @@ def places(node: n.Node, outer: Place | None = None) -> Iterator[Place]:
 
 
 def short(term: n.Term) -> str:
-    shown = str(term) if term.size <= _MOST_SHOWN_SIZE and term.depth <= _MOST_SHOWN_DEPTH else "a long formula"
+    shown = str(term) if term.node_count <= _MOST_SHOWN_SIZE and term.depth <= _MOST_SHOWN_DEPTH else "a long formula"
     return shown if len(shown) <= _LONGEST_SHOWN else f"{shown[: _LONGEST_SHOWN - 3]}..."

@@ -219,7 +219,7 @@ class Case:
         averaged = [x for x in averaged if not x.instance or (x.borrowed and x.sources[0].role not in _FORMULAS)]
         for state in self.nearest(link, 1) if _has_operator(link) else ():
             own = leaves(state.relation)
-            near = (x for x in averaged if leaves(x.relation) <= own and x.relation.size < link.size + 10)
+            near = (x for x in averaged if leaves(x.relation) <= own and x.relation.node_count < link.node_count + 10)
             if facts := [x for x in near if not self.is_identity(x.relation)][:_MOST_IDENTITIES]:  # type: ignore[arg-type]
                 yield from self.along(link, state, facts)
 
@@ -270,7 +270,7 @@ class Case:
             if leaves(fact.relation) & own and len(leaves(fact.relation) - own) <= 1 + 2 * equations
         ]
         if self.borrows:
-            lent = [fact for fact in found if fact.borrowed and fact.relation.size > 6]
+            lent = [fact for fact in found if fact.borrowed and fact.relation.node_count > 6]
             lent.sort(key=lambda fact: len(leaves(fact.relation) - own) - len(leaves(fact.relation) & own) / 2)
             ranges = [fact for fact in found if fact.borrowed and fact not in lent]
             return [*lent[:3], *ranges[:3], *[fact for fact in found if not fact.borrowed][:3]]

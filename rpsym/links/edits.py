@@ -205,6 +205,6 @@ def _letters(place: Place, letters: Sequence[Term]) -> Changes:
         yield "factor", 1 - term
     if isinstance(term, n.Add) and len(term.terms) == 2 and constant(term.terms[0]) == 1:
         yield from (("factor", each.arg) for each in term.terms if isinstance(each, n.Neg))
-    if isinstance(term, n.Symbol | Call) and term.size < 40 and place.role not in ("lhs", "rhs"):
+    if isinstance(term, n.Symbol | Call) and term.node_count < 40 and place.role not in ("lhs", "rhs"):
         others = [x for x in letters if x != term and x.shape == term.shape and term not in walk(x)]
         yield from (("letter", other) for other in others[:12])

@@ -29,7 +29,7 @@ def guess(
     link: n.Compare, seen: Callable[[n.Compare], n.Compare], fixed: frozenset[n.Term], models: Models
 ) -> Correction | None:
     """An edit that makes an identity of the link, once `seen` has put its definitions in."""
-    if link.size > _LARGEST:
+    if link.node_count > _LARGEST:
         return None
     with suppress(effort.Spent), effort.allowed(_WORK):
         for edit in islice(sorted(_edits(link), key=lambda edit: edit.cost), _MOST_EDITS):

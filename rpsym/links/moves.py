@@ -131,14 +131,14 @@ class Search:
                 return
             state = heapq.heappop(waiting)[-1]
             for new in (*self._successors(state), *self.unfolded(state) * (number < 3)):
-                if new.relation not in seen and new.relation.size <= _LARGEST:
+                if new.relation not in seen and new.relation.node_count <= _LARGEST:
                     seen.add(new.relation)
                     if self._is_identity(new.relation):
                         yield new
                     else:
                         self.states.append(new)
                         heapq.heappush(
-                            waiting, ((new.mismatch + len(new.moves) / 2, new.relation.size), next(order), new)
+                            waiting, ((new.mismatch + len(new.moves) / 2, new.relation.node_count), next(order), new)
                         )
 
     def matching(self, relation: n.Compare) -> list[Rule]:
@@ -183,7 +183,7 @@ class Search:
                 fact = rule.fact
                 if fact.instance and rule.old == getattr(fact.relation, "lhs", None) and not _recurs(rule):
                     state = self.moved(state, rule, ("lhs", "rhs")) or state
-            if state is before or state.relation.size > _LARGEST:
+            if state is before or state.relation.node_count > _LARGEST:
                 break
             found.append(state)
         return found
@@ -313,7 +313,7 @@ def _rules(fact: Fact, may_divide: Callable[[Term], bool]) -> Iterator[Rule]:
             yield Rule(old, new, fact)
             if isinstance(old, n.MatMul) and not old.is_scalar:
                 yield Rule(n.Transpose(old), n.Transpose(new), fact)
-    if not fact.instance and relation.size < 150:
+    if not fact.instance and relation.node_count < 150:
         found = [
             rule
             for a, b in ((relation.lhs, relation.rhs), (relation.rhs, relation.lhs))

@@ -26,7 +26,7 @@ def mend(found: Mend) -> str:
     edit = found.edit
     old, new = edit.place.term, edit.new
     # A lone letter or number is shown with what stands around it.
-    where = f" in ${typed(edit.place.parent)}$" if old.size < 4 and isinstance(edit.place.parent, n.Term) else ""
+    where = f" in ${typed(edit.place.parent)}$" if old.node_count < 4 and isinstance(edit.place.parent, n.Term) else ""
     result = "solve the equation before it" if found.view.solves else "hold"
     if edit.factor is not None:
         remedy = f"multiplied by ${typed(edit.factor)}$, the link would {result}"

@@ -121,7 +121,9 @@ def _sides(key: n.Term, given: dict[Any, Matrix]) -> list[tuple[n.Dim, int]]:
 
 def _read_dimensions(keys: list[n.Term], given: dict[Any, Matrix]) -> None:
     """Add each dimension that is the last unknown in some side. If no value fits, the shapes will be refused."""
-    sides = sorted((each for key in keys for each in _sides(key, given)), key=lambda each: n.as_term(each[0]).size)
+    sides = sorted(
+        (each for key in keys for each in _sides(key, given)), key=lambda each: n.as_term(each[0]).node_count
+    )
     while found := next(((side, size) for side, size in sides if len(_unknown(side, given)) == 1), None):
         side, size = found
         (x,) = _unknown(side, given)

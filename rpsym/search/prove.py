@@ -117,7 +117,7 @@ def begin(
 
 def settle_existence(proof: Proof, prover: Prover) -> None:
     """Prove each existence condition or else grant it. Small ones go first, since they often imply large ones."""
-    for condition in sorted(conditions(proof.claim), key=lambda condition: condition.size):
+    for condition in sorted(conditions(proof.claim), key=lambda condition: condition.node_count):
         shown = False
         hard = isinstance(condition, n.Property) and condition.kind == "exists"
         with prover.algebra.budget.at_most(prover.algebra.budget.left // (2 if hard else 10)):

@@ -24,15 +24,6 @@ class Missing(InputError, AttributeError):
     """So that hasattr() says no."""
 
 
-class Count(int):
-    """The number of nodes in a term. It is called `size`, which in NumPy is the number of entries."""
-
-    __slots__ = ()
-
-
-COUNT = "a formula's .size is not its number of entries. Write x.shape[0], or the dimension itself."
-
-
 def tight(x: object) -> str:
     """The text of an operand, in brackets unless it can take [i] or .T as it is."""
     shown = outline = str(x)
@@ -189,6 +180,7 @@ _SPELLINGS: dict[str, Callable[..., str]] = {
         f"{x} itself, since a formula never changes and a 1 x 1 matrix is a scalar"
     ),
     "shape ndim": lambda x: f"{tight(x)}.shape, which always has two sizes",
+    "size numel": lambda x: " * ".join(tight(side) for side in x.shape if side != 1) or "1",
     "rows": lambda x: f"{tight(x)}.shape[0]",
     "cols": lambda x: f"{tight(x)}.shape[1]",
 }
@@ -196,7 +188,7 @@ _SPELLINGS = {name: spelling for names, spelling in _SPELLINGS.items() for name 
 _METHODS = (
     "dot trace inv inverse pinv det rank norm diagonal transpose t adjoint sum prod mean var std max min flatten ravel "
     "reshape sqrt exp log abs solve LUsolve multiply_elementwise eigenvals diagonalize equals diff jacobian simplify "
-    "expand factor doit subs evalf copy astype item squeeze"
+    "expand factor doit subs evalf copy astype item squeeze numel"
 )
 # NumPy's own scalars reach a term's operators through these.
 _OPERATORS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv", "power": "pow"}
@@ -336,7 +328,7 @@ def refuse_habits(term: type, index: type, relation: type) -> None:
     """Give the classes these methods. A type checker does not see them, so rpsym's own code cannot use one."""
     added: dict[str, object] = {
         **{name: _method(name) for name in _METHODS.split()},
-        **{name: _Attribute(name) for name in ("I", "H", "rows", "cols", "ndim")},
+        **{name: _Attribute(name) for name in ("I", "H", "rows", "cols", "ndim", "size")},
         "__array_ufunc__": _ufunc,
         "__array_function__": _function,
         "__array__": _refusal(_not_an_array),

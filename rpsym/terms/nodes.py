@@ -51,7 +51,7 @@ class Node:
     """Structural equality, hashing and free variables, all read off the fields."""
 
     depth: int
-    size: int
+    node_count: int
     __match_args__: ClassVar[tuple[str, ...]]
 
     def __post_init__(self) -> None:
@@ -59,7 +59,7 @@ class Node:
         own["fields"] = tuple([own[name] for name in self.__match_args__])
         depth, size = 0, 1
         for part in self.children:
-            size += part.size
+            size += part.node_count
             if part.depth > depth:
                 depth = part.depth
         self._measure(depth + 1, size)
@@ -70,7 +70,7 @@ class Node:
         if size > MAX_SIZE:
             raise InputError(f"this formula has more than {MAX_SIZE} parts. Split it into several steps.")
         own = self.__dict__
-        own["depth"], own["size"] = depth, habits.Count(size)
+        own["depth"], own["node_count"] = depth, size
 
     @cached_property
     def fields(self) -> tuple[Any, ...]:
@@ -303,8 +303,6 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
         return Ordinal(value)
     if isinstance(value, Declared):
         raise InputError(f"{value} stands for many values. Pick one, as in {value}(x) or {value}[t].")
-    if type(value) is habits.Count:
-        raise InputError(habits.COUNT)
     number = exact(value)
     if number is not None:
         if number == 0 and shape != SCALAR:
@@ -488,7 +486,7 @@ class Add(Term):
         pair = Add((self.terms[0], as_term(other, self.shape)))
         longer, last = object.__new__(Add), pair.terms[1]
         vars(longer).update(terms=(*self.terms, last), shape=self.shape)
-        longer._measure(max(self.depth, pair.depth), self.size + last.size)
+        longer._measure(max(self.depth, pair.depth), self.node_count + last.node_count)
         return longer
 
     def _shape(self) -> Shape:

@@ -7,7 +7,6 @@ from collections import Counter
 from functools import lru_cache, reduce
 from typing import TypeAlias
 
-from rpsym.terms import habits
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Add, Defined, Dim, Mul, Neg, Number, Pow, Symbol, Term, as_term
 
@@ -18,8 +17,6 @@ _HIGHEST_POWER = 8
 
 
 def as_dim(value: object) -> Dim:
-    if type(value) is habits.Count:
-        raise InputError(habits.COUNT)
     if isinstance(value, tuple | list):
         raise InputError(f"{value} is no size. Give the sizes one by one, as in zeros({', '.join(map(str, value))}).")
     if isinstance(value, Symbol) and "dimension" in value.flags:

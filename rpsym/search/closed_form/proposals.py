@@ -25,7 +25,7 @@ def written_in(subjects: Sequence[Node], tidied: Callable[[Term], Term]) -> list
     hyperbolic = set(walk(*(part.body for part in parts if isinstance(part, Notation) and part.kind == "tanh")))
     sides = subjects[0].children if subjects else ()
     for part in parts:
-        if not isinstance(part, Term) or part.size > _LARGEST or part in sides:
+        if not isinstance(part, Term) or part.node_count > _LARGEST or part in sides:
             continue
         match part:
             case n.Add((n.Number(1), n.Apply("exp", z))) | n.Add((n.Apply("exp", z), n.Number(1))):

@@ -67,7 +67,7 @@ def _inverted(ends: list[Factors]) -> list[Term]:
     factors = [factor for end in ends for factor in end]
     straight = [call.arg for call in calls(factors, "inv")]
     turned = [call.arg.T for call in calls([flipped(f) for f in factors if isinstance(f, n.Transpose)], "inv")]
-    return sorted(dict.fromkeys(straight + turned), key=lambda matrix: -matrix.size)
+    return sorted(dict.fromkeys(straight + turned), key=lambda matrix: -matrix.node_count)
 
 
 def write_out_small_sizes(search: Search, goal: n.Relation) -> bool:

@@ -102,9 +102,9 @@ def _weight(search: Search, letter: int) -> int:
         case n.Apply("eigenvalues" | "eigenvectors" | "spectrum" | "eigenbasis" | "sqrtm"):
             return 1
         case n.Apply("sqrt" | "abs" | "norm") | n.Expect() | n.Pow() as term:
-            return 4 * term.size
+            return 4 * term.node_count
         case Range() | Conditional() as term:
-            return 1000 + term.size
+            return 1000 + term.node_count
     return 4
 
 

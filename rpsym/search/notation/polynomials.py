@@ -62,7 +62,7 @@ def _expanded(terms: Iterable[tuple[Monomial, Fraction | int]], name: Namer) -> 
 
 
 def _powers(monomial: Monomial, name: Namer) -> list[Term]:
-    return sorted((_power(name(g), e) for g, e in monomial), key=lambda term: term.size > 3)
+    return sorted((_power(name(g), e) for g, e in monomial), key=lambda term: term.node_count > 3)
 
 
 def written(value: Scalar, name: Namer, is_parameter: Callable[[int], bool], polished: bool) -> Term:

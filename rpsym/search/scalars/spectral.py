@@ -252,7 +252,7 @@ def _isolated(problem: _Problem) -> Iterator[object]:
             if call.function != "spectral":
                 yield problem.solves(*search.conclude(spectra.bounded, call, level, problem.strict))
                 continue
-            for a in sorted((call.arg, call.arg.T), key=lambda a: search.tidied(a.T @ a).size):
+            for a in sorted((call.arg, call.arg.T), key=lambda a: search.tidied(a.T @ a).node_count):
                 square = level if 2 in powers else level**2
                 if bound := search.conclude(spectra.bounded, eigmax(a.T @ a), square, problem.strict):
                     yield problem.solves(*bound, *search.conclude(norms.by_gram, a))

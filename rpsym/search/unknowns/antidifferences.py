@@ -85,7 +85,7 @@ class _Conversion:
 @lru_cache(maxsize=256)
 def antidifference(body: Term, t: Symbol) -> Term | None:
     """By Gosper's algorithm, for sums of rational functions times geometric factors."""
-    if body.size > _LARGEST or not body.is_scalar:
+    if body.node_count > _LARGEST or not body.is_scalar:
         return None
     from sympy.concrete.gosper import gosper_term
 
