@@ -4,6 +4,8 @@ Atoms are taken as unrelated real variables, which can only lose proofs. Signs a
 polynomials with exact coefficients and no division, and only its `unsat` counts: a model is no counterexample.
 """
 
+from __future__ import annotations
+
 import math
 import signal
 import threading

@@ -56,7 +56,7 @@ class Node:
 
     def __post_init__(self) -> None:
         own = self.__dict__
-        own["fields"] = tuple([own[name] for name in self.__match_args__])
+        own["fields"] = tuple(map(own.__getitem__, self.__match_args__))
         depth, size = 0, 1
         for part in self.children:
             size += part.node_count
@@ -206,7 +206,7 @@ class Term(Node):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "shape", self._shape())
+        self.__dict__["shape"] = self._shape()
 
     def _shape(self) -> Shape:
         return SCALAR

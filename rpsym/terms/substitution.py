@@ -72,7 +72,7 @@ class _Substitution:
         self.done: dict[Node, Any] = {}
 
     def apply(self, node: Node) -> Any:
-        if not any(x in self.changes for x in node.free):
+        if self.changes.keys().isdisjoint(node.free):
             return node
         if node not in self.done:
             self.done[node] = self._rebuild(node)

@@ -11,29 +11,28 @@ N = TypeVar("N", bound=Node)
 
 def walk(*roots: Node) -> Iterator[Node]:
     """Every distinct node, each after the nodes inside it. Bound variables are included."""
-    seen: set[Node] = set()
+    seen: dict[Node, None] = {}
+    _visit(roots, seen)
+    return iter(seen)
 
-    def visit(node: Node) -> Iterator[Node]:
+
+def _visit(nodes: tuple[Node, ...], seen: dict[Node, None]) -> None:
+    for node in nodes:
         if node not in seen:
-            seen.add(node)
-            for child in node.children:
-                yield from visit(child)
-            yield node
-
-    for root in roots:
-        yield from visit(root)
+            _visit(node.children, seen)
+            seen[node] = None
 
 
 def map_children(node: N, change: Callable[[Any], Any]) -> N:
     """Rebuild `node` with `change` applied to each of its children. This is blind to binders."""
-
-    def changed(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(changed, value))
-        return change(value) if isinstance(value, Node) else value
-
-    fields = changed(node.fields)
+    fields = _changed(node.fields, change)
     return node if fields == node.fields else type(node)(*fields)
+
+
+def _changed(values: tuple[Any, ...], change: Callable[[Any], Any]) -> tuple[Any, ...]:
+    return tuple(
+        [change(x) if isinstance(x, Node) else _changed(x, change) if isinstance(x, tuple) else x for x in values]
+    )
 
 
 def unfolded(term: Term) -> Term:

@@ -7,6 +7,8 @@ A negative end -a stands for the literal position a. An edge with the negative l
 vector. The functions here only rearrange diagrams; each keeps the value in every dimension.
 """
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache

@@ -18,7 +18,7 @@ from rpsym.numeric.hunt.instances import Builder, Sizes
 from rpsym.numeric.hunt.replicate import ESCALATING_DOMINANCE, settled
 from rpsym.numeric.hunt.shrink import shrunk
 from rpsym.records.evidence import Evidence
-from rpsym.terms.nodes import Apply, Compare, Property, Relation, as_term
+from rpsym.terms.nodes import Apply, Compare, Property, Relation, Term, as_term
 
 
 @dataclass(frozen=True)
@@ -76,12 +76,22 @@ def hunt(problem: Problem, seed: int, effort: Effort, meter: Work | None = None)
 
             # Samples are checked for overflow anyway. This state belongs to the thread, unlike a warning filter.
             stack.enter_context(np.errstate(all="ignore"))
-        failure = trials.run()
+        failure = None if _clash(problem.hypotheses) else trials.run()
     if meter:
         meter.spent += trials.spent
     if trials.cut_short and not trials.seen:
         return Evidence(reason="building an instance that meets the hypotheses needs more work than is allowed"), None
     return findings.evidence(problem, trials.seen, failure), failure
+
+
+def _clash(hypotheses: Sequence[Relation]) -> bool:
+    """Whether comparisons of the same two scalars exclude each other, as those of two cases do."""
+    allowed: dict[tuple[Term, Term], set[str]] = {}
+    for each in hypotheses:
+        if isinstance(each, Compare) and each.op != "loewner" and each.lhs.is_scalar:
+            orders = {"<", ">"} if each.op == "!=" else set(each.op)
+            allowed.setdefault((each.lhs, each.rhs), orders).intersection_update(orders)
+    return not all(allowed.values())
 
 
 def _opposite(relation: Relation) -> Relation | None:

@@ -1,5 +1,7 @@
 """Write a matrix as a short combination of given ones, by cancelling one of its monomials at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 

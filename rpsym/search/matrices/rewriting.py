@@ -1,5 +1,7 @@
 """Turn equations into rewrites, and complete them by their overlaps, as for a noncommutative Groebner basis."""
 
+from __future__ import annotations
+
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
