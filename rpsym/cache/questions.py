@@ -13,10 +13,10 @@ Answers say nothing of places in files, nor of the random identities of symbols.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from importlib import import_module
 from types import MethodType
 from typing import Any, ClassVar, NamedTuple, ParamSpec, TypeVar
@@ -52,6 +52,15 @@ class Earlier(NamedTuple):
     """An argument that was itself given as an answer, by its number."""
 
     number: int
+
+
+_earlier = cache(Earlier)
+
+
+@cache
+def _function(name: str) -> Any:
+    module, _, function = name.partition(":")
+    return getattr(import_module(module), function)
 
 
 def question(function: Callable[_P, _T]) -> Callable[_P, _T]:
@@ -136,18 +145,14 @@ class Inquiry:
     def _answer(self, question: Question) -> tuple[Any, object]:
         number, name, arguments = question
         try:
-            if number == _FUNCTION:
-                module, _, function = name.partition(":")
-                value = getattr(import_module(module), function)
-            else:
-                value = getattr(self.known[number], name)
+            value = _function(name) if number == _FUNCTION else getattr(self.known[number], name)
             if arguments is not None:
                 value = value(*map(self._original, arguments))
         except InputError as error:
             return error, (type(error).__name__, error.message)
         if type(value) in _ATOMS:
             return value, value
-        value = list(value) if isinstance(value, Iterator) else value
+        value = list(value) if hasattr(value, "__next__") else value
         noted = self._noted(value)
         if id(value) in self._digests:
             # It may come back as an argument, and a cache of the paper may know it by its address.
@@ -167,10 +172,13 @@ class Inquiry:
             return (self._number(value),)
         if type(value) in _ATOMS:
             return value
-        if isinstance(value, Plain) or (type(value) is tuple and value and all(isinstance(x, Plain) for x in value)):
-            if id(value) not in self._digests:
-                self._digests[id(value)] = value, hashlib.blake2b(repr(value).encode(), digest_size=12).digest()
+        if id(value) in self._digests:
             return self._digests[id(value)][1]
+        if isinstance(value, Plain) or (type(value) is tuple and value and all(isinstance(x, Plain) for x in value)):
+            self._digests[id(value)] = value, hashlib.blake2b(repr(value).encode(), digest_size=12).digest()
+            return self._digests[id(value)][1]
+        if type(value) in (tuple, list):
+            return [each if type(each) in _ATOMS else self._noted(each, frozen) for each in value]
         if isinstance(value, Node | Step):
             digest, identities = value.own if isinstance(value, Step) else fingerprint(value)
             numbers = [self.identities.setdefault(each, len(self.identities)) for each in identities]
@@ -189,9 +197,11 @@ class Inquiry:
         raise TypeError(f"a {type(value).__name__} cannot be part of an answer")
 
     def _argument(self, value: Any) -> object:
+        if type(value) in _ATOMS:
+            return value
         if (number := self.number(value)) is not None:
-            return Earlier(number)
-        if type(value) in _ATOMS or isinstance(value, Plain) or hasattr(value, "_fields"):
+            return _earlier(number)
+        if isinstance(value, Plain) or hasattr(value, "_fields"):
             return value
         if isinstance(value, dict):
             return _Pairs(tuple(value.items()))

@@ -83,11 +83,11 @@ class Model:
         left, right = self.value(relation.lhs), self.value(relation.rhs)
         effort.spend(2)
         gap = left - right
-        sizes = float(np.abs(left).max()), float(np.abs(right).max())
+        sizes = _largest(left), _largest(right)
         if not min(sizes) and max(sizes) < 1e-10 and all(map(_may_underflow, relation.children)):
             raise Undefined
         tolerance = 1e-6 if _is_rough(relation) else 1e-10
-        return gap * 0 if np.abs(gap).max() <= tolerance * (max(sizes) if min(sizes) else 1) else gap
+        return gap * 0 if _largest(gap) <= tolerance * (max(sizes) if min(sizes) else 1) else gap
 
     def equal(self, relation: n.Compare) -> bool:
         return not self.gap(relation).any()
@@ -116,6 +116,11 @@ class Model:
 
     def scalar(self, x: float) -> float:
         return math.exp(1.6 * x) if self.seed % 2 else 0.55 + 0.4 * x
+
+
+def _largest(x: Value) -> float:
+    """The size of its largest entry. Most values have only one, and NumPy is slow to find that."""
+    return float(abs(x.item()) if x.size == 1 else np.abs(x).max())
 
 
 def _may_underflow(side: n.Node) -> bool:

@@ -38,6 +38,10 @@ class Rule:
     new: Term
     fact: Fact
 
+    @cached_property
+    def free(self) -> frozenset[n.Declared]:
+        return self.old.free_set | self.new.free_set
+
     @property
     def is_equation(self) -> bool:
         return getattr(self.fact.relation, "op", "") == "="
@@ -196,64 +200,76 @@ class Search:
         return None
 
     def replayed(self, moves: Sequence[Move], relation: n.Compare) -> n.Compare:
+        sides = {"lhs": relation.lhs, "rhs": relation.rhs}
         for move in moves:
             done = self._done.setdefault(move.rule, {})
-            relation = replace(
-                relation, **{side: self.rewritten(getattr(relation, side), move.rule, [], done) for side in move.sides}
-            )
-        return relation
+            for side in move.sides:
+                known = done.get(sides[side])
+                sides[side] = self.rewritten(sides[side], move.rule, [], done) if known is None else known
+        return n.Compare(relation.op, **sides) if moves else relation
 
     def rewritten(self, formula: N, rule: Rule, matches: list[n.Compare], done: dict[Term, Term]) -> N:
         """`matches` gains the equations that justify a replacement of what is not typed alike."""
-        wanted, free = self._print(rule.old), {*rule.old.free, *rule.new.free}
-        named = isinstance(rule.old, n.Symbol)
-
-        def fits(part: Term) -> bool:
-            if part.shape != rule.old.shape or (part != rule.old and (named or self._print(part) != wanted)):
-                return False
-            matches.extend([n.Compare("=", part, rule.old)] if part != rule.old else [])
-            return True
-
-        def visit(part: Any) -> Any:
-            if not isinstance(part, Term):
-                return map_children(part, visit) if isinstance(part, n.Relation) else part
-            if part not in done:
-                done[part] = rule.new if fits(part) else inside(part)
-            return done[part]
-
-        def inside(part: Term) -> Term:
-            match part:
-                case n.Symbol() | n.Eye() | n.Ones() | n.Zeros() | Selector() | n.Minimum() | n.Expect() | n.Variance():
-                    return part
-                case Call(args=args, indices_count=indices):
-                    return replace(part, args=(*args[:indices], *map(visit, args[indices:])))
-                case Over(variables=variables, body=body):
-                    open_to = all(
-                        x in rule.old.free and is_general_in(rule.fact, x, part) for x in variables if x in free
-                    )
-                    return replace(part, body=visit(body)) if open_to and rule.old not in variables else part
-                case n.Grad(body, variable, at):
-                    # An equation at one point says nothing of slopes. Only a definition does.
-                    defined = (
-                        (rule.fact.instance or _is_formula(rule, variable))
-                        and rule.old != variable
-                        and (variable in rule.old.free or variable not in free)
-                    )
-                    return n.Grad(visit(body) if defined else body, variable, visit(at))
-                case n.Pow(base, exponent) if isinstance(rule.old, n.Pow) and rule.old.base == base:
-                    own, other = constant(rule.old.exponent), constant(exponent)
-                    if own and other and own.denominator == (other / own).denominator == 1:
-                        return n.Pow(rule.new, n.as_term(other / own))
-                case n.MatMul():
-                    scalars, word = _word(part)
-                    for start, end in _windows(word):
-                        if fits(reduce(n.MatMul, word[start:end])):
-                            letters = [*map(visit, word[:start]), rule.new, *map(visit, word[end:])]
-                            return reduce(n.Mul, [*map(visit, scalars), reduce(n.MatMul, letters)])
-            return map_children(part, visit)
-
-        result: N = visit(formula)
+        result: N = _Rewriting(rule, self._print, matches, done).visit(formula)
         return result
+
+
+class _Rewriting:
+    """One rule, put in wherever it fits."""
+
+    def __init__(
+        self, rule: Rule, key: Callable[[Term], object], matches: list[n.Compare], done: dict[Term, Term]
+    ) -> None:
+        self._rule, self._key, self._matches, self._done = rule, key, matches, done
+        self._wanted = key(rule.old)
+
+    def visit(self, part: Any) -> Any:
+        if not isinstance(part, Term):
+            return map_children(part, self.visit) if isinstance(part, n.Relation) else part
+        if (new := self._done.get(part)) is None:
+            new = self._done[part] = self._rule.new if self._fits(part) else self._inside(part)
+        return new
+
+    def _fits(self, part: Term) -> bool:
+        old = self._rule.old
+        if part.shape != old.shape:
+            return False
+        if part != old:
+            if isinstance(old, n.Symbol) or self._key(part) != self._wanted:
+                return False
+            self._matches.append(n.Compare("=", part, old))
+        return True
+
+    def _inside(self, part: Term) -> Term:
+        rule, visit = self._rule, self.visit
+        free = rule.free
+        match part:
+            case n.Symbol() | n.Eye() | n.Ones() | n.Zeros() | Selector() | n.Minimum() | n.Expect() | n.Variance():
+                return part
+            case Call(args=args, indices_count=indices):
+                return replace(part, args=(*args[:indices], *map(visit, args[indices:])))
+            case Over(variables=variables, body=body):
+                open_to = all(x in rule.old.free and is_general_in(rule.fact, x, part) for x in variables if x in free)
+                return replace(part, body=visit(body)) if open_to and rule.old not in variables else part
+            case n.Grad(body, variable, at):
+                # An equation at one point says nothing of slopes. Only a definition does.
+                defined = (
+                    (rule.fact.instance or _is_formula(rule, variable))
+                    and rule.old != variable
+                    and (variable in rule.old.free or variable not in free)
+                )
+                return n.Grad(visit(body) if defined else body, variable, visit(at))
+            case n.Pow(base, exponent) if isinstance(rule.old, n.Pow) and rule.old.base == base:
+                own, other = constant(rule.old.exponent), constant(exponent)
+                if own and other and own.denominator == (other / own).denominator == 1:
+                    return n.Pow(rule.new, n.as_term(other / own))
+            case n.MatMul():
+                scalars, word = _word(part)
+                for start, end in _windows(word):
+                    if self._fits(reduce(n.MatMul, word[start:end])):
+                        letters = [*map(visit, word[:start]), rule.new, *map(visit, word[end:])]
+                        return reduce(n.Mul, [*map(visit, scalars), reduce(n.MatMul, letters)])
+        return map_children(part, visit)
 
 
 def _is_formula(rule: Rule, variable: n.Symbol) -> bool:

@@ -57,7 +57,7 @@ def find(
     among: Sequence[Statement] | None = None,
 ) -> Definition | None:
     """The latest definition of a name, or with `form` of a function. With `stated`, any equation for it will do."""
-    for statement in context.scope.about([name.text]) if among is None else among:
+    for statement in context.scope.headed(name.text) if among is None else among:
         formula = form != "" and statement.role in ("claim", "remark") and not statement.caveat and not reading.exact
         wanted = statement.role == "definition" or (
             (stated or formula) and statement.role != "aside" and statement.sign.text == "="

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
@@ -162,24 +162,8 @@ class Symbols:
         size = self._reading.shapes.size
         return any(size(rows) == size(columns) for rows, columns in self.oblong)
 
-    def stated(self, name: Name, key: str) -> Iterator[Statement]:
-        """The statements in force that give this name, or all of its family, a set or a property."""
-        for statement in self._reading.scope.about([name.text]):
-            if (statement.quality or statement.role == "declaration") and statement.role != "aside":
-                try:
-                    subject = self._reading.evidence.tree(
-                        statement, statement.before[0].left if statement.before else statement.left
-                    )
-                except InputError:
-                    continue
-                called = subject.kind == "call"
-                subject = subject.parts[0] if called else subject
-                if isinstance(subject, Name) and subject.key + "(" * called == key:
-                    general = subject.template == name.template and all(isinstance(i, Name) for i in subject.indices)
-                    if subject.typed == name.typed or (
-                        general and all(statement.setting.notation.is_index(i.text) for i in subject.indices)
-                    ):
-                        yield statement
+    def stated(self, name: Name, key: str) -> list[Statement]:
+        return self._reading.evidence.stated(self._reading.scope, name, key)
 
     def flags(self, name: Name, key: str, shown: str) -> tuple[n.Shape, frozenset[str]]:
         """The shape of a name and the flags that are stated for it, as far as they fit."""
@@ -458,7 +442,7 @@ class Symbols:
         if self._reading.exact:
             if any(each.typed in context.bound for each in names_in(name)[1:]):
                 raise Inexact(f"{name.typed} is one of a family that rpsym cannot compute with.")
-            if name.text in context.setting.declared.spelled and not list(self.stated(name, name.key)):
+            if name.text in context.setting.declared.spelled and not self.stated(name, name.key):
                 self._reading.doubts[f"{name.typed} may be a part of {name.text}."] = None
             return self.plain(name, context)
         template = f"{{{name.template}}}'" if name.text in context.twins else name.template

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from rpsym.cache.questions import question
 from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement, letters_of
+from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
 from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.structure.outline import Sentence
 from rpsym.paper.syntax.pieces import spell
@@ -40,9 +40,7 @@ def _may_bear(statement: Statement, letters: frozenset[str], scope: Scope) -> bo
     link = scope.link
     if statement.role == "remark" and _restates(statement, link):
         return False
-    sides = [
-        letters_of(side) for side in (statement.left, statement.right, *(each.left for each in statement.before[:1]))
-    ]
+    sides = statement.letters_by_side
     recent = scope.follows(statement, 6) or statement.links is not None
     # A fact about a function may be stated at other points.
     called = {piece.text for piece, after in pairwise(statement.left) if piece.kind == "name" and after.is_sign("(")}

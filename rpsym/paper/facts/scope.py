@@ -177,8 +177,17 @@ class Scope(Watched):
         if key not in self._sorted:
             found = {each for letter in key for each in self._of(letter)}
             found |= {each for each in self._later if not each.letters.isdisjoint(key)}
-            self._sorted[key] = tuple(sorted(found, key=lambda each: (self._intervenes(each), -each.number)))
+            latest = sorted(found, key=attrgetter("number"), reverse=True)
+            self._sorted[key] = tuple(sorted(latest, key=self._intervenes) if self.theorems else latest)
         return self._sorted[key]
+
+    def descriptions(self, letter: str) -> list[Statement]:
+        """Of those about a letter, the ones that give a set or a property."""
+        return [x for x in self.about([letter]) if (x.quality or x.role == "declaration") and x.role != "aside"]
+
+    def headed(self, letter: str) -> list[Statement]:
+        """Of those about a letter, the ones whose left side names it."""
+        return [each for each in self.about([letter]) if each.head and each.head.name.text == letter]
 
     def _intervenes(self, statement: Statement) -> bool:
         """Whether it stands between a theorem and its proof in an appendix, and so is about something else."""

@@ -157,6 +157,11 @@ class Statement(Watched):
         return self.number < other.number
 
     @cached_property
+    def letters_by_side(self) -> tuple[frozenset[str], ...]:
+        """Those of its two sides, and of the start of its chain."""
+        return tuple(map(letters_of, (self.left, self.right, *(each.left for each in self.before[:1]))))
+
+    @cached_property
     def letters(self) -> frozenset[str]:
         return letters_of(self.left) | letters_of(() if self.role == "declaration" or self.quality else self.right)
 
@@ -167,12 +172,12 @@ def letters_of(row: Row) -> frozenset[str]:
     for piece in row:
         if piece.kind == "name" and piece.text not in TRANSPOSES[2:]:
             found.add(piece.text)
-        for part in (
-            *piece.parts,
-            *([piece.sup] if spell(piece.sup) != "T" else []),
-            *[piece.sub] * (piece.kind != "name"),
-        ):
+        for part in piece.parts:
             found |= letters_of(part)
+        if piece.sup and spell(piece.sup) != "T":
+            found |= letters_of(piece.sup)
+        if piece.sub and piece.kind != "name":
+            found |= letters_of(piece.sub)
     return frozenset(found)
 
 

@@ -15,6 +15,7 @@ from typing import TypeVar, cast
 
 from rpsym.cache.questions import Watched
 from rpsym.paper.facts.gather import Facts
+from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.kinds import (
     ANY,
@@ -31,7 +32,7 @@ from rpsym.paper.infer.kinds import (
     key_of,
     kinds,
 )
-from rpsym.paper.infer.spaces import said_by
+from rpsym.paper.infer.spaces import Space, said_by
 from rpsym.paper.syntax import names, standard
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.notation import nearest
@@ -62,6 +63,8 @@ class Evidence(Watched):
         self._rows: list[Row] = []  # They are known by their addresses, which must not be used again.
         self._shown: dict[tuple[Statement, str], int] = {}
         self._keys: dict[Statement, set[str]] = {}
+        self._possible: dict[tuple[str, str, Statement], tuple[int, bool]] = {}
+        self._said: dict[Statement, Space | None] = {}
         self._places: dict[str, list[int]] = {}
         # The hypotheses of comments that read alike at every link, and None for the others.
         self.plain: dict[Statement, Relation | None] = {}
@@ -76,7 +79,7 @@ class Evidence(Watched):
             except InputError as error:
                 self._trees[key] = error
         if isinstance(found := self._trees[key], InputError):
-            raise found
+            raise found.with_traceback(None)
         return found
 
     def head(self, statement: Statement) -> Tree:
@@ -95,6 +98,24 @@ class Evidence(Watched):
                 self._trees[key] = parser.call(name, grouped(statement.left)[-1])
         return cast(Tree, self._trees[key])
 
+    def stated(self, scope: Scope, name: Name, key: str) -> list[Statement]:
+        """The statements in force that give this name, or all of its family, a set or a property."""
+        found = []
+        for statement in scope.descriptions(name.text):
+            try:
+                subject = self.tree(statement, statement.before[0].left if statement.before else statement.left)
+            except InputError:
+                continue
+            called = subject.kind == "call"
+            subject = subject.parts[0] if called else subject
+            if isinstance(subject, Name) and subject.key + "(" * called == key:
+                general = subject.template == name.template and all(isinstance(i, Name) for i in subject.indices)
+                if subject.typed == name.typed or (
+                    general and all(statement.setting.notation.is_index(i.text) for i in subject.indices)
+                ):
+                    found.append(statement)
+        return found
+
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_trees": {}, "_rows": []}  # It is keyed by addresses.
 
@@ -102,13 +123,18 @@ class Evidence(Watched):
         statements = self._facts.by_letter.get(letter, [])
         if letter not in self._places:
             self._places[letter] = [each.setting.at for each in statements]
-        return (statements[at] for at in nearest(self._places[letter], link.setting.at))
+        return map(statements.__getitem__, nearest(self._places[letter], link.setting.at))
 
     def possible(self, name: Name, key: str, link: Statement) -> tuple[int, bool]:
         """The kinds that the nearest uses leave, and whether the paper states the kind."""
+        if (asked := (name.text, key, link)) not in self._possible:
+            self._possible[asked] = self._left_by_uses(*asked)
+        return self._possible[asked]
+
+    def _left_by_uses(self, letter: str, key: str, link: Statement) -> tuple[int, bool]:
         left, seen = UNKNOWN, 0
-        for at, statement in enumerate(self._near(name.text, link)):
-            said = said_by(statement) if statement.quality or statement.role == "declaration" else None
+        for at, statement in enumerate(self._near(letter, link)):
+            said = self._said_by(statement) if statement.quality or statement.role == "declaration" else None
             if said is None and (at > _LOOK or seen >= _WITNESSES):
                 continue
             shown = self._shows(statement, key)
@@ -119,6 +145,11 @@ class Evidence(Watched):
             seen += shown != ANY
             left = left & shown or left
         return left, False
+
+    def _said_by(self, statement: Statement) -> Space | None:
+        if statement not in self._said:
+            self._said[statement] = said_by(statement)
+        return self._said[statement]
 
     def _may_be_of_matrices(self, link: Statement, key: str, said: Statement) -> bool:
         """A root or an exponential suggests numbers, but not against what was just said, if matrices fit too."""

@@ -11,6 +11,7 @@ from rpsym.cache.questions import Plain
 from rpsym.paper.tex.tokens import Token
 from rpsym.paper.tex.vocabulary import BRACKETS
 from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import cached_property
 
 MAX_NESTING = 40
 TOO_DEEP = f"this formula is nested more than {MAX_NESTING} deep. Name some of its parts."
@@ -20,7 +21,7 @@ Kind = Literal[
 ]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Piece(Plain):
     """`text` is one spelling for all the ways to type the thing: a group's opening bracket, or a fault's cause.
 
@@ -45,6 +46,10 @@ class Piece(Plain):
     def bare(self) -> Piece:
         return replace(self, sub=(), sup=()) if self.scripted else self
 
+    @cached_property
+    def spelling(self) -> str:
+        return _spell(self)
+
     def is_sign(self, *texts: str) -> bool:
         return self.kind == "sign" and self.text in texts
 
@@ -57,10 +62,13 @@ Row = tuple[Piece, ...]
 
 def spell(row: Sequence[Piece]) -> str:
     """The pieces as LaTeX. Two ways to type one name are spelled alike."""
+    if len(row) < 2:
+        return row[0].spelling if row else ""
     texts = [""]
-    for text in map(_spell, row):
-        after_command = texts[-1][-1:].isalpha() and texts[-1].rstrip(ascii_letters).endswith("\\")
-        texts.append(" " + text if after_command and text[:1].isalpha() else text)
+    for piece in row:
+        text, last = piece.spelling, texts[-1]
+        is_apart = text[:1].isalpha() and last[-1:].isalpha() and last.rstrip(ascii_letters).endswith("\\")
+        texts.append(" " + text if is_apart else text)
     return "".join(texts)
 
 

@@ -12,6 +12,7 @@ from typing import Literal
 
 from rpsym.cache.questions import Plain
 from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import cached_property
 from rpsym.terms.opaque import SLOT
 
 Kind = Literal[
@@ -51,7 +52,7 @@ MIXED = "mixed"
 LATTICE = "lattice"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tree(Plain):
     """`note` says why a form is opaque or ambiguous."""
 
@@ -67,7 +68,7 @@ PARTS = ("<", ">", r"\le", r"\ge", r"\ne")
 _PART = re.compile(f"({'|'.join(map(re.escape, PARTS))})(?![a-z])")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Name(Tree):
     """`text` is the letter with its font and accents. `parts` are its `subs` subscripts, then the indices in `mark`.
 
@@ -78,24 +79,24 @@ class Name(Tree):
     mark: str = ""
     typed: str = ""
 
-    @property
+    @cached_property
     def indices(self) -> tuple[Tree, ...]:
         return tuple(part for part in self.parts if part.kind != "label")
 
-    @property
+    @cached_property
     def template(self) -> str:
         """The name of its family."""
         sub = ",".join(part.text if part.kind == "label" else SLOT for part in self.parts[: self.subs])
         sub = sub.replace(",|,", "|")
         return self.text + (f"_{{{sub}}}" if sub else "") + (f"^{{{self.mark}}}" if self.mark else "")
 
-    @property
+    @cached_property
     def key(self) -> str:
         """What the names that have one shape share: x_t and x_0^*, but not x or x_{ij}."""
         is_part = any(_PART.search(part.text) for part in self.parts[: self.subs] if part.kind in ("label", "opaque"))
         return self.text + "_" * min(self.rank, 2) + "<" * is_part
 
-    @property
+    @cached_property
     def rank(self) -> int:
         """How many subscripts it has, where the two times of x_{t+1|t} count as one."""
         return self.subs - 2 * (GIVEN in self.parts[: self.subs])
