@@ -305,9 +305,9 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
         raise InputError(f"{value} stands for many values. Pick one, as in {value}(x) or {value}[t].")
     number = exact(value)
     if number is not None:
-        if number == 0 and shape != SCALAR:
+        if shape != SCALAR and number == 0:
             return Zeros(*shape)
-        return Number(number) if number >= 0 else Neg(Number(-number))
+        return Number(number) if number.numerator >= 0 else Neg(Number(-number))
     if type(value).__module__.startswith(("sympy.", "rpsym.terms.bridge")):
         from rpsym.terms.bridge import from_sympy
 

@@ -16,6 +16,7 @@ from typing import Any
 from rpsym.terms.errors import InputError
 
 MAX_DIGITS = 1000
+_TOO_LONG = 10**MAX_DIGITS
 # The significant digits of a short decimal, and the product of the numerator and denominator of a short fraction.
 SHORT_DECIMAL = 10
 SHORT_FRACTION = 10**9
@@ -23,6 +24,8 @@ SHORT_FRACTION = 10**9
 
 def exact(value: object) -> Fraction | None:
     """The fraction that `value` stands for, or None if it is not a real number."""
+    if type(value) is int:
+        return bounded(Fraction(value))
     if isinstance(value, bool):
         return None
     if isinstance(value, numbers.Rational):
@@ -59,7 +62,7 @@ def base_of_power(base: object, caller: FrameType) -> object:
 
 
 def bounded(value: Fraction) -> Fraction:
-    if max(abs(value.numerator), value.denominator) >= 10**MAX_DIGITS:
+    if max(abs(value.numerator), value.denominator) >= _TOO_LONG:
         raise InputError(f"a number has more than {MAX_DIGITS} digits. Declare a symbol for it with scalars().")
     return value
 
