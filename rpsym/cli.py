@@ -1,6 +1,7 @@
 """The arguments of the `rpsym` command. Whatever is slow to import waits until they have been read."""
 
 import argparse
+import gc
 import math
 import re
 import signal
@@ -49,6 +50,7 @@ def _main(arguments: Sequence[str] | None) -> int:
         parser.print_help(sys.stderr)
         return 2
     before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    gc.set_threshold(100_000)  # A paper has many small objects, and nearly all of them stay.
     try:
         from rpsym.command.actions import run
 

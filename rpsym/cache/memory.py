@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import Any, TypeVar
 
 from rpsym.cache.questions import Asked, Inquiry, StandIn, Watched
-from rpsym.cache.store import Store
+from rpsym.cache.store import Opener, Store
 from rpsym.records.document import Step
 from rpsym.records.reasons import Span
 from rpsym.records.results import Premise
@@ -70,7 +70,7 @@ def _packed(result: object, inquiry: Inquiry) -> bytes:
     return packed.getvalue()
 
 
-class _Opener(pickle.Unpickler):
+class _Opener(Opener):
     """`places` were those of the answers that the inquiry has just given again."""
 
     def __init__(self, data: bytes, inquiry: Inquiry | None = None, places: Sequence[Span] | None = None) -> None:
@@ -85,13 +85,9 @@ class _Opener(pickle.Unpickler):
                 self._moves[view(old)].add(view(new))
 
     def find_class(self, module: str, name: str) -> Any:
-        """Only rpsym's own kinds of data are built."""
-        if self._inquiry and self._is_fresh:
-            return super().find_class(module, name)
-        is_ours = module.startswith("rpsym.") or (module, name) == ("fractions", "Fraction")
-        if is_ours and isinstance(found := super().find_class(module, name), type) and found.__module__ == module:
-            return found
-        raise pickle.UnpicklingError(f"{module}.{name}")
+        """What has just been packed needs no care."""
+        opener = pickle.Unpickler if self._inquiry and self._is_fresh else Opener
+        return opener.find_class(self, module, name)
 
     def persistent_load(self, mark: tuple[Any, ...]) -> Any:
         match mark:

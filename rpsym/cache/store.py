@@ -6,12 +6,14 @@ that is damaged counts as missing. Each of the folders has a share of the room, 
 
 import hashlib
 import os
+import pickle
 import sys
 import tempfile
 import zlib
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -59,6 +61,18 @@ class Store:
                 left -= max(status.st_size, _BLOCK)
                 if left < 0:
                     file.unlink(missing_ok=True)
+
+
+class Opener(pickle.Unpickler):
+    """It builds only rpsym's own kinds of data, and a theorem only by replaying its certificate."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) in (("fractions", "Fraction"), ("rpsym.kernel.replay", "replay")):
+            return super().find_class(module, name)
+        found = super().find_class(module, name) if module.startswith("rpsym.") else None
+        if isinstance(found, type) and found.__module__ == module:
+            return found
+        raise pickle.UnpicklingError(f"{module}.{name}")
 
 
 def users_store(options: object) -> Store | None:

@@ -1,8 +1,10 @@
 """From a claim to a theorem: search proposes a certificate, and the kernel replays it against that very claim."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 
+from rpsym.cache.notes import noted
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.certificate import Certificate
 from rpsym.kernel.replay import Rejected, Theorem, replay
@@ -56,13 +58,28 @@ def _attempt(
     claim: Relation, hypotheses: Sequence[Relation], budget: Budget, lemmas: Sequence[Lemma], hints: Sequence[Advice]
 ) -> Attempt:
     scale = max(1.0, budget.left / WORK)
-    found = find_proof(claim, tuple(hypotheses), budget, lemmas, hints)
+    found = _search(claim, tuple(hypotheses), budget, lemmas, hints)
     if found.certificate is None:
         return Attempt(None, found)
     try:
         return Attempt(replay(found.certificate, claim, hypotheses, found.lemmas, scale), found)
     except Rejected as error:
         return Attempt(None, replace(found, used=()), str(error))
+
+
+def _search(
+    claim: Relation, hypotheses: tuple[Relation, ...], budget: Budget, lemmas: Sequence[Lemma], hints: Sequence[Advice]
+) -> Finding:
+    """A search that is recalled costs the budget what it cost when it was made."""
+    own = copy(budget)  # z3 has a context for each budget, and no search may depend on those before it.
+    stated = [(tuple(vars(theorem.statement).values()), tuple(values.items())) for theorem, values in lemmas]
+    found, budget.left = noted(
+        ("search", claim, hypotheses, stated, tuple(hints), budget.left, budget.available),
+        lambda: (find_proof(claim, hypotheses, own, lemmas, hints), own.left),
+        lambda _: own.seconds_left > 0,
+        held=[theorem for theorem, _ in lemmas],
+    )
+    return found
 
 
 def cited(claim: Relation, hypotheses: Sequence[Relation], source: str) -> Attempt:

@@ -11,10 +11,10 @@ from rpsym.check.explanation.explainer import explained
 from rpsym.check.other_steps import Outcomes
 from rpsym.check.proving import Attempt, attempt
 from rpsym.check.repairs import Adviser
+from rpsym.check.trials import run_trials
 from rpsym.kernel.conditions import size_constraints
 from rpsym.kernel.replay import Theorem
 from rpsym.numeric.evaluate.problem import FALSEHOOD
-from rpsym.numeric.trials import run_trials
 from rpsym.records.document import Document, Step, Use
 from rpsym.records.evidence import Counterexample, Evidence
 from rpsym.records.reasons import Reason
@@ -37,6 +37,7 @@ _ADVICE = 25_000
 class Checker:
     """`budget` multiplies the work allowed. With `advise`, a false step also gets its difference and a repair.
 
+    One that is meant to be false gets them only with `errata`, since not every output has a place for them.
     With `certify`, a result carries its proof. With `explain`, that of a script's step says what its proof rests on.
     `begin` is called before that work, whose time is not to count against the step.
     """
@@ -49,10 +50,11 @@ class Checker:
         certify: bool = False,
         explain: bool = False,
         begin: Callable[[], None] = lambda: None,
+        errata: bool = True,
     ) -> None:
         self._seed = seed
         self._certify = certify
-        self._advise = advise
+        self._advise, self._errata = advise, errata
         self._explain, self._begin = explain, begin
         self._outcomes = Outcomes(budget, self._seems_false)
         self._adviser = Adviser(self._outcomes, partial(self._trials, effort="light"), seed)
@@ -254,7 +256,8 @@ class Checker:
         if attempt(relation, step.hypotheses, self._outcomes.budget(_SECOND_OPINION)).theorem:
             return _unknown(step, "conflict", evidence=evidence)
         result = StepResult(step, "refuted", evidence=evidence, satisfiable=True)
-        return self._adviser.advised(result, relation) if self._advise else result
+        is_wanted = self._advise and (self._errata or step.kind != "refute")
+        return self._adviser.advised(result, relation) if is_wanted else result
 
 
 def _unknown(step: Step, code: str, detail: str = "", **found: Any) -> StepResult:

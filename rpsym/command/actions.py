@@ -223,6 +223,7 @@ def _pool(options: Namespace, is_cancelled: Callable[[], bool]) -> Pool:
         options.seed,
         options.budget,
         options.jobs,
+        errata=options.command != "check" or options.format == "json" or options.html is not None,
         explain=explain,
         certify=certify,
         cache=not options.no_cache,

@@ -19,7 +19,7 @@ from rpsym.script.outline import Outline
 
 class Collector:
     def __init__(self, config: pytest.Config) -> None:
-        self.pool = Pool(jobs=1)
+        self.pool = Pool(jobs=1, errata=False)
         self.strict: bool = config.getoption("rpsym_strict") or config.getini("rpsym_strict")
         base = config.inipath.parent if config.inipath else config.rootpath
         paths: list[Path] = [base / path for path in config.getini("rpsym_paths")]

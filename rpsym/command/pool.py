@@ -54,6 +54,7 @@ class Pool:
         jobs: int | None = None,
         *,
         advise: bool = True,
+        errata: bool = True,
         explain: bool = False,
         certify: bool = False,
         cache: bool = False,
@@ -64,6 +65,7 @@ class Pool:
             "seed": seed,
             "budget": budget,
             "advise": advise,
+            "errata": errata,
             "explain": explain,
             "certify": certify,
             "cache": cache and not certify,
@@ -92,11 +94,12 @@ class Pool:
         while len(self._workers) < min(count, self._jobs):
             self._workers.append(Worker(self._settings, self._answers))
 
-    def prepare(self) -> None:
+    def prepare(self, scripts: bool = False) -> None:
         """Let a second worker load the prover while the first loads the files."""
         if len(self._workers) < 2 <= self._jobs:
             self.start(2)
-            self._workers[1].ask(("prepare",), [])
+            modules = ("rpsym.check.verdicts", "z3", "sympy") if scripts else ("rpsym.links.judge", "z3")
+            self._workers[1].ask(("prepare", modules), [])
 
     def load(self, path: Path, reach: Reach | None = None) -> list[Document]:
         """The documents in a script or a LaTeX file."""

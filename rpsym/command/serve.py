@@ -22,7 +22,7 @@ from rpsym.script.watchdog import Notice
 from rpsym.terms.errors import InputError
 
 
-def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool, explain: bool) -> None:
+def serve(seed: int, budget: float, advise: bool, errata: bool, certify: bool, cache: bool, explain: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     requests: SimpleQueue[Any] = SimpleQueue()
     incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -32,7 +32,7 @@ def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool, ex
     sys.stdout = sys.stderr
     Thread(target=_listen, args=(incoming, requests), daemon=True).start()
 
-    gc.set_threshold(100_000)  # Proofs make many small objects and few cycles.
+    gc.set_threshold(400_000)  # Proofs make many small objects and few cycles.
     from rpsym.cache.store import users_store
     from rpsym.links.verdicts import LinkChecker
 
@@ -45,7 +45,8 @@ def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool, ex
     transfer, loader = Transfer(), Loader(answer)
     begin = partial(answer, Notice(None))  # The time limit is for each link of a paper.
     store = users_store((seed, budget, advise, explain)) if cache else None
-    checker = LinkChecker(seed, budget, advise, begin, certify, store, explain)
+    checker = LinkChecker(seed, budget, advise, begin, certify, store, explain, errata)
+    is_first = True
     while True:
         match requests.get():
             case "open", parcel:
@@ -53,9 +54,13 @@ def serve(seed: int, budget: float, advise: bool, certify: bool, cache: bool, ex
             case "give up", number, reason:
                 checker.give_up(transfer.steps[number], reason)
             case "check", number:
+                if is_first:
+                    gc.freeze()  # The modules and the documents stay to the end, so no collection need look at them.
+                    is_first = False
                 answer(transfer.pack(checker.check(transfer.steps[number]), keep=False))
-            case ("prepare",):
-                import_module("rpsym.links.judge")
+            case "prepare", modules:
+                for module in modules:
+                    import_module(module)
             case "load", path, reach:
                 answer(transfer.pack(_load(loader, path, reach, begin), keep=True))
 

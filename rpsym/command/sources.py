@@ -36,7 +36,7 @@ def load_paths(pool: Pool, paths: Sequence[Path], reach: Reach | None = None) ->
         except InputError as error:
             loaded.errors.append(error)
     if len(files) > 2 or any(file.stat().st_size > _SHORT for file in files.values() if not is_script(file)):
-        pool.prepare()
+        pool.prepare(scripts=all(map(is_script, files.values())))
 
     named = {os.path.realpath(path) for path in paths}
     by_file = {real: load_file(pool, file, reach, named=real in named) for real, file in files.items()}

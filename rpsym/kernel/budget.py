@@ -34,6 +34,11 @@ class Budget:
             self._next_look = self.left - _BETWEEN_LOOKS
 
     @property
+    def available(self) -> int:
+        """What may be spent before `Exhausted`, which within `at_most` is less than what is left."""
+        return self.left - self._floor
+
+    @property
     def seconds_left(self) -> float:
         return self._deadline - time.thread_time()
 

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from rpsym.check.proving import attempt
+from rpsym.check.trials import run_trials
 from rpsym.kernel.budget import Budget, Unsupported
 from rpsym.kernel.replay import Theorem
 from rpsym.links import extrema, gamma, linear, norms
@@ -20,7 +21,6 @@ from rpsym.links.moves import is_general_in
 from rpsym.links.premises import Fact
 from rpsym.links.ranges import aligned
 from rpsym.links.slopes import chained
-from rpsym.numeric.trials import run_trials
 from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.records.evidence import Evidence
 from rpsym.search.closed_form import is_closed, worked_lines

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rpsym.cache.memory import Memory
+from rpsym.cache.notes import kept_in
 from rpsym.cache.questions import Watched
 from rpsym.cache.store import Store
 from rpsym.links.outcome import BLANK, DECIDED, Others, Outcome, Standing, Terms
@@ -41,11 +42,12 @@ class LinkChecker:
         certify: bool = False,
         store: Store | None = None,
         explain: bool = False,
+        errata: bool = True,
     ) -> None:
         self.terms = Terms(seed, budget, certify, begin)
         self.memory = Memory(store)
-        self._advise, self._explain = advise, explain
-        self._has_store = store is not None
+        self._advise, self._explain, self._errata = advise, explain, errata
+        self._store = store
         self._has_given_up = False
         self._papers: dict[Paper, _Links] = {}
 
@@ -53,11 +55,14 @@ class LinkChecker:
     def plain(self) -> Checker:
         from rpsym.check.verdicts import Checker
 
-        return Checker(
-            self.terms.seed, self.terms.budget, self._advise, self.terms.certify, self._explain, self.terms.begin
-        )
+        seed, budget, certify, begin = self.terms
+        return Checker(seed, budget, self._advise, certify, self._explain, begin, self._errata)
 
     def check(self, step: Step) -> StepResult:
+        with kept_in(self._store):
+            return self._check(step)
+
+    def _check(self, step: Step) -> StepResult:
         if step.origin is None:
             return self.check_plain(step, ())
         link = step.origin.paper.facts.statements[step.origin.number]
@@ -70,7 +75,7 @@ class LinkChecker:
 
     def check_plain(self, step: Step, later: Sequence[Step]) -> StepResult:
         """A step whose hypotheses are given. The steps around it count only if the prover turned to them."""
-        if self._has_given_up or not self._has_store:
+        if self._has_given_up or self._store is None:
             return self.plain.check(step, later)
 
         def compute(around: _Around) -> StepResult:
@@ -79,7 +84,8 @@ class LinkChecker:
                 around.unnamed()
             return result
 
-        return self.memory.recalled(step.own[0], [_Around(step, later)], compute, _lasts)
+        key = f"{step.own[0]} {self._errata and step.kind == 'refute'}"
+        return self.memory.recalled(key, [_Around(step, later)], compute, _lasts)
 
     def give_up(self, step: Step, reason: Reason) -> None:
         self._has_given_up = True

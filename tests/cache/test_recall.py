@@ -8,14 +8,20 @@ from pathlib import Path
 import pytest
 
 import rpsym
+from rpsym.cache import notes
+from rpsym.cache.notes import kept_in
 from rpsym.cache.store import Store
+from rpsym.check.proving import attempt
 from rpsym.check.verdicts import Checker
 from rpsym.command.data import check_data
+from rpsym.kernel.budget import Budget
 from rpsym.links.judge import Judge
 from rpsym.links.verdicts import LinkChecker
+from rpsym.numeric.trials import run_trials
 from rpsym.paper.read import read_paper
 from rpsym.records.reasons import Reason
 from rpsym.records.results import DerivationResult
+from rpsym.search.prove import find_proof
 
 PAPER = r"""\section{Setting}
 Let $a > 0$ and let $b$ be a real number.
@@ -174,3 +180,65 @@ def test_joined_lines_and_a_source_that_names_a_line(tmp_path, store):
     script = 'from rpsym import *\nproof = Derivation()\nproof.cite(scalars("x") ** 2 >= 0, "Algorithm 1 at line 3")'
     for text in (script, "\n" + script):
         assert of_script(tmp_path / "script.py", text, store)[0]["sources"] == ["Algorithm 1 at line 3"]
+
+
+@pytest.fixture
+def worked(monkeypatch):
+    """The claims that were searched for or tried afresh. All such work is kept, however quick."""
+    claims = []
+
+    def watched(work):
+        return lambda claim, *rest, **more: claims.append(str(claim)) or work(claim, *rest, **more)
+
+    monkeypatch.setattr("rpsym.cache.notes._WORTH_KEEPING", 0)
+    monkeypatch.setattr("rpsym.check.proving.find_proof", watched(find_proof))
+    monkeypatch.setattr("rpsym.numeric.trials.run_trials", watched(run_trials))
+    return claims
+
+
+def test_a_link_that_is_judged_again_is_spared_the_searches_and_trials_that_it_repeats(tmp_path, store, judged, worked):
+    path, text = tmp_path / "paper.tex", "Let $a > 0$ and $a \\le 5$.\n\\[ a + 1/a \\ge 2 \\]"
+    assert of_paper(path, text, store)[0]["verdict"] == "proved"
+    judged.clear()
+    worked.clear()
+    warm = of_paper(path, text.replace("5", "6"), store)
+    again = list(worked)
+    assert 2 in judged and warm == of_paper(path, path.read_text(), None)
+    assert len(again) < len(worked) - len(again)
+
+
+def test_a_lemma_that_was_proved_elsewhere_is_only_replayed(tmp_path, store, worked):
+    script = """from rpsym import *
+n = dims("n")
+A, x = matrix("A", n, n, psd=True), vector("x", n)
+proof = Derivation()
+first = proof.claim(tr(A @ A) <= tr(A) ** 2)
+"""
+    path, second = tmp_path / "script.py", "proof.claim(tr(A @ A) <= 2 * tr(A) ** 2, by=[first])"
+    [first] = of_script(path, script, store)
+    worked.clear()
+    warm = of_script(path, script + second, store)
+    assert first["statement"] not in worked and warm[1]["statement"] in worked
+    assert warm == of_script(path, script + second, None) and warm[1]["uses"]
+
+
+def test_a_recalled_search_costs_the_same_work_and_a_false_certificate_proves_nothing(store, worked, monkeypatch):
+    def tried(shift, work=5000):
+        x, budget = rpsym.scalars("x"), Budget(work, 10)
+        with kept_in(store):
+            return attempt(x**2 + shift >= 2 * x, (), budget), budget.left
+
+    (first, left), (second, same) = tried(1), tried(1)
+    assert first.theorem and second.theorem and left == same < 5000 and len(worked) == 1
+    assert tried(1, work=3)[0].finding.exhausted
+    key = notes.fingerprint
+    monkeypatch.setattr(notes, "fingerprint", lambda given: ("one key", key(given)[1]))
+    assert tried(1)[0].theorem and tried(0)[0].rejection
+
+
+def test_the_repair_of_an_erratum_is_found_only_for_an_output_that_shows_it(tmp_path, store):
+    (path := tmp_path / "script.py").write_text(SCRIPT + "proof.refute(Eq((x - y) ** 2, x**2 + 2 * x * y + y**2))")
+    *_, slip, erratum = runpy.run_path(str(path))["proof"]._document().steps
+    brief, full = (LinkChecker(budget=0.25, store=store, errata=each) for each in (False, True))
+    assert brief.check(slip).repairs and brief.check(erratum).passed and not brief.check(erratum).repairs
+    assert full.check(erratum).repairs

@@ -1,5 +1,6 @@
 """The pool against a stand-in checker, whose steps do what their names say."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -17,7 +18,7 @@ import os, sys, time, types
 from rpsym.records.results import StepResult
 
 class LinkChecker:
-    def __init__(self, seed, budget, advise, begin, certify, store, explain):
+    def __init__(self, seed, budget, advise, begin, certify, store, explain, errata):
         self.given_up = set()
 
     def give_up(self, step, reason):
@@ -40,7 +41,7 @@ sys.modules["rpsym.links.verdicts"].LinkChecker = LinkChecker
 
 @pytest.fixture(autouse=True)
 def stand_in(write, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(write("site/sitecustomize.py", STAND_IN).parent.resolve()))
+    monkeypatch.setenv("PYTHONPATH", str(write("site/sitecustomize.py", STAND_IN).parent.resolve()), prepend=os.pathsep)
 
 
 def checked(path, jobs):

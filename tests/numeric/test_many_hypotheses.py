@@ -2,9 +2,12 @@
 
 import pytest
 
-from rpsym import Derivation, Eq, dims, matrix, rank, scalars, tr
+from rpsym import Derivation, Eq, Ne, dims, matrix, rank, scalars, tr
 from rpsym.check.verdicts import Checker
+from rpsym.numeric.arithmetic.limits import Work
+from rpsym.numeric.evaluate.problem import Problem
 from rpsym.numeric.groups import MANY, Group, closest, separated
+from rpsym.numeric.hunt.attempts import EFFORTS, hunt
 from rpsym.numeric.piecemeal import holds_under_all
 
 c, x, y = scalars("c x y")
@@ -65,3 +68,13 @@ def test_groups_keep_the_order_of_their_hypotheses():
     a, b = others[:2]
     near, far = separated([x > 0], [y > c, a > 0, x > y, b > 0, a < 1])
     assert (near, far) == (Group((y > c, x > y)), [Group((a > 0, a < 1)), Group((b > 0,))])
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "clash"),
+    [([x < y, x >= y], True), ([x <= y, x >= y, Ne(x, y)], True), ([x <= y, x >= y], False), ([x < y, x > c], False)],
+)
+def test_cases_that_exclude_each_other_are_not_tried(hypotheses, clash):
+    meter = Work(0)
+    evidence, _ = hunt(Problem(Eq(x, x), hypotheses), 0, EFFORTS["light"], meter)
+    assert bool(evidence.valid) == bool(meter.spent) == (not clash)
