@@ -9,6 +9,7 @@ vector. The functions here only rearrange diagrams; each keeps the value in ever
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -25,6 +26,19 @@ class Diagram(NamedTuple):
 
 EMPTY = Diagram((), (), ())
 _REMEMBERED = 30_000  # results of each function. Search and replay meet the same small diagrams again and again.
+
+
+class _Ends(dict[int, int]):
+    """New numbers for vertices. A literal position stays as it is."""
+
+    def __missing__(self, end: int) -> int:
+        if end >= 0:
+            raise KeyError(end)
+        return end
+
+    def renumbered(self, edges: Iterable[Edge]) -> tuple[Edge, ...]:
+        new = self.__getitem__
+        return tuple([(letter, tuple(map(new, ends))) for letter, ends in edges])
 
 
 def single(letter: int, dims: Sequence[int]) -> Diagram:
@@ -54,7 +68,7 @@ def glued(parts: tuple[tuple[Diagram, tuple[Any, ...]], ...], outputs: tuple[tup
     for diagram, names in parts:
         offset = len(dims)
         dims.extend(diagram.dims)
-        edges += [(letter, tuple([v + offset if v >= 0 else v for v in ends])) for letter, ends in diagram.edges]
+        edges += _Ends(enumerate(range(offset, len(dims)))).renumbered(diagram.edges) if offset else diagram.edges
         for vertex, name in zip(diagram.ports, names, strict=True):
             a, b = root(vertex + offset), root(named.setdefault(name, vertex + offset))
             if dims[a] != dims[b]:
@@ -65,20 +79,17 @@ def glued(parts: tuple[tuple[Diagram, tuple[Any, ...]], ...], outputs: tuple[tup
         if name not in named:
             named[name] = len(dims)
             dims.append(dim)
-    if parent:
-        edges = [(letter, tuple(map(root, ends))) for letter, ends in edges]
-    ports = [root(named[name]) for name, _ in outputs]
-    return restricted(dims, [v for v in range(len(dims)) if v not in parent], ports, edges)
+    roots = [v for v in range(len(dims)) if v not in parent]
+    number = dict(zip(roots, itertools.count()))
+    number.update([(v, number[root(v)]) for v in parent])
+    ports = tuple([number[named[name]] for name, _ in outputs])
+    return Diagram(tuple([dims[v] for v in roots]), ports, _Ends(number).renumbered(edges))
 
 
 def restricted(dims: Sequence[int], vertices: Iterable[int], ports: Iterable[int], edges: Iterable[Edge]) -> Diagram:
     """The diagram on the given vertices, renumbered in that order."""
-    number = {vertex: k for k, vertex in enumerate(vertices)}
-    return Diagram(
-        tuple([dims[v] for v in number]),
-        tuple([number[v] for v in ports]),
-        tuple([(letter, tuple([number[v] if v >= 0 else v for v in ends])) for letter, ends in edges]),
-    )
+    number = dict(zip(vertices, itertools.count()))
+    return Diagram(tuple([dims[v] for v in number]), tuple([number[v] for v in ports]), _Ends(number).renumbered(edges))
 
 
 def splice(
@@ -86,7 +97,9 @@ def splice(
 ) -> Diagram:
     """Take out some edges and summed vertices, and attach the ports of `patch` to the ends `at`."""
     kept = [v for v in range(len(diagram.dims)) if v not in vertices]
-    rest = restricted(diagram.dims, kept, kept, (edge for k, edge in enumerate(diagram.edges) if k not in edges))
+    others = tuple([edge for k, edge in enumerate(diagram.edges) if k not in edges])
+    has_all = len(kept) == len(diagram.dims)
+    rest = Diagram(diagram.dims, tuple(kept), others) if has_all else restricted(diagram.dims, kept, kept, others)
     names = [end if end >= 0 else ("pin", k) for k, end in enumerate(at)]
     pins = [(single(end, [patch.dims[patch.ports[k]]]), [names[k]]) for k, end in enumerate(at) if end < 0]
     return glue([(rest, kept), (patch, names), *pins], [(v, diagram.dims[v]) for v in diagram.ports])

@@ -77,7 +77,11 @@ def written(value: Scalar, name: Namer, is_parameter: Callable[[int], bool], pol
             ways.insert(0, signed_sum([_factored(half, name, is_parameter) for half in halves]))
     if spread := _spread(value, name, is_parameter):
         ways.append(spread[0])
-    return min(ways, key=length)
+    return _shortest(ways)
+
+
+def _shortest(ways: list[Term]) -> Term:
+    return min(ways, key=length) if ways[1:] else ways[0]
 
 
 def length(term: n.Node) -> int:
@@ -91,8 +95,7 @@ def length(term: n.Node) -> int:
 
 def _spread(value: Scalar, name: Namer, is_parameter: Callable[[int], bool]) -> list[Term]:
     """The value as a sum over its monomials in the main quantities, if it has several."""
-    parts = collected(value, lambda g: not is_parameter(g))
-    if len(parts) == 1:
+    if len(value) == 1 or len(parts := collected(value, lambda g: not is_parameter(g))) == 1:
         return []
     coefficients = {key: written(part, name, is_parameter, True) for key, part in parts.items()}
     return [signed_sum([times(coefficient, _powers(key, name)) for key, coefficient in coefficients.items()])]
@@ -106,7 +109,7 @@ def _factored(value: Scalar, name: Namer, is_parameter: Callable[[int], bool]) -
     ):
         if unit < 0 and exponent % 2 and any(c < 0 for _, c in factor.terms):
             factor, unit = -factor, -unit
-        shortest = min([*_spread(factor, name, is_parameter), _expanded(factor.terms, name)], key=length)
+        shortest = _shortest([*_spread(factor, name, is_parameter), _expanded(factor.terms, name)])
         (above if exponent > 0 else below).append(_power(shortest, abs(exponent)))
     top, bottom = times(_ONE, above), times(_ONE, below)
     quotient = top if bottom == _ONE else n.Div(top, bottom)
