@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import reduce
+from itertools import permutations
 from operator import add, mul
 
 from rpsym.code.calls import Reduced, each
@@ -19,6 +21,7 @@ from rpsym.terms.traversal import constant
 
 # A higher power of a matrix is found by squaring.
 _SPELLED_OUT = 4
+_MOST_PAIRED = 12  # summands
 
 
 def restated(term: Term) -> Term | None:
@@ -73,17 +76,37 @@ def _logit(term: Term) -> Term | None:
 
 
 def _difference(whole: n.Add) -> Term | None:
-    """1 - exp(u), exp(u) - 1 and 1 - sigmoid(u)."""
-    if len(whole.terms) != 2:
-        return None
-    for one, other in (whole.terms, whole.terms[::-1]):
-        if constant(one) == -1 and (u := _exponent(other)) is not None:
-            return each("np.expm1({})", u)
-        if constant(one) == 1 and isinstance(other, n.Neg):
-            if (u := _exponent(other.arg)) is not None:
-                return -each("np.expm1({})", u)
-            if (u := _logit(other.arg)) is not None:
-                return sigmoid(_negated(u))
+    """With two summands a and -a q as one product, if 1 - q has a form that keeps its digits."""
+    parts = [_tallied(part) for part in whole.terms] if len(whole.terms) <= _MOST_PAIRED else []
+    for (j, (sign, own)), (k, (other_sign, other)) in permutations(enumerate(parts), 2):
+        if sign != other_sign and len(more := other - own) == 1 and own <= other:
+            (((x, side), power),) = more.items()
+            if (rest := _complement(x, side * power)) is not None:
+                factors = [(y, side * power) for (y, side), power in own.items()]
+                product = _multiplied([*_powers(n.as_term(sign)), *factors, *_powers(rest)])
+                return reduce(add, [product if at == j else part for at, part in enumerate(whole.terms) if at != k])
+    return None
+
+
+def _tallied(term: Term) -> tuple[int, Counter[tuple[Term, int]]]:
+    """The sign of a product, and how often each factor stands above (1) and below (-1)."""
+    sign, found = 1, Counter[tuple[Term, int]]()
+    for x, k in _powers(term):
+        if constant(x) == -1:
+            sign *= (-1) ** abs(k)
+        else:
+            found[x, 1 if k > 0 else -1] += abs(k)
+    return sign, found
+
+
+def _complement(x: Term, power: int) -> Term | None:
+    """1 - exp(u), 1 - sigmoid(u) and 1 - tanh(u)**2."""
+    if power == 1 and (u := _exponent(x)) is not None:
+        return -each("np.expm1({})", u)
+    if (u := _logit(x if power == 1 else x**power if power > 0 else 1 / x**-power)) is not None:
+        return sigmoid(_negated(u))
+    if power == 2 and isinstance(x, Notation) and x.kind == "tanh":
+        return 4 * sigmoid(2 * x.args[0]) * sigmoid(-2 * x.args[0])
     return None
 
 

@@ -95,6 +95,8 @@ def test_a_formula(line):
         log(1 - exp(-abs(a)))
         1 - exp(-abs(a))
         log(1 + a**2)
+        log(sigmoid(a / 20) - sigmoid(a / 20) ** 2)
+        log(2 * tanh(a / 20) ** 2 - 2 * tanh(a / 20) ** 4)
         log(Sum(exp(a * x[i]), i) / 3)
         entries(exp(a * x[i]), i) / Sum(exp(a * x[j]), j)
         log(det(a**60 * S) / det(a**58 * S))

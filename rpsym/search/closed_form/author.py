@@ -240,7 +240,7 @@ class Author:
             case n.Apply("inv", n.Mul(scale, matrix)) if scale.is_scalar and not matrix.is_scalar:
                 return 1 / scale * n.Apply("inv", matrix)
             case n.Sum(body) | n.Entries(body) if body.is_scalar:
-                outside, inside = products.split(body, *atom.bound)
+                outside, inside = products.split(self.merged(body), *atom.bound)
                 atom = type(atom)(inside, *atom.fields[1:])
                 whole = self.skeleton(lambda part: part == atom).tidied(atom)
                 is_split = isinstance(atom, n.Entries) and bool(calls(list(walk(whole)), "diag", "diagonal"))

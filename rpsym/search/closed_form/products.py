@@ -141,12 +141,16 @@ def _with_one_logarithm(term: n.Add, simplify: Simplify) -> Iterator[Term]:
 
 
 def _complement(term: n.Add) -> Iterator[Term]:
-    """1 - sigmoid(z) loses every digit at a large z, and sigmoid(-z) loses none."""
-    for sign, parts in ((1, term.terms), (-1, tuple(map(negated, term.terms)))):
-        match sorted(parts, key=length):
-            case [n.Number(1), n.Neg(Notation("sigmoid", (z,)))]:
-                opposite = Notation("sigmoid", (_opposite(z),))
-                yield opposite if sign > 0 else n.Neg(opposite)
+    """a - a sigmoid(z) loses every digit at a large z, and a sigmoid(-z) loses none."""
+    parts = list(map(Product.of, term.terms))
+    for k, part in enumerate(parts):
+        for x, _ in part.powers:
+            if isinstance(x, Notation) and x.kind == "sigmoid":
+                own = {y: rest for y, power in part.powers if (rest := power - (y == x))}
+                for j in (j for j, a in enumerate(parts) if a.number == -part.number and dict(a.powers) == own):
+                    opposite = Notation("sigmoid", (_opposite(x.args[0]),))
+                    whole = Product(parts[j].number, [*parts[j].powers, (opposite, Fraction(1))]).term()
+                    yield signed_sum([whole if at == j else each for at, each in enumerate(term.terms) if at != k])
 
 
 def _opposite(scalar: Term) -> Term:

@@ -125,6 +125,8 @@ def _readings(search: Search, term: Term) -> Iterator[Term]:
     else:
         apart, together = search.tidied(term), _with_weights_together(search, term)
         yield together if length(together) < length(apart) else apart
+        # Weights that are longer together may still fold into less, as 1 - 1 / (1 + exp(z)) does.
+        yield from [together] if any(isinstance(x, Term) and _is_weight(x) for x in walk(together)) else ()
     # The normal form would multiply out inv(A) @ b.
     if isinstance(point := unfolded(term), n.Minimum) and point.arg and point in search.theory.unfolded:
         yield search.theory.unfolded[point]
