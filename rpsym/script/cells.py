@@ -34,6 +34,7 @@ class Session:
     cells: dict[str, Run] = field(default_factory=dict)
     cell: str | None = None  # the last to start. What a magic such as %%capture runs within it has no id
     ended: int = 0  # runs that are over
+    ledgers: list[Any] = field(default_factory=list)  # of the derivations made here, in order
 
     def before_cell(self, info: Any) -> None:
         """A cell that no longer mentions a derivation has taken back what it said, and so has one that is deleted."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -53,10 +53,18 @@ def printed(item: object) -> str:
 
 
 class Tally:
-    """`stated` has the entry of each step that was ever made, by the step's identity. It outlasts the tally."""
+    """`stated` has the entry of each step that was ever made, by the step's identity. It outlasts the tally.
 
-    def __init__(self, stated: dict[int, tuple[Step, Entry]], retired: Container[Quantity]) -> None:
-        self._stated, self._retired = stated, retired
+    `elsewhere` tells what has become of a step of another derivation.
+    """
+
+    def __init__(
+        self,
+        stated: dict[int, tuple[Step, Entry]],
+        retired: Container[Quantity],
+        elsewhere: Callable[[Step], Step | None],
+    ) -> None:
+        self._stated, self._retired, self._elsewhere = stated, retired, elsewhere
         self._entries: list[Entry] = []
         self.quantities = Quantities()
         self.assumed: list[Entry] = []
@@ -125,11 +133,13 @@ class Tally:
     def _hint(self, hint: Hint) -> Hint | None:
         if not isinstance(hint, Use):
             return hint
-        return replace(hint, step=step) if (step := self.current(hint.step)) else None
+        step = self.current(hint.step) if id(hint.step) in self._stated else self._elsewhere(hint.step)
+        return replace(hint, step=step) if step else None
 
     def successor(self, entry: Entry) -> Entry | None:
-        if entry.is_live:
-            return entry
+        return entry if entry.is_live else self.namesake(entry)
+
+    def namesake(self, entry: Entry) -> Entry | None:
         found = self.named.get(entry.item.name)
         return found if found and (entry.is_named or printed(found.item) == printed(entry.item)) else None
 

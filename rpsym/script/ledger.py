@@ -7,6 +7,7 @@ lemma or a declaration that has been taken back.
 
 from __future__ import annotations
 
+import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from itertools import count, takewhile
@@ -33,7 +34,11 @@ class Ledger:
         self._reserved: dict[str, Run] = {}
         self._met: dict[str, Quantity] = {}
         self.block: Block | None = None
+        self._is_rebuilding = False
+        self._borrows = False  # whether a hint is a step of another derivation at this prompt
         self._rebuild()
+        if self._origin.session:
+            self._origin.session.ledgers.append(self)
 
     # Reading
 
@@ -61,7 +66,7 @@ class Ledger:
         return links if self._place == len(self._entries) else [x for x in links if x in self._entries[: self._place]]
 
     def contents(self) -> tuple[tuple[Step | Prose, ...], tuple[Passage, ...]]:
-        self.catch_up()
+        self._refresh()
         return self._tally.contents()
 
     def current(self, step: Step) -> Step | None:
@@ -194,6 +199,7 @@ class Ledger:
     def _make_way(self, old: Sequence[Entry]) -> None:
         """Take back a step or a chain, and go to its place. The words and hypotheses that led to it follow suit."""
         first, gone = old[0], list(old)
+        name = first.item.chain or first.item.name
         if first.block and self.block not in (None, first.block):
             first.block.statements = ()
         above = self._live(self._entries[: self._entries.index(first)])
@@ -208,9 +214,14 @@ class Ledger:
             assumed = [x for x in above if x.kind is Relation and x.run is first.run]
             if assumed and any(x.kind is Relation for x in own):
                 gone, moved = [*gone, *assumed], [x for x in lead if x.run is self._run]
+            elif assumed:
+                # Without the names of cells, a deleted `assume` looks just like a step that is mended alone.
+                _warn(
+                    f"this still assumes {', '.join(str(x.item) for x in assumed)}, from the input that stated "
+                    f'"{name}" before. To drop a hypothesis, create the derivation again.'
+                )
         else:
-            name = first.item.chain or first.item.name
-            warnings.warn(f'this replaces the step "{name}" of another cell.', stacklevel=5)
+            _warn(f'this replaces the step "{name}" of another cell.')
         if not any(x.kind is Step for x in own) or self._entries.index(first) >= self._place:
             self._entries = [x for x in self._entries if x not in moved]
             self._place = self._entries.index(first)
@@ -229,10 +240,9 @@ class Ledger:
     def _forget_outdated_hypotheses(self) -> None:
         outdated = [x for x in self._before(Relation) if x.outdated_by]
         for entry in outdated:
-            warnings.warn(
+            _warn(
                 f"{entry.item} is no longer assumed, since {entry.outdated_by} has been declared again. "
-                "If you need it, assume it again, and then state this step again.",
-                stacklevel=5,
+                "If you need it, assume it again, and then state this step again."
             )
         self._withdraw(outdated)
 
@@ -256,11 +266,36 @@ class Ledger:
         self._rebuild() if following else self._tally.take(entry)
 
     def _rebuild(self) -> None:
-        self._tally = Tally(self._stated, self._retired)
-        for entry in self._live():
-            self._tally.take(entry)
+        self._tally, self._is_rebuilding = Tally(self._stated, self._retired, self._elsewhere), True
+        try:
+            for entry in self._live():
+                self._tally.take(entry)
+        finally:
+            self._is_rebuilding = False
         for part in self._met.values():
             self._tally.quantities.note(part)
+
+    # Other derivations
+
+    def _elsewhere(self, step: Step) -> Step | None:
+        """What has become of a step of another derivation. If its cell has made a new derivation, that one counts."""
+        ledgers: list[Ledger] = self._origin.session.ledgers if self._origin.session else []
+        if (owner := next((x for x in ledgers if id(step) in x._stated), None)) is None:
+            return step
+        self._borrows, entry, origin = True, owner._stated[id(step)][1], owner._origin
+        latest = [x._origin for x in ledgers if x is owner or (origin.is_over and x._origin.cell == origin.cell)][-1]
+        for ledger in [owner] if latest is origin else [x for x in ledgers if x._origin is latest]:
+            ledger._refresh()
+            if found := ledger._tally.successor(entry) if ledger is owner else ledger._tally.namesake(entry):
+                return ledger._tally.steps.get(found)
+        return None
+
+    def _refresh(self) -> None:
+        """One that is being rebuilt shows only the steps that it has so far, so no hint is circular."""
+        if not self._is_rebuilding:
+            self.catch_up()
+            if self._borrows:
+                self._rebuild()
 
     # Looking around
 
@@ -281,3 +316,11 @@ class Ledger:
         below = self._entries[self._place :]
         last = [x for x in self._lead_in(len(self._entries)) if x in below] if below else []
         return tuple(x for x in last if x.kind is Relation and x.run is not self._replaced and not x.outdated_by)
+
+
+def _warn(message: str) -> None:
+    """At the user's line, whichever method that has called."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)

@@ -215,3 +215,36 @@ def test_a_claim_that_is_mended_alone_stays_in_its_theorem_and_in_the_prose(star
     document = session.names["proof"]._document()
     assert document.passages[0].statements == (document.steps,) == (document.items[-1].parts[1],)
     assert str(document.steps[0].relation) == "a**2 >= 0"
+
+
+def test_a_hypothesis_that_may_have_been_deleted_is_pointed_out(start):
+    session = start(Terminal, 'proof.assume(a > 1)\nproof.claim(a > 0, name="first")')
+    with pytest.warns(UserWarning, match="still assumes a > 1") as caught:
+        session.run('proof.claim(a > 0, name="first")')
+    assert "ipython-input" in caught[0].filename
+    assert shown(session) == ["hypotheses: a > 1", "first: a > 0"]
+
+
+@pytest.mark.parametrize(("made", "remade"), [("other = Derivation()", ""), ("", "other = Derivation()\n")])
+def test_a_hint_from_another_derivation_follows_what_became_of_it(start, made, remade):
+    cite = remade + 'old = other.cite(a**2 >= 0, "X", name="c")'
+    session = start(Notebook, made or "pass", cite, "proof.claim(a**2 > -1, by=[old])")
+
+    def hints():
+        return [(hint.step.kind, str(hint.step.relation)) for hint in session.names["proof"]._document().steps[0].by]
+
+    session.run(cite, "1")
+    assert hints() == [("cite", "a**2 >= 0")]
+    session.run(remade + 'other.claim(b**2 >= 0, name="c")', "1")
+    assert hints() == [("claim", "b**2 >= 0")]
+    session.run(remade + "pass", "1")
+    assert hints() == []
+
+
+@anywhere
+def test_two_derivations_cannot_support_each_other(start, kind):
+    cells = 'old = other.cite(a**2 >= 0, "X", name="c")', "use = proof.claim(a**2 >= 0, by=[old])"
+    session = start(kind, "other = Derivation()", *cells)
+    session.run('other.claim(a**2 >= 0, name="c", by=[use])', "1")
+    (hint,) = session.names["proof"]._document().steps[0].by
+    assert (hint.step.kind, hint.step.by) == ("claim", ())
