@@ -137,22 +137,30 @@ class Body:
 
     def _run(self, flow: Flow, run: Run, lead: Prose, again: bool, goes_on: bool) -> None:
         """`again`, if a theorem has displayed it already. `goes_on`, if the author's sentence does after it."""
-        if not relations(run) or run[0].is_underived:
+        if not relations(run):
             reason = sentence(capitalised(self._page.message(run[0].unread or "no reason is known")))
-            fate = (
-                "could not be read" if run[0].origin else "derives nothing" if run[0].is_underived else "is not checked"
-            )
+            fate = "could not be read" if run[0].origin else "is not checked"
             flow.say(rf"\textbf{{The step at line {run[0].line} {fate}.}} {reason}", paragraph=True)
             return
         self._prepare(flow, run)
         labels = [None if again else self._references.labels[step] for step in run]
-        if (explanation := self._results[run[0]].explanation) and explanation.is_chain:
+        if run[0].is_underived:
+            self._question(flow, run, lead, labels)
+        elif (explanation := self._results[run[0]].explanation) and explanation.is_chain:
             self._worked_chain(flow, run[0], explanation.working, lead, labels[0])
         else:
             self._display(flow, run, lead, labels, goes_on)
             self._worked_statements(flow, run[0], "Here we used that")
         for step in () if again else run:
             remark(flow, self._page, self._results[step], self._references.number(step))
+
+    def _question(self, flow: Flow, run: Run, lead: Prose, labels: Sequence[str | None]) -> None:
+        if lead is _SILENCE:
+            flow.say("We ask for")
+        display = self._page.chain([ends(run)])
+        display.labels = labels
+        flow.show(display)
+        self._setting.define(flow, [ends(run)])
 
     def _display(self, flow: Flow, run: Run, lead: Prose, labels: Sequence[str | None], goes_on: bool) -> None:
         said, named = self._words(lead), [step for part in lead.parts if isinstance(part, tuple) for step in part]
@@ -260,7 +268,8 @@ class Body:
             else:
                 flow.say("In any case," if place else "Then" if flow else "We have")
             shown = list(map(ends, stated))
-            display = (self._page.stack if stated[1:] else self._page.chain)(shown, list(map(self._mark, stated)))
+            marks = ["" if run[0].is_underived else self._mark(run) for run in stated]
+            display = (self._page.stack if stated[1:] else self._page.chain)(shown, marks)
             display.labels = [self._references.labels[run] for run in stated]
             flow.show(display)
             self._quantify(flow, shown)

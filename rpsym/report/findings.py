@@ -63,7 +63,8 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
     elif result.verdict == "supported":
         flow.say(rf"\textbf{{Step~{number} is not proved,}} but it held in {_trials(result.evidence.valid)}.")
     elif result.verdict == "unknown":
-        flow.say(rf"\textbf{{Step~{number} is not proved.}} {reason}".strip())
+        fate = "derives nothing" if result.step.is_underived else "is not proved"
+        flow.say(rf"\textbf{{Step~{number} {fate}.}} {reason}".strip())
     else:
         return
     flow.end_paragraph()

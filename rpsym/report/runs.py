@@ -50,6 +50,8 @@ def hypotheses(run: Run) -> tuple[Relation, ...]:
 
 def ends(chain: Run) -> Relation:
     """What a step says, or what a chain says about its two ends."""
+    if chain[0].is_underived:
+        return Compare("=", chain[0].lhs, Symbol("?", chain[0].lhs.shape, latex=r"{?}"))
     if len(chain) == 1:
         return relations(chain)[0]
     signs = {relation.op for relation in relations(chain) if isinstance(relation, Compare)}

@@ -1,5 +1,7 @@
 """What a report says."""
 
+import re
+from contextlib import nullcontext
 from fractions import Fraction
 
 import pytest
@@ -13,8 +15,10 @@ from rpsym import (
     Ne,
     define,
     dims,
+    eigmax,
     entries,
     gaussian,
+    grad,
     haar,
     iid,
     index,
@@ -147,6 +151,16 @@ def test_a_theorem_needs_steps_of_its_own():
         proof.text("Clear.")
     with pytest.raises(InputError, match="its own block"), proof.theorem() as state:
         state(outside, proof.claim(y <= y))
+
+
+@pytest.mark.parametrize("block", [nullcontext, Derivation.theorem])
+def test_a_derive_that_failed_is_a_question_with_a_number(printed, block):
+    proof, S = Derivation(), matrix("S", 3, 3, pd=True)
+    with block(proof):
+        proof.derive(grad(eigmax(S), S), name="slope")
+    text = next(text for name, text in printed(proof.check()).items() if name.endswith("fragment"))
+    assert re.search(r"\(S\) = \{\?\}\. \\label\{\S+:slope\}", text)
+    assert "derives nothing.} No closed form was found" in text
 
 
 def test_a_gap_in_a_proof_is_marked_on_its_theorem(fragment):
