@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rpsym.cli import main
+from rpsym.report.options import options_for
 
 TRUE = "proof.claim(Eq((x + y) ** 2, x**2 + 2 * x * y + y**2), name='square')"
 FALSE = "proof.claim(Eq((x + y) ** 2, x**2 + y**2), name='dream')"
@@ -134,6 +135,8 @@ def test_init_copies_the_derivations_and_overwrites_nothing(write, capfd):
     assert main(["init"]) == 0
     shipped = {path.name for path in (Path(__file__).parents[2] / "derivations").glob("*.py")}
     assert {path.name for path in Path("derivations").glob("*.py")} == shipped
+    (appendix,) = options_for(Path("derivations/errata.py")).documents
+    assert Path("derivations/errata.py").resolve() in appendix.scripts
     edited = write(f"derivations/{min(shipped)}", "mine")
     assert main(["init"]) == 2
     assert "already exists" in capfd.readouterr().err

@@ -55,6 +55,7 @@ def test_a_named_lemma_takes_terms_only():
         ("Eq(E(norm(phi.T @ x) ** 2), x.T @ E(phi @ phi.T) @ x)", ("linearity of expectation",)),
         ("Eq(E(norm(phi) ** 4) + a, a + E(norm(phi) ** 4))", ()),
         ("(x.T @ y) ** 2 <= norm(x) ** 2 * norm(y) ** 2", ("Cauchy-Schwarz",)),
+        ("Eq(A.T @ A, eye(p)) => Eq(norm(A) ** 2, p)", ()),
         ("exp(a) >= 1 + a", ("convexity of the exponential",)),
         ("abs(Fl(y) - Fl(x)) <= L * norm(y - x)", ("Lipschitz continuity of Fl",)),
     ],
@@ -104,6 +105,7 @@ MOMENT = "Eq(E(norm(phi @ phi.T @ x - x) ** 2), (p + 1) / d * norm(x) ** 2)"
     [
         (MOMENT, "= = ="),
         ("E(norm(phi.T @ x) ** 2) <= 2 * norm(x) ** 2", None),
+        ("Eq(E(norm(A @ (x + g) - A @ x) ** 2), norm(A) ** 2)", "= = = ="),
         ("a**2 + b**2 >= 2 * a * b", "= >="),
         ("a > 0 => a / (a + 1) < 1", "= <"),
         ("Loewner(E(phi @ phi.T), 2 * eye(p))", None),
@@ -123,9 +125,20 @@ def test_the_working_is_a_chain_of_true_lines_between_the_sides(line, signs):
     assert {Checker().check(proof.claim(each)).verdict for each in lines} == {"proved"}
 
 
-def test_each_line_has_its_own_reason():
-    reasons = [[fact.name for fact in line.grounds.facts] for line in worked(MOMENT).explanation.working]
-    assert reasons == [["linearity of expectation"], ["Isserlis' theorem"], []]
+@pytest.mark.parametrize(
+    ("line", "first"),
+    [
+        (MOMENT, ["linearity of expectation"]),
+        ("Eq(Var(norm(x + g) ** 2), 2 * p + 4 * norm(x) ** 2)", []),
+        (
+            "Eq(E(norm(phi.T @ x) ** 4) - E(norm(phi.T @ x) ** 2) ** 2, 2 / d * norm(x) ** 4)",
+            ["linearity of expectation"],
+        ),
+    ],
+)
+def test_each_line_has_its_own_reason(line, first):
+    reasons = [[fact.name for fact in each.grounds.facts] for each in worked(line).explanation.working]
+    assert (reasons[0], reasons[-2:]) == (first, [["Isserlis' theorem"], []])
 
 
 def test_a_statement_without_sides_gets_what_its_facts_say():

@@ -66,6 +66,7 @@ class _Explainer:
         self._budget = Budget(allowed.left, allowed.seconds_left / 2)
         self.argument = Argument(theorem, step.hypotheses, self._places, self._budget)
         self._sources = set(theorem.statement.sources)
+        self._changes: dict[frozenset[Node], Sequence[Relation]] = {}
 
     def worked(self, found: Explanation) -> Explanation:
         claim, grounds = self._claim, found.grounds
@@ -80,6 +81,7 @@ class _Explainer:
         formulas = (claim, *self._hypotheses, *(x for step in earlier for x in step.formulas))
         names = [part for part in walk(*formulas) if isinstance(part, Defined)]
         draft = Draft(claim, self._hypotheses, given, names, self._budget)
+        self._changes = draft.changes
         if isinstance(claim, Compare) and claim.op != "!=" and len(chain := self._chain(claim, draft.chain(claim))) > 1:
             return replace(found, working=tuple(chain), is_chain=True)
         statements = dict.fromkeys(map(draft.statement, self.argument.statements()[-2 * _MOST_STATEMENTS :]))
@@ -120,7 +122,20 @@ class _Explainer:
                 self._proved(objectives, [x for x in general(self._hypotheses) if variable not in x.free], ())
                 or grounds
             )
-        return WorkedLine(relation, grounds)
+        return WorkedLine(relation, self._by_parts(relation, grounds))
+
+    def _by_parts(self, line: Relation, grounds: Grounds) -> Grounds:
+        """The prover works out every mean of a line. A reader looks only at the parts that have changed."""
+        changes = self._changes.get(frozenset(line.children))
+        if changes is None or changes == [line] or all(fact.is_minor for fact in grounds.facts):
+            return grounds
+        parts = [self._proved(each, general(self._hypotheses), ()) for each in changes]
+        facts = {fact for part in parts if part for fact in part.facts}
+        major = tuple(fact for fact in grounds.facts if fact in facts and not fact.is_minor)
+        if None in parts or any(not fact.is_minor and fact not in major for fact in facts):
+            return grounds
+        minor = tuple(dict.fromkeys(fact for part in parts if part for fact in part.facts))
+        return Grounds(major or minor, tuple(sorted({k for part in parts if part for k in part.hypotheses})))
 
     def _proved(self, relation: Relation, hypotheses: Sequence[Relation], lemmas: Sequence[Lemma]) -> Grounds | None:
         """That the terms of the claim exist has been shown."""

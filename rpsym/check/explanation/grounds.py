@@ -22,14 +22,14 @@ from rpsym.kernel.conditions import conditions, promises
 from rpsym.kernel.inference import RuleError, infer
 from rpsym.kernel.lemmas import instance
 from rpsym.kernel.replay import _MISFITS, Z3_WORK, Theorem, _make
-from rpsym.kernel.rules import expectation
+from rpsym.kernel.rules import expectation, matrices
 from rpsym.kernel.wellformed import types_of
 from rpsym.library.general import General
 from rpsym.library.lemmas import PROOFS
 from rpsym.records.explanation import Fact, Grounds
 from rpsym.terms.build import Eq
 from rpsym.terms.errors import InputError
-from rpsym.terms.nodes import Compare, Expect, Relation, Symbol, Term
+from rpsym.terms.nodes import Apply, Compare, Expect, Relation, Symbol, Term
 from rpsym.terms.traversal import walk
 
 _SHORTCUT = 12_000  # work for each try
@@ -68,6 +68,8 @@ class Argument:
         self._claim = theorem.statement.claim
         self._lemmas = [lemma.statement for lemma in theorem.lemmas]
         self._hypotheses = {each: _Given("hypotheses", place) for place, each in enumerate(hypotheses)}
+        parts = walk(self._claim, *theorem.statement.hypotheses, *(each.claim for each in steps))
+        self._shows_an_inverse = any(isinstance(x, Apply) and x.function == "inv" for x in parts)
         self._steps = steps
         self._budget = budget
         self._marks: Marks = {}
@@ -112,13 +114,14 @@ class Argument:
             return
         yield _Route([moves.Restate(claim, None)])
         over = tuple(dict.fromkeys(x for part in walk(claim) if isinstance(part, Expect) for x in part.over))
+        has_means = all(any(isinstance(x, Expect) for x in walk(side)) for side in (claim.lhs, claim.rhs))
         if over and claim.op == "=":
             with suppress(RuleError):
                 inside = [x for x in expectation.pointwise(claim, over).premises if isinstance(x, Relation)]
                 linearity = moves.Apply(name_of(expectation.pointwise), (claim, over))
                 finish: list[Move] = [*(moves.Restate(each, None) for each in inside), linearity]
                 yield _Route(finish)
-                if all(any(isinstance(x, Expect) for x in walk(side)) for side in (claim.lhs, claim.rhs)):
+                if has_means:
                     yield _Route([*self._theorem.certificate.moves, *finish])
         shown = [
             (instance(self._lemmas[move.lemma], dict(move.values)).claim, mark)
@@ -133,6 +136,8 @@ class Argument:
             facts = (*(x for x, _ in shown), *self._hypotheses, *(each for x in scalars for each in promises(x)))
             added = moves.Arithmetic(claim, tuple(filter(_is_scalar, facts)), by_z3=True)
             yield _Route([*map(moves.Introduce, scalars), added], shown)
+        if has_means:
+            yield _Route(self._theorem.certificate.moves)
 
     def _pare(self, candidates: Callable[[], Sequence[Hashable]]) -> None:
         tried: set[Hashable] = set()
@@ -210,6 +215,8 @@ class Argument:
 
     def _mark(self, move: Move) -> Hashable:
         match move:
+            case moves.Apply(rule) if rule == name_of(matrices.inverse_equations) and not self._shows_an_inverse:
+                return None  # Search turns B'B = I into an inverse, which the reader never sees.
             case moves.Apply(rule, arguments):
                 return fact_of(AXIOMS[rule].rule, arguments)
             case moves.Use(number) if self._lemmas[number] in self._steps:

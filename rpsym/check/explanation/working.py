@@ -19,8 +19,9 @@ from rpsym.search.notation.polynomials import collected, length, signed_sum, tim
 from rpsym.search.prove import begin
 from rpsym.search.state import DEAD_END, Search
 from rpsym.terms import nodes as n
-from rpsym.terms.build import Eq, norm
-from rpsym.terms.nodes import Compare, Defined, Relation, Term
+from rpsym.terms.build import Eq, norm, tr
+from rpsym.terms.likeness import factors, product
+from rpsym.terms.nodes import Compare, Defined, Node, Relation, Term
 from rpsym.terms.probability import Conditional, Covariance
 from rpsym.terms.traversal import constant, map_children, walk
 
@@ -59,6 +60,8 @@ class Draft:
         self._equations = {each.lhs: each.rhs for each in self._given if each.op == "="}
         self._known = set(walk(claim, *hypotheses, *given, *names))
         self._named = {_plain(name.body): name for name in names if length(name.body) > 1}
+        # For two stages that follow each other, the equations between their parts that lead from one to the other.
+        self.changes: dict[frozenset[Node], Sequence[Relation]] = {}
 
     def chain(self, claim: Compare) -> list[Link]:
         """From the left side. The last link ends at the right side."""
@@ -126,13 +129,23 @@ class Draft:
                 last = stages[-1].term
                 if (known := _rewritten(last, shown)) != last:
                     stages.append(Link("=", known))
-                elif (worked := self._neat(_outermost(last, lambda part: self._worked(search, part)))) != last:
+                elif (worked := self._next_stage(search, last)) != last:
                     stages.append(Link("=", worked, is_general=True))
         if stages[1:] and (known := _rewritten(stages[-1].term, self._equations)) != stages[-1].term:
             stages.append(Link("=", self._simplified(known)))
         return stages
 
-    def _worked(self, search: Search, operator: Term) -> Term:
+    def _next_stage(self, search: Search, term: Term) -> Term:
+        values: dict[Term, Term] = {}
+        _outermost(term, lambda part: values.setdefault(part, part))
+        values = {part: self._worked(search, part, is_alone=len(values) == 1) for part in values}
+        worked = self._neat(_outermost(term, values.__getitem__))
+        # A variance is only ever replaced by its definition.
+        changed = [Eq(old, new) for old, new in values.items() if old != new and not isinstance(old, n.Variance)]
+        self.changes[frozenset((term, worked))] = changed
+        return worked
+
+    def _worked(self, search: Search, operator: Term, is_alone: bool) -> Term:
         """A mean, a gradient or a minimum, one stage further."""
         if isinstance(operator, n.Variance) and operator.is_scalar:
             first, second = (n.Expect(x, operator.over, operator.named) for x in (operator.body, operator.body**2))
@@ -152,6 +165,7 @@ class Draft:
             value = search.theory.unfolded.get(value)
         if isinstance(operator, n.Expect):
             value = spread(search, operator) if value is None or isinstance(value, n.Expect) else value
+            value = _plainer_mean(search, operator) if value is None and is_alone else value
             value = None if value is None else _spelled(value, operator.named)
         if value is not None and (not is_closed(value) or isinstance(operator, n.Minimum)):
             return value
@@ -209,6 +223,23 @@ def _value(search: Search, operator: Term) -> Term:
     if not is_closed(value) and length(value) <= length(operator):
         return operator
     return _expanded(search, value) if isinstance(value, n.Div) and isinstance(value.numerator, n.Add) else value
+
+
+def _plainer_mean(search: Search, mean: n.Expect) -> Term | None:
+    """A mean of one term: with a shorter body, or a quadratic form as a trace."""
+    if is_closed(mean.body) and length(body := shortest(search, mean.body)) < length(mean.body) and body.randoms:
+        return replace(mean, body=body)
+    match mean.body:
+        case n.Pow(n.Apply("norm", inside), n.Number(2)):
+            *fixed, z = factors(inside)
+            after = [product(fixed).T]
+        case n.MatMul() if mean.is_scalar and len(parts := factors(mean.body)) > 2 and parts[0] == parts[-1].T:
+            (_, *fixed, z), after = parts, []
+        case _:
+            return None
+    if product(fixed).randoms or product(fixed).is_scalar or z.is_scalar or z.shape[1] != 1:
+        return None
+    return tr(product([*fixed, replace(mean, body=z @ z.T), *after]))
 
 
 def _is_expanded(term: Term) -> bool:
