@@ -24,7 +24,7 @@ from rpsym.terms.traversal import map_children, walk
 
 PER_SIGN = 0.12
 _ON_THE_LEFT = 0.4
-_IN_THE_QUESTION = 0.8
+_IN_THE_QUESTION = 0.4
 _AT_ZERO = 1.0
 _LOSS = 0.8
 _length = lru_cache(maxsize=4096)(length)
@@ -103,7 +103,13 @@ def _weighed(place: Place) -> tuple[float, list[n.Declared]]:
 def is_whole_product(place: Place) -> bool:
     """Whether it has a coefficient of its own, as a summand, an argument or a denominator has."""
     is_part = isinstance(place.parent, n.Mul | n.MatMul | n.Neg | n.Transpose)
-    return not is_part and not is_zero(place.term)
+    return not is_part and not is_zero(place.term) and not is_label(place)
+
+
+def is_label(place: Place) -> bool:
+    """Whether it is a number in an exponent, or the name of which an entry is taken. No one adds to it or scales it."""
+    is_power = place.role == "exponent" and isinstance(place.term, n.Number)
+    return is_power or (isinstance(place.parent, n.Entry) and isinstance(place.term, n.Symbol | n.Defined))
 
 
 @lru_cache(maxsize=512)

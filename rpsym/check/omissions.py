@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import combinations_with_replacement, islice
 
 from rpsym.check.changes import added, divided, inserted, scaled
-from rpsym.check.corrections import Correction, corrected, is_whole_product, near
+from rpsym.check.corrections import Correction, corrected, is_label, is_whole_product, near
 from rpsym.check.places import Place, places
 from rpsym.search.closed_form import is_closed
 from rpsym.search.notation.polynomials import length
@@ -78,17 +78,23 @@ def as_factor(cost: float, place: Place, term: Term) -> Iterator[Correction]:
     if term.is_scalar and is_whole_product(place):
         ways += [scaled(place.term, term), *divided(place, term)]
     yield from (corrected(cost + 0.3, place, *way) for way in ways if length(term) > 1)
-    if isinstance(place.term, n.Symbol) and place.term.shape == term.shape and 1 < length(term) < 4:
+    if (
+        isinstance(place.term, n.Symbol)
+        and not is_label(place)
+        and place.term.shape == term.shape
+        and 1 < length(term) < 4
+    ):
         yield corrected(cost + 0.5, place, term)
 
 
 def as_summand(cost: float, place: Place, term: Term) -> Correction | None:
     """A term that was left out of a sum, of which only one other may be left."""
     own = place.term
-    if own.shape != term.shape or isinstance(place.parent, n.Add | n.Neg):
+    if own.shape != term.shape or isinstance(place.parent, n.Add | n.Neg) or is_label(place):
         return None
     is_sum = isinstance(own, n.Add | n.Neg) or not isinstance(place.parent, n.Mul | n.MatMul | n.Transpose)
-    cost += 0.3 * (not is_sum) + 0.6 * has_like_term(own, term)
+    # A count is often short of another, as n is of n - p.
+    cost += (not is_sum) * (0.2 if own.is_whole and term.is_whole else 0.6) + 0.6 * has_like_term(own, term)
     # A minus sign that opens a bracket has often lost what stood before it.
     cost -= 1.2 * (signed(own)[0] and place.outer is not None)
     return corrected(cost, place, *added(own, term)) if is_sum or length(own) < 5 else None
@@ -102,4 +108,4 @@ def has_like_term(total: Term, more: Term) -> bool:
         return [x for x in found if not x.is_scalar], set(found)
 
     pairs = [(parts(new), parts(old)) for new in summands(more) for old in summands(total)]
-    return any(new[0] == old[0] and set() < new[1] <= old[1] for new, old in pairs)
+    return any(new[0] == old[0] and (set() < new[1] <= old[1] or set() < old[1] <= new[1]) for new, old in pairs)

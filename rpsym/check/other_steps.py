@@ -30,7 +30,7 @@ class Outcomes:
 
     def __init__(self, scale: float, seems_false: Callable[[Step], bool]) -> None:
         self._scale = scale
-        self._seems_false = seems_false
+        self.seems_false = seems_false
         self._outcomes: dict[Step, Outcome] = {}
         # The steps whose outcome depends on steps that they do not name.
         self.looked_around: set[Step] = set()
@@ -75,7 +75,7 @@ class Outcomes:
         return [Lemma(theorem, dict(use.values)) for use, theorem in zip(uses, theorems, strict=True) if theorem]
 
     def _prove(self, step: Step) -> Generator[Step, None, Outcome]:
-        if step.relation is None or step.unread or self._seems_false(step):
+        if step.relation is None or step.unread or self.seems_false(step):
             return Outcome(Attempt())
         if step.kind == "cite":
             return Outcome(cited(step.relation, step.hypotheses, step.source))

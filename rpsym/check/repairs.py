@@ -16,14 +16,14 @@ from functools import cached_property, partial
 from itertools import count
 from typing import TypeVar
 
-from rpsym.check import corrections
+from rpsym.check import corrections, recollections
 from rpsym.check.changes import added, divided, multiple, opposite, scaled
 from rpsym.check.corrections import Correction, corrected, fits, is_in_operator, is_whole_product
 from rpsym.check.omissions import as_factor, as_summand, has_like_term, omissions
 from rpsym.check.other_steps import Outcomes
 from rpsym.check.places import Place, places
+from rpsym.check.plausibility import Plausibility
 from rpsym.check.proving import attempt
-from rpsym.check.recollections import Recollections
 from rpsym.check.slips import REVERSED
 from rpsym.check.small_edits import small_corrections
 from rpsym.kernel.replay import Theorem
@@ -38,6 +38,7 @@ from rpsym.search.prove import WORK, Lemma
 from rpsym.search.repair import Diagnosis, missing_hypotheses
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.functions import Function
 from rpsym.terms.likeness import likeness, summands
 from rpsym.terms.nodes import Compare, Relation, Term
 from rpsym.terms.traversal import walk
@@ -48,6 +49,7 @@ Trials = Callable[[Step, Relation], Evidence]
 # A cost, with an edit, a repair that is still to be proved, or a way to make more of both.
 _Entry = tuple[float, "Correction | Repair | Callable[[], Iterable[_Entry]]"]
 
+_RECALL = "replace {old}{side} by {new}, as it is written elsewhere"
 _WORK = 25_000
 _LONGEST_DIFFERENCE = 250
 _LONGEST_EDITED = 400
@@ -56,17 +58,18 @@ _SIFTING = {True: 400_000, False: 400_000}
 _ONE_EDIT = 200
 _ENOUGH_POINTS = 3
 _MOST_RESCALED = 12
-_MOST = {"trials": 6, "proofs": 4, "proofs with lemmas": 1}
+_LEEWAY = 1.25
+_MOST = {"trials": 6, "proofs": 4, "proofs with lemmas": 1, "untested": 2}
 # Costs, on the scale of `corrections`.
-_RECALLED = 0.7
-_REVERSAL = 1.1
+_REVERSAL = 0.9
 _OMISSION = 1.4
 _SOLVED = 1.7
 _ASSUMPTION = (2.1, 2.8, 3.8)
 _CLOSED_FORM = 4.5
-# What is added for a change to a term that was written before, and for a bound that is as loose as can be.
-_FAMILIAR = 0.8
+_TRUSTED = 1.3  # the most for a recalled term that the sieve cannot evaluate
+# What is added for a bound that is as loose as can be, and for a recalled term that no point has tested.
 _LOOSE = 1.5
+_UNTESTED = 0.3
 
 
 class Adviser:
@@ -100,6 +103,7 @@ class _Search:
         self._left = Counter(_MOST)
         self._sifted = Counter[bool]()
         self._seen: set[tuple[str, Relation | None]] = set()
+        self._trusted: set[Relation] = set()
 
     @cached_property
     def sieve(self) -> Sieve:
@@ -126,8 +130,12 @@ class _Search:
         return list(dict.fromkeys((*corrections.letters(self._relation, self._step.hypotheses), *earlier)))
 
     @cached_property
-    def _recollections(self) -> Recollections:
-        return Recollections(self._step, self._outcomes.earlier(self._step))
+    def _plausibility(self) -> Plausibility:
+        return Plausibility(self._step, self._relation, self._outcomes)
+
+    @property
+    def _recollections(self) -> recollections.Recollections:
+        return self._plausibility.recollections
 
     @property
     def difference(self) -> Term | None:
@@ -158,7 +166,7 @@ class _Search:
         relation = self._relation
         if length(relation) <= _LONGEST_EDITED:
             yield from ((each.cost, each) for each in small_corrections(relation, self._names, self._known))
-            yield from ((_RECALLED, self._recalled), (_OMISSION, self._omissions))
+            yield from ((recollections.LEAST, self._recalled), (_OMISSION, self._omissions))
             yield from [(_SOLVED, self._solved)] if self._is_equation else []
         yield from ((_REVERSAL, self._turned), (_CLOSED_FORM, self._closed_form))
         for description, hypothesis, strength in missing_hypotheses(relation):
@@ -178,14 +186,25 @@ class _Search:
                 yield _REVERSAL + _LOOSE * survival.looseness, Repair(description, turned)
 
     def _recalled(self) -> Iterator[_Entry]:
-        for place in self._places:
-            for distance, term in self._recollections.near(place):
-                # Of two edits with one effect, that of the smaller part says more.
-                cost = _RECALLED + distance / 10 + 0.3 * (not is_whole_product(place)) + length(place.term) / 1000
+        """Of the edits with one effect, the longest match says how likely it is, and the smallest says what it is."""
+        costs: dict[str, float] = {}
+        edits: dict[str, Correction] = {}
+        for place in (place for place in self._places if not corrections.is_label(place)):
+            for cost, term in self._recollections.near(place):
+                is_whole = is_whole_product(place) or isinstance(place.parent, n.Neg)
                 # Many terms can mend a bound.
-                cost += 0.7 * (not self._is_equation and place.side == "right")
-                edit = Correction(cost, place, term, "replace {old}{side} by {new}, as it is written elsewhere")
-                yield from [(cost, edit)] if fits(term, place, self._known) else []
+                cost += 0.2 * (not is_whole) + 0.4 * (not self._is_equation and place.side == "right")
+                edit = Correction(cost, place, term, _RECALL)
+                with suppress(InputError):
+                    if fits(term, place, self._recallable):
+                        key = likeness(edit.relation)
+                        costs[key], edits[key] = min(cost, costs.get(key, cost)), edit
+        return ((costs[key], replace(edit, cost=costs[key])) for key, edit in edits.items())
+
+    @cached_property
+    def _recallable(self) -> frozenset[n.Declared]:
+        """A term that was dropped may have taken the step's only mention of a sequence with it."""
+        return self._known.union(x for each in self._step.hypotheses for x in each.free if isinstance(x, Function))
 
     def _omissions(self) -> Iterator[_Entry]:
         for cost, term in omissions(self._relation, self._step.hypotheses, self._names):
@@ -221,6 +240,7 @@ class _Search:
                 cost += len(summands(more)[2:]) + length(more) / 20
                 yield from self._offered(corrected(cost, place, *added(place.term, more)))
         wholes = (x for x in self._places if is_whole_product(x) or isinstance(x.term, n.Add | n.Number))
+        wholes = (x for x in wholes if not corrections.is_label(x))
         for place in sorted(wholes, key=lambda x: (is_in_operator(x), len(list(x.outward()))))[:_MOST_RESCALED]:
             yield corrected(_SOLVED + 0.4, place, place.term).cost, partial(self._rescaled, place)
 
@@ -228,12 +248,17 @@ class _Search:
         term = place.term
         divides = sum(each.role == "denominator" for each in place.outward()) % 2 == 1
         if found := self._diagnosis.rescaling(term, place.put(term / 2 if divides else 2 * term), divides):
-            divisor = found.factor.denominator if isinstance(found.factor, n.Div) else None
-            if divisor is None or divided(place, divisor):
-                yield from self._offered(corrected(_SOLVED, place, *scaled(term, found.factor)))
+            if found.factor is not None:
+                divisor = found.factor.denominator if isinstance(found.factor, n.Div) else None
+                if divisor is None or divided(place, divisor):
+                    yield from self._offered(corrected(_SOLVED, place, *scaled(term, found.factor)))
+            for at, factor in found.shares:
+                part = Place(term.terms[at], term, "terms", at, place)
+                yield from self._offered(corrected(_SOLVED, part, *scaled(part.term, factor)))
             if not isinstance(place.parent, n.Add):
-                yield from self._offered(corrected(_SOLVED, place, *added(term, found.more)))
-            if is_closed(term) and place.role != "lhs":
+                cost = _SOLVED + 0.6 * has_like_term(term, found.more)
+                yield from self._offered(corrected(cost, place, *added(term, found.more)))
+            if found.value is not None and is_closed(term) and place.role != "lhs":
                 cost = _SOLVED + min(length(term), length(found.value)) / 5
                 yield from self._offered(corrected(cost, place, found.value))
 
@@ -243,7 +268,15 @@ class _Search:
             if (value := self._diagnosis.closed_form(claim.rhs if is_mirrored else claim.lhs)) is not None:
                 sides = ("left", "right") if is_mirrored else ("right", "left")
                 repaired = replace(claim, lhs=value) if is_mirrored else replace(claim, rhs=value)
+                yield from [] if is_mirrored else self._completed(claim, value)
                 yield _CLOSED_FORM, Repair("replace the {} side by the closed form of the {}".format(*sides), repaired)
+
+    def _completed(self, claim: Compare, value: Term) -> Iterator[_Entry]:
+        """One more term says more than a new side, however long it is, unless it undoes some of what is there."""
+        gap = self._diagnosis.difference
+        if gap is not None and not summands(gap)[1:] and length(claim.rhs) + length(gap) <= _LEEWAY * length(value):
+            side = Place(claim.rhs, claim, "rhs")
+            yield from self._offered(Correction(_CLOSED_FORM - 0.1, side, *added(claim.rhs, gap)))
 
     # How they are tested
 
@@ -259,17 +292,26 @@ class _Search:
         return answer
 
     def _sift(self, edit: Correction) -> Iterator[_Entry]:
-        if survival := self._sifting(edit.place, lambda: self.sieve.survival(edit.relation)):
-            yield from self._offered(replace(edit, cost=edit.cost + _LOOSE * survival.looseness))
+        is_recalled = edit.action == _RECALL
+        trusts = edit.cost <= _TRUSTED if is_recalled else self._plausibility.evens_out(edit)
+        if survival := self._sifting(edit.place, lambda: self.sieve.survival(edit.relation, trusts)):
+            # That a bound is loose says less against it than the author's own words say for it.
+            cost = edit.cost + _LOOSE * survival.looseness / (1 + 3 * is_recalled)
+            if trusts and self.sieve.survival(edit.relation) is None:
+                self._trusted.add(edit.relation)
+                cost += _UNTESTED * is_recalled
+            yield from self._offered(replace(edit, cost=cost))
 
     def _offered(self, edit: Correction) -> Iterator[_Entry]:
-        if edit.new is None or (fits(edit.new, edit.place, self._known) and not self._annihilates(edit, edit.new)):
-            known = any(self._recollections.has(x.term) for x in edit.place.outward() if isinstance(x.term, Term))
-            yield edit.cost + _FAMILIAR * known, Repair(edit.described(), edit.relation)
+        known = self._recallable if edit.action == _RECALL else self._known
+        is_allowed = edit.new is None or (fits(edit.new, edit.place, known) and not self._annihilates(edit, edit.new))
+        if is_allowed and (surcharge := self._plausibility.surcharge(edit)) is not None:
+            yield edit.cost + surcharge, Repair(edit.described(), edit.relation)
 
     def _annihilates(self, edit: Correction, new: Term) -> bool:
         """Definitions and hypotheses may hide that a new sum is 0."""
-        if edit.annihilates or not isinstance(new, n.Add) or edit.place.parent is self._relation or not is_closed(new):
+        is_new_sum = isinstance(new, n.Add) and is_closed(new) and not self._recollections.familiarity(new)
+        if edit.annihilates or not is_new_sum or edit.place.parent is self._relation:
             return edit.annihilates
         survival = self.sieve.survival(Compare("=", new, n.as_term(0, new.shape)))
         return survival is not None and survival.points >= _ENOUGH_POINTS
@@ -279,7 +321,10 @@ class _Search:
         if hypothesis == relation or _is_empty(relation) or (key := (likeness(relation), hypothesis)) in self._seen:
             return None
         self._seen.add(key)
-        survival = self.sieve.survival(relation) if hypothesis is None else None
+        if is_untested := relation in self._trusted:
+            self._left["untested"] -= 1
+        on_trust = is_untested and self._left["untested"] >= 0
+        survival = self.sieve.survival(relation, on_trust) if hypothesis is None else None
         if not (survival or (hypothesis is not None and self.sieve.may_mend(hypothesis))):
             return None
         hypotheses = (*self._step.hypotheses, *([] if hypothesis is None else [hypothesis]))
@@ -319,4 +364,4 @@ def _is_slow(side: Term) -> bool:
 
 def _is_empty(relation: Relation) -> bool:
     """Whether an edit has left nothing to say, as in x = x or 1 = 2 / 2."""
-    return not relation.free or (isinstance(relation, Compare) and likeness(relation.lhs) == likeness(relation.rhs))
+    return not relation.free or (isinstance(relation, Compare) and str(relation.lhs) == str(relation.rhs))

@@ -48,14 +48,21 @@ def small_corrections(relation: n.Relation, names: Sequence[Term], known: frozen
 def _signs(place: Place, names: Sequence[Term]) -> _Changes:
     term = place.term
     if isinstance(term, n.Neg) or is_whole_product(place):
-        # A minus sign before the first of several summands is seldom meant.
-        yield (
-            1 - 0.2 * signed(term)[0] * (1 + 3 * (place.position == 0)),
-            negated(term),
-            "flip the sign of {plain}{side}",
-        )
+        is_negative = signed(term)[0]
+        # A minus sign before the first of several summands is seldom meant. Most squares are of differences.
+        cost = 1 - 0.2 * is_negative * (1 + 3 * (place.position == 0))
+        if place.position and place.outer and _is_measured(place.outer):
+            cost = 1.2 if is_negative else 0.6
+        yield cost, negated(term), "flip the sign of {plain}{side}"
     if isinstance(term, n.Add) and len(term.terms) == 2 and signed(term.terms[1])[0]:
         yield 1.3, n.Add((negated(term.terms[1]), negated(term.terms[0])))
+
+
+def _is_measured(place: Place) -> bool:
+    """Whether it stands in a norm or a square, perhaps as the start of a longer sum."""
+    if isinstance(place.parent, n.Add) and place.outer:
+        return _is_measured(place.outer)
+    return place.role == "base" or (isinstance(place.parent, n.Apply) and place.parent.function in ("norm", "abs"))
 
 
 def _numbers(place: Place, names: Sequence[Term]) -> _Changes:
@@ -65,7 +72,10 @@ def _numbers(place: Place, names: Sequence[Term]) -> _Changes:
         for cost, other in ((1, value - 1), (1.1, value + 1), (1.2, value * 2), (1.2, value / 2), (1.6, value + 2)):
             if other.denominator == 1 or value.denominator != 1 or place.role == "exponent":
                 is_idle = other == 1 and (isinstance(place.parent, n.Mul) or place.role in ("exponent", "denominator"))
+                # Most powers are squares.
+                cost += 0.4 * ((value == 2) - (other == 2)) * (place.role == "exponent")
                 yield from [] if is_idle or (not other and place.role != "args") else [(cost, n.as_term(other))]
+        yield from [(1.4, n.Neg(term))] if place.role == "exponent" else []
         return
     if is_whole_product(place):
         yield from ((cost, *scaled(term, factor)) for cost, factor in ((1.3, _TWO), (1.1, n.Div(_ONE, _TWO))))
@@ -83,7 +93,7 @@ def _dropped(place: Place, names: Sequence[Term]) -> _Changes:
     match term:
         case n.Mul(left, right) | n.MatMul(left, right):
             for gone, kept in ((left, right), (right, left)):
-                cost = 0.8 if constant(gone) is not None else 1.3 + length(gone) / 4
+                cost = 1.3 + length(gone) / 4 if constant(gone) is None else 0.8 if constant(gone) == 2 else 1.1
                 yield cost, kept, "drop the factor {other} from {old}{side}", gone
         case n.Div(top, bottom):
             yield 1.3 + length(bottom) / 4, top, "drop the divisor {other} from {old}{side}", bottom

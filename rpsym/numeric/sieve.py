@@ -97,8 +97,8 @@ class Sieve:
             instance = Instance({x: matrices.mapped(tidy, value) for x, value in values.items()})
             self._points[:0] = filter(self._is_usable, [_Point(self._scope(self._problem, instance))])
 
-    def survival(self, relation: Relation) -> Survival | None:
-        """None if it fails somewhere, or seldom has a value."""
+    def survival(self, relation: Relation, on_trust: bool = False) -> Survival | None:
+        """None if it fails somewhere, or seldom has a value. One that is taken `on_trust` needs no value."""
         found: list[Judgement] = []
         misses = 0
         for point in self._each():
@@ -108,13 +108,14 @@ class Sieve:
                 # A repair may well need more than the statement did, as 1 / (n - p - 1) does.
                 misses += 1 if isinstance(error, Undefined) else _MOST_MISSES // 2
                 if misses >= _MOST_MISSES and not found:
-                    return None
+                    return Survival(0, 0) if on_trust and not isinstance(error, Undefined) else None
                 continue
             if found[-1].status == Status.FAILS:
                 return None
         slacks = [min(max(each.slack, 0) / each.size, 1) for each in found if each.size and each.slack < np.inf]
         certain = sum(each.status == Status.HOLDS and not each.errors for each in found)
-        return Survival(certain, sum(slacks) / max(len(slacks), 1)) if misses <= len(found) + bool(found) else None
+        has_values = misses <= len(found) + bool(found) or (on_trust and len(found) > 0)
+        return Survival(certain, sum(slacks) / max(len(slacks), 1)) if has_values else None
 
     def may_mend(self, hypothesis: Relation) -> bool:
         """Whether the hypothesis is not seen to hold at a point where the statement fails."""

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
 from rpsym.kernel.budget import Budget, Exhausted
-from rpsym.kernel.normal.scalars import ONE
+from rpsym.kernel.normal.scalars import ONE, Scalar
 from rpsym.search.closed_form import adopt_names, is_closed, shortest
 from rpsym.search.notation.polynomials import length
 from rpsym.search.prove import Lemma, begin, settle_existence
@@ -20,14 +20,19 @@ T = TypeVar("T")
 _NO_ANSWER = (Exhausted, RecursionError, *DEAD_END)
 _MOST_MONOMIALS = 4
 _LONGEST_FACTOR = 16
+_LONGEST_SUM = 8
 
 
 class Rescaling(NamedTuple):
-    """Three ways to say what a term should have been: `factor` times it, it plus `more`, and `value`."""
+    """Ways to say what a term should have been: it plus `more`, and if they are short, `factor` times it and `value`.
 
-    factor: Term
+    For a sum, `shares` has the position of each summand that `more` is a multiple of, with the factor that it lacks.
+    """
+
     more: Term
-    value: Term
+    factor: Term | None = None
+    value: Term | None = None
+    shares: tuple[tuple[int, Term], ...] = ()
 
 
 class Diagnosis:
@@ -74,16 +79,27 @@ class Diagnosis:
             if ratio is None or not ratio + ONE:
                 return None
             scale = (ratio + ONE).inverse() if divides else ratio + ONE
-            if len(scale) > _MOST_MONOMIALS or length(factor := search.reader.scalar(scale)) > _LONGEST_FACTOR:
+            factor = _short(search, scale)
+            if factor is None and not (isinstance(term, n.Add) and term.is_scalar and len(scale) <= _LONGEST_SUM):
                 return None
-            more = search.reader.scalar(scale - ONE) * term
-            return Rescaling(factor, shortest(search, more), shortest(search, factor * term))
+            read = search.reader.scalar
+            more = read((scale - ONE) * search.value(term)) if term.is_scalar else read(scale - ONE) * term
+            ratios = (search.ratio(more, part) for part in term.terms) if isinstance(term, n.Add) else ()
+            lacking = ((at, _short(search, r + ONE)) for at, r in enumerate(ratios) if r and r + ONE)
+            shares = tuple((at, x) for at, x in lacking if x is not None)
+            value = None if factor is None else shortest(search, factor * term)
+            return Rescaling(shortest(search, more), factor, value, shares)
 
         return self._asked(solved, self._work // 5)
 
     def closed_form(self, side: Term) -> Term | None:
         value = self._asked(lambda search: shortest(search, side), self._work)
         return value if value is not None and is_closed(value) else None
+
+
+def _short(search: Search, scale: Scalar) -> Term | None:
+    factor = search.reader.scalar(scale) if len(scale) <= _MOST_MONOMIALS else None
+    return factor if factor is not None and length(factor) <= _LONGEST_FACTOR else None
 
 
 class Assumption(NamedTuple):

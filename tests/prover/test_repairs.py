@@ -25,6 +25,7 @@ from rpsym.terms.likeness import likeness
         ("Eq(grad(x.T @ A @ x, x), 2 * A @ x)", "assume that A is symmetric"),
         ("Eq((a + b) ** 2, a**2 + 7 * a * b + b**2)", "replace 7 by 2"),
         ("Eq(E(zeta**6), s**2)", "replace the right side by the closed form of the left"),
+        ("Eq(E(norm(x + g) ** 2), p + norm(x) ** 3)", "replace 3 by 2"),
         ("a**2 + b**2 <= 2 * a * b", "reverse the inequality"),
         (
             "Eq(norm(eta * Fd.grad(x)) ** 2, eta * norm(Fd.grad(x)) ** 2)",
@@ -53,6 +54,26 @@ def test_a_term_that_was_copied_wrongly_is_put_back():
     step = proof.claim(read("Eq(norm(x) ** 2 - 2 * x.T @ y + norm(y) ** 2, x.T @ (x + 2 * y) + y.T @ y)"))
     (repair,) = Checker().check(step).repairs
     assert repair.relation.rhs == step.rhs
+
+
+def test_a_wrong_line_of_a_chain_is_mended_in_both_its_links():
+    proof = Derivation()
+    proof.calc(read("(a + b) ** 2 - b**2")).eq(read("a**2 - 2 * a * b")).eq(read("a * (a + 2 * b)"))
+    first, second = (each.repairs[0].relation for each in proof.check().steps)
+    assert first.rhs == second.lhs == read("a**2 + 2 * a * b")
+
+
+def test_a_step_goes_on_from_the_whole_of_an_earlier_side():
+    proof = Derivation()
+    proof.claim(read("Eq(tr(c * A @ B) + a, (c + 1) * tr(B @ A) - tr(A @ B) + a)"))
+    proof.claim(read("Eq(tr(B @ A) * c, c * tr(A @ B))"))
+    step = proof.claim(read("Eq(tr(A @ B), c * tr(A.T @ B.T))"))
+    assert Checker().check(step).repairs[0].relation.rhs == step.rhs
+
+
+def test_an_edit_of_a_mean_that_can_only_be_sampled_is_still_tried():
+    (repair,) = result("n >= p + 4 => Eq(E(G.T @ G), inv((n - p - 1) * I))").repairs
+    assert repair.description == "invert G.T @ G on the left"
 
 
 def test_nothing_is_suggested_when_no_small_edit_helps():
