@@ -1,6 +1,7 @@
 """The arguments of the `rpsym` command. Whatever is slow to import waits until they have been read."""
 
 import argparse
+import atexit
 import gc
 import math
 import re
@@ -51,6 +52,7 @@ def _main(arguments: Sequence[str] | None) -> int:
         return 2
     before = signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     gc.set_threshold(100_000)  # A paper has many small objects, and nearly all of them stay.
+    atexit.register(gc.freeze)  # Nor need they be collected at the end.
     try:
         from rpsym.command.actions import run
 

@@ -11,6 +11,7 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -105,12 +106,16 @@ class Pool:
         """The documents in a script or a LaTeX file."""
         self.start(1)
         self._workers[0].ask(("load", path, reach or Reach()), self._news)
+        if path.suffix.lower() != ".py":
+            import_module("rpsym.paper.claims.steps")  # The answer will need it, and there is time until then.
         worker, answer = self._wait(self._workers[:1])
         if isinstance(answer, Lost):
             file, line = worker.place or (str(path), None)
             raise InputError(f"loading this file {answer.how}", file, line)
         self._news.append(("open", answer))
         worker.skip_own_news()
+        for other in self._workers[1:] if path.suffix.lower() != ".py" else ():
+            other.tell(self._news)  # A paper takes long to open, so all do that at once.
         loaded: list[Document] | InputError = self._transfer.open(answer, keep=True)
         if isinstance(loaded, InputError):
             raise loaded

@@ -1,7 +1,9 @@
 """From the paths on a command line to documents, and to errors for the files that cannot be used."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,6 +15,7 @@ from rpsym.terms.errors import InputError
 SUFFIXES = (".py", ".tex")
 _NAMED_ONLY = (".ltx", ".txt")  # Read as LaTeX when named, but not looked for in a folder.
 _SHORT = 1500  # bytes. A paper with no more than this is unlikely to keep two workers busy.
+_INPUT = re.compile(rb"\\(input|include|subfile|(sub)?import)\b")
 _NO_DERIVATION = 'this script creates no Derivation. Write `proof = Derivation("Title")` at its top level.'
 _NO_STEP = "this script states no step. Add one with claim(), calc() or derive()."
 _NO_LINK = "this file has no displayed equation or inequality to check."
@@ -35,7 +38,7 @@ def load_paths(pool: Pool, paths: Sequence[Path], reach: Reach | None = None) ->
                 files.setdefault(os.path.realpath(file), file)
         except InputError as error:
             loaded.errors.append(error)
-    if len(files) > 2 or any(file.stat().st_size > _SHORT for file in files.values() if not is_script(file)):
+    if len(files) > 2 or any(_may_be_long(file) for file in files.values() if not is_script(file)):
         pool.prepare(scripts=all(map(is_script, files.values())))
 
     named = {os.path.realpath(path) for path in paths}
@@ -53,6 +56,12 @@ def load_paths(pool: Pool, paths: Sequence[Path], reach: Reach | None = None) ->
     elif not loaded.documents and not loaded.errors:
         loaded.errors += [InputError("no file directly in this folder states a step.", str(path)) for path in paths]
     return loaded
+
+
+def _may_be_long(paper: Path) -> bool:
+    with suppress(OSError):  # Loading it will say what is wrong.
+        return paper.stat().st_size > _SHORT or _INPUT.search(paper.read_bytes()) is not None
+    return False
 
 
 def load_file(pool: Pool, file: Path, reach: Reach | None = None, *, named: bool) -> Loaded:

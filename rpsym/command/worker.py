@@ -38,14 +38,17 @@ class Worker:
 
     def ask(self, request: object, news: list[object]) -> None:
         """Send the part of the news that this worker has not heard, and then the request."""
-        assert self._process.stdin is not None
         self._asked_at, self._notices = time.monotonic(), 0
+        self.tell(news, request)
+        self._asked_at = max(self._asked_at, time.monotonic())
+
+    def tell(self, news: list[object], *more: object) -> None:
+        assert self._process.stdin is not None
         with suppress(OSError):  # The listener reports a worker that has died.
-            for message in [*news[self._told :], request]:
+            for message in [*news[self._told :], *more]:
                 pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
         self._told = len(news)
-        self._asked_at = max(self._asked_at, time.monotonic())
 
     def skip_own_news(self) -> None:
         """The latest piece of news came from this worker."""

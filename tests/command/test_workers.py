@@ -12,6 +12,7 @@ import pytest
 from rpsym import InputError
 from rpsym.command import pool
 from rpsym.command.pool import Pool
+from rpsym.command.sources import load_paths
 
 STAND_IN = """
 import os, sys, time, types
@@ -127,3 +128,12 @@ def test_a_second_worker_is_prepared_only_if_it_is_allowed(script, jobs):
         [document] = workers.load(script("one.py", "proof.claim(x <= x)"))
         assert [result.verdict for result in workers.check(document.steps)] == ["proved"]
         assert len(psutil.Process().children()) == jobs
+
+
+@pytest.mark.parametrize(("text", "prepared"), [(r"\[ a = a \]", False), (r"\input{part}", True), ("a" * 2000, True)])
+def test_a_short_main_file_may_be_that_of_a_long_paper(write, monkeypatch, text, prepared):
+    asked = []
+    monkeypatch.setattr(Pool, "prepare", lambda self, scripts: asked.append(scripts))
+    monkeypatch.setattr(Pool, "load", lambda *_: [])
+    load_paths(Pool(), [write("main.tex", text)])
+    assert asked == [False] * prepared

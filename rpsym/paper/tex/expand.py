@@ -77,7 +77,8 @@ class Expander:
                     stream.passed = []
                 yield from result
             else:
-                self._track_group(token.text == "{", token.text == "}")
+                if token.text in ("{", "}"):
+                    self._track_group(token.text == "{", token.text == "}")
                 yield token
         self._account(self._origin)
 
