@@ -46,18 +46,23 @@ class Transfer:
             self.steps.append(step)
 
 
+class _Number(int):
+    """That of a step which has crossed before. It is opened as the step."""
+
+
 class _Packer(pickle.Pickler):
     def __init__(self, file: IO[bytes], numbers: dict[Step, int]) -> None:
         super().__init__(file)
         self.numbers = numbers
         self.new: dict[Step, None] = {}
 
-    def persistent_id(self, part: object) -> int | None:
-        if not isinstance(part, Step):
-            return None
-        if part not in self.numbers:
+    def reducer_override(self, part: object) -> Any:
+        """Unlike `persistent_id`, this is not called for each number, string and tuple of a paper."""
+        if isinstance(part, Step):
+            if part in self.numbers:
+                return _Number, (self.numbers[part],)
             self.new[part] = None
-        return self.numbers.get(part)
+        return NotImplemented
 
 
 class _Opener(pickle.Unpickler):
@@ -65,5 +70,6 @@ class _Opener(pickle.Unpickler):
         super().__init__(file)
         self.steps = steps
 
-    def persistent_load(self, number: int) -> Step:
-        return self.steps[number]
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return self.steps.__getitem__ if found is _Number else found
