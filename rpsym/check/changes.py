@@ -88,7 +88,7 @@ def added(term: Term, more: Term) -> tuple[Term, str, Term]:
 def inserted(place: Place, factor: Term) -> Iterator[tuple[Term, str, Term]]:
     """A square matrix beside a factor, each place in a product being met once."""
     term = place.term
-    if term.is_scalar or isinstance(term, n.MatMul | n.Mul | n.Neg | n.Zeros):
+    if term.is_scalar or isinstance(term, n.MatMul | n.Mul | n.Neg | n.Zeros | n.Eye):
         return
     *_, chain = (place, *takewhile(lambda x: isinstance(x.term, n.MatMul), islice(place.outward(), 1, None)))
     following = [b for a, b in pairwise(factors(chain.term)) if a == term]

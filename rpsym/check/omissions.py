@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations_with_replacement, islice
+from itertools import combinations_with_replacement, islice, permutations
 
 from rpsym.check.changes import added, divided, inserted, scaled
 from rpsym.check.corrections import Correction, corrected, is_label, is_whole_product, near
@@ -11,16 +11,17 @@ from rpsym.search.closed_form import is_closed
 from rpsym.search.notation.polynomials import length
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.terms.likeness import factors, likeness, signed, summands
+from rpsym.terms.likeness import factors, likeness, signed, summands, without
 from rpsym.terms.nodes import Term
 from rpsym.terms.traversal import constant
 
 _MOST_PRODUCTS = 600
 _LONGEST = 24
+_CARRIED = 0.75
 
 
 def omissions(
-    relation: n.Relation, hypotheses: Sequence[n.Relation], names: Sequence[Term]
+    relation: n.Relation, hypotheses: Sequence[n.Relation], names: Sequence[Term], earlier: Sequence[Term] = ()
 ) -> list[tuple[float, Term]]:
     """Each with a cost, the cheapest first. What is written somewhere already costs less than its length says."""
     bodies = [name.body for name in names if isinstance(name, n.Defined)]
@@ -31,17 +32,38 @@ def omissions(
     parts += [n.Transpose(x) for x in parts if isinstance(x, n.Add) and x.is_square and not x.is_scalar]
     sizes = dict.fromkeys(part.shape[0] for part in parts if part.is_square and not part.is_scalar)
     plain = [n.as_term(1), *names, *map(n.Eye, sizes)]
+    products = islice(_products(plain[1:], parts), _MOST_PRODUCTS)
+    has_norms = any(isinstance(x, n.Apply) and x.function == "norm" for x in parts)
     found: dict[tuple[str, n.Shape], tuple[float, Term]] = {}
     for cost, term in sorted(
         (
             *((0, term) for term in plain),
             *((0.2 + 0.3 * (not is_closed(term)), term) for term in parts),
-            *((0.4, term) for term in islice(_products(plain[1:], parts), _MOST_PRODUCTS)),
+            *((0.3, term) for term in earlier),
+            *((0.4, term) for term in products if not (has_norms and _is_spelled_square(term))),
         ),
         key=lambda pair: pair[0],
     ):
         found.setdefault((likeness(term), term.shape), (cost, term))
     return sorted(found.values(), key=lambda pair: pair[0] + length(pair[1]) / 7)
+
+
+def _is_spelled_square(term: Term) -> bool:
+    return isinstance(term, n.MatMul) and term.is_scalar and term.left == n.Transpose(term.right)
+
+
+def carried(relation: n.Relation) -> Iterator[Correction]:
+    """A summand or a scalar factor that one side only carries along, and that the other has lost."""
+    sides = [place for place in places(relation) if place.parent is relation]
+    for place, other in permutations(sides, 2):
+        if is_closed(other.term) and not is_closed(place.term):
+            continue
+        if len(theirs := summands(other.term)) > 1:
+            lost = [x for x in without(theirs, summands(place.term)) if is_closed(x)]
+            yield from (Correction(_CARRIED, place, *added(place.term, x)) for x in lost if x.shape == place.term.shape)
+        elif len(theirs := factors(other.term)) > 1:
+            lost = [x for x in without(theirs, factors(place.term)) if x.is_scalar and constant(x) is None]
+            yield from (Correction(_CARRIED + 0.5, place, *scaled(place.term, x)) for x in lost)
 
 
 def _products(plain: Sequence[Term], parts: Sequence[Term]) -> Iterator[Term]:
@@ -61,7 +83,7 @@ def _products(plain: Sequence[Term], parts: Sequence[Term]) -> Iterator[Term]:
     yield from (n.Mul(a, b) for a in scalars for b in plain if not b.is_scalar)
     yield from inverses
     yield from (n.Pow(n.Apply("norm", x), n.as_term(2)) for x in pairs if x.shape[1] == 1 != x.shape[0])
-    yield from (n.Apply("tr", x) for x in pairs if x.is_square and not x.is_scalar)
+    yield from (n.Apply("tr", x) for x in pairs if x.is_square and 1 not in x.left.shape)
     yield from pairs
     middles = [x for x in (*arrays, *inverses) if x.is_square]
     for outer in both:
@@ -92,7 +114,8 @@ def as_summand(cost: float, place: Place, term: Term) -> Correction | None:
     own = place.term
     if own.shape != term.shape or isinstance(place.parent, n.Add | n.Neg) or is_label(place):
         return None
-    is_sum = isinstance(own, n.Add | n.Neg) or not isinstance(place.parent, n.Mul | n.MatMul | n.Transpose)
+    is_idle = isinstance(own, n.Eye) or constant(own) == 1
+    is_sum = is_idle or isinstance(own, n.Add | n.Neg) or not isinstance(place.parent, n.Mul | n.MatMul | n.Transpose)
     # A count is often short of another, as n is of n - p.
     cost += (not is_sum) * (0.2 if own.is_whole and term.is_whole else 0.6) + 0.6 * has_like_term(own, term)
     # A minus sign that opens a bracket has often lost what stood before it.

@@ -2,7 +2,7 @@
 
 from rpsym.check.corrections import Correction
 from rpsym.check.other_steps import Outcomes
-from rpsym.check.places import Place, places
+from rpsym.check.places import places
 from rpsym.check.recollections import Recollections
 from rpsym.records.document import Step
 from rpsym.terms import nodes as n
@@ -10,10 +10,11 @@ from rpsym.terms.likeness import likeness, signed
 from rpsym.terms.traversal import walk
 
 # What is added, on the scale of `corrections`, for a change to a part that seems right, for an oddity that is left in
-# or put in, and for sides that come out alike.
+# or put in, for sides that come out alike, and for a defined name that the step did not have.
 _SETTLED = 0.8
 _ODD = 0.8
 _ALIKE = 0.6
+_FOREIGN = 0.2
 
 
 class Plausibility:
@@ -24,6 +25,7 @@ class Plausibility:
         self._doubts_the_start = is_continued and outcomes.seems_false(before[-1])
         self.recollections = Recollections(step, before[:-1] if self._doubts_the_start else before)
         self._relation = relation
+        self._letters = {place.term for place in places(relation)}
         self._oddities = _oddities(relation)
 
     def surcharge(self, edit: Correction) -> float | None:
@@ -33,16 +35,23 @@ class Plausibility:
         if is_alike and edit.place.parent is self._relation and edit.action.startswith("replace"):
             return None
         is_odd = _oddities(mended) >= max(self._oddities, 1)
-        return _ALIKE * is_alike + _ODD * is_odd + _SETTLED * self._settledness(edit.place, mended)
+        is_foreign = not self._letters.issuperset(x.term for x in places(mended) if isinstance(x.term, n.Defined))
+        return _FOREIGN * is_foreign + _ALIKE * is_alike + _ODD * is_odd + _SETTLED * self._settledness(edit, mended)
 
-    def _settledness(self, place: Place, mended: n.Relation) -> float:
-        """How much reason there is to think that this part is right as it stands, from 0 to 1."""
+    def _settledness(self, edit: Correction, mended: n.Relation) -> float:
+        """How much reason there is to think that what the edit changes is right as it stands, from 0 to 1."""
+        place = edit.place
         if self._doubts_the_start and place.side == "right":
             return 1
         recalled = self.recollections
         if place.side == "left" and recalled.is_side(mended.children[0]) > recalled.is_side(self._relation.children[0]):
             return 0
-        return max(recalled.familiarity(x.term) for x in place.outward() if isinstance(x.term, n.Term))
+        parts = [x.term for x in place.outward() if isinstance(x.term, n.Term)]
+        # A part that is only transposed, inverted or multiplied stays as it was written.
+        is_kept = edit.new is not None and place.term in edit.new.children and not isinstance(edit.new, n.Add)
+        if isinstance(place.term, n.Neg) and place.term.arg == edit.new:
+            return max(map(recalled.familiarity, parts[1:]), default=0)
+        return max(map(recalled.familiarity, parts[is_kept:] or parts))
 
     def evens_out(self, edit: Correction) -> bool:
         """Whether it inverts the whole inside of a mean, where only the other side has an inverse."""

@@ -11,7 +11,7 @@ from rpsym.terms.likeness import factors, likeness, product, signed, written
 from rpsym.terms.nodes import Term
 from rpsym.terms.traversal import walk
 
-_LOOK_BACK = 12
+_LOOK_BACK = 24
 _SHORTEST = 3  # signs
 _TELLING = 8  # signs
 _MOST_DIFFERENT = 0.7
@@ -28,6 +28,8 @@ class Recollections:
         steps = (*before[-_LOOK_BACK:], *(hint.step for hint in step.by if isinstance(hint, Use)))
         earlier = [x.relation for x in reversed(steps) if x.relation is not None and x.kind != "refute"]
         self.names = [x for x in walk(*earlier) if isinstance(x, n.Defined) and x.is_scalar]
+        added = (x.term for root in earlier for x in places(root) if isinstance(x.parent, n.Add))
+        self.summands = list(dict.fromkeys(signed(term)[1] for term in added))
         self._signs = cache(self._count)
         self._terms = self._gathered(*earlier, *step.hypotheses)
         self._own = self._gathered(*(x for x in step.formulas[:1] if getattr(x, "op", "") == "="))
@@ -88,7 +90,12 @@ class Recollections:
                 yield from ((_UNSURE, side) for side in self._sides.values() if side.shape == term.shape)
             return
         yield from ((0, x) for x in self._terms[term.shape].values())
-        # Of two copies within the step, the shorter is taken to be the faulty one, and that is less sure.
         around = {signed(x.term)[1] for x in place.outward() if isinstance(x.term, Term)}
         twins = (x for x in self._own[term.shape].values() if x not in around)
-        yield from ((_UNSURE, x) for x in twins if self._signs(term) < self._signs(x))
+        yield from ((_UNSURE, x) for x in twins if _is_sounder(self._signs(x), self._signs(term)))
+
+
+def _is_sounder(one: Counter[str], other: Counter[str]) -> bool:
+    """Of two copies within a step, the shorter has lost something, unless all it lacks is a stray minus or a 1."""
+    is_stray = list(((one - other) + (other - one)).elements()) in (["Neg"], ["1"])
+    return one < other if is_stray else one > other

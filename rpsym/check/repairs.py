@@ -19,7 +19,7 @@ from typing import TypeVar
 from rpsym.check import corrections, recollections
 from rpsym.check.changes import added, divided, multiple, opposite, scaled
 from rpsym.check.corrections import Correction, corrected, fits, is_in_operator, is_whole_product
-from rpsym.check.omissions import as_factor, as_summand, has_like_term, omissions
+from rpsym.check.omissions import as_factor, as_summand, carried, has_like_term, omissions
 from rpsym.check.other_steps import Outcomes
 from rpsym.check.places import Place, places
 from rpsym.check.plausibility import Plausibility
@@ -58,12 +58,15 @@ _SIFTING = {True: 400_000, False: 400_000}
 _ONE_EDIT = 200
 _ENOUGH_POINTS = 3
 _MOST_RESCALED = 12
+_MOST_EXCHANGED = 5
+_MOST_EARLIER = 30
 _LEEWAY = 1.25
 _MOST = {"trials": 6, "proofs": 4, "proofs with lemmas": 1, "untested": 2}
 # Costs, on the scale of `corrections`.
 _REVERSAL = 0.9
 _OMISSION = 1.4
 _SOLVED = 1.7
+_WRONG_TERM = 2.4
 _ASSUMPTION = (2.1, 2.8, 3.8)
 _CLOSED_FORM = 4.5
 _TRUSTED = 1.3  # the most for a recalled term that the sieve cannot evaluate
@@ -158,7 +161,9 @@ class _Search:
             with suppress(InputError):
                 for cost, each in self._sift(entry) if isinstance(entry, Correction) else entry():
                     heapq.heappush(queue, (cost, next(order), each))
-        return None
+        # Edits that only the sieve liked may have used up the tries, and the closed form needs no luck.
+        last = self._closed_form() if queue and clock.seconds_left > 0 else ()
+        return next(filter(None, (self._proved(each) for _, each in last if isinstance(each, Repair))), None)
 
     # Where edits come from
 
@@ -167,7 +172,9 @@ class _Search:
         if length(relation) <= _LONGEST_EDITED:
             yield from ((each.cost, each) for each in small_corrections(relation, self._names, self._known))
             yield from ((recollections.LEAST, self._recalled), (_OMISSION, self._omissions))
-            yield from [(_SOLVED, self._solved)] if self._is_equation else []
+            if self._is_equation:
+                yield _SOLVED, self._solved
+                yield from ((each.cost, each) for each in carried(relation))
         yield from ((_REVERSAL, self._turned), (_CLOSED_FORM, self._closed_form))
         for description, hypothesis, strength in missing_hypotheses(relation):
             yield _ASSUMPTION[strength], Repair(description, relation, hypothesis)
@@ -207,7 +214,9 @@ class _Search:
         return self._known.union(x for each in self._step.hypotheses for x in each.free if isinstance(x, Function))
 
     def _omissions(self) -> Iterator[_Entry]:
-        for cost, term in omissions(self._relation, self._step.hypotheses, self._names):
+        letters = self._known.union(x for part in walk(self._relation) for x in part.bound)
+        earlier = [x for x in self._recollections.summands if letters.issuperset(x.free)][:_MOST_EARLIER]
+        for cost, term in omissions(self._relation, self._step.hypotheses, self._names, earlier):
             yield (
                 _OMISSION + cost + corrections.PER_SIGN * length(term),
                 partial(self._supplied, _OMISSION + cost, term),
@@ -239,10 +248,19 @@ class _Search:
                 # People leave out a term or two. If more is missing, the whole side is wrong.
                 cost += len(summands(more)[2:]) + length(more) / 20
                 yield from self._offered(corrected(cost, place, *added(place.term, more)))
+            terms = [x for x in self._places if x.side == "right" and _is_summand_of_side(x)]
+            if any(isinstance(x, n.Add) for x in walk(gap)):
+                yield from ((_WRONG_TERM, partial(self._exchanged, x, gap)) for x in terms[:_MOST_EXCHANGED])
         wholes = (x for x in self._places if is_whole_product(x) or isinstance(x.term, n.Add | n.Number))
         wholes = (x for x in wholes if not corrections.is_label(x))
         for place in sorted(wholes, key=lambda x: (is_in_operator(x), len(list(x.outward()))))[:_MOST_RESCALED]:
             yield corrected(_SOLVED + 0.4, place, place.term).cost, partial(self._rescaled, place)
+
+    def _exchanged(self, place: Place, gap: Term) -> Iterator[_Entry]:
+        """One summand is wrong, if the gap has its opposite and one other term."""
+        value = self._diagnosis.closed_form(place.term + gap) if is_closed(place.term) else None
+        if value is not None and not summands(value)[1:] and length(value) < length(gap):
+            yield from self._offered(Correction(_WRONG_TERM + length(value) / 20, place, value))
 
     def _rescaled(self, place: Place) -> Iterator[_Entry]:
         term = place.term
@@ -356,6 +374,11 @@ class _Search:
             self._left["proofs with lemmas"] -= 1
             return self._outcomes.outcome(edited).attempt.theorem
         return theorem
+
+
+def _is_summand_of_side(place: Place) -> bool:
+    *sums, _ = place.outward()
+    return bool(sums) and not isinstance(place.term, n.Add) and all(isinstance(x.parent, n.Add) for x in sums)
 
 
 def _is_slow(side: Term) -> bool:

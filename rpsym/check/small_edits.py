@@ -53,6 +53,10 @@ def _signs(place: Place, names: Sequence[Term]) -> _Changes:
         cost = 1 - 0.2 * is_negative * (1 + 3 * (place.position == 0))
         if place.position and place.outer and _is_measured(place.outer):
             cost = 1.2 if is_negative else 0.6
+        # Any bound holds once its lower side is made negative.
+        *inner, side = place.outward()
+        is_all = all(isinstance(x.parent, n.Expect | n.Sum) for x in inner)
+        cost += 1.5 * (is_all and not is_negative and isinstance(side.parent, n.Compare) and side.parent.op != "=")
         yield cost, negated(term), "flip the sign of {plain}{side}"
     if isinstance(term, n.Add) and len(term.terms) == 2 and signed(term.terms[1])[0]:
         yield 1.3, n.Add((negated(term.terms[1]), negated(term.terms[0])))
@@ -74,7 +78,9 @@ def _numbers(place: Place, names: Sequence[Term]) -> _Changes:
                 is_idle = other == 1 and (isinstance(place.parent, n.Mul) or place.role in ("exponent", "denominator"))
                 # Most powers are squares.
                 cost += 0.4 * ((value == 2) - (other == 2)) * (place.role == "exponent")
-                yield from [] if is_idle or (not other and place.role != "args") else [(cost, n.as_term(other))]
+                yield from (
+                    [] if is_idle or (not other and place.role not in ("args", "rhs")) else [(cost, n.as_term(other))]
+                )
         yield from [(1.4, n.Neg(term))] if place.role == "exponent" else []
         return
     if is_whole_product(place):
@@ -98,7 +104,7 @@ def _dropped(place: Place, names: Sequence[Term]) -> _Changes:
         case n.Div(top, bottom):
             yield 1.3 + length(bottom) / 4, top, "drop the divisor {other} from {old}{side}", bottom
         case n.Pow(base, _):
-            yield 1.3, base
+            yield 1.3 + 0.4 * _is_norm(base), base
         case n.Transpose(arg) if not arg.is_scalar:
             yield 1, arg, "drop the transpose of {new}{side}"
         case n.Apply(function, arg) if function in _REMOVABLE:
@@ -118,18 +124,27 @@ def _operators(place: Place, names: Sequence[Term]) -> _Changes:
     size = length(term) / 30
     if term.is_scalar:
         if not isinstance(term, n.Pow):
-            yield 1 + size, n.Pow(term, _TWO), "square {old}{side}"
+            yield 0.7 if _is_norm(term) else 1 + size, n.Pow(term, _TWO), "square {old}{side}"
         yield 1.4 + size, n.Apply("sqrt", term), "take the root of {old}{side}"
         yield from ((1.8 + size, n.Apply(function, term)) for function in ("log", "exp", "abs"))
         if not isinstance(term, n.Div):
             yield 1.4 + size, n.Div(_ONE, term)
         return
     if not isinstance(term, n.Transpose) and not isinstance(parent, n.Transpose):
-        yield 1 + size + 0.2 * isinstance(parent, n.Apply), n.Transpose(term), "transpose {old}{side}"
+        is_mere_part = isinstance(term, n.MatMul) and not isinstance(parent, n.Relation)
+        yield (
+            1 + size + 0.2 * isinstance(parent, n.Apply) + 0.4 * is_mere_part,
+            n.Transpose(term),
+            "transpose {old}{side}",
+        )
     if not any(isinstance(x, n.Apply) and x.function == "inv" for x in (term, parent)):
         yield 1 + size, n.Apply("inv", term), "invert {old}{side}"
     yield 1.5 + size, n.Pow(term, _TWO), "square {old}{side}"
     yield 1.8 + size, n.Apply("sqrtm", term), "take the root of {old}{side}"
+
+
+def _is_norm(term: Term) -> bool:
+    return isinstance(term, n.Apply) and term.function == "norm"
 
 
 def _turned(term: Term) -> Term:

@@ -26,6 +26,8 @@ from rpsym.terms.likeness import likeness
         ("Eq((a + b) ** 2, a**2 + 7 * a * b + b**2)", "replace 7 by 2"),
         ("Eq(E(zeta**6), s**2)", "replace the right side by the closed form of the left"),
         ("Eq(E(norm(x + g) ** 2), p + norm(x) ** 3)", "replace 3 by 2"),
+        ("Eq(norm(x + y) ** 2 + c, norm(x) ** 2 + 2 * x.T @ y + norm(y) ** 2)", "add c to the right side"),
+        ("Eq(grad(norm(A @ x) ** 2 + x.T @ y, x), y + x)", "replace x"),
         ("a**2 + b**2 <= 2 * a * b", "reverse the inequality"),
         (
             "Eq(norm(eta * Fd.grad(x)) ** 2, eta * norm(Fd.grad(x)) ** 2)",
