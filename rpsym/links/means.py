@@ -17,6 +17,8 @@ from rpsym.terms.opaque import SLOT, Call, Over
 from rpsym.terms.traversal import N, map_children, walk
 
 DRAWN = SLOT  # the name of the call that gives an atom's value at a draw
+_ATOMIC = n.Symbol | Call | Over | n.Grad
+_CONSTANT = n.Eye | n.Zeros | n.Ones
 
 
 def is_mean(node: n.Node) -> bool:
@@ -32,9 +34,9 @@ def atoms(node: n.Node, into_means: bool = True) -> Iterator[Term]:
     """The largest parts that have no structure of their own. A mean that is not entered is one."""
     if isinstance(node, Over) and (into_means or node.kind != "mean") and node.kind in ("mean", "sum", "integral"):
         yield from (each for each in atoms(node.body, into_means) if each not in node.variables)
-    elif isinstance(node, n.Symbol | Call | Over | n.Grad):
+    elif isinstance(node, _ATOMIC):
         yield from [] if isinstance(node, n.Symbol) and "integer" in node.flags else [node]
-    elif not isinstance(node, n.Eye | n.Zeros | n.Ones):
+    elif not isinstance(node, _CONSTANT):
         for child in written(node):
             yield from atoms(child, into_means)
 

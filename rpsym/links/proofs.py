@@ -239,6 +239,7 @@ class Prover:
             return None
         # Most goals that get this far are false, and a search that fails costs far more than a few trials.
         is_dear = getattr(goal.claim, "op", "=") != "=" or has_unknowns(goal.claim)
+        is_dear |= any(getattr(each, "op", "=") == "=" for each in (*goal.always, *facts))  # `fails` cannot meet them.
         if (
             is_dear
             and run_trials(goal.claim, [*goal.always, *goal.hypotheses], seed=self._seed, effort="light").counterexample
