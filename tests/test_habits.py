@@ -40,6 +40,7 @@ SAME_VALUE = """
     X.flatten() -> vec(X.T)
     len(X) -> n
     X.size -> n * p
+    X.mT -> X.T
     max(a, b) -> maximum(a, b)
     min(a, b) -> minimum(a, b)
     math.log(c) -> log(c)
@@ -78,6 +79,7 @@ OTHERS = """
     Derivation().claim(a == b) -> Eq(a, b)
     Sum(x[i]) -> Sum(x[i], i)
     1 / x.size -> Write p.
+    x.cumsum() -> to_numpy()
     zeros((n, p)) -> zeros(n, p)
     g.mean() -> E(g)
     (a**2).diff(a) -> grad(a**2, a)

@@ -148,7 +148,7 @@ _SPELLINGS: dict[str, Callable[..., str]] = {
     "slogdet": lambda x: f"logdet({x}), or log(abs(det({x})))",
     "eig diagonalize": lambda x: f"eigh({x}), for a symmetric matrix",
     "eigvals eigvalsh eigenvals": lambda x: f"eigvals({x}), which come largest first",
-    "H t transpose Transpose adjoint": lambda x: str(x.T),
+    "H mT t transpose Transpose adjoint": lambda x: str(x.T),
     "dot matmul inner vdot": _dot,
     "outer": lambda a, b: str(a @ b.T),
     "multi_dot": lambda matrices: " @ ".join(map(tight, matrices)),
@@ -176,11 +176,13 @@ _SPELLINGS: dict[str, Callable[..., str]] = {
     "subs evalf": lambda x, *_: f"evaluate({x}, {{symbol: value}}) for a number, or step.at({{...}}) for a hint",
     "logsumexp": lambda x: f"log(Sum(exp({_entry(x)[0]}), {_entry(x)[1]})){_entry(x)[2]}",
     "reshape": lambda x, *_: f"{x.T} or vec({x}). A vector is a column already",
-    "copy astype item squeeze": lambda x, *_: (
+    "copy astype item squeeze real conj": lambda x, *_: (
         f"{x} itself, since a formula never changes and a 1 x 1 matrix is a scalar"
     ),
     "shape ndim": lambda x: f"{tight(x)}.shape, which always has two sizes",
     "size numel": lambda x: " * ".join(tight(side) for side in x.shape if side != 1) or "1",
+    "argmax argmin": lambda x: f"{_largest(x)} for the largest entry. A formula cannot give its position",
+    "clip": lambda x, *_: each_entry("minimum(maximum({}, low), high)", x),
     "rows": lambda x: f"{tight(x)}.shape[0]",
     "cols": lambda x: f"{tight(x)}.shape[1]",
 }
@@ -189,6 +191,10 @@ _METHODS = (
     "dot trace inv inverse pinv det rank norm diagonal transpose t adjoint sum prod mean var std max min flatten ravel "
     "reshape sqrt exp log abs solve LUsolve multiply_elementwise eigenvals diagonalize equals diff jacobian simplify "
     "expand factor doit subs evalf copy astype item squeeze numel"
+)
+_ATTRIBUTES = (
+    "I H mT rows cols ndim size dtype real imag conj argmax argmin clip round sort argsort cumsum cumprod any all "
+    "nonzero repeat take flat tolist"
 )
 # NumPy's own scalars reach a term's operators through these.
 _OPERATORS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv", "power": "pow"}
@@ -263,7 +269,7 @@ class _Attribute:
     def __get__(self, x: Any, owner: object = None) -> NoReturn:
         if x is None:
             raise AttributeError(self._name)
-        raise Missing(f"a formula has no attribute .{self._name}. {remedy(self._name, x)}")
+        raise Missing(f"a formula has no attribute .{self._name}. {_advice(self._name, (x,), {})}")
 
 
 def _refusal(message: Callable[..., str], kind: type[InputError] = InputError) -> Callable[..., NoReturn]:
@@ -328,7 +334,7 @@ def refuse_habits(term: type, index: type, relation: type) -> None:
     """Give the classes these methods. A type checker does not see them, so rpsym's own code cannot use one."""
     added: dict[str, object] = {
         **{name: _method(name) for name in _METHODS.split()},
-        **{name: _Attribute(name) for name in ("I", "H", "rows", "cols", "ndim", "size")},
+        **{name: _Attribute(name) for name in _ATTRIBUTES.split()},
         "__array_ufunc__": _ufunc,
         "__array_function__": _function,
         "__array__": _refusal(_not_an_array),

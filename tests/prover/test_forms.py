@@ -24,11 +24,12 @@ exec(DEFINITIONS, SCOPE)
 
 # hypotheses => the arguments of derive -> its result
 FORMS = """
-grad(logistic + s / 2 * norm(w)**2, w) -> s * w - X.T @ entries(f[i] * sigmoid(-f[i] * (X @ w)[i]), i)
+grad(logistic + s / 2 * norm(w)**2, w) -> s * w - X.T @ entries(f[l] * sigmoid(-f[l] * (X @ w)[l]), l)
+hessian(Sum(exp(f[l]), l), f) -> diag(entries(exp(f[l]), l))
 grad(norm(x - y), x) -> 1 / norm(x - y) * (x - y)
 grad(sigmoid(a), a) -> sigmoid(a) * sigmoid(-a)
 hessian(log(1 + exp(a)) + s * a**2, a) -> sigmoid(a) * sigmoid(-a) + 2 * s
-grad(Sum(log(1 + exp((X @ w)[l])) - f[l] * (X @ w)[l], l), w) -> X.T @ (entries(sigmoid((X @ w)[i]), i) - f)
+grad(Sum(log(1 + exp((X @ w)[l])) - f[l] * (X @ w)[l], l), w) -> X.T @ (entries(sigmoid((X @ w)[l]), l) - f)
 argmin(s**2 / eta + eta * L**2 * n, eta) -> s / (L * sqrt(n))
 a < 1; b < 1; a > 0; b > 0 => (a**2 - a) / (a**2 * b - a) -> (1 - a) / (1 - a * b)
 E(norm(w - x + s * g)**2) -> s**2 * p + norm(w - x)**2

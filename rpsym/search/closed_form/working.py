@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from rpsym.kernel.budget import Budget, Exhausted
 from rpsym.kernel.conditions import conditions
@@ -22,8 +23,10 @@ from rpsym.search.state import DEAD_END, SOLVER, Search
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Eq, Ne, exists
 from rpsym.terms.nodes import Defined, Relation, Term
+from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import map_children, unfolded, walk
 
+_MOST_SPARE = 1_000  # `spare_index` numbers its indices from 0, and a declared one has a random identity
 _GIVES_UP = (Exhausted, RecursionError, *DEAD_END)
 
 
@@ -89,7 +92,9 @@ def derived(
 ) -> Working:
     problem = _Problem(tuple(hypotheses), Budget(3 * WORK, 3 * SECONDS), names, wish.in_terms_of, hints, lemmas)
     try:
-        return _derived(problem, x, wish)
+        lines, failure = _derived(problem, x, wish)
+        own = [part for part in walk(x) if isinstance(part, n.Index) and part.identity > _MOST_SPARE]
+        return Working([_with_indices(line, own) for line in lines], failure)
     except Exhausted:
         cause = "the search ran past its limit. Derive a part of it first, or state the result with claim()."
     except RecursionError:
@@ -129,6 +134,20 @@ def _derived(problem: _Problem, x: Term, wish: Request) -> Working:
     spread = _replaced(start, lambda mean: expectations.spread(search, mean) if isinstance(mean, n.Expect) else None)
     steps = [x, start, spread, _replaced(spread, lambda part: shortest(search, part, wish.in_terms_of)), result]
     return Working(list(dict.fromkeys(steps))[1:])
+
+
+def _with_indices(term: Term, own: Sequence[n.Index]) -> Term:
+    """With the author's indices for those of the search, so that the result means the same when it is pasted."""
+    if isinstance(term, n.Abbreviation | n.Declared):
+        return term
+    if isinstance(term, n.Sum | n.Entries):
+        old = (term.index,) if isinstance(term, n.Sum) else term.over
+        spare, new = [x for x in own if x not in walk(term)], dict[Any, n.Index]()
+        for index in (x for x in old if x not in own):
+            new[index] = next((x for x in spare if x.dim == index.dim and x not in new.values()), index)
+        body, over = substitute(term.body, new), tuple(new.get(x, x) for x in old)
+        term = n.Sum(body, over[0]) if isinstance(term, n.Sum) else n.Entries(body, over)
+    return map_children(term, lambda part: _with_indices(part, own) if isinstance(part, Term) else part)
 
 
 def _at_stationary_point(problem: _Problem, x: Term, result: Term) -> Term | None:
