@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
 from rpsym.links.chances import is_density
-from rpsym.links.means import DRAWN, atoms, fixed_atoms, is_mean
+from rpsym.links.means import DRAWN, atoms, conditions_of, fixed_atoms, is_mean, text_of
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.statement import Statement, letters_of
@@ -93,19 +93,16 @@ class Assumptions:
         return frozenset(usual - set(atoms(relation, into_means=False)) if random else ())
 
     def is_given(self, atom: Term, mean: Over) -> bool:
-        given = self._reading.means.get(mean.label, (frozenset(), frozenset()))[1]
-        whole = len(given) == mean.label.rpartition("^{|")[2].count(",") + 1
-        arguments = atom.args[atom.indices_count :] if isinstance(atom, Call) else [atom]
-        return (
-            whole
-            and not (isinstance(atom, Call) and self._may_hide(atom, mean))
-            and bool(arguments)
-            and all(
-                (isinstance(x, n.Symbol) and x.name in given)
-                or (isinstance(x, Call) and x is not atom and self.is_given(x, mean))
-                for x in arguments
-            )
-        )
+        """An event after the bar, such as X > 0, does not give X."""
+        given = conditions_of(mean)
+        if not given.items or not isinstance(atom, n.Symbol | Call):
+            return False
+        if text_of(atom) in (*given.variables, *given.values.values()):
+            return True
+        arguments = atom.args[atom.indices_count :] if isinstance(atom, Call) else ()
+        parts = [x for each in arguments for x in atoms(each, into_means=False)]
+        is_plain = isinstance(atom, Call) and bool(parts) and not self._may_hide(atom, mean)
+        return is_plain and all(self.is_given(x, mean) for x in parts)
 
     def _may_hide(self, call: Call, mean: Over) -> bool:
         """Whether a function may depend on more than its arguments, as a fitted one does."""
@@ -120,6 +117,8 @@ class Assumptions:
             # A mean with a subscript or a bar is itself random.
             return atom.kind != "mean" or atom.label in (mean.label, r"\mathbb{E}")
         if not self._reading.integrated.get(mean.label, frozenset()).isdisjoint(atom.free):
+            return False
+        if text_of(atom) in conditions_of(mean).subjects:
             return False
         letters = self._letters(atom)
         if self._is_declared(atom) or (isinstance(atom, n.Symbol) and letters & over and len(over) > 1):

@@ -9,9 +9,11 @@ from functools import cached_property, partial
 from itertools import islice
 
 from rpsym.kernel.replay import Theorem
-from rpsym.links import borrowing, extrema, independence, premises
+from rpsym.links import binaries, borrowing, events, extrema, independence, optima, premises
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.effort import Spent
+from rpsym.links.index_sets import Limits
+from rpsym.links.laws import Laws
 from rpsym.links.model import Models, under_roots
 from rpsym.links.moves import Move, Rule, Search, State
 from rpsym.links.premises import Fact
@@ -30,7 +32,7 @@ from rpsym.records.document import SymbolReading
 from rpsym.records.evidence import Evidence
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
-from rpsym.terms.opaque import LINEAR, Call, Fixed, Over, is_plain
+from rpsym.terms.opaque import LINEAR, Call, Fixed, Over, is_chance, is_plain
 from rpsym.terms.traversal import constant, map_children, walk
 from rpsym.terms.vocabulary import has_unknowns
 
@@ -38,6 +40,7 @@ _MOST_IDENTITIES = 4
 _KINKED = ("abs", "sqrt", "maximum", "minimum")
 _MOST_HYPOTHESES = 8
 _RETRIES = 4
+_SHORT = 20
 _FORMULAS = ("definition", *CHECKED, *SUPPOSED)
 
 
@@ -50,6 +53,7 @@ class Found:
     evidence: Evidence
     theorem: Theorem
     borrowed: tuple[Statement, ...] = ()
+    reads: tuple[SymbolReading, ...] = ()
 
 
 class Case:
@@ -83,16 +87,20 @@ class Case:
         self._taken_as_fixed = tuple(map(Fixed, reading.fixed))
         gathered = premises.gather(reading, read.relation)
         self.borrows = first is not None
-        gathered += independence.towers(read.relation, Assumptions(reading, read.relation).is_given)
         if first and not reading.exact:
             gathered += borrowing.borrowed(reading, read.relation, gathered, first.banned)
             gathered += independence.products(reading, read.relation)
-        self.link = reading.shapes.settled(read.relation)
-        self.facts = premises.settled(reading, gathered)
+        if getattr(link := reading.shapes.settled(read.relation), "op", "=") != "=" or _is_kinked(link):
+            gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
+        link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
+        limited = Limits(link, [fact.relation for fact in facts])
+        self.link, self.facts = limited(link), [replace(fact, relation=limited(fact.relation)) for fact in facts]
+        weights = dict.fromkeys(map(reading.shapes.settled, reading.weights))
+        self._weights = [Fact(each, (), needs=(each,)) for each in weights]
         self.assume = Assumptions(reading, self.link, generous=self.borrows)
-        self.models = Models(under_roots(self.link, *(fact.relation for fact in self.facts)))
+        self.models = Models(under_roots(self.link, *(fact.relation for fact in (*self.facts, *self._weights))))
         self.prover = Prover(seed, budget, self.assume.may_be_positive, attempts=2 if self.borrows else 4)
-        self.search = Search((), self.models, self.is_identity, self.assume.may_divide)
+        self.search = Search((), self.models, self.is_identity, self.assume.may_divide, lambda _: ())
         # Whether facts make its sides agree in random instances, and the states in which they do.
         self.holds = False
         self.agreeing: list[State] = []
@@ -175,12 +183,14 @@ class Case:
         self.holds = bool(identity)
         if identity is None or (link.op != "=" and not identity):
             yield from self.proved(link, (), ())
-        self.search = Search(self.facts, self.models, self.is_identity, self.assume.may_divide)
+        laws = Laws(self.reading, link, self.facts, self.assume, self.models)
+        self.search = Search(self.facts, self.models, self.is_identity, self.assume.may_divide, laws)
         for state in islice(self.search.identities(link), _MOST_IDENTITIES) if link.op not in ("<", ">", "!=") else ():
             self.holds = True
             self.agreeing.append(state)
             yield from self.along(link, state, [])
         yield from () if self.borrows else self._exactly()
+        yield from self._among_events(link)
         if link.op == "=":
             yield from self._from_equations(link)
             yield from self._same_optimum(link)
@@ -215,22 +225,31 @@ class Case:
                         yield replace(found, conditions=(*found.conditions, *needs))
         for fact in self._equations():
             yield from self.proved(link, [fact], ())
-        averaged = [x for x in self.facts if getattr(x.relation, "op", "") == "=" and _has_operator(x.relation)]
-        averaged = [x for x in averaged if not x.instance or (x.borrowed and x.sources[0].role not in _FORMULAS)]
-        for state in self.nearest(link, 1) if _has_operator(link) else ():
+        # What stands under an operator or in a product of matrices may show only once it is multiplied out.
+        hidden = [x for x in self.facts if getattr(x.relation, "op", "") == "=" and _may_hide(x.relation, link)]
+        hidden = [x for x in hidden if not x.instance or (x.borrowed and x.sources[0].role not in _FORMULAS)]
+        for state in dict.fromkeys([*self.nearest(link, 1), *self.search.unfolded(State(link))[-1:]]) if hidden else ():
             own = leaves(state.relation)
-            near = (x for x in averaged if leaves(x.relation) <= own and x.relation.node_count < link.node_count + 10)
+            near = (x for x in hidden if leaves(x.relation) <= own and x.relation.node_count < link.node_count + 10)
             if facts := [x for x in near if not self.is_identity(x.relation)][:_MOST_IDENTITIES]:  # type: ignore[arg-type]
                 yield from self.along(link, state, facts)
 
     def _under_bounds(self, link: n.Compare) -> Iterator[Found]:
         """An equation such as |a| = a, which holds only where the paper's inequalities do."""
         for state in self.nearest(link, 1):
-            kinked = any(
-                getattr(x, "function", "") in _KINKED or getattr(x, "kind", "") in _KINKED for x in walk(state.relation)
-            )
-            if kinked and (bounds := self.hypotheses(state.relation, self.facts)):
+            if _is_kinked(state.relation) and (bounds := self.hypotheses(state.relation, self.facts)):
                 yield from self.along(link, state, bounds)
+
+    def _among_events(self, link: n.Compare) -> Iterator[Found]:
+        def prove(relation: n.Compare, given: Sequence[n.Compare]) -> Proof | None:
+            self.prover.refill()
+            stated = [x for x in self.hypotheses(relation, self.facts) if not any(map(is_chance, walk(x.relation)))]
+            return self.prover.prove(relation, [*(Fact(each, ()) for each in given), *stated[:_MOST_IDENTITIES]])
+
+        for state in self.nearest(link, 1) if not self.borrows else ():
+            if bounds := list(events.bounds(state.relation, prove)):
+                self.prover.refill()
+                yield from self.along(link, state, [*bounds, *self.hypotheses(state.relation, self.facts)])
 
     def _same_optimum(self, link: n.Compare) -> Iterator[Found]:
         for equation, factor in extrema.same_optimum(link, self.models):
@@ -298,11 +317,12 @@ class Case:
         fixed = self.assume.fixed(relation)
         if self._is_repeat(relation, [*facts, *(move.rule.fact for move in moves)]):
             return
-        if proof := self.prover.prove(relation, facts, fixed):
+        if proof := self.prover.prove(relation, [*facts, *self._weights], fixed):
             used = [*proof.facts, *(move.rule.fact for move in moves)]
             conditions = [
                 *proof.conditions,
                 *self._taken_as_fixed,
+                *(each for fact in used for each in fact.needs),
                 *(each for lemma in lemmas for each in lemma.conditions),
                 *self.assume.conditions(fixed, relation, [fact.relation for fact in proof.facts]),
             ]
@@ -312,6 +332,7 @@ class Case:
                 proof.evidence,
                 proof.theorem,
                 tuple(each for fact in used if fact.borrowed for each in fact.sources),
+                tuple(each for fact in used for each in fact.reads),
             )
 
     def _exactly(self) -> Iterator[Found]:
@@ -375,8 +396,17 @@ def leaves(node: n.Node) -> set[n.Node]:
     return {part for part in walk(node) if isinstance(part, n.Symbol | Call)}
 
 
+def _is_kinked(relation: n.Relation) -> bool:
+    return any(getattr(x, "function", "") in _KINKED or getattr(x, "kind", "") in _KINKED for x in walk(relation))
+
+
 def _has_operator(relation: n.Relation) -> bool:
     return any(isinstance(part, Over) and part.kind in LINEAR for part in walk(relation))
+
+
+def _may_hide(equation: n.Relation, link: n.Relation) -> bool:
+    is_product = any(isinstance(side, n.MatMul) for side in equation.children) and equation.node_count < _SHORT
+    return (_has_operator(equation) and _has_operator(link)) or is_product
 
 
 def _outside_means(node: n.Node) -> set[n.Node]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
-from rpsym.links.linear import factors
+from rpsym.links.linear import evaluated, factors
 from rpsym.paper.facts.laws import OF_LAWS, may_be_law
 from rpsym.paper.facts.scope import Scope
 from rpsym.terms import nodes as n
@@ -14,34 +14,48 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import BOUND, SLOT, Call, Over
 from rpsym.terms.traversal import walk
 
-_HEAD = r"(?:[pqP]|\\mathbb\{P\}|\\mathrm\{(?:Pr|Prob|P|p)\}|\\mathsf\{[pP]\})(?:_\{[^{}|]*\})?"
+_HEAD = r"(?:[pqP]|\\pi|\\mathbb\{P\}|\\mathrm\{(?:Pr|Prob|P|p)\}|\\mathsf\{[pP]\})(?:_\{[^{}|]*\})?"
 _DENSITY = re.compile(rf"({_HEAD})\(((?:{SLOT}, )*{SLOT})(?:\\mid ((?:{SLOT}, )*{SLOT}))?\)")
 _WHOLE_RANGE = re.compile(rf"\\int(_\{{?{BOUND}\}}?)?|\\sum_\{{?{BOUND}\}}?|\\int_\{{-\\infty\}}\^\{{\+?\\infty\}}")
 _OF_KERNELS = {"proposal", "proposals", "kernel", "transition", "transitions", "metropolis"}
 _ONE = n.as_term(1)
 
 
-def laws(link: n.Relation, scope: Scope) -> Iterator[n.Compare]:
-    """A link with no bar and no sum gets none, since its p(x, y) may be a kernel, whose arguments have an order."""
-    calls = [part for part in walk(link) if isinstance(part, Call) and _parted(part)]
-    # Two values of one variable, as in q(x' | x), have no joint density that the notation could mean.
-    if any(re.search(r"prime|\*|star", str(each)) for call in calls for each in call.args[call.indices_count :]):
-        return
-    if not _are_laws(calls, link, scope):
-        return
-    barred = {_head(call) for call in calls if r"\mid" in call.name}
-    for call in (call for call in calls if _head(call) in barred):
-        if (joint := _product(_joints(call))) != call:
-            yield n.Compare("=", call, joint)
-    for over in (part for part in walk(link) if isinstance(part, Over) and _is_over_all(part)):
-        if (rest := _summed_out(over)) is not None:
-            yield n.Compare("=", over, rest)
-        yield from _jensen(over)
+class Chances:
+    """`more` are formulas that the link may be turned into."""
+
+    def __init__(self, link: n.Relation, scope: Scope, more: Sequence[n.Relation] = ()) -> None:
+        self._link = link
+        calls = [part for part in walk(link, *more) if isinstance(part, Call) and _parted(part)]
+        # Only a bar shows a pi to be a law, as it does in a policy or a posterior.
+        is_law = any(call.name.startswith(r"\pi") and r"\mid" in call.name for call in calls)
+        self._calls = calls = [call for call in calls if is_law or not call.name.startswith(r"\pi")]
+        # Two values of one variable, as in q(x' | x), have no joint density that the notation could mean.
+        points = (str(each) for call in calls for each in call.args[call.indices_count :])
+        has_twins = any(re.search(r"prime|\*|star", each) for each in points)
+        self._hold = bool(calls) and not has_twins and _are_laws(calls, link, scope)
+
+    def laws(self) -> Iterator[n.Compare]:
+        """A link with no bar gets no quotients, since its p(x, y) may be a kernel, whose arguments have an order."""
+        barred = {_head(call) for call in self._calls if r"\mid" in call.name and self._hold}
+        for call in (call for call in self._calls if _head(call) in barred):
+            if (joint := _product(_joints(call))) != call:
+                yield n.Compare("=", call, joint)
+        for over in (part for part in walk(self._link) if isinstance(part, Over) and _is_over_all(part)):
+            yield from _jensen(over) if self._hold else ()
+
+    def summed_out(self, over: Over) -> Term | None:
+        if not (self._hold and _is_over_all(over)):
+            return None
+        heads = set(map(_head, self._calls))
+        if any(isinstance(x, Call) and _parted(x) and _head(x) not in heads for x in walk(over)):
+            return None
+        return evaluated(over, _summed_out) if (whole := _summed_out(over)) is None else whole
 
 
 def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
     """The paper has to speak of chance, and to call these letters nothing else. A kernel has no joint law either."""
-    letters = {"p", "q", "P"} & {_head(call)[0] for call in calls}
+    letters = {"p", "q", "P", r"\pi"} & {_head(call).partition("_")[0] for call in calls}
     about = scope.about(letters)
     naming = (each.setting.sentence for each in about if each.role in ("mention", "aside", "definition"))
     near = {word for sentence in (*scope.sentences, *naming) if sentence for word in sentence.words}

@@ -37,7 +37,7 @@ class Attained:
         return n.Compare(">=" if self.extremum.kind == "sup" else "<=", self.at(self.point), self.at(point))
 
 
-def _domain(extremum: Over) -> tuple[str, tuple[Term, ...], list[n.Shape]]:
+def domain(extremum: Over) -> tuple[str, tuple[Term, ...], list[n.Shape]]:
     return (
         re.sub(r"[{} ]", "", extremum.label.partition("_")[2]),
         extremum.limits,
@@ -45,7 +45,7 @@ def _domain(extremum: Over) -> tuple[str, tuple[Term, ...], list[n.Shape]]:
     )
 
 
-def _shows_its_variables(extremum: Over) -> bool:
+def shows_its_variables(extremum: Over) -> bool:
     """Whether the body depends on each variable in plain sight, and not also through a name such as x_i."""
     body, names = extremum.body, [x.name for x in extremum.variables]
     shown = set(extremum.variables) <= set(body.free) and all("_" not in name for name in names)
@@ -56,7 +56,7 @@ def attained(claim: n.Relation) -> list[Attained]:
     """The extrema that stand under no other operator."""
     if getattr(claim, "op", "") not in ("=", "<=", ">="):
         return []
-    found = [x for x in dict.fromkeys(_outermost(claim)) if x.kind in ("sup", "inf") and _shows_its_variables(x)]
+    found = [x for x in dict.fromkeys(_outermost(claim)) if x.kind in ("sup", "inf") and shows_its_variables(x)]
     return [
         Attained(each, tuple(replace(fresh(x), name=f"{x.name}^{{({at + 1})}}") for x in each.variables))
         for at, each in enumerate(found[:_MOST])
@@ -84,7 +84,7 @@ def replaced(formula: N, extrema: Sequence[Attained]) -> N:
 
 def comparisons(extrema: Sequence[Attained]) -> Iterator[n.Compare]:
     for own, other in product(extrema, repeat=2):
-        if own is not other and _domain(own.extremum) == _domain(other.extremum):
+        if own is not other and domain(own.extremum) == domain(other.extremum):
             yield own.beats(other.point)
 
 
@@ -96,15 +96,15 @@ def over_a_sum(extrema: Sequence[Attained], total: Over, point: Sequence[n.Symbo
         domains += [rf"{BOUND}\in[{end}]", rf"1\le{BOUND}\le{end}", rf"{BOUND}\le{end}", rf"{BOUND}=1,\dots,{end}"]
     for each in extrema if total.kind == "sum" else ():
         same = [x.name for x in each.extremum.variables] == [x.name for x in total.variables]
-        if same and _domain(each.extremum)[0] in domains:
+        if same and domain(each.extremum)[0] in domains:
             yield each.beats(point)
 
 
 def same_optimum(link: n.Compare, models: Models) -> Iterator[tuple[n.Compare, Term]]:
     """For argmax f = argmax g: an equation that shows f and g to rise and fall together, if the factor is positive."""
     sides = [side.args[0] for side in (link.lhs, link.rhs) if isinstance(side, Call) and side.name == SLOT]
-    found = [x for x in sides if isinstance(x, Over) and _PLACE.match(x.label) and _shows_its_variables(x)]
-    if link.op != "=" or len(found) != 2 or _domain(found[0]) != _domain(found[1]):
+    found = [x for x in sides if isinstance(x, Over) and _PLACE.match(x.label) and shows_its_variables(x)]
+    if link.op != "=" or len(found) != 2 or domain(found[0]) != domain(found[1]):
         return
     one, other = (tuple(replace(fresh(x), name=x.name + mark) for x in found[0].variables) for mark in ("", "'"))
     named = (x for each in found for x in each.free if isinstance(x, n.Symbol) and x.is_scalar)

@@ -1,4 +1,4 @@
-"""Two laws that split a mean: the tower rule, and the product rule for what a sentence calls independent."""
+"""The mean of a product splits, if a sentence calls its factors independent."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +10,6 @@ from rpsym.links.linear import factors
 from rpsym.links.means import atoms, is_mean
 from rpsym.links.premises import Fact
 from rpsym.links.recurrences import indices_in
-from rpsym.links.translation import TOTAL
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.statement import Statement
@@ -25,28 +24,6 @@ _MOST = 6
 
 def _means(link: n.Relation) -> list[Over]:
     return [part for part in walk(link) if isinstance(part, Over) and is_mean(part)]
-
-
-def towers(link: n.Relation, is_given: Callable[[Term, Over], bool]) -> Iterator[Fact]:
-    """E[g(X) E[Y | X]] = E[g(X) Y]."""
-    for outer in (each for each in _means(link) if each.label == TOTAL):
-        parts = _multiplied(outer.body)
-        for inner in (x for x in parts if isinstance(x, Over) and is_mean(x) and x.label.startswith(TOTAL + "^{|")):
-            others = [x for x in parts if x is not inner]
-            named = not any(sign in inner.label for sign in ("=", "<", ">", r"\le", r"\ge", r"\in"))
-            if others and named and all(is_given(atom, inner) for x in others for atom in atoms(x)):
-                yield Fact(n.Compare("=", outer, replace(outer, body=_opened(outer.body, inner))), (), True)
-
-
-def _multiplied(term: Term) -> list[Term]:
-    match term:
-        case n.Mul(left, right) | n.MatMul(left, right):
-            return _multiplied(left) + _multiplied(right)
-        case n.Transpose(arg) | n.Neg(arg):
-            return _multiplied(arg)
-        case n.Div(top, bottom):
-            return [*_multiplied(top), n.Div(n.as_term(1), bottom)]
-    return [term]
 
 
 def _opened(term: Term, mean: Over) -> Term:

@@ -192,7 +192,7 @@ class Judge:
             sources=tuple(dict.fromkeys(sources.values())),
             satisfiable=bool(found.evidence.satisfying) or None,
             premises=self._premises(found.sources),
-            symbols=case.symbols(),
+            symbols=(*case.symbols(), *dict.fromkeys(found.reads)),
             proofs=flattened(found.theorem, "core of a link") if self._terms.certify else (),
         )
         rests = frozenset(claims).union(*(outcome.rests for outcome in claims.values()))

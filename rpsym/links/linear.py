@@ -10,12 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
+from typing import Any
 
 from rpsym.kernel.budget import Unsupported
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import INTERVAL, LINEAR, RANGE, Over
+from rpsym.terms.opaque import INTERVAL, LINEAR, RANGE, Call, Over
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import N, constant, map_children
 
@@ -49,11 +50,12 @@ def count(over: Over) -> Term:
 def expanded(formula: N) -> N:
     @cache
     def visit(part: n.Node) -> n.Node:
+        if isinstance(part, n.Apply) and part.function == "log" and getattr(part.arg, "kind", "") == "product":
+            return visit(_as_sum(part.arg, n.Apply("log", part.arg.body)))  # type: ignore[arg-type, attr-defined]
         part = part if isinstance(part, n.Symbol) else map_children(part, visit)
         match part:
             case Over(kind) if kind in LINEAR:
-                terms = [_operated(part, each) for each in _Splitter(part).monomials(part.body)]
-                return n.Add(tuple(terms)) if terms[1:] else terms[0]
+                return spread(part)
             case Over("sup" | "inf", body=body) if isinstance(body, n.Add):
                 return _shifted(part)
             case Over("product", body=n.Apply("exp", exponent)):
@@ -64,12 +66,30 @@ def expanded(formula: N) -> N:
                 return type(body)(visit(replace(part, body=left)), visit(replace(part, body=right)))  # type: ignore[arg-type]
             case Over("product", body=n.Pow(base, exponent)) if set(part.variables).isdisjoint(base.free):
                 return n.Pow(base, visit(_as_sum(part, exponent)))  # type: ignore[arg-type]
-            case n.Apply("log", Over("product") as product):
-                return visit(_as_sum(product, n.Apply("log", product.body)))
         return part
 
     result: N = visit(formula)  # type: ignore[assignment]
     return result
+
+
+def spread(over: Over) -> Term:
+    """One operator, over each term of its body. The operators within it stay as they are."""
+    terms = [_operated(over, each) for each in _Splitter(over).monomials(over.body)]
+    return n.Add(tuple(terms)) if terms[1:] else terms[0]
+
+
+def evaluated(over: Over, value: Callable[[Over], Term | None]) -> Term | None:
+    """The operator, spread, with a `value` put in for each of its terms that has one. None if none has."""
+    found = []
+
+    def visit(part: Any) -> Any:
+        if isinstance(part, Over) and (part.label, part.variables) == (over.label, over.variables):
+            found.append(value(part))
+            return part if found[-1] is None else found[-1]
+        return part if isinstance(part, n.Symbol | Call) else map_children(part, visit)
+
+    result: Term = visit(spread(over))
+    return result if any(each is not None for each in found) else None
 
 
 def _shifted(extremum: Over) -> Term:
@@ -103,6 +123,11 @@ class _Splitter:
             raise Unsupported("a sum or a mean has too many terms")
         return found or [_Monomial(((term, 1),)) if term.is_scalar else _Monomial(word=(term,))]
 
+    def _parted(self, terms: Sequence[Term]) -> tuple[list[Term], list[Term]] | None:
+        """Those that do not vary and those that do, if there are both."""
+        still = [each for each in terms if not self.varies(each) and constant(each) not in (1, -1)]
+        return (still, [each for each in terms if each not in still]) if still else None
+
     def _product(self, left: Term, right: Term) -> list[_Monomial]:
         lefts, rights = self.monomials(left), self.monomials(right)
         return [a * b for a in lefts for b in rights]
@@ -133,6 +158,12 @@ class _Splitter:
             case n.Pow(base, exponent) if (power := constant(exponent)) in (2, 3, 4) and power is not None:
                 lower = base if power == 2 else n.Pow(base, n.as_term(power - 1))
                 return self.monomials((n.Mul if base.is_scalar else n.MatMul)(base, lower))
+            case n.Apply("log", arg) if parts := self._parted([x**k if k != 1 else x for x, k in factors(arg, 1)]):
+                # The logarithm that is taken out has to exist, and then the other does.
+                still, moving = (n.Apply("log", reduce(n.Mul, each)) for each in parts)
+                return [_Monomial(((still, 1),)), _Monomial(((moving, 1),))]
+            case n.Apply("exp", arg) if arg.is_scalar and (parts := self._parted(_summands(arg))):
+                return [_Monomial(tuple((n.Apply("exp", reduce(Term.__add__, each)), 1) for each in parts))]
             case n.Pow(base) if base.is_scalar:
                 return [_Monomial(tuple(factors(term, 1)))]
             case Over("sum") if not any(map(self.varies, term.limits)) and r"\infty" not in term.label:
@@ -144,6 +175,18 @@ class _Splitter:
                 )
                 return [replace(each, sums=(inner, *each.sums)) for each in self.monomials(inner.body)]
         return None
+
+
+def _summands(term: Term) -> list[Term]:
+    """A factor before one bracket is multiplied in."""
+    match term:
+        case n.Add(terms):
+            return [each for part in terms for each in _summands(part)]
+        case n.Neg(arg):
+            return [n.Neg(each) for each in _summands(arg)]
+        case n.Mul(left, n.Add() as right):
+            return [n.Mul(left, each) for each in _summands(right)]
+    return [term]
 
 
 def factors(term: Term, power: int) -> Iterator[tuple[Term, int]]:

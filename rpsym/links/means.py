@@ -4,18 +4,21 @@ Everything varies, save what also stands outside every mean of the link, or what
 is fixed becomes a condition of the proof. A mean is then an operator like a sum, over a variable that names the draw.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.layouts import Selector
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import SLOT, Call, Over
+from rpsym.terms.opaque import SLOT, Call, Over, filled, is_chance
 from rpsym.terms.traversal import N, map_children, walk
 
+_RELATION = re.compile(r"[=<>]|\\(?:le|ge|ne|in|notin|subset|prec|succ|sim)(?!f|ft)")
 DRAWN = SLOT  # the name of the call that gives an atom's value at a draw
 _ATOMIC = n.Symbol | Call | Over | n.Grad
 _CONSTANT = n.Eye | n.Zeros | n.Ones
@@ -23,6 +26,47 @@ _CONSTANT = n.Eye | n.Zeros | n.Ones
 
 def is_mean(node: n.Node) -> bool:
     return isinstance(node, Over) and node.kind == "mean"
+
+
+class Conditions(NamedTuple):
+    """The sign of a mean with its subscript, and the texts after its bar."""
+
+    law: str
+    items: frozenset[str]
+
+    @property
+    def events(self) -> frozenset[str]:
+        return frozenset(filter(_RELATION.search, self.items))
+
+    @property
+    def variables(self) -> frozenset[str]:
+        return self.items - self.events
+
+    @property
+    def subjects(self) -> set[str]:
+        """The X of each event such as X > 0, which is random."""
+        return {_RELATION.split(each)[0].strip("|") for each in self.events}
+
+    @property
+    def values(self) -> dict[str, str]:
+        """The z of each Z = z."""
+        sides = (each.split("=") for each in sorted(self.events) if _RELATION.findall(each) == ["="])
+        return dict(sides)
+
+
+def text_of(term: object) -> str:
+    """Its LaTeX without spaces and idle braces, as a name after a bar is known by."""
+    return re.sub(r"\{(\w|\\[a-zA-Z]+)\}", r"\1", str(term).replace(" ", ""))
+
+
+@lru_cache(maxsize=4_000)
+def conditions_of(mean: Over) -> Conditions:
+    law, _, given = filled(mean.label, list(map(str, mean.limits))).partition("^{|")
+    items, depth = [""], 0
+    for character in given[:-1]:
+        depth += (character in "{([") - (character in "})]")
+        items[-1:] = [items[-1], ""] if character == "," and not depth else [items[-1] + character]
+    return Conditions(text_of(law), frozenset(map(text_of, filter(None, items))))
 
 
 def written(node: n.Node) -> tuple[n.Node, ...]:
@@ -67,6 +111,8 @@ def fixed_atoms(
 
 def _arguments(atom: Call | n.Grad) -> Iterator[Term]:
     """The point of f(x) or of a gradient is fixed if the value is."""
+    if is_chance(atom):
+        return
     for argument in atom.args[atom.indices_count :] if isinstance(atom, Call) else [atom.at]:
         yield from atoms(argument, into_means=False)
 

@@ -397,8 +397,9 @@ def _nonzero(x: Value) -> Value:
 
 
 def under_roots(*formulas: n.Node) -> frozenset[str]:
-    """The names of the square matrices whose roots or eigenvalues are taken, and which are therefore symmetric."""
+    """The names of the square matrices that are symmetric, since they are definite or their roots are taken."""
     roots = [p.arg for p in walk(*formulas) if isinstance(p, n.Apply) and p.operator.domain in _OF_SYMMETRIC]
+    roots += [each.arg for each in formulas if isinstance(each, n.Property) and each.kind in ("psd", "pd")]
     turned = {part.arg for part in walk(*roots) if isinstance(part, n.Transpose)}
     return frozenset(x.name for x in walk(*roots) if isinstance(x, n.Symbol | Call) and x.is_square and x not in turned)
 

@@ -37,6 +37,8 @@ class Rule:
     old: Term
     new: Term
     fact: Fact
+    # A law is of one term, and is not put in for others that have the same value.
+    is_literal: bool = False
 
     @cached_property
     def free(self) -> frozenset[n.Declared]:
@@ -88,7 +90,7 @@ def is_general_in(fact: Fact, variable: n.Symbol, over: Over) -> bool:
 
 
 class Search:
-    """An equation is solved for a factor only if the other factors `may_divide`."""
+    """An equation is solved for a factor only if the other factors `may_divide`. `laws` gives more facts of a term."""
 
     def __init__(
         self,
@@ -96,19 +98,25 @@ class Search:
         models: Models,
         is_identity: Callable[[n.Compare], bool | None],
         may_divide: Callable[[Term], bool],
+        laws: Callable[[Term], Sequence[Fact]],
     ) -> None:
+        self._may_divide, self._laws, self._asked = may_divide, laws, set[Term]()
         self._models = models
         self._is_identity = is_identity
         self._prints: dict[Term, object] = {}
         self._rules: dict[object, list[Rule]] = {}
         self._order: dict[Rule, int] = {}
         for fact in facts:
-            with suppress(InputError):
-                for rule in _rules(fact, may_divide):
-                    self._rules.setdefault(self._print(rule.old), []).append(rule)
-                    self._order[rule] = len(self._order)
+            self._learn(fact)
         self._done: dict[Rule, dict[Term, Term]] = {}
         self.states: list[State] = []
+
+    def _learn(self, fact: Fact, subject: Term | None = None) -> None:
+        with suppress(InputError):
+            for each in _rules(fact, self._may_divide):
+                rule = replace(each, is_literal=each.old == subject)
+                self._rules.setdefault(self._print(rule.old), []).append(rule)
+                self._order[rule] = len(self._order)
 
     def _print(self, term: Term) -> object:
         """A key that equal terms share."""
@@ -146,6 +154,11 @@ class Search:
                         )
 
     def matching(self, relation: n.Compare) -> list[Rule]:
+        opaque = (x for x in walk(relation) if isinstance(x, n.Symbol | Call | Over))
+        for part in [x for x in dict.fromkeys((*opaque, relation.lhs, relation.rhs)) if x not in self._asked]:
+            self._asked.add(part)
+            for law in self._laws(part):
+                self._learn(law, part)
         found = {
             rule
             for side in (relation.lhs, relation.rhs)
@@ -185,7 +198,8 @@ class Search:
             before = state
             for rule in self.matching(state.relation):
                 fact = rule.fact
-                if fact.instance and rule.old == getattr(fact.relation, "lhs", None) and not _recurs(rule):
+                defines = fact.instance and rule.is_equation and rule.old == getattr(fact.relation, "lhs", None)
+                if defines and not _recurs(rule):
                     state = self.moved(state, rule, ("lhs", "rhs")) or state
             if state is before or state.relation.node_count > _LARGEST:
                 break
@@ -235,7 +249,7 @@ class _Rewriting:
         if part.shape != old.shape:
             return False
         if part != old:
-            if isinstance(old, n.Symbol) or self._key(part) != self._wanted:
+            if isinstance(old, n.Symbol) or self._rule.is_literal or self._key(part) != self._wanted:
                 return False
             self._matches.append(n.Compare("=", part, old))
         return True

@@ -1,4 +1,4 @@
-"""The triangle inequality, homogeneity and submultiplicativity, for the norms that stand in one relation.
+"""The triangle inequality, homogeneity, submultiplicativity, duality and Cauchy-Schwarz, for the terms of one relation.
 
 Which arguments add or multiply up to which is guessed from their values, and then proved.
 """
@@ -14,7 +14,7 @@ import numpy as np
 
 from rpsym.links.linear import count, range_of
 from rpsym.links.model import Model, Undefined
-from rpsym.links.signs import keeps_sign
+from rpsym.links.signs import keeps_sign, sign_flags
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -25,6 +25,8 @@ from rpsym.terms.traversal import walk
 
 _NORM = rf"\|{SLOT}\|"
 _MULTIPLYING = ("norm", "spectral", f"{_NORM}_{{2}}")
+_DUALS = (f"{_NORM}_{{*}}", rf"{_NORM}_{{\star}}", rf"{_NORM}_{{\ast}}")
+_BARE = ("norm", f"{_NORM}_{{}}")
 _MOST = 7
 Norm = tuple[str, Term, Term]  # its name, its argument and itself
 
@@ -40,6 +42,8 @@ def lemmas(
     for own, over in product(norms, overs[:_MOST]):
         with suppress(InputError):
             yield from _inside(own, over, is_proved)
+    yield from _dual(norms)
+    yield from _cauchy_schwarz([each for each in overs if each.kind in LINEAR and keeps_sign(each)][:_MOST], is_proved)
     model = next((each for each in map(Model, range(8)) if _defines(each, norms)), None)
     for own in norms if model and len(norms) > 1 else ():
         assert model
@@ -65,6 +69,23 @@ def _inside(own: Norm, bound: Over, is_proved: Callable[[n.Compare], bool]) -> I
         yield norm <= abs(scale) * bound
     elif (over.kind == "mean" or over.label == RANGE) and is_proved(n.Compare("<=", pointwise**2, bound.body)):
         yield norm**2 <= scale**2 * (bound if over.kind == "mean" else count(over) * bound)
+
+
+def _dual(norms: Sequence[Norm]) -> Iterator[n.Relation]:
+    """The starred norm of a vector is dual to the bare one."""
+    for (name, a, starred), (other, b, bare) in permutations(norms, 2):
+        if name in _DUALS and other in _BARE and a.shape == b.shape and a.shape[1] == 1:
+            yield abs(a.T @ b) <= starred * bare
+
+
+def _cauchy_schwarz(overs: Sequence[Over], is_proved: Callable[[n.Compare], bool]) -> Iterator[n.Relation]:
+    """If c^2 <= ab at each point, and a and b are not negative, the same holds of their sums."""
+    squares = [each for each in overs if sign_flags(each.body)]
+    for (a, b), c in product(combinations(squares, 2), overs):
+        if c not in (a, b) and range_of(a) == range_of(b) == range_of(c) and c.label != RANGE:
+            at = [substitute(x.body, dict(zip(x.variables, c.variables, strict=True))) for x in (a, b)]
+            if set(c.variables).isdisjoint((*a.free, *b.free)) and is_proved(c.body**2 <= at[0] * at[1]):
+                yield c**2 <= a * b
 
 
 def _outside_binders(node: n.Node) -> list[n.Node]:

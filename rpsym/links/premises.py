@@ -8,18 +8,19 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from operator import attrgetter
 
-from rpsym.links import chances, ranges
+from rpsym.links import chances
 from rpsym.links.instances import instances
-from rpsym.paper.claims import definitions
+from rpsym.links.means import atoms
+from rpsym.paper.claims import definitions, distributions
 from rpsym.paper.claims.reading import Moving, Reading
 from rpsym.paper.facts import bearing
 from rpsym.paper.facts.statement import CHECKED, Statement
-from rpsym.paper.syntax.pieces import inside
+from rpsym.records.document import SymbolReading
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.layouts import places
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import Call
+from rpsym.terms.opaque import TOTAL, Call, Fixed, Over
 from rpsym.terms.traversal import walk
 
 _MOST_FACTS = 18
@@ -42,6 +43,9 @@ class Fact:
     moving: str = ""
     borrowed: bool = False
     general: bool = False
+    # The conditions under which a law holds, and how it reads a name that the paper does not explain.
+    needs: tuple[n.Relation, ...] = ()
+    reads: tuple[SymbolReading, ...] = ()
 
 
 def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset()) -> list[Fact]:
@@ -50,7 +54,6 @@ def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset
     facts: list[Fact] = []
     letters, taken, asked = link.letters | more, set[Statement](), set[n.Term]()
     variables = dict.fromkeys(part.variable for part in walk(claim) if isinstance(part, n.Grad))
-    has_integral = any(piece.is_sign(r"\int") for piece in inside((*link.left, *link.right)))
     for number in range(_ROUNDS):
         fresh = [each for each in reading.uses if each not in asked][:_MOST_INSTANCES] if not reading.exact else []
         asked.update(fresh)
@@ -58,8 +61,8 @@ def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset
             facts.append(fact)
             letters |= fact.sources[-1].letters
         if not number:
-            known = (*reading.identities, *chances.laws(claim, scope), *ranges.omissions(claim))
-            known += tuple(reading.densities if has_integral else ())
+            known = (*reading.identities, *chances.Chances(claim, scope).laws())
+            known += tuple(reading.densities)
             facts += [Fact(each, (), True) for each in known]
         most = _MOST_LATER if number else _MOST_FACTS
         for statement in bearing.premises(scope, letters, taken, most) if number + 1 < _ROUNDS else ():
@@ -74,7 +77,19 @@ def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset
             ]
             if statement.head or (statement.last and statement.before) or scope.is_cited(statement):
                 letters |= statement.letters
-    return facts
+    facts += [Fact(relation, (source,), True) for relation, source in reading.derived.items()]
+    return facts + list(_moments(reading, [claim, *(fact.relation for fact in facts if fact.instance)]))
+
+
+def _moments(reading: Reading, formulas: list[n.Relation]) -> Iterator[Fact]:
+    """Of the names under a mean, and of those in definitions, which may come to stand under one."""
+    if reading.exact or not any(isinstance(x, Over) and x.label == TOTAL for x in walk(formulas[0])):
+        return
+    shown = set(walk(*map(reading.shapes.settled, formulas)))
+    for value in [each for each in reading.uses if reading.shapes.settled(each) in shown][:_MOST_INSTANCES]:
+        for relation, source in distributions.moments(reading, value):
+            named = [x for x in dict.fromkeys(atoms(relation.rhs)) if "dimension" not in getattr(x, "flags", ())]
+            yield Fact(relation, (source,), general=True, needs=tuple(map(Fixed, named)))
 
 
 def definitions_in(reading: Reading, parts: Iterable[n.Node]) -> list[Fact]:
@@ -150,5 +165,5 @@ def settled(reading: Reading, facts: list[Fact]) -> list[Fact]:
     for fact in facts:
         relation = reading.shapes.settled(fact.relation)
         if relation not in found or strength(fact) > strength(found[relation]):
-            found[relation] = replace(fact, relation=relation)
+            found[relation] = replace(fact, relation=relation, needs=tuple(map(reading.shapes.settled, fact.needs)))
     return list(found.values())

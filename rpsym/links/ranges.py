@@ -5,21 +5,18 @@ has none either. The
 sums of i, of i^2 and of a geometric series are written out. A range is taken to be no shorter than empty.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, RANGE, SLOT, Call, Over, hides
+from rpsym.terms.opaque import RANGE, Call, Over
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import N, constant, map_children, walk
 
 _MOST_PEELED = 4
-_UNLIMITED = rf"\sum_{BOUND}"
-_OMITTING = re.compile(rf"\\sum_\{{{BOUND}\\ne([a-z{SLOT}])\}}")
 
 
 def aligned(formula: N) -> N:
@@ -89,26 +86,6 @@ def _from_one(total: Over) -> Term:
         return _peeled(total)
     whole, before = (_peeled(replace(total, limits=(n.as_term(1), end))) for end in (high, plus(low, -1)))
     return whole - before
-
-
-def omissions(link: n.Relation) -> Iterator[n.Compare]:
-    """A sum over j != i lacks one term of the link's other sum over j."""
-    sums = [part for part in walk(link) if isinstance(part, Over) and part.kind == "sum" and len(part.variables) == 1]
-    for total in sums:
-        found = _OMITTING.fullmatch(total.label.replace(" ", ""))
-        name, j = (
-            total.limits[0].name if total.limits and isinstance(total.limits[0], n.Symbol) else "",
-            total.variables[0],
-        )
-        wholes = {(x.label, x.limits) for x in sums if x.label in (RANGE, _UNLIMITED) and x.variables[0].name == j.name}
-        omitted = [
-            x for x in (*total.limits, *link.free) if found and isinstance(x, n.Symbol) and x.name in (found[1], name)
-        ]
-        if omitted and len(wholes) == 1 and not hides(total.body, j.name):
-            ((label, limits),) = wholes
-            ends_plainly = not limits or (isinstance(limits[1], n.Symbol) and limits[1].name != omitted[0].name)
-            if ends_plainly and (not limits or constant(limits[0]) in (0, 1)):
-                yield n.Compare("=", total, replace(total, label=label, limits=limits) - _at(total, omitted[0]))
 
 
 def _shifted(total: Over) -> Over:

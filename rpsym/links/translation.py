@@ -20,13 +20,12 @@ from rpsym.terms import nodes as n
 from rpsym.terms.declare import checked
 from rpsym.terms.functions import GRADIENT, OUTCOME, VALUE, Function, Value
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import RANGE, SLOT, Call, Fixed, Moments, Over, start_of_series
+from rpsym.terms.opaque import RANGE, SLOT, TOTAL, Call, Fixed, Moments, Over, start_of_series
 from rpsym.terms.probability import Conditional
 from rpsym.terms.ranges import ForAll, Range, counter
 from rpsym.terms.substitution import fresh
 from rpsym.terms.traversal import map_children, walk
 
-TOTAL = r"\mathbb{E}"
 _SLOPE = re.compile(r"\\partial_\{(\d+)\} (.*)")
 _HOLE = n.Symbol(r"\cdot", latex=r"\cdot")
 Bound = Mapping[n.Symbol, n.Symbol]

@@ -85,6 +85,16 @@ INTERVAL = rf"\int{RANGE}"
 GAMMA = rf"\Gamma({SLOT})"
 FACTORIAL = f"({SLOT})!"
 BINOMIAL = rf"\binom{{{SLOT}}}{{{SLOT}}}"
+# The label of a mean that has no subscript and is given nothing.
+TOTAL = r"\mathbb{E}"
+# The names of the calls that are 1 if their arguments are so related, and otherwise 0.
+INDICATORS = {sign: rf"\mathbb{{1}}\{{{SLOT}{sign}{SLOT}\}}" for sign in (">", "=")}
+COMPARING = re.compile(rf"{SLOT}(<|>|\\le|\\ge) {SLOT}")
+
+
+def is_chance(node: n.Node) -> bool:
+    """Whether it is the probability of a comparison, which depends on the law of its arguments, not on their values."""
+    return isinstance(node, Call) and bool(COMPARING.search(node.name))
 
 
 def is_plain(formula: n.Node) -> bool:

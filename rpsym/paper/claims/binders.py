@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from rpsym.paper.claims import laws
 from rpsym.paper.claims.context import Context, Inexact, OpenIndex, index_over
@@ -12,9 +14,10 @@ from rpsym.paper.claims.state import State
 from rpsym.paper.infer.spaces import space
 from rpsym.paper.syntax.dots import COUNTER
 from rpsym.paper.syntax.markup import pieces_of
-from rpsym.paper.syntax.pieces import outside
-from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.syntax.pieces import inside, outside, spell
+from rpsym.paper.syntax.tree import Name, Tree, letter, names_in
 from rpsym.paper.tex.tokens import tokenize
+from rpsym.paper.tex.vocabulary import EXPECTATIONS
 from rpsym.terms import build
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import amax
@@ -22,7 +25,7 @@ from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import INTERVAL, RANGE, SLOT, Binder, Call, Over, is_plain, start_of_series
+from rpsym.terms.opaque import BOUND, INTERVAL, RANGE, SLOT, Binder, Call, Over, is_plain, start_of_series
 from rpsym.terms.probability import Conditional, Covariance
 from rpsym.terms.ranges import Range, counter
 from rpsym.terms.substitution import fresh
@@ -59,7 +62,7 @@ def mean(reading: State, tree: Tree, context: Context) -> Term:
         reading.means[scripts.text] = frozenset(subscript), frozenset(given)
         value = Over("mean", scripts.text, _limits(reading, scripts, context), (), body)
         with suppress(InputError):
-            _note_density(reading, scripts, value, context)
+            _note_density(reading, tree, value, context)
         return value
 
     if tree.text == "E":
@@ -72,23 +75,54 @@ def mean(reading: State, tree: Tree, context: Context) -> Term:
     return average(reading.shapes.multiply([a, b if b.is_scalar else n.Transpose(b)]))
 
 
-def _note_density(reading: State, scripts: Tree, value: Over, context: Context) -> None:
-    """A mean under q(z) is the integral of q(z) times its body."""
-    named, _, given, _ = (items.parts for items in scripts.parts)
-    factors = named[0].parts if len(named) == 1 and named[0].kind == "product" else named
-    if given or not factors or any(each.kind != "call" for each in factors):
+def _note_density(reading: State, tree: Tree, value: Over, context: Context) -> None:
+    """A mean under q(z), or over z ~ q, is the integral or the sum of q(z) times its body."""
+    scripts = tree.parts[0]
+    named, _, given, stated = (items.parts for items in scripts.parts)
+    is_drawn = r"\sim" in scripts.text and len(named) == 1 and isinstance(named[0], Name)
+    law = _at_its_point(named[0], scripts, stated) if is_drawn else named[0] if len(named) == 1 else None
+    factors = () if law is None else law.parts if law.kind == "product" else (law,)
+    if given or law is None or any(each.kind != "call" for each in factors):
         return
     names = [
         each for call in factors for each in call.parts[1 : 1 + call.text.split(r"\mid")[0].split(";")[0].count(SLOT)]
     ]
+    reading.prepare(law, r"\ge", Tree("number", "0"), context)
     variables = [reading.term(each, context) for each in names]
-    density = reading.term(named[0], context)
+    density = reading.term(law, context)
     reading.integrated[scripts.text] = frozenset(variables)
-    if len(named) == 1 and density.is_scalar and all(isinstance(x, n.Symbol) for x in variables):
-        ordered = sorted({x for x in variables if isinstance(x, n.Symbol)}, key=str)
-        reading.densities.append(
-            n.Compare("=", value, Over("integral", r"\int", (), tuple(ordered), n.Mul(density, value.body)))
-        )
+    ordered = tuple(sorted({x for x in variables if isinstance(x, n.Symbol)}, key=str))
+    is_plain_law = tree.text == "E" and density.is_scalar and len(ordered) == len(variables)
+    if is_plain_law and (operator := _operator(reading, value, ordered)):
+        # What is defined from the variables moves with them.
+        inner = context.binding({x.name: x for x in ordered}, frozenset(each.text for each in names))
+        body = n.Mul(density, reading.term(tree.parts[1], inner))
+        reading.densities.append(reading.shapes.relate("=", value, Over(*operator, (), ordered, body)))
+
+
+def _at_its_point(point: Tree, scripts: Tree, stated: Sequence[Tree]) -> Tree | None:
+    """The density in z ~ q, z ~ q(z) or z ~ q(. | x)."""
+    if not stated:
+        bare = re.search(r"\\sim ([pq])\}", scripts.text)
+        return Tree("call", f"({SLOT})", (letter(bare[1]), point)) if bare else None
+    law = stated[0]
+    is_open = law.kind == "call" and (law.parts[1] == point or law.parts[1].text == r"\cdot")
+    is_alone = law.text.startswith((f"({SLOT})", rf"({SLOT}\mid", f"({SLOT};"))
+    return replace(law, parts=(law.parts[0], point, *law.parts[2:])) if is_open and is_alone else None
+
+
+def _operator(reading: State, mean: Over, variables: Sequence[n.Symbol]) -> tuple[Binder, str] | None:
+    """The link's own way to add over all values. If it has none, an integral serves to compare two laws."""
+    link = reading.scope.link
+    pieces = list(inside((*link.left, *link.right)))
+    if any(piece.is_sign(r"\int") for piece in pieces):
+        return "integral", r"\int"
+    if any(piece.is_sign(r"\sum") and [spell(piece.sub)] == [x.name for x in variables] for piece in pieces):
+        return "sum", rf"\sum_{BOUND}"
+    scripts = {spell(piece.sub) for piece in pieces if piece.text in EXPECTATIONS and piece.sub}
+    names = {piece.text for piece in pieces if piece.kind == "name"}
+    is_changed = len(scripts) > 1 or (set(variables).isdisjoint(mean.body.free) and bool(scripts))
+    return ("integral", r"\int") if is_changed and names.issuperset(x.name for x in variables) else None
 
 
 def _integrated(reading: State, scripts: Tree, terms: Sequence[Term], context: Context) -> tuple[n.Symbol, ...] | None:

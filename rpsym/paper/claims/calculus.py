@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 
 from rpsym.paper.claims import definitions
-from rpsym.paper.claims.context import Context, Inexact
+from rpsym.paper.claims.context import Context, Drift, Inexact
 from rpsym.paper.claims.rivals import tied_entries
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts.conventions import LAYOUT, OTHER, STACKING
 from rpsym.paper.infer.kinds import MATRIX
 from rpsym.paper.syntax.pieces import outside
-from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.syntax.tree import Name, Tree, inside, names_in
 from rpsym.terms import build
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import kron, vec
@@ -22,10 +23,11 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.functions import GRADIENT, HESSIAN, VALUE, Value
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import SLOT, Call, hides, is_plain
-from rpsym.terms.substitution import substitute
+from rpsym.terms.opaque import SLOT, Call, Over, hides, is_plain
+from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import spare_index, walk
 
+_NEAR = 8  # statements
 _TIED = re.compile(r"\btied\b|\b(as|are) (one|a single|the same) (variable|parameter)|\bdistinct (entries|elements)")
 _DENIED = re.compile(r"\b(not|no|without|ignor\w*|instead|rather)\b")
 _HIGHER = outside("a higher derivative of this kind")
@@ -59,6 +61,37 @@ def _opaque(reading: State, tree: Tree, context: Context, why: str) -> Term:
     return reading.opaque(name, [reading.symbols.number(each, context) for each in bound], shape, why)
 
 
+def named(reading: State, name: Name, context: Context) -> Term:
+    """A name. One that drifts is replaced by its tangent, which has the same first derivative."""
+    if (drift := context.drift) is None or name.template not in drift.names:
+        return definitions.name(reading, name, context)
+    own = {each.typed for each in names_in(drift.derivative.parts[1])[:1]}
+    outer = drift.outer.binding({typed: x for typed, x in context.bound.items() if typed not in own})
+    value, lone = reading.term(name, outer), replace(drift.derivative, parts=(name, drift.derivative.parts[1]))
+    slope, shapes = derivative(reading, lone, outer), reading.shapes
+    if not (drift.step.is_scalar or value.is_scalar):
+        raise Inexact(outside("this derivative of a vector or a matrix"))
+    change = shapes.multiply([drift.step, slope]) if drift.step.is_scalar else shapes.inner(slope, drift.step)
+    return shapes.add([value, change])
+
+
+def _drifting(reading: State, tree: Tree, context: Context) -> frozenset[str]:
+    """The names under a derivative that this formula, or one just before it, differentiates alone in that variable."""
+    body, variable, *second = tree.parts
+    if reading.exact or second or isinstance(body, Name) or context.differentiating:
+        return frozenset()
+    found, own = set(), {each.template for each in names_in(body)} - {names_in(variable)[0].template}
+    near = context.scope.about([names_in(variable)[0].text])[:_NEAR]
+    for statement in (*context.setting.statements, *near):
+        with suppress(InputError):
+            sides = (reading.evidence.tree(statement, side) for side in (statement.left, statement.right) if side)
+            alone = (
+                x.parts[0] for side in sides for x in inside(side) if x.kind == tree.kind and x.parts[1:] == (variable,)
+            )
+            found |= {x.template for x in alone if isinstance(x, Name) and x.template in own}
+    return frozenset(found)
+
+
 def _matrix_key(reading: State) -> str:
     reading.labels.chosen["?jacobian"] = MATRIX
     return "?jacobian"
@@ -79,12 +112,18 @@ def _known(reading: State, tree: Tree, context: Context) -> Term:
     if stacked.text == "vec" and stacked.kind == "apply" and not second:
         return _in_stack(reading, body, stacked.parts[0], variable, context)
     moving = [_moving(reading, each, context) for each in (variable, *second)]
+    if drifting := _drifting(reading, tree, context):
+        moving = [(name, fresh(x), point, finish) for name, x, point, finish in moving]
     bound = {name.typed: x for name, x, _, _ in moving if not reading.exact or not name.parts}
     inner = replace(context.binding(bound, frozenset(name.text for name, *_ in moving)), differentiating=True)
+    if drifting:
+        step = reading.shapes.add([reading.term(variable, inner), n.Neg(reading.term(variable, context))])
+        inner = replace(inner, drift=Drift(drifting, tree, step, context))
     term = reading.shapes.settled(reading.term(body, inner))
     (name, x, point, finish), *others = moving
     x = reading.shapes.settled(x)
-    if not term.is_scalar and (others or tree.text != "d" or not is_plain(term) or isinstance(term, n.Symbol)):
+    is_hidden = any(isinstance(part, Call | Over) and (x in part.free or not drifting) for part in walk(term))
+    if not term.is_scalar and (others or tree.text != "d" or is_hidden or isinstance(term, n.Symbol)):
         raise Inexact(outside("this derivative of a vector or a matrix"))
     if x not in term.free:
         raise Inexact(f"what is differentiated does not show how it depends on {name.typed}.")

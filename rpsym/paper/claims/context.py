@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Setting, Statement
+from rpsym.paper.syntax.tree import Tree
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 
@@ -41,6 +42,16 @@ Value = n.Term | n.Index | OpenIndex
 
 
 @dataclass(frozen=True)
+class Drift:
+    """Under a derivative, the names whose own derivatives the paper writes down move by `step` times those."""
+
+    names: frozenset[str]
+    derivative: Tree
+    step: n.Term
+    outer: Context
+
+
+@dataclass(frozen=True)
 class Context:
     """`moving` letters vary here, under a derivative or a binder. A name that depends on one is written out.
 
@@ -54,6 +65,7 @@ class Context:
     differentiating: bool = False
     twins: frozenset[str] = frozenset()
     unfolding: tuple[Statement, ...] = ()
+    drift: Drift | None = None
 
     def binding(self, bound: Mapping[str, Value], letters: frozenset[str] = frozenset()) -> Context:
         return replace(self, bound={**self.bound, **bound}, moving=self.moving | letters)

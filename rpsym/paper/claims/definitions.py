@@ -27,7 +27,7 @@ from rpsym.terms import functions
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import SLOT, Call, filled
+from rpsym.terms.opaque import COMPARING, SLOT, Call, filled
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -297,7 +297,7 @@ def called(
         for first, argument in zip(reading.arguments.setdefault(shown, arguments), arguments, strict=True):
             if isinstance(argument, n.Ones | n.Eye) or isinstance(first, n.Ones | n.Eye):
                 reading.shapes.unify(zip(first.shape, argument.shape, strict=True))
-    flags |= {"nonnegative"} if head.text in (*PROBABILITIES, r"\binom") else set()
+    flags |= {"nonnegative"} if head.text in (*PROBABILITIES, r"\binom") or COMPARING.search(form) else set()
     indices = [reading.symbols.number(index, context) for index in head.indices][: head.template.count(SLOT)]
     reading.obstacles[why] = None
     value = reading.shapes.settled(Call(shown, (*indices, *arguments), shape, flags, len(indices)))

@@ -36,14 +36,14 @@ def value(reading: State, tree: Tree, context: Context) -> Term | None:
     before = dict(reading.shapes.equal), dict(reading.unfolded)
     try:
         if standard.is_density(tree):
-            law, point = _parameters(reading, tree, context), reading.term(tree.parts[1], context)
+            law, point = parameters(reading, tree, context), reading.term(tree.parts[1], context)
             point = reading.shapes.alike((law.mean, point), "compare")[1]
-            return n.Apply("exp", logpdf(_settled(reading, law), point))
+            return n.Apply("exp", logpdf(settled(reading, law), point))
         found = [_law(reading, each, context) for each in tree.parts[1:]]
         reading.shapes.alike([each.cov for each in found], "compare")
         if forms.LOGARITHM in reading.scope.facts.forms:
             reading.doubts["the logarithm may have another base than e."] = None
-        found = [_settled(reading, each) for each in found]
+        found = [settled(reading, each) for each in found]
         return entropy(*found) if is_entropy else KL(*found)
     except InputError:
         reading.shapes.equal = {size: before[0].get(size, size) for size in reading.shapes.equal}
@@ -51,11 +51,11 @@ def value(reading: State, tree: Tree, context: Context) -> Term | None:
         return None
 
 
-def _settled(reading: State, law: Normal) -> Normal:
+def settled(reading: State, law: Normal) -> Normal:
     return Normal(reading.shapes.settled(law.mean), reading.shapes.settled(law.cov))
 
 
-def _parameters(reading: State, tree: Tree, context: Context) -> Normal:
+def parameters(reading: State, tree: Tree, context: Context) -> Normal:
     mean, spread = (reading.term(each, context) for each in tree.parts[-2:])
     sentence = context.setting.sentence
     inverted = isinstance(spread, n.Apply | n.Pow | n.Div)
@@ -82,7 +82,7 @@ def _has_deviation(tree: Tree) -> bool:
 def _law(reading: State, tree: Tree, context: Context) -> Normal:
     """A law that is written out, or a name for which the paper states one, with the same arguments."""
     if standard.is_law(tree) or standard.is_density(tree):
-        return _parameters(reading, tree, context)
+        return parameters(reading, tree, context)
     name = tree.parts[0] if tree.kind == "call" else tree
     if not isinstance(name, Name) or any(each.typed in context.bound for each in names_in(tree)):
         raise InputError("no law is stated")
@@ -93,12 +93,12 @@ def _law(reading: State, tree: Tree, context: Context) -> Normal:
     if not (standard.is_law(stated) or standard.is_density(stated)):
         raise InputError("the law is not normal")
     inner = reading.under(statement, context)
-    _prepare(reading, stated, stated.parts[-2], inner)
+    prepare(reading, stated, stated.parts[-2], inner)
     reading.unfolded[statement] = None
-    return _parameters(reading, stated, inner)
+    return parameters(reading, stated, inner)
 
 
-def _prepare(reading: State, law: Tree, like: Tree, context: Context) -> None:
+def prepare(reading: State, law: Tree, like: Tree, context: Context) -> None:
     """Choose the kinds in a law whose mean has the kind of `like`."""
     head, *_, mean, spread = law.parts
     tree = Tree("call", standard.PARAMETERS, (head, Tree("add", "", (like, mean)), spread))
@@ -131,10 +131,10 @@ def relation(reading: State, statement: Statement, context: Context) -> n.Relati
     if not reading.exact:
         raise Inexact(outside("the law of an opaque term"))
     _prepare_stated(reading, statement, context)
-    _prepare(reading, right, left, context)
-    shapes, claimed = reading.shapes, _parameters(reading, right, context)
+    prepare(reading, right, left, context)
+    shapes, claimed = reading.shapes, parameters(reading, right, context)
     term = shapes.alike((claimed.mean, reading.term(left, context)), "compare")[1]
-    claimed, symbols = _settled(reading, claimed), [x for x in term.free if isinstance(x, n.Symbol)]
+    claimed, symbols = settled(reading, claimed), [x for x in term.free if isinstance(x, n.Symbol)]
     _check_symbols(reading, symbols, claimed, context)
     means, spreads = {}, []
     for x in term.randoms:
@@ -163,7 +163,7 @@ def _prepare_stated(reading: State, claim: Statement, context: Context) -> None:
             with suppress(InputError):
                 name, law = (reading.evidence.tree(each, side) for side in (each.left, each.right))
                 if standard.is_law(law):
-                    _prepare(reading, law, name, context)
+                    prepare(reading, law, name, context)
 
 
 def _check_symbols(reading: State, symbols: list[n.Symbol], claimed: Normal, context: Context) -> None:

@@ -70,7 +70,7 @@ def stated(reading: State, name: Name, value: n.Term, context: Context) -> n.Ter
             with suppress(InputError):
                 own = replace(context, setting=statement.setting, bound={})
                 tree = reading.evidence.tree(statement, statement.right)
-                if name.text not in letters_of(statement.right) and _is_as_typed(statement, context):
+                if name.text not in letters_of(statement.right) and is_as_typed(statement, context):
                     chosen = normal(reading, tree, value.shape, own)[1]
                     reading.unfolded[statement] = None
                     reading.laws[value.name] = statement
@@ -79,7 +79,7 @@ def stated(reading: State, name: Name, value: n.Term, context: Context) -> n.Ter
     return value
 
 
-def _is_as_typed(law: Statement, context: Context) -> bool:
+def is_as_typed(law: Statement, context: Context) -> bool:
     """Whether no word alters the law, or gives its second parameter another meaning."""
     text = " ".join(law.setting.prose)
     other = _DEVIATION.search(text) or SPREAD in context.scope.facts.conventions

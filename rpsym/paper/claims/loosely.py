@@ -1,10 +1,13 @@
-"""Links that hold up to a constant term or a constant factor.
+"""Links that hold up to a constant term, a constant factor or an order of magnitude.
 
-Such a link says that the difference, or the ratio, is the same at any two values of its variables.
+A link of the first two kinds says that the difference, or the ratio, is the same at any two values of its variables.
 """
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from collections.abc import Container
 from dataclasses import replace
 
 from rpsym.cache.questions import question
@@ -12,21 +15,26 @@ from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.statement import Statement
-from rpsym.paper.syntax.pieces import Row, split
-from rpsym.paper.syntax.tree import Name, Tree, total
+from rpsym.paper.syntax.pieces import Row, spell, split
+from rpsym.paper.syntax.tree import Name, Tree, letter, total
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 
 _CONSTANTS = ("const", "constant", "constants", "cst", "cte")
 _DROPPING = {"dropping", "ignoring", "neglecting", "omitting", "discarding", "up"}
 _OF_CONSTANTS = {"constant", "constants", "depend", "depending", "independent", "involve", "involving"}
+_UP_TO_ORDER = "it holds up to an order of magnitude, and was tried only as an exact relation."
 _NO_VARIABLE = "it holds up to a constant, and nothing says in which variable. Name the variable in its sentence."
 
 
 def relation(reading: State, statement: Statement, left: Tree, right: Tree, context: Context) -> n.Relation | None:
     """The claim of a loose link, or None if the link is exact."""
     words = set(statement.setting.sentence.words) if statement.setting.sentence else set()
-    sides = [_without_constant(side) for side in (left, right)]
+    # In the logarithm of a density, a C on both sides takes up whatever is constant.
+    first, ends = (*statement.before, statement)[0], {side.parts[-1] for side in (left, right) if side.kind == "add"}
+    is_logarithm = bool(re.match(r"\\mathrm\{(log|ln)\}[pq]", spell(first.left))) and bool(statement.before)
+    absorbing = ends & {letter("C"), letter("c")} if is_logarithm and len(ends) == 1 else set()
+    sides = [_without_constant(side, absorbing) for side in (left, right)]
     scaled = statement.sign.text == r"\propto"
     # A constant that is dropped leaves the optimum where it is.
     may_drop = statement.setting.displayed and statement.sign.text == "=" and not right.text.startswith("arg")
@@ -53,11 +61,24 @@ def relation(reading: State, statement: Statement, left: Tree, right: Tree, cont
     return shapes.relate("=", shapes.add([a, n.Neg(a2)]), shapes.add([b, n.Neg(b2)]))
 
 
-def _without_constant(side: Tree) -> Tree:
+def without_orders(reading: State, left: Tree, right: Tree) -> tuple[Tree, Tree]:
+    """A link holds if it does without the terms such as O(1/n) that its right side repeats. It need not fail if not."""
+    own, theirs = (
+        [part for part in side.parts if part.kind == "order" and side.kind == "add"] for side in (left, right)
+    )
+    rests = [[part for part in side.parts if part.kind != "order"] for side in (left, right)]
+    if not own or Counter(own) - Counter(theirs) or not all(rests):
+        return left, right
+    reading.doubts[_UP_TO_ORDER] = reading.obstacles[_UP_TO_ORDER] = None
+    reading.is_loose = True
+    return total(rests[0]), total(rests[1])
+
+
+def _without_constant(side: Tree, absorbing: Container[Tree]) -> Tree:
     def is_constant(tree: Tree) -> bool:
         letters = tree.parts if tree.kind == "product" else (tree,)
         word = "".join(each.text for each in letters if isinstance(each, Name))
-        return word.removeprefix(r"\mathrm{").rstrip("}.").lower() in _CONSTANTS
+        return tree in absorbing or word.removeprefix(r"\mathrm{").rstrip("}.").lower() in _CONSTANTS
 
     kept = [part for part in side.parts if not is_constant(part)] if side.kind == "add" else []
     return total(kept) if kept and len(kept) < len(side.parts) else side

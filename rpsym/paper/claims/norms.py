@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 
 from rpsym.paper.claims.context import Context, Inexact
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts import forms
 from rpsym.paper.facts.conventions import BARE_NORM, END_NORMS, OTHER, TWO_NORM
-from rpsym.paper.infer.kinds import MATRIX, SCALAR
+from rpsym.paper.infer.kinds import MATRIX, SCALAR, is_capital
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.standard import plain
 from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.syntax.tree import inside as within
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import vec
 from rpsym.terms.build import norm, oo
+from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import SLOT
+from rpsym.terms.opaque import SLOT, TOTAL, Call, Over
 
+_OF_HILBERT = ("hilbert", "rkhs")
+_SQUARE_INTEGRABLE = re.compile(r"(?:L|\\mathcal\{L\})[_^]2(?:\((.*)\))?")
+# A pairing of two spaces, and a Hardy space.
+_NO_PRODUCT = re.compile(r"\\times|\\infty|\*|^[^(]*,")
 _FROBENIUS = ("f", "fro", "frob", "hs")
 _SPECTRAL = ("op", "sp", "spec", r"2\to2")
 _NUCLEAR = ("*", r"\star", "nuc", "tr")
@@ -42,6 +49,12 @@ def normed(reading: State, tree: Tree, context: Context) -> Term:
         if tree.parts[count:] and terms[0].shape[1] == 1 != terms[0].shape[0]
         else None
     )
+    if weight is not None:
+        _note_weight(reading, weight)
+    elif not any(each.typed in context.bound for part in tree.parts[count:] for each in names_in(part)):
+        if (mean := _in_mean_square(reading, tree, terms)) is not None:
+            return mean if count == 2 else n.Apply("sqrt", mean)
+        weight = _gram(reading, tree, label, terms[0])
     if weight is not None:
         value = shapes.multiply([n.Transpose(terms[0]), weight, terms[-1]])
         return value if count == 2 else n.Apply("sqrt", value)
@@ -121,7 +134,8 @@ def _weight(reading: State, tree: Tree, context: Context) -> Term | None:
     if not isinstance(name, Name) or name.text.startswith((r"\mathcal", r"\mathrm", r"\mathscr", r"\mathbb")):
         return None
     kind = reading.symbols.declared_kind(name, context)
-    if not kind and reading.labels.shown_matrix(name):
+    is_shown = reading.labels.chosen.get(name.key) == MATRIX or _is_inverted(reading, name)
+    if not kind and (is_shown or reading.labels.shown_matrix(name)):
         reading.labels.chosen[name.key] = kind = MATRIX
     try:
         weight = reading.term(tree, context) if kind & MATRIX else None
@@ -130,3 +144,52 @@ def _weight(reading: State, tree: Tree, context: Context) -> Term | None:
     except InputError:
         return None
     return None if weight is None or 1 in weight.shape else weight
+
+
+def _within_link(reading: State) -> list[Tree]:
+    link = reading.scope.link
+    with suppress(InputError):
+        return [part for side in (link.left, link.right) for part in within(reading.evidence.tree(link, side))]
+    return []
+
+
+def _is_inverted(reading: State, name: Name) -> bool:
+    """Whether some norm of the link has the inverse of this capital beneath it."""
+    scripts = (each.parts[-1] for each in _within_link(reading) if each.kind in ("norm", "inner") and each.text)
+    inverses = (each.parts[0] for each in scripts if each.kind == "power" and each.parts[1].kind == "negative")
+    is_open = reading.labels.chosen.get(name.key, MATRIX) == MATRIX and is_capital(name.text)
+    return is_open and any(isinstance(each, Name) and each.key == name.key for each in inverses)
+
+
+def _note_weight(reading: State, weight: Term) -> None:
+    """The norm exists only if its weight is semidefinite."""
+    match weight := reading.shapes.square(weight):
+        case n.Apply("inv", n.Symbol() | Call() as matrix) if "pd" not in matrix.flags:
+            reading.weights.append(n.Property("pd", matrix))
+        case n.Symbol() | Call() if "psd" not in weight.flags:
+            reading.weights.append(n.Property("psd", weight))
+
+
+def _gram(reading: State, tree: Tree, label: str, vector: Term) -> Term | None:
+    """The few vectors of a link span a space of finite dimension, in which any inner product is that of a matrix."""
+    if reading.exact or vector.is_scalar or vector.shape[1] != 1 or label in ("", "2", r"\ell_2", *_FROBENIUS):
+        return None
+    is_paired = any(each.kind == "inner" and each.text == tree.text for each in (tree, *_within_link(reading)))
+    is_named = re.match(r"(\\mathcal\{H\}|H)(?![a-z])", tree.text) and reading.scope.facts.says(_OF_HILBERT)
+    if not (is_paired or is_named or _SQUARE_INTEGRABLE.match(tree.text)) or _NO_PRODUCT.search(tree.text):
+        return None
+    name, size = rf"\langle\cdot,\cdot\rangle_{{{tree.text}}}", vector.shape[0]
+    gram = reading.grams.setdefault(name, symbol(name, (size, size), ["psd"], latex=name))
+    reading.symbols.how[name], reading.symbols.letters[name] = "inferred", frozenset()
+    return reading.shapes.settled(gram) if reading.shapes.unify([(gram.shape[0], size)]) else None
+
+
+def _in_mean_square(reading: State, tree: Tree, terms: list[Term]) -> Term | None:
+    """The inner product of L^2(P) is the mean of a product, where the link has a mean under P."""
+    found = _SQUARE_INTEGRABLE.fullmatch(tree.text)
+    if reading.exact or not found or not all(each.is_scalar for each in terms):
+        return None
+    law = found[1] or ""
+    labels = (TOTAL, f"{TOTAL}_{law}", f"{TOTAL}_{{{law}}}")[bool(law) :]
+    label = next((x.text for x in _within_link(reading) if x.kind == "scripts" and x.text in labels), None)
+    return None if label is None else Over("mean", label, (), (), terms[0] * terms[-1])

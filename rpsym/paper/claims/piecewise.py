@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import reduce
 
 from rpsym.cache.questions import question
 from rpsym.paper.claims.context import Context
@@ -18,7 +19,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.analysis import maximum
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call
+from rpsym.terms.opaque import INDICATORS, Call
 
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _INDICATORS = (r"\mathbb{1}", r"\mathbf{1}", r"\boldsymbol{1}", *IDENTITIES[1:])
@@ -38,6 +39,8 @@ def cases(reading: State, tree: Tree, context: Context) -> Term:
             raise InputError(outside("an indicator of each entry"))
         if _may_be_infinite(reading.scope):
             return atom
+        if (known := _indicator(_conditions(reading, rows[0], context))) is not None:
+            return known
         atom = replace(atom, flags=frozenset(["nonnegative"]))
         reading.note(n.Compare("=", atom**2, atom), n.Compare("<=", atom, n.as_term(1)))
     before = dict(shapes.equal)
@@ -56,6 +59,19 @@ def cases(reading: State, tree: Tree, context: Context) -> Term:
     if all(x in atom.free or x not in varying for part in parts for x in part.free):
         reading.branches.setdefault(atom, list(zip(values, conditions, strict=True)))
     return atom
+
+
+def _indicator(conditions: Conditions) -> Term | None:
+    """Every comparison is written by those with > and =, so that an indicator and its complement add up to 1."""
+    factors = []
+    for each in conditions or ():
+        if not isinstance(each, n.Compare):
+            return None
+        sides = each.children[::-1] if each.op in ("<", ">=") else each.children
+        sign, sides = ("=", sorted(sides, key=str)) if each.op in ("=", "!=") else (">", sides)  # type: ignore[assignment]
+        atom = Call(INDICATORS[sign], tuple(sides), flags=frozenset(["nonnegative"]))  # type: ignore[arg-type]
+        factors.append(1 - atom if each.op in ("<=", ">=", "!=") else atom)
+    return reduce(n.Mul, factors) if factors else None
 
 
 @question

@@ -15,6 +15,7 @@ from rpsym.paper.claims import (
     definitions,
     densities,
     differentials,
+    distributions,
     elementary,
     functions,
     information,
@@ -63,6 +64,8 @@ class Reading(State):
             context = replace(context.binding({moving[0].name: moving[0]}, moving[1]), differentiating=True)
         left = sides[0] if sides else self.evidence.tree(statement, statement.left)
         right = sides[1] if sides else left if statement.quality else self.evidence.tree(statement, statement.right)
+        if self.is_at_link and sign.text in ("=", r"\le", r"\ge"):
+            left, right = loosely.without_orders(self, left, right)
         text = sign.text if sign.text in CLAIMS and sign.text != r"\equiv" else "="
         self.prepare(left, text, right, context)
         if self.exact and self.is_at_link:
@@ -110,7 +113,7 @@ class Reading(State):
         parts = tree.parts
         match tree:
             case Name():
-                return definitions.name(self, tree, context)
+                return calculus.named(self, tree, context)
             case Tree("number"):
                 self._note_decimal(tree.text)
                 return n.Number(Fraction(tree.text))
@@ -146,6 +149,8 @@ class Reading(State):
                 return binders.big(self, tree, context)
             case Tree("derivative" | "at"):
                 return calculus.derivative(self, tree, context)
+            case Tree("order"):
+                raise InputError(outside("a bound up to an order of magnitude"))
             case Tree("usual"):
                 self.conventions.append(tree.text)
                 return of(parts[len(self.conventions) - 1 == self._rival])
@@ -164,6 +169,7 @@ class Reading(State):
             if (value := read(self, tree, context)) is not None:
                 return value
         value = definitions.call(self, tree, context)
+        distributions.note_density(self, tree, value, context)
         piecewise.note(self, head, value)
         elementary.note_logarithm(self, head, value)
         information.note(self, tree, value, context)

@@ -43,6 +43,11 @@ class State(ABC):
         # What holds by the meaning of a notation, and the values of each term in cases, with their conditions if read.
         self.identities: list[n.Relation] = []
         self.branches: dict[Term, list[tuple[Term, tuple[n.Relation, ...] | None]]] = {}
+        # What follows from the law that a statement gives a name.
+        self.derived: dict[n.Relation, Statement] = {}
+        # What the subscript of a weighted norm has to be, and the matrix that stands for each other inner product.
+        self.weights: list[n.Relation] = []
+        self.grams: dict[str, Term] = {}
         # The statements that gave symbols their laws, and the undeclared symbols that were fixed under such a mean.
         self.laws: dict[str, Statement] = {}
         self.fixed: dict[n.Symbol, None] = {}

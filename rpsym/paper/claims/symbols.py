@@ -15,7 +15,7 @@ from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.kinds import ANY, MATRIX, ROW, SCALAR, VECTOR, WORDS
 from rpsym.paper.infer.labelling import Evidence, Labels, fixed
-from rpsym.paper.infer.spaces import said_by
+from rpsym.paper.infer.spaces import lesser_value, said_by
 from rpsym.paper.syntax.markup import pieces_of
 from rpsym.paper.syntax.pieces import Row, outside, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, inside, letter, names_in
@@ -61,6 +61,8 @@ class Symbols:
         self.letters: dict[str, frozenset[str]] = {}
         self.backing: dict[str, list[Statement]] = {}
         self.how: dict[str, str] = {}
+        # The lesser value of each name that is either that or 1, and the statement that says so.
+        self.binary: dict[str, tuple[int, Statement]] = {}
         # The open sizes of the matrices that the paper does not state to be square.
         self.oblong: list[n.Shape] = []
 
@@ -171,6 +173,8 @@ class Symbols:
         found: dict[str, Statement] = {}
         for statement in self.stated(name, key):
             said = said_by(statement)
+            if (low := lesser_value(statement)) is not None and shape == n.SCALAR:
+                self.binary.setdefault(shown, (low, statement))
             for flag in (statement.quality, *(said.flags if said else ())):
                 fits = (
                     flag in MATRIX_FLAGS

@@ -36,6 +36,9 @@ _KEYWORDS = (
 )
 _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right before the display."
 _MOST_OF_PROOF = 40
+_OF_A_STEP = re.compile(
+    r"(in |for |to get )?the (first|second|third|fourth|last|final|above) (two )?(in)?(equalit|step|line)|this follows"
+)
 # Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.
 Declare = Callable[[Directive, Setting, "Facts"], Declared]
 
@@ -206,6 +209,7 @@ class _Gatherer:
             return self._at
         setting, number, _ = self._display
         explains = bearing.mood == "reason" or sentence.words[:1] in (["here"], ["where"])
+        explains |= bool(_OF_A_STEP.match(" ".join(sentence.words)))
         follows = number == sentence.number - 1 and explains and not _leads_to_display(sentence)
         return setting.at if (bearing.trailing and number == sentence.number) or follows else self._at
 

@@ -12,7 +12,7 @@ from rpsym.paper.syntax.pieces import spell
 
 OF_LAWS = word_set(
     "density densities distribution distributions probability probabilities posterior prior marginal conditional joint "
-    "law pdf pmf mass variational jensen bayes"
+    "law pdf pmf mass variational jensen bayes policy"
 )
 _IMPROPER = word_set("unnormalised unnormalized improper")
 _NAMING = word_set("be is denote denotes")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rpsym.cache.questions import question
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CASES, CHECKED, SUPPOSED, Statement
-from rpsym.paper.facts.words import NOUNS, word_set
+from rpsym.paper.facts.words import DESCRIBING, NOUNS, word_set
 from rpsym.paper.syntax.pieces import inside, spell
 
 _MOST_STATEMENTS = 10
@@ -66,6 +66,15 @@ def is_particular(scope: Scope, letter: str, sources: Sequence[Statement]) -> bo
         if mention.is_subject and words[:3] == ["let", "be", "the"] and scope.holds(mention):
             return True
     return False
+
+
+@question
+def is_left_open(scope: Scope, letter: str, fitting: set[str], others: set[str]) -> bool:
+    """Whether the paper has no equation for the letter, and names it only with a fitting word and no other."""
+    own = [x for x in scope.facts.by_letter.get(letter, ()) if x.left and x.left[0].text == letter]
+    naming = [set(x.setting.prose) for x in own if x.role == "mention" and DESCRIBING.intersection(x.setting.prose)]
+    stated = any(x.role in ("definition", "declaration") for x in own) or letter in scope.link.setting.declared.spelled
+    return not stated and (not naming or any(words & fitting and not words & others for words in naming))
 
 
 def _elsewhere(scope: Scope, letter: str) -> list[Statement]:

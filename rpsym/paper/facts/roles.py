@@ -250,9 +250,13 @@ class Roles:
             if setting.block.kind == "algorithm" and valued and not made.head.name.scripted:
                 made.unread = "it may be only a starting value."
             own = spell((made.head.name,))
-            if made.head.parameters is None and any(
-                own in (spell((p,)), spell((replace(p, sup=()),))) for p in inside(made.right)
-            ):
+            # Y(1) is not Y.
+            right = made.right
+            called = [
+                a for a, b, c in zip(right, right[1:], right[3:], strict=False) if b.is_sign("(") and c.is_sign(")")
+            ]
+            uses = (p for p in inside(right) if not any(p is each for each in called))
+            if made.head.parameters is None and any(own in (spell((p,)), spell((replace(p, sup=()),))) for p in uses):
                 made.unread = "it updates its own name."
             branched = setting.sentence is not None and setting.sentence.is_branch
             branched |= setting.block.kind == "algorithm" and bool({"if", "else", "otherwise"} & set(words))

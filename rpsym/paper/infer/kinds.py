@@ -7,7 +7,7 @@ from itertools import product
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.names import ADJOINT
 from rpsym.paper.syntax.tree import Name, Tree
-from rpsym.terms.opaque import INTERVAL, RANGE
+from rpsym.terms.opaque import COMPARING, INTERVAL, RANGE, SLOT
 from rpsym.terms.operators import BY_WORD, OPERATORS
 
 SCALAR, VECTOR, ROW, MATRIX = 1, 2, 4, 8
@@ -87,6 +87,9 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             return _given(any(fits), lookup(tree))
         case "call" if tidy and standard.is_softmax(tree):
             return of(parts[1]) & lookup(tree) & ~SCALAR
+        case "call" if COMPARING.search(tree.text):
+            compared = parts[1 : 1 + tree.text.split(r"\mid")[0].split(";")[0].count(SLOT)]
+            return _given(all(of(each) & SCALAR for each in compared), SCALAR)
         case "call":
             return _given(all(map(of, parts[1:])), lookup(tree))
         case "entry":
@@ -120,7 +123,7 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
         case "raised":
             return of(parts[0])
         case "transpose":
-            loose = tree.text == r"\prime" or parts[1:] or parts[0].kind in ("product", "add")
+            loose = (tree.text == r"\prime" and not tidy) or parts[1:] or parts[0].kind in ("product", "add")
             inner = of(parts[0])
             return _transposed(inner if loose else inner & ~SCALAR) | (
                 inner & VECTOR if tree.text == "T" and parts[1:] and parts[0].kind == "name" else 0

@@ -38,13 +38,16 @@ from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.notation import nearest
 from rpsym.paper.syntax.parser import Parser, parse
 from rpsym.paper.syntax.pieces import Row, spell
-from rpsym.paper.syntax.tree import Name, Tree
+from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.paper.syntax.tree import inside as within
 from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING, IDENTITIES, PROBABILITIES
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Relation
+from rpsym.terms.opaque import COMPARING
 
 UNKNOWN = SCALAR | VECTOR | MATRIX
+_VARIABLES = tuple("UVWXYZ")
+_OF_ARRAYS = ("transpose", "norm", "inner", "block")
 _WITNESSES = 10
 _LOOK = 60
 _NEAR = 120  # formulas. A statement from farther away may be about another use of the letter.
@@ -262,6 +265,15 @@ def _by_font(leaf: Tree) -> int:
     return UNKNOWN
 
 
+def _variables(sides: Sides) -> set[str]:
+    """The last capitals of the alphabet are random numbers, under a mean or a chance, if nothing is a matrix."""
+    parts = [part for side in sides[::2] for part in within(side)]
+    if any(part.kind in _OF_ARRAYS or part.text in ("tr", "det") for part in parts):
+        return set()
+    averaged = (x for x in parts if x.kind == "mean" or (x.kind == "call" and COMPARING.search(x.text)))
+    return {name.key for each in averaged for name in names_in(each) if name.text in _VARIABLES}
+
+
 def _preference(leaf: Tree) -> tuple[int, tuple[int, ...]]:
     """How early the leaf is decided, and the kinds to try."""
     letter = _letter(leaf)
@@ -295,6 +307,16 @@ class Labels:
         for key, (turn, choices) in plans.items():
             if turn > 1 and key + "__" in leaves and choices[0] == MATRIX:
                 plans[key] = 2, choices
+        for key in _variables(sides) & plans.keys():
+            turn, choices = plans[key]
+            plans[key] = (
+                turn,
+                sorted(choices, key=lambda kind: kind != SCALAR or turn < 2 or not self._may_be_scalar(leaves[key])),
+            )
+        # An I that something is added to is the identity, before any small letter is guessed to be a number.
+        sums = (part for side in sides[::2] for part in within(side) if part.kind == "add")
+        if "I" in plans and any(Name("name", "I", typed="I") in part.parts for part in sums):
+            plans["I"] = 2, plans["I"][1]
         open_kinds = UNKNOWN
         if not plans:
             return
@@ -330,6 +352,9 @@ class Labels:
             if bold and self.chosen[key] == SCALAR and self._evidence.is_array(name.text, key, self._link):
                 self.chosen = {each: kind for each, kind in self.chosen.items() if each not in plans}
                 raise InputError(f"its shapes agree only if {name.text} is a scalar, which nearby it is not.")
+
+    def _may_be_scalar(self, leaf: Tree) -> bool:
+        return isinstance(leaf, Name) and bool(self._evidence.possible(leaf, leaf.key, self._link)[0] & SCALAR)
 
     def shown_matrix(self, name: Name) -> bool:
         """Whether anything but a guess makes the name a matrix."""

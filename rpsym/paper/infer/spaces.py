@@ -1,5 +1,6 @@
 """Sets as papers write them: \\mathbb{R}^{n \\times p}, \\mathbb{S}^n_{+}, \\mathbb{N}."""
 
+import re
 from dataclasses import dataclass
 
 from rpsym.paper.facts.statement import Statement
@@ -10,6 +11,7 @@ _SIGNS = {"": (), "+": ("nonnegative",), r"\ge0": ("nonnegative",), "++": ("posi
 _REALS = (r"\mathbb{R}", r"\mathbf{R}", r"\mathrm{R}", r"\boldsymbol{R}", r"\mathrm{IR}", r"\Re")
 _CONES = {"": ("symmetric",), "+": ("psd",), "++": ("pd",)}
 _WHOLE = {r"\mathbb{Z}": ("integer",), r"\mathbb{N}": ("integer", "nonnegative")}
+_TWO_VALUES = {rf"\{{{each}\}}": -("0" not in each) for each in ("0,1", "1,0", "-1,1", "1,-1", r"\pm1")}
 _NOUNS = {"scalar": SCALAR, "vector": VECTOR, "matrix": MATRIX}
 
 
@@ -64,3 +66,13 @@ def said_by(statement: Statement) -> Space | None:
     if statement.quality in ("symmetric", "psd", "pd", "diagonal", "projector", "idempotent"):
         return Space(MATRIX)
     return space(statement.right) if statement.sign.text == r"\in" else None
+
+
+def lesser_value(statement: Statement) -> int | None:
+    """0 or -1, if it says that its left side is either that or 1."""
+    right = spell([piece for piece in statement.right if piece.kind != "gap"]).replace("+", "")
+    if statement.role != "declaration" or statement.before:
+        return None
+    if statement.sign.text == r"\sim":
+        return 0 if re.match(r"(\\math\w+\{)?Ber(n|noulli)?\}?\(", right) else None
+    return _TWO_VALUES.get(right) if statement.sign.text == r"\in" else None

@@ -186,7 +186,7 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
         signs, rest = [*signs, rest[0]], rest[1:]
     body: Row = ()
     rest = _with_measures(rest)
-    while (start := _differential(rest)) is None:
+    while (start := _own_differential(rest)) is None:
         if not later or any(piece.is_sign(r"\int") for piece in (*rest, *later[0])):
             raise Unclear(outside("an integral without its differential"))
         body, rest = (*body, *rest), _with_measures(later.popleft())
@@ -198,15 +198,17 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
         end += 2 + called
     # Factors after the differentials are inside if they use a variable.
     letters = [piece.text for piece in variables]
-    trailing = rest[end:] if mentions(rest[end:], letters) and not any(p.is_sign(r"\int") for p in rest[end:]) else ()
-    if (body and trailing) or any(piece.is_sign(r"\int") for piece in (*body, *rest[:start])):
+    leads = not (body or start) or not any(p.is_sign(r"\int") for p in rest[end:])
+    trailing = rest[end:] if mentions(rest[end:], letters) and leads else ()
+    if body and (trailing or any(piece.is_sign(r"\int") for piece in (*body, *rest[:start]))):
         raise Unclear(ambiguity((sign, *rest), "where the integral ends"))
     if len(signs) == len(variables) == 1 and sign.sup and spell(sign.sub[:2]) == spell(variables) + "=":
         sign = signs[0] = replace(sign, sub=sign.sub[2:])
     integrand = (*body, *rest[:start], *trailing)
     heading = Piece("unknown", r"\int", sign.token, ((*signs, *measures),))
     tree = parser.inner(*letters).term(integrand) if integrand else _ONE
-    scripts = _scripts(parser, heading if signs[1:] or measures else sign, tuple(variables), [], [])
+    is_single = not (measures or (signs[1:] and any(each.scripted for each in signs)))
+    scripts = _scripts(parser, sign if is_single else heading, tuple(variables), [], [])
     if (
         sign.sub
         and sign.sup
@@ -228,13 +230,29 @@ def _after(parser: Parser, rest: Row, later: Summands) -> list[Factor]:
 
 
 def _with_measures(row: Row) -> Row:
-    """The row with each m(dx) written as dm(x)."""
+    """The row with each m(dx) written as dm(x), and with a dx that ends a numerator put after its fraction."""
+    for at, piece in enumerate(row):
+        top = piece.parts[0] if piece.kind == "fraction" and not piece.scripted else ()
+        ends = _differential(top[-2:]) == 0 and _differential(piece.parts[1]) is _differential(row) is None
+        if ends and not any(each.is_sign("+", "-") for each in _grouped(top)):
+            bare = replace(piece, parts=(top[:-2] or (Piece("number", "1", piece.token),), piece.parts[1]))
+            return (*row[:at], bare, *top[-2:], *row[at + 1 :])
     for at, (measure, bracket) in enumerate(pairwise(row)):
         called = measure.kind == "name" and bracket.is_group("(") and not bracket.scripted
         if called and len(content := grouped(bracket.parts[0])) == 2 and _differential(content) == 0:
             point = replace(bracket, parts=(content[1:],))
             return (*row[:at], content[0], measure, point, *_with_measures(row[at + 2 :]))
     return row
+
+
+def _own_differential(row: Row) -> int | None:
+    """The place of the first differential that no integral sign within the row takes."""
+    waiting = 0
+    for at, piece in enumerate(row):
+        waiting += piece.is_sign(r"\int")
+        if _differential(row[at : at + 2]) == 0 and (waiting := waiting - 1) < 0:
+            return at
+    return None
 
 
 def _differential(row: Row) -> int | None:

@@ -17,7 +17,7 @@ from rpsym.terms.errors import InputError
 INDICATOR, OTHERWISE, UNREAD = "indicator", "otherwise", "unread"
 _IF = ("if", "for", "when", "whenever")
 _ELSE = ("otherwise", "else", "elsewhere", "ow")
-_ORDERS = ("<", ">", r"\le", r"\ge")
+ORDERS = ("<", ">", r"\le", r"\ge")
 _MOST = 6  # branches
 
 
@@ -64,7 +64,7 @@ def _conditions(parser: Parser, row: Row) -> list[Tree]:
         if texts == [r"\in"] and (ends := _interval(sides[1])):
             texts = ["<" if bracket.text in "()" else r"\le" for bracket in (sides[1][0], sides[1][-1])]
             sides = [ends[0], sides[0], ends[1]]
-        known = texts in (["="], [r"\ne"]) or (texts and set(texts) <= set(_ORDERS))
+        known = texts in (["="], [r"\ne"]) or (texts and set(texts) <= set(ORDERS))
         worded = any(each.kind == "text" or each.worded or _word(each) == "or" for each in item)
         if not known or worded or any(each.scripted or id(each) in nested for each in signs):
             return []
@@ -76,6 +76,13 @@ def _conditions(parser: Parser, row: Row) -> list[Tree]:
             return []
         found += [Tree("relation", sign, (a, b)) for sign, a, b in zip(texts, terms, terms[1:], strict=False)]
     return found
+
+
+def is_event(parser: Parser, row: Row) -> bool:
+    """Whether all that stands before the bar is comparisons, parted by commas."""
+    own = split(row, lambda each: each.is_sign(r"\mid", ";"))[0]
+    signs = {each.text for each in own if each.kind == "relation"}
+    return bool(signs) and signs <= set(ORDERS) and "and" not in map(_word, own) and bool(_conditions(parser, own))
 
 
 def _interval(row: Row) -> list[Row]:

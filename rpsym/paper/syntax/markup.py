@@ -389,6 +389,8 @@ class _Reader:
             self.notes.append(self._of([each for each in above if each.text != "$"], ""))
         elif below and base and (base[-1].is_sign(r"\sum") or base[-1].note.lower() in (*v.OPERATORS, "e")):
             self._place((*base[:-1], replace(base[-1], sub=self._of(above, ""))), token, loose=True)
+        elif len(base) == 1 and base[0].is_sign(r"\sum", r"\prod", r"\int"):
+            self._place((replace(base[0], **{"sub" if below else "sup": self._of(above, "")}),), token, loose=True)  # type: ignore[arg-type]
         elif below and r"\times" in note:
             self._place(base, token)
         else:

@@ -115,8 +115,8 @@ def _uses_of_name(
     if after and after.is_sign("(", "["):
         if _holds_arguments(later):
             yield "call" + after.text, _key(piece)
-        if after.is_sign("[") and piece.text in EXPECTATIONS:
-            yield "mean", piece.text
+        if piece.text in EXPECTATIONS:
+            yield "mean" + after.text, piece.text
     elif after and after.is_sign(":") and any(each.text == r"\to" for each in later[:8]):
         yield "call(", _key(piece)
     elif not alone and not (before and (before.is_sign(r"\nabla", r"\partial") or _is_words(before))):
@@ -229,7 +229,8 @@ class Notation(Watched):
             return ""
         if piece.text in ("E", r"\mathbf{E}", r"\boldsymbol{E}"):
             bracketed = following is not None and following.is_group("(", "[", r"\{") and not piece.sup
-            habit = self.has_laws or self.usage.distances("mean", piece.text, self.at)
+            habit = self.has_laws or bool(self.usage.distances("mean[", piece.text, self.at))
+            habit |= self.usage.distances("mean(", piece.text, self.at) == [0]
             bracketed |= following is not None and any(each.is_sign("(") or each.text == r"\sim" for each in piece.sub)
             return "E" if bracketed or (habit and following is not None and not piece.sup) else ""
         if piece.text in EXPECTATIONS or piece.text in VARIANCES:

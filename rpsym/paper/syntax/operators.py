@@ -17,6 +17,7 @@ AVERAGES = ("E", "var", "cov")
 # Above a mean, these name a law. Any other letter there may be a power.
 _LAWS = ("P", "Q", "*", r"\pi", r"\mu", r"\nu", r"\theta", "x")
 _POWER_INSIDE = "the power is under the operator. Put it inside the bracket, if that is meant"
+_POWER_OUTSIDE = "the power is of the mean. Put brackets around the mean, if that is meant"
 _QUOTIENT_INSIDE = "the function takes the whole quotient. Put brackets around that, if it is meant"
 Operate = Callable[..., Tree]
 
@@ -50,6 +51,8 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     stop = (
         len(factors) if kind == "E" else next((k for k, f in enumerate(factors) if k and _ends(kind, f)), len(factors))
     )
+    if kind == "log" and _is_density(factors[0]) and factors[1:] and _is_weight(factors[1]):
+        stop = 1
     taken, shown = factors[:stop], (word, *row_of(factors[:stop]))
     # No one writes \log 2\pi for \pi \log 2.
     whole = kind == "E" or (kind == "log" and spell(rest[:2]) == r"2\pi" and not any(each.joint for each in taken))
@@ -60,6 +63,15 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     # Without brackets, the trace takes all that it can. Any other operator must have one reading.
     tree = Tree("first", "", tuple(readings)) if kind == "tr" else parser.either(readings, shown, "how much it takes")
     return [Factor(tree, shown, form="operator"), *factors[stop:]], 0
+
+
+def _is_density(factor: Factor) -> bool:
+    return factor.form == "call" and factor.row[0].text in ("p", "q", r"\pi") and not factor.row[-1].scripted
+
+
+def _is_weight(factor: Factor) -> bool:
+    """Whether it is a value or a reward, which multiplies the logarithm of a density. A density would be inside."""
+    return factor.form == "call" and not factor.joint and plain(factor.row[0].text)[-1] in "QARVr"
 
 
 def _is_argument(kind: str, piece: Piece) -> bool:
@@ -98,9 +110,14 @@ def _bracketed(parser: Parser, kind: str, row: Row, later: Summands, operate: Op
         argument.kind == "add" or (bracket.text != "[" and argument.kind in ("product", "fraction", "negative"))
     )
     if bracket.sup and not names.is_transpose(bracket.sup[-1]) and not bracket.sub and not (given or items[1:]):
-        if (compound or bracket.text == "{" or kind == "log") and kind not in ("det", "exp", "diag"):
+        # E(x - m)^2 is how a second moment is written. Where comments give the laws, they can give the brackets too.
+        is_sum = argument.kind == "add" or (argument.kind, argument.text) == ("big", "sum")
+        is_moment = kind == "E" and bracket.text == "(" and is_sum and spell(bracket.sup).isdecimal()
+        if is_moment and not parser.notation.has_laws:
+            tree = Tree("usual", _POWER_OUTSIDE, (operate(names.raised(parser, argument, bracket.sup)), tree))
+        elif (compound or bracket.text == "{" or kind == "log") and kind not in ("det", "exp", "diag"):
             raise Unclear(ambiguity(row[:2], "whether the power is under the operator"))
-        if kind in ("E", "tr") or (kind == "exp" and compound):
+        elif kind in ("E", "tr") or (kind == "exp" and compound):
             tree = Tree("usual", _POWER_INSIDE, (tree, operate(names.raised(parser, argument, bracket.sup))))
     if kind == "log" and argument.kind == "add" and bracket.text == "(" and after and after[0].is_group("("):
         raise Unclear(ambiguity(row[:3], "whether the logarithm is of the product"))

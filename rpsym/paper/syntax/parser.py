@@ -25,6 +25,7 @@ from rpsym.paper.syntax.pieces import (
     spell,
     split,
 )
+from rpsym.paper.syntax.standard import plain
 from rpsym.paper.syntax.tree import LATTICE, MIXED, Tree, Unclear, letter, product, total
 from rpsym.paper.tex.vocabulary import PROBABILITIES, PRODUCTS
 from rpsym.terms.errors import InputError
@@ -243,10 +244,13 @@ class Parser:
 
     def call(self, name: Piece, bracket: Piece) -> Tree:
         letters = name.text.replace(r"\tilde", "").replace(r"\mathcal", "").replace(r"\mathrm", "").strip("{}")
-        if letters in _ORDERS and name.text not in self.notation.declared:
-            raise InputError(outside("a bound up to an order of magnitude"))
+        is_labelled = letters.startswith("\\") and plain(spell(name.sub)) not in ("", "p", "P")
+        if letters in _ORDERS and name.text not in self.notation.declared and not is_labelled:
+            return Tree("order", spell((name, bracket)))
         content = grouped(bracket.parts[0])
         separators = [p for p in content if p.is_sign(",", ";", r"\mid", r"\|") and not p.scripted]
+        if name.text in (*PROBABILITIES, "P") and cases.is_event(self, content):
+            separators = [p for p in content if p.text in cases.ORDERS or any(p is each for each in separators)]
         items = split(content, lambda piece: any(piece is each for each in separators))
         marks = "".join(f"{SLOT}{each.text} " for each in separators)
         arguments = [self._argument(item) for item in items]

@@ -27,6 +27,10 @@ def is_density(tree: Tree) -> bool:
     return tree.text in _DENSITIES and _head(tree) in ("N", "Normal")
 
 
+def is_bernoulli(tree: Tree) -> bool:
+    return len(tree.parts) == 2 and _head(tree) in ("Bernoulli", "Bern", "Ber")
+
+
 def is_divergence(tree: Tree) -> bool:
     return len(tree.parts) == 3 and _head(tree) in DIVERGENCES
 

@@ -44,6 +44,7 @@ Kind = Literal[
     "either",  # the readings of an ambiguous form. The shapes may leave only one
     "first",  # readings in the order of preference
     "usual",  # the usual reading and a rival; text: what the rival means
+    "order",  # a term such as O(1/n), which has no one value
     "opaque",  # text: the LaTeX, with a slot for each bound letter; parts: those, and then its other letters
 ]
 # The note of a product such as A \otimes B \odot C, which does not show what is multiplied first.

@@ -55,7 +55,7 @@ PACKAGES = {
     "todonotes": r"\newcommand\todo[2][]{}",
     "jss": r"\def\E{\mathsf{E}}\def\VAR{\mathsf{VAR}}\def\COV{\mathsf{COV}}\def\Prob{\mathsf{P}}",
     "commath": r"""
-\newcommand\norm[2][]{\left\|#2\right\|}\newcommand\abs[2][]{\left|#2\right|}
+\def\dif{\mathrm{d}}\newcommand\norm[2][]{\left\|#2\right\|}\newcommand\abs[2][]{\left|#2\right|}
 \newcommand\del[2][]{\left(#2\right)}\newcommand\sbr[2][]{\left[#2\right]}\newcommand\cbr[2][]{\left\{#2\right\}}
 """,
 }

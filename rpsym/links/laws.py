@@ -1,0 +1,77 @@
+"""The equations that hold of a sum, a mean or an integral by its meaning. The search asks for them term by term."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from rpsym.kernel.budget import Unsupported
+from rpsym.links import binaries, conditioning, index_sets, integrals, samples
+from rpsym.links.assumptions import Assumptions
+from rpsym.links.chances import Chances
+from rpsym.links.means import conditions_of, is_mean
+from rpsym.links.model import Models, Undefined
+from rpsym.links.premises import Fact
+from rpsym.paper.claims.reading import Reading
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import Call, Over
+from rpsym.terms.traversal import walk
+
+_MOST_CONDITIONS = 3
+
+
+class Laws:
+    def __init__(
+        self, reading: Reading, link: n.Relation, facts: Sequence[Fact], assume: Assumptions, models: Models
+    ) -> None:
+        self._reading, self._link, self._assume, self._models = reading, link, assume, models
+        self._chances = Chances(link, reading.scope, [fact.relation for fact in facts if not fact.sources])
+        parts = list(walk(link, *(fact.relation for fact in facts)))
+        self._named = [x for x in parts if isinstance(x, n.Symbol | Call)]
+        means = [x for x in parts if isinstance(x, Over) and is_mean(x) and conditions_of(x).variables]
+        self._conditional = list({conditions_of(x): x for x in reversed(means)}.values())[-_MOST_CONDITIONS:]
+        self._own = {conditions_of(x) for x in walk(link) if isinstance(x, Over) and is_mean(x)}
+
+    def __call__(self, term: Term) -> list[Fact]:
+        found = []
+        with suppress(InputError, Unsupported):
+            for fact in self._of(term):
+                found.append(fact)
+        return found
+
+    def _of(self, term: Term) -> Iterator[Fact]:
+        yield from binaries.by_values(term, self._reading.symbols.binary)
+        if isinstance(term, n.Symbol | Call):
+            yield from samples.average(term, self._link, self._reading.scope)
+        if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
+            yield _law(term, rest)
+        if isinstance(term, Over) and is_mean(term):
+            # One that is in its form already would only be written anew, time and again.
+            yield from (x for x in self._of_mean(term) if not self._models.is_identity(x.relation, tries=4))  # type: ignore[arg-type]
+        elif isinstance(term, Over) and term.kind == "sum":
+            yield from (_law(term, each) for each in index_sets.written_out(term, self._link))
+            yield from samples.stacked(term, self._link)
+        elif isinstance(term, Over) and term.kind == "integral":
+            for old, new, needs in integrals.laws(term, self._link):
+                # A formula for an integral that never exists would prove anything.
+                if all(map(self._may_hold, needs)):
+                    yield Fact(n.Compare("=", old, new), (), True, needs=tuple(x for x in needs if x.free))
+
+    def _of_mean(self, mean: Over) -> Iterator[Fact]:
+        if conditions_of(mean).items:
+            yield _law(mean, conditioning.simplified(mean, self._named, self._assume.is_given))
+        for other, tower in conditioning.towers(mean, self._conditional, self._assume.is_given):
+            # What only some fact is given is one way among several, and so is not put in like a definition.
+            is_own = conditions_of(other) in self._own
+            yield Fact(n.Compare("=", mean, tower), (), instance=is_own, general=True)
+
+    def _may_hold(self, need: n.Relation) -> bool:
+        with suppress(Undefined):
+            return not isinstance(need, n.Compare) or any(x.holds(need) for x in self._models.defining(need, tries=8))
+        return False
+
+
+def _law(old: Term, new: Term) -> Fact:
+    return Fact(n.Compare("=", old, new), (), True)

@@ -1,0 +1,81 @@
+"""An extremum, and the point at which a paper says that it is taken, beat the other points that a link speaks of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from rpsym.links import extrema
+from rpsym.links.instances import points
+from rpsym.links.premises import Fact, facts_of
+from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts.statement import Statement
+from rpsym.paper.syntax.pieces import spell
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import BOUND, SLOT, Call, Over
+from rpsym.terms.substitution import substitute
+from rpsym.terms.traversal import walk
+
+_MOST = 4
+_DOMAIN = re.compile(rf"{BOUND}(?:\\in(?P<set>[^{SLOT}{BOUND},:]+))?")
+_PLACE = re.compile(r"\\mathrm\{arg(min|max)\}_")
+
+
+def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:
+    for part in walk(link):
+        if isinstance(part, Over) and part.kind in ("sup", "inf") and set(part.free) <= set(link.free):
+            for _, value, sources in _rivals(reading, part, link):
+                relation = part >= value if part.kind == "sup" else part <= value
+                yield Fact(relation, sources, general=True, needs=(n.Property("exists", part),))
+    for fact in (*facts, *_among_the_best(reading)):
+        match reading.shapes.settled(fact.relation):
+            case n.Compare("=", best, Call(name, (Over() as problem,))) if name == SLOT and best in walk(link):
+                found = _PLACE.match(problem.label)
+                for point, value, sources in _rivals(reading, problem, link) if found else ():
+                    own = substitute(problem.body, {problem.variables[0]: best})
+                    if found and point != best:
+                        relation = own >= value if found[1] == "max" else own <= value
+                        yield Fact(relation, (*fact.sources, *sources), borrowed=fact.borrowed)
+
+
+def _among_the_best(reading: Reading) -> Iterator[Fact]:
+    """A point in an argmin, read as if it were the only one. That is no equation to put in."""
+    for statement in reading.scope.about(reading.scope.link.letters):
+        is_best = statement.sign.text == r"\in" and statement.right and statement.right[0].note in ("argmin", "argmax")
+        if is_best and statement.role == "declaration":
+            for fact in facts_of(reading, statement.with_sign("=")):
+                yield replace(fact, sources=(statement, *fact.sources[1:]))
+
+
+def _rivals(reading: Reading, problem: Over, link: n.Relation) -> Iterator[tuple[Term, Term, tuple[Statement, ...]]]:
+    """The points at which the link calls the functions of the body, the body there, and why they are in the domain."""
+    domain = _DOMAIN.fullmatch(extrema.domain(problem)[0])
+    if not domain or problem.variables[1:] or not extrema.shows_its_variables(problem):
+        return
+    (x,) = problem.variables
+    places = {place for place, point in points(problem.body) if point == x}
+    inner = {y for part in walk(link) if isinstance(part, Over) and part.kind != "sum" for y in part.variables}
+    theirs = (point for place, point in points(link) if place in places and point.shape == x.shape)
+    for point in islice((each for each in dict.fromkeys(theirs) if inner.isdisjoint(each.free)), _MOST):
+        if (sources := _within(reading, point, domain["set"])) is not None:
+            with suppress(InputError):
+                yield point, substitute(problem.body, {x: point}), sources
+
+
+def _within(reading: Reading, point: Term, space: str | None) -> tuple[Statement, ...] | None:
+    """The statement that puts the point in the set, or finds it there as an extremum. None if there is none."""
+    if space is None or re.fullmatch(r"\\mathbbR(\^\w)?", space):
+        return ()
+    letters = reading.symbols.letters.get(getattr(point, "name", ""), ())
+    inside = re.compile(rf"{re.escape(space)}|\\mathrmarg(min|max)_[^,:]*?\\in{re.escape(space)}(?![_^]).*")
+    for statement in reading.scope.about(letters):
+        left, right = (re.sub(r"[{} ]", "", each) for each in (spell(statement.left), spell(statement.right)))
+        is_stated = statement.role in ("declaration", "definition") and not statement.unread
+        if is_stated and left == re.sub(r"[{} ]", "", str(point)) and inside.fullmatch(right):
+            return (statement,)
+    return None

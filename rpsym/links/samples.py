@@ -1,0 +1,121 @@
+"""What papers take for granted of a sample x_1, ..., x_n: a bar marks its average, and a vector or a matrix holds it.
+
+A verdict that rests on either says so among its symbols.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rpsym.links.premises import Fact
+from rpsym.paper.facts import lending
+from rpsym.paper.facts.scope import Scope
+from rpsym.records.document import SymbolReading
+from rpsym.terms import nodes as n
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import RANGE, Call, Over
+from rpsym.terms.traversal import constant, map_children, walk
+
+_BARRED = re.compile(r"(\\(?:bar|overline)\{(.*)\})(?:_.*)?")
+_FONT = re.compile(r"\\(?:mathbf|boldsymbol|vec)\{(.*)\}")
+_AVERAGES = {"mean", "means", "average", "averages"}
+_OTHERS = {"population", "weighted", "true", "expected", "expectation", "prior", "posterior", "moving", "running"}
+
+
+def _is_from_one(total: n.Node) -> bool:
+    is_ranged = isinstance(total, Over) and total.kind == "sum" and total.label == RANGE
+    return is_ranged and constant(total.limits[0]) == 1 and isinstance(total.limits[1], n.Symbol)  # type: ignore[attr-defined]
+
+
+def _letter(member: Call) -> str:
+    return member.name.partition("_")[0] if member.is_member and "^" not in member.name else ""
+
+
+def average(bar: n.Symbol | Call, link: n.Relation, scope: Scope) -> Iterator[Fact]:
+    """A barred name that the paper does not define, or call anything but an average."""
+    if not (found := _BARRED.fullmatch(bar.name)) or (isinstance(bar, Call) and not bar.is_member):
+        return
+    if not lending.is_left_open(scope, found[1], _AVERAGES, _OTHERS):
+        return
+    sums = [x for x in walk(link) if isinstance(x, Over) and _is_from_one(x)]
+    own = bar.args if isinstance(bar, Call) else ()
+    members = (
+        (total, x)
+        for total in sums
+        for x in walk(total.body)
+        if isinstance(x, Call) and _letter(x) == found[2] and x.shape == bar.shape and total.variables[0] in x.args
+        if own in (tuple(each for each in x.args if each != total.variables[0]), total.limits[1:] * (not x.args[1:]))
+    )
+    for total, member in list(members)[: len({x.limits for x in sums}) == 1]:
+        value = Over("sum", RANGE, total.limits, total.variables, member) / total.limits[1]
+        reads = SymbolReading(str(bar), f"the average of the {member}", "inferred")
+        yield Fact(n.Compare("=", bar, value), (), True, reads=(reads,))
+
+
+def stacked(total: Over, link: n.Relation) -> Iterator[Fact]:
+    """A sum of members, where the link has the vector or the matrix that holds them, as a sum over its positions."""
+    arrays = {x.name: x for x in link.free if isinstance(x, n.Symbol) and not x.is_scalar}
+    if arrays and _is_from_one(total):
+        holder = _Holder(arrays)
+        if (value := holder.positioned(total, {})) is not None:
+            yield Fact(n.Compare("=", total, value), (), True, reads=tuple(dict.fromkeys(holder.reads)))
+
+
+class _Holder:
+    def __init__(self, arrays: Mapping[str, n.Symbol]) -> None:
+        self._arrays = arrays
+        self.reads: list[SymbolReading] = []
+
+    def positioned(self, part: Any, indices: Mapping[Term, n.Index]) -> Any:
+        """The term with indices for the letters of its sums, or None if one of them picks no entry."""
+        try:
+            return self._visit(part, indices)
+        except InputError:
+            return None
+
+    def _visit(self, part: Any, indices: Mapping[Term, n.Index]) -> Any:
+        if _is_from_one(part) and indices.keys().isdisjoint(part.limits):
+            (letter,), end = part.variables, part.limits[1]
+            members = (x for x in walk(part.body) if isinstance(x, Call) and letter in x.args)
+            sizes = {size for x in members for own, size in zip(x.args, self._held(x)[1], strict=True) if own == letter}
+            # A size with a name of its own has to be the end of the sum.
+            if len(sizes) != 1 or not ((size := sizes.pop()) == end or re.fullmatch(r"m_\{\d+\}", str(size))):
+                raise InputError("the sum is not over the positions of one size.")
+            index = n.Index(letter.name, size, letter.name)
+            return n.Sum(self._visit(part.body, {**indices, letter: index}), index)
+        if indices.keys().isdisjoint(part.free):
+            return part
+        if isinstance(part, Call) and all(each in indices for each in part.args):
+            owner, positions = self._held(part)[0], tuple(indices[each] for each in part.args)
+            is_row = isinstance(owner, n.Transpose)
+            what = "entry" if part.is_scalar else "row" if is_row else "column"
+            self.reads.append(
+                SymbolReading(str(part), f"{what} of {owner.children[0] if is_row else owner}", "inferred")
+            )
+            return n.Entry(owner, positions) if part.is_scalar else owner @ n.Unit(positions[0], owner.shape[1])
+        if isinstance(part, n.Symbol | Call | Over | n.Grad):
+            raise InputError(f"{part} is no entry.")
+        return map_children(part, lambda child: self._visit(child, indices))
+
+    def _held(self, member: Call) -> tuple[Term, tuple[n.Dim, ...]]:
+        """The array whose entries or columns are the members, and the size of each index."""
+        core = _core(_letter(member))
+        capital = core[: core.startswith("\\") + 1].upper() + core[core.startswith("\\") + 1 :]
+        is_vector = member.is_scalar and len(member.args) == 1
+        for name, array in self._arrays.items():
+            rows, columns = array.shape
+            if _core(name) not in ((core,) if is_vector else (core, capital)) or is_vector != (columns == 1):
+                continue
+            if member.is_scalar and len(member.args) <= 2 and rows != 1:
+                return array, array.shape[: len(member.args)]
+            if len(member.args) == 1 and rows != columns and member.shape in ((rows, 1), (columns, 1)):
+                return (array, (columns,)) if member.shape[0] == rows else (n.Transpose(array), (rows,))
+        raise InputError(f"the link has nothing that holds {member}.")
+
+
+def _core(name: str) -> str:
+    found = _FONT.fullmatch(name)
+    return found[1] if found else name

@@ -1,0 +1,84 @@
+"""What the law that a paper gives a name says of its first two moments, and of its density."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from rpsym.paper.claims import densities, laws
+from rpsym.paper.claims.context import Context
+from rpsym.paper.claims.state import State
+from rpsym.paper.facts.laws import may_be_law
+from rpsym.paper.facts.statement import Statement, letters_of
+from rpsym.paper.syntax import standard
+from rpsym.paper.syntax.pieces import Row, spell, split
+from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.terms import nodes as n
+from rpsym.terms.analysis import logpdf
+from rpsym.terms.errors import InputError
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import SLOT, TOTAL, Over
+
+
+def _stated(reading: State, name: Name, context: Context) -> Iterator[tuple[Statement, Row, Tree]]:
+    """The last law of this very name, with what that is given."""
+    for statement in context.scope.about([name.text]):
+        own, *given = split(statement.left, lambda piece: piece.is_sign("|", r"\mid"))
+        if statement.sign.text == r"\sim" and spell(own) == name.typed and statement.role in ("declaration", "claim"):
+            is_usable = statement.role == "declaration" or given
+            if is_usable and laws.is_as_typed(statement, context) and not (statement.unread or statement.caveat):
+                yield statement, given[0] if given else (), reading.evidence.tree(statement, statement.right)
+            return
+
+
+def _is_random(letter: str, context: Context) -> bool:
+    return any(laws.says_random(each, letter) for each in context.scope.about([letter]))
+
+
+def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]]:
+    """A law whose parameters are random gives only conditional moments, and so none here."""
+    name, form, _, context = reading.uses[value]
+    with suppress(InputError):
+        for statement, given, law in _stated(reading, name, context) if not form else ():
+            if given or any(_is_random(each.text, context) for each in names_in(law)[1:]):
+                return
+            inner = reading.under(statement, replace(context, differentiating=False))
+            if standard.is_law(law):
+                densities.prepare(reading, law, name, inner)
+                normal = densities.parameters(reading, law, inner)
+                value, mean = reading.shapes.alike((value, normal.mean), "compare")
+                spread = reading.shapes.settled(normal.cov)
+            elif standard.is_bernoulli(law) and value.is_scalar:
+                reading.prepare(law.parts[1], r"\ge", Tree("number", "0"), inner)
+                mean = reading.term(law.parts[1], inner)
+                spread = mean * (1 - mean)
+            else:
+                return
+            square, outer = (reading.shapes.multiply([x, x if x.is_scalar else x.T]) for x in (value, mean))
+            for body, moment in ((value, mean), (square, reading.shapes.add([spread, outer]))):
+                yield n.Compare("=", Over("mean", TOTAL, (), (), body), moment), statement
+
+
+def note_density(reading: State, tree: Tree, value: Term, context: Context) -> None:
+    """p(y | m) is the density of the normal law of y, if it is given all that is random in that law, and no more."""
+    head, point, *others = tree.parts
+    is_barred = tree.text.startswith((rf"({SLOT}\mid", f"({SLOT};", f"({SLOT})"))
+    if head.text != "p" or head.parts or not (is_barred and isinstance(point, Name) and value.is_scalar):
+        return
+    if not all(isinstance(each, Name) for each in others) or not may_be_law("p", context.scope.about(["p"])):
+        return
+    with suppress(InputError):
+        for statement, given, law in _stated(reading, point, context):
+            shown = {each.typed for other in others for each in names_in(other)[:1]}
+            own = {each.typed: each.text for each in names_in(law)[1:]}
+            needed = {
+                typed for typed, letter in own.items() if _is_random(letter, context) or letter in letters_of(given)
+            }
+            if standard.is_law(law) and needed <= shown <= set(own) and not context.twins:
+                inner = reading.under(statement, context)
+                densities.prepare(reading, law, point, inner)
+                normal = densities.parameters(reading, law, inner)
+                at = reading.shapes.alike((normal.mean, reading.term(point, context)), "compare")[1]
+                density = n.Apply("exp", logpdf(densities.settled(reading, normal), at))
+                reading.derived.setdefault(n.Compare("=", value, density), statement)
