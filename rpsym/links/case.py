@@ -202,6 +202,9 @@ class Case:
         for state in self.nearest(link, 2):
             yield from self.along(link, state, self.hypotheses(state.relation, self.facts))
         yield from self.among_unknowns(link, self.facts)
+        # The prover's own sums know bounds that show only once the summand is written out.
+        for state in self.nearest(link, 1)[1:] if _has_operator(link) and not self.borrows else ():
+            yield from self.along(link, state, self.hypotheses(state.relation, self.facts), among_unknowns=True)
 
     def nearest(self, link: n.Compare, count: int) -> list[State]:
         """The link, and the states in which equations have brought its sides nearer to each other."""
@@ -228,7 +231,8 @@ class Case:
         # What stands under an operator or in a product of matrices may show only once it is multiplied out.
         hidden = [x for x in self.facts if getattr(x.relation, "op", "") == "=" and _may_hide(x.relation, link)]
         hidden = [x for x in hidden if not x.instance or (x.borrowed and x.sources[0].role not in _FORMULAS)]
-        for state in dict.fromkeys([*self.nearest(link, 1), *self.search.unfolded(State(link))[-1:]]) if hidden else ():
+        states = [*self.nearest(link, 1), *self.search.unfolded(State(link))[-1:]] if hidden else []
+        for state in {each.relation: each for each in states}.values():
             own = leaves(state.relation)
             near = (x for x in hidden if leaves(x.relation) <= own and x.relation.node_count < link.node_count + 10)
             if facts := [x for x in near if not self.is_identity(x.relation)][:_MOST_IDENTITIES]:  # type: ignore[arg-type]
@@ -260,13 +264,18 @@ class Case:
 
     def among_unknowns(self, link: n.Compare, facts: Sequence[Fact]) -> Iterator[Found]:
         """The prover's own functions, sequences and means know more than opaque terms do, and cost more."""
-        if link.op not in ("=", "<", "<=", ">", ">=") or is_plain(link) or not self._knows_more:
-            return
-        alone = fails(link, [fact.relation for fact in self.hypotheses(link, facts)])
-        if proof := self.prover.first(Unknowns(self.reading, link, self.assume, self.banned).goals(facts, alone)):
+        if proof := self._as_unknowns(link, facts):
             sources = (*self.own, *self._flagged(link, proof.facts), *proof.stated)
             sources += tuple(each for fact in proof.facts for each in fact.sources)
-            yield Found(sources, proof.conditions, proof.evidence, proof.theorem)
+            needs = (each for fact in proof.facts for each in fact.needs)
+            yield Found(sources, (*proof.conditions, *needs), proof.evidence, proof.theorem)
+
+    def _as_unknowns(self, relation: n.Relation, facts: Sequence[Fact]) -> Proof | None:
+        is_order = isinstance(relation, n.Compare) and relation.op not in ("!=", "loewner")
+        if not (isinstance(relation, n.Compare) and is_order and self._knows_more) or is_plain(relation):
+            return None
+        alone = fails(relation, [fact.relation for fact in self.hypotheses(relation, facts)])
+        return self.prover.first(Unknowns(self.reading, relation, self.assume, self.banned).goals(facts, alone))
 
     def regularities(self) -> set[Statement]:
         """What is stated of the smoothness and the convexity of the link's functions."""
@@ -293,9 +302,13 @@ class Case:
             lent.sort(key=lambda fact: len(leaves(fact.relation) - own) - len(leaves(fact.relation) & own) / 2)
             ranges = [fact for fact in found if fact.borrowed and fact not in lent]
             return [*lent[:3], *ranges[:3], *[fact for fact in found if not fact.borrowed][:3]]
-        return found[:_MOST_HYPOTHESES]
+        # What both sides have as a summand cancels, and needs no bound.
+        changed = _changed(relation)
+        return sorted(found, key=lambda fact: leaves(fact.relation).isdisjoint(changed))[:_MOST_HYPOTHESES]
 
-    def along(self, link: n.Compare, state: State, hypotheses: Sequence[Fact]) -> Iterator[Found]:
+    def along(
+        self, link: n.Compare, state: State, hypotheses: Sequence[Fact], among_unknowns: bool = False
+    ) -> Iterator[Found]:
         """Prove the link with the equations of a state put in, and its inequalities as hypotheses."""
         bounds = [move.rule.fact for move in state.moves if not move.rule.is_equation]
         relations = [link, *(fact.relation for fact in (*bounds, *hypotheses))]
@@ -309,15 +322,24 @@ class Case:
             ]
             shown = [self.prover.prove(each, check=False) for each in dict.fromkeys(matches)]
             if all(shown):
-                yield from self.proved(relations[0], given, equations, [each for each in shown if each])
+                yield from self.proved(relations[0], given, equations, [each for each in shown if each], among_unknowns)
 
     def proved(
-        self, relation: n.Relation, facts: Sequence[Fact], moves: Sequence[Move], lemmas: Sequence[Proof] = ()
+        self,
+        relation: n.Relation,
+        facts: Sequence[Fact],
+        moves: Sequence[Move],
+        lemmas: Sequence[Proof] = (),
+        among_unknowns: bool = False,
     ) -> Iterator[Found]:
         fixed = self.assume.fixed(relation)
         if self._is_repeat(relation, [*facts, *(move.rule.fact for move in moves)]):
             return
-        if proof := self.prover.prove(relation, [*facts, *self._weights], fixed):
+        if among_unknowns:
+            proof = self._as_unknowns(relation, facts)
+        else:
+            proof = self.prover.prove(relation, [*facts, *self._weights], fixed)
+        if proof:
             used = [*proof.facts, *(move.rule.fact for move in moves)]
             conditions = [
                 *proof.conditions,
@@ -327,7 +349,12 @@ class Case:
                 *self.assume.conditions(fixed, relation, [fact.relation for fact in proof.facts]),
             ]
             yield Found(
-                (*self.own, *self._flagged(relation, used), *(each for fact in used for each in fact.sources)),
+                (
+                    *self.own,
+                    *proof.stated,
+                    *self._flagged(relation, used),
+                    *(each for fact in used for each in fact.sources),
+                ),
                 tuple(conditions),
                 proof.evidence,
                 proof.theorem,
@@ -394,6 +421,12 @@ class Case:
 
 def leaves(node: n.Node) -> set[n.Node]:
     return {part for part in walk(node) if isinstance(part, n.Symbol | Call)}
+
+
+def _changed(relation: n.Relation) -> set[n.Node]:
+    """The names in the summands that only one side has."""
+    left, right = ({*(side.terms if isinstance(side, n.Add) else [side])} for side in (relation.children * 2)[:2])
+    return {x for summand in left ^ right for x in leaves(summand)}
 
 
 def _is_kinked(relation: n.Relation) -> bool:

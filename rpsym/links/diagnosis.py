@@ -121,7 +121,9 @@ def _views(case: Case, link: n.Compare) -> Iterator[View]:
     nearer = [
         each
         for each in others
-        if each.mismatch < start.mismatch + all(move.rule.fact.instance for move in each.moves) or not each.mismatch
+        if each.mismatch < start.mismatch + all(move.rule.fact.instance for move in each.moves)
+        or not each.mismatch
+        or all(move.rule.fact.moving for move in each.moves)
     ]
     nearer = [each for each in nearer if not any(_is_mirror(case, move.rule.fact) for move in each.moves)]
     nearer = [each for each in nearer if not case.borrows or any(move.rule.fact.borrowed for move in each.moves)]
@@ -129,7 +131,8 @@ def _views(case: Case, link: n.Compare) -> Iterator[View]:
     for state in (start, *nearer[:_MOST_VIEWS]):
         seen = partial(case.search.replayed, state.moves)
         facts = tuple(move.rule.fact for move in state.moves)
-        meant = all(not fact.borrowed and any(_is_pointed_to(case, x) for x in fact.sources) for fact in facts)
+        stated = (fact for fact in facts if fact.sources)
+        meant = all(not fact.borrowed and any(_is_pointed_to(case, x) for x in fact.sources) for fact in stated)
         yield View(seen, facts, case.assume.fixed(state.relation), is_meant=meant, state=state)
     yield from (view for _, view in case.solved())
 
@@ -174,12 +177,14 @@ def _proofs_of_opposite(case: Case, opposite: n.Compare) -> Iterator[Found]:
     if case.holds or case.borrows:
         return
     supposed = [fact for fact in case.facts if all(each.role not in CHECKED for each in fact.sources)]
+    is_strict = False
     for state in case.nearest(opposite, 1):
         seen, facts = replace(state.relation, op=opposite.op), case.hypotheses(state.relation, supposed)
         if suspicion.is_strict(seen, [fact.relation for fact in facts], case.assume.fixed(seen), case.models):
             case.prover.refill()
             yield from case.along(opposite, state, facts)
-    if case.regularities():
+            is_strict |= not state.moves
+    if is_strict or case.regularities():
         yield from case.among_unknowns(opposite, [fact for fact in supposed if fact.instance])
 
 
@@ -214,10 +219,7 @@ def _apart(case: Case, link: n.Compare) -> Suspicion | None:
         x for x in case.facts if not x.instance and getattr(x.relation, "op", "") == "=" and leaves(x.relation) <= own
     )
     ties = (x for x in ties if set(x.sources).isdisjoint((*case.scope.link.before, *sources)))
-    if any(
-        isinstance(x.relation, n.Compare) and not (case.is_identity(x.relation) or case.unusable(x.sources))
-        for x in ties
-    ):
+    if any(not (_is_idle(case, x.relation) or case.unusable(x.sources)) for x in ties):
         return None
     if relation is link:
         edit = guess(
@@ -227,3 +229,9 @@ def _apart(case: Case, link: n.Compare) -> Suspicion | None:
         edit = guess(relation, lambda each: each, frozenset(), Models(under_roots(relation)))
     proposals = (Proposal(edit.relation, relation is not link, edit.place.term, edit.new),) if edit else ()
     return Suspicion(wording.apart(edit), sources, is_firm=False, proposals=proposals)
+
+
+def _is_idle(case: Case, equation: n.Relation) -> bool:
+    """Whether it says no more than the definitions do."""
+    states = [State(equation), *case.search.unfolded(State(equation))[-1:]] if isinstance(equation, n.Compare) else []
+    return any(case.is_identity(each.relation) for each in states)

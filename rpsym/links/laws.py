@@ -48,8 +48,7 @@ class Laws:
         if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
             yield _law(term, rest)
         if isinstance(term, Over) and is_mean(term):
-            # One that is in its form already would only be written anew, time and again.
-            yield from (x for x in self._of_mean(term) if not self._models.is_identity(x.relation, tries=4))  # type: ignore[arg-type]
+            yield from filter(self._is_news, self._of_mean(term))
         elif isinstance(term, Over) and term.kind == "sum":
             yield from (_law(term, each) for each in index_sets.written_out(term, self._link))
             yield from samples.stacked(term, self._link)
@@ -67,10 +66,20 @@ class Laws:
             is_own = conditions_of(other) in self._own
             yield Fact(n.Compare("=", mean, tower), (), instance=is_own, general=True)
 
+    def _is_news(self, law: Fact) -> bool:
+        """A mean that is in its form already would only be written anew, time and again."""
+        assert isinstance(law.relation, n.Compare)
+        old, new = (_depth(side) for side in law.relation.children)
+        return new < old or not self._models.is_identity(law.relation, tries=4)
+
     def _may_hold(self, need: n.Relation) -> bool:
         with suppress(Undefined):
             return not isinstance(need, n.Compare) or any(x.holds(need) for x in self._models.defining(need, tries=8))
         return False
+
+
+def _depth(node: n.Node) -> int:
+    return is_mean(node) + max(map(_depth, node.children), default=0)
 
 
 def _law(old: Term, new: Term) -> Fact:

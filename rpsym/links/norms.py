@@ -82,7 +82,7 @@ def _cauchy_schwarz(overs: Sequence[Over], is_proved: Callable[[n.Compare], bool
     """If c^2 <= ab at each point, and a and b are not negative, the same holds of their sums."""
     squares = [each for each in overs if sign_flags(each.body)]
     for (a, b), c in product(combinations(squares, 2), overs):
-        if c not in (a, b) and range_of(a) == range_of(b) == range_of(c) and c.label != RANGE:
+        if c not in (a, b) and range_of(a) == range_of(b) == range_of(c):
             at = [substitute(x.body, dict(zip(x.variables, c.variables, strict=True))) for x in (a, b)]
             if set(c.variables).isdisjoint((*a.free, *b.free)) and is_proved(c.body**2 <= at[0] * at[1]):
                 yield c**2 <= a * b
