@@ -1,5 +1,6 @@
 """An equation between two formulas in the same quantities, which fails whatever usual properties those may have."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -17,6 +18,7 @@ from rpsym.terms.traversal import map_children, walk
 
 _INSTANCES = 5
 _MOST_QUANTITIES = 10
+_PROJECTOR = re.compile(r"(\\\w+\{)?(P|\\Pi)\}?(_|$)")
 _PROPERTIES = ("symmetric", "diagonal", "orthonormal", "projector")
 
 
@@ -35,6 +37,14 @@ def is_apart(equation: n.Compare, fixed: frozenset[Term], models: Models) -> boo
     if any(x.is_scalar and holds_at(x, 1) and (holds_at(x, 0) or holds_at(x, -1)) for x in left):
         return False
     return not any(_holds(equation, change, fixed, models) for change in _special_cases(sorted(left, key=str)))
+
+
+def holds_of_a_projector(equation: n.Compare, fixed: frozenset[Term], models: Models) -> bool:
+    """Whether it holds once a matrix with a usual letter for a projector is one."""
+    named = (x for x in walk(equation) if isinstance(x, n.Symbol | Call) and _PROJECTOR.match(x.name))
+    flagged = (x for x in named if x.is_square and not (x.is_scalar or x.flags))
+    changes = ({x: replace(x, flags=symbol("x", x.shape, ["projector"]).flags)} for x in flagged)
+    return equation.op == "=" and any(_holds(equation, dict(change.items()), fixed, models) for change in changes)
 
 
 def _quantities(side: Term) -> set[Term]:
