@@ -11,6 +11,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import cache
 from typing import Protocol
 
 from rpsym.kernel.normal import diagrams
@@ -72,11 +73,12 @@ class _Moments:
         self.cumulants: dict[int, Form] = {}
         self.varying: dict[int, bool] = {}
         self.labelled: dict[Diagram, Diagram] = {}
+        letters = self.algebra.letters
+        self._depends = cache(lambda letter: letter >= 0 and symbol in letters[letter].randoms)
 
     def _places(self, diagram: Diagram) -> list[int]:
         """The edges that depend on the symbol."""
-        letters = self.algebra.letters
-        return [k for k, (e, _) in enumerate(diagram.edges) if e >= 0 and self.symbol in letters[e].randoms]
+        return [k for k, (letter, _) in enumerate(diagram.edges) if self._depends(letter)]
 
     def _varies(self, generator: int) -> bool:
         if generator not in self.varying:
