@@ -21,7 +21,10 @@ from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import Call, Fixed, Over
 from rpsym.terms.traversal import constant, walk
 
-_PARAMETER = re.compile(r"(\\(mathbf|boldsymbol)\{)?(\\(alpha|beta|theta|mu|sigma|lambda|eta|gamma|rho)|[A-DHMX])\}?")
+_PARAMETER = re.compile(
+    r"(\\(mathbf|boldsymbol)\{)?(\\(alpha|beta|theta|mu|sigma|lambda|eta|gamma|rho)|[a-cA-DHMX])\}?"
+)
+_VARIABLE = re.compile(r"[XYZ]$|\\(wide)?hat")
 _FITTED = re.compile(r"\\(wide)?(hat|tilde)")
 _ESTIMATES = {"estimate", "estimator"}
 
@@ -31,7 +34,7 @@ class Assumptions:
 
     def __init__(self, reading: Reading, link: n.Relation, generous: bool = False) -> None:
         self._reading = reading
-        self._generous = generous
+        self.is_generous = generous
         self._signed = {str(part.arg) for part in walk(link) if isinstance(part, n.Apply) and part.function == "abs"}
         extremes = (part for part in walk(link) if isinstance(part, Notation) and part.kind in ("maximum", "minimum"))
         self._signed |= {str(each) for part in extremes if n.as_term(0) in part.args for each in part.args}
@@ -74,7 +77,7 @@ class Assumptions:
         defining = (x for x in own if x.role == "definition" and not any(map(_averages, inside(x.right))))
         letters = {letter}.union(*(x.letters for x in defining))
         return any(self._says(says_random, x) for x in letters) or (
-            self._generous and any(_ESTIMATES.intersection(each.words) for each in named)
+            self.is_generous and any(_ESTIMATES.intersection(each.words) for each in named)
         )
 
     def may_divide(self, term: Term) -> bool:
@@ -84,10 +87,13 @@ class Assumptions:
         return fixed_atoms(relation, self._may_be_fixed, self.is_given, self.parameters(relation))
 
     def parameters(self, relation: n.Relation) -> frozenset[Term]:
-        """They count only beside something that the paper calls random, and if no mean is of them alone."""
-        means = [part for part in walk(relation) if isinstance(part, Over) and is_mean(part)] if self._generous else []
+        """They count only beside an estimate or something else that is random, and if no mean is of them alone."""
+        means = (
+            [part for part in walk(relation) if isinstance(part, Over) and is_mean(part)] if self.is_generous else []
+        )
         under = {atom for mean in means for atom in atoms(mean.body)}
         random = {atom for atom in under if any(map(self._is_random, self._letters(atom)))}
+        random |= {x for x in under if isinstance(x, n.Symbol) and _VARIABLE.match(x.name) and x.shape[1] == 1}
         usual = {x for x in under - random if isinstance(x, n.Symbol) and _PARAMETER.fullmatch(x.name)}
         usual = {x for x in usual if not (x.is_scalar and x.name[0].isupper())} - {mean.body for mean in means}
         return frozenset(usual - set(atoms(relation, into_means=False)) if random else ())

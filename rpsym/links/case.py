@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from itertools import islice
 
 from rpsym.kernel.replay import Theorem
-from rpsym.links import binaries, borrowing, events, extrema, independence, optima, premises
+from rpsym.links import binaries, borrowing, covariances, events, extrema, independence, optima, premises
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.effort import Spent
 from rpsym.links.index_sets import Limits
@@ -96,7 +96,8 @@ class Case:
         limited = Limits(link, [fact.relation for fact in facts])
         self.link, self.facts = limited(link), [replace(fact, relation=limited(fact.relation)) for fact in facts]
         weights = dict.fromkeys(map(reading.shapes.settled, reading.weights))
-        self._weights = [Fact(each, (), needs=(each,)) for each in weights]
+        # Every proof may use these, since the notation takes them for granted.
+        self._weights = [*(Fact(x, (), needs=(x,)) for x in weights), *covariances.semidefinite(self.link, scope)]
         self.assume = Assumptions(reading, self.link, generous=self.borrows)
         self.models = Models(under_roots(self.link, *(fact.relation for fact in (*self.facts, *self._weights))))
         self.prover = Prover(seed, budget, self.assume.may_be_positive, attempts=2 if self.borrows else 4)

@@ -25,7 +25,7 @@ def simplified(mean: Over, named: Sequence[Term], is_given: IsGiven) -> Term:
     for variable, value in conditions_of(mean).values.items():
         found = [n.as_term(int(value))] if value.isdecimal() else [x for x in named if text_of(x) == value]
         mean = replace(mean, body=_at(mean.body, mean, variable, found[0])) if found else mean
-    return _taken_out(mean, is_given)
+    return taken_out(mean, is_given)
 
 
 def _at(part: Any, mean: Over, variable: str, value: Term) -> Any:
@@ -53,7 +53,7 @@ def towers(mean: Over, others: Sequence[Over], is_given: IsGiven) -> Iterator[tu
     for other in others:
         theirs, inner = conditions_of(other), replace(other, body=mean.body)
         if _refines(theirs, own):
-            yield other, replace(mean, body=_taken_out(inner, is_given))
+            yield other, replace(mean, body=taken_out(inner, is_given))
         # The mean over X of a function of X alone is its whole mean.
         is_over = not own.items and theirs.law == TOTAL and own.law == f"{TOTAL}_{','.join(theirs.items)}"
         if is_over and all(_is_known(x, inner, is_given) for x in atoms(mean.body, into_means=False)):
@@ -71,7 +71,7 @@ def _is_known(atom: Term, mean: Over, is_given: IsGiven) -> bool:
     return is_given(atom, mean)
 
 
-def _taken_out(mean: Over, is_given: IsGiven) -> Term:
+def taken_out(mean: Over, is_given: IsGiven) -> Term:
     draw = symbol(r"\omega", n.SCALAR)
     summed = {x for part in walk(mean.body) for x in part.bound}
     shadowed = any(_names(list(summed), item) for item in conditions_of(mean).items if "_" in item)
@@ -89,7 +89,10 @@ def _taken_out(mean: Over, is_given: IsGiven) -> Term:
         if isinstance(part, Call) and part.name == DRAWN and part.args[-1] == draw:
             return part.args[0]
         if isinstance(part, Over) and part.variables == (draw,):
-            return replace(part, variables=(), body=plain(part.body))
+            body = plain(part.body)
+            if isinstance(body, n.Transpose):
+                return n.Transpose(replace(part, variables=(), body=body.arg))
+            return replace(part, variables=(), body=body)
         return part if isinstance(part, n.Symbol) else map_children(part, plain)
 
     found: Term = plain(linear.spread(replace(mean, variables=(draw,), body=drawn(mean.body))))

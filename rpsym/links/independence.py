@@ -1,4 +1,4 @@
-"""The mean of a product splits, if a sentence calls its factors independent."""
+"""The mean of a product splits if its factors are called independent, and members that are called i.i.d. are alike."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +12,13 @@ from rpsym.links.premises import Fact
 from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts import lending
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import RANGE, Call, Over
+from rpsym.terms.opaque import RANGE, TOTAL, Call, Over, hides
+from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, map_children, walk
 
 _MOST = 6
@@ -68,6 +70,35 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
         others = (x for x in mean.body.free if isinstance(x, n.Symbol))
         if family and all(_is_constant(reading, x) for x in others):
             yield from _of_a_family(mean, family[:1])
+
+
+def alike(reading: Reading, mean: Over) -> Iterator[Fact]:
+    """A mean of the members with one index is that of the first ones, if one sentence calls them all i.i.d."""
+    indices, members = set(indices_in(mean)), [x for x in walk(mean.body) if isinstance(x, Call) and x.indices_count]
+    if len(indices) != 1 or mean.label != TOTAL or not isinstance(i := indices.pop(), n.Symbol) or i not in mean.free:
+        return
+    first = substitute(mean, {i: n.as_term(1)})
+    others = (x for x in _outside_indices(mean.body) if isinstance(x, n.Symbol))
+    if (
+        all(x.is_member for x in members)
+        and not hides(mean, i.name)
+        and all(x != i and _is_constant(reading, x) for x in others)
+    ):
+        letters = frozenset(letter for x in members for letter in reading.symbols.letters.get(x.name, ()))
+        if source := lending.called_alike(reading.scope, letters):
+            yield Fact(n.Compare("=", mean, first), (source,), True, borrowed=True)
+
+
+def _outside_indices(node: n.Node) -> Iterator[n.Node]:
+    yield node
+    for child in (
+        node.args[node.indices_count :]
+        if isinstance(node, Call)
+        else ()
+        if isinstance(node, n.Symbol)
+        else node.children
+    ):
+        yield from _outside_indices(child)
 
 
 def _is_constant(reading: Reading, x: n.Symbol) -> bool:

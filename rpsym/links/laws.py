@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from rpsym.kernel.budget import Unsupported
-from rpsym.links import binaries, conditioning, index_sets, integrals, samples
+from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
-from rpsym.links.means import conditions_of, is_mean
+from rpsym.links.means import atoms, conditions_of, is_mean
 from rpsym.links.model import Models, Undefined
 from rpsym.links.premises import Fact
+from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.reading import Reading
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call, Over
+from rpsym.terms.opaque import Call, Fixed, Over
 from rpsym.terms.traversal import walk
 
 _MOST_CONDITIONS = 3
+_FILTRATION = re.compile(r"\\math(cal|scr)[FGH]_")
 
 
 class Laws:
@@ -32,6 +35,8 @@ class Laws:
         self._named = [x for x in parts if isinstance(x, n.Symbol | Call)]
         means = [x for x in parts if isinstance(x, Over) and is_mean(x) and conditions_of(x).variables]
         self._conditional = list({conditions_of(x): x for x in reversed(means)}.values())[-_MOST_CONDITIONS:]
+        stated = (x for fact in facts for x in fact.relation.children if isinstance(x, Over) and is_mean(x))
+        self._has_moments = assume.is_generous or any(indices_in(x) and not _has_sum(x) for x in stated)
         self._own = {conditions_of(x) for x in walk(link) if isinstance(x, Over) and is_mean(x)}
 
     def __call__(self, term: Term) -> list[Fact]:
@@ -49,6 +54,8 @@ class Laws:
             yield _law(term, rest)
         if isinstance(term, Over) and is_mean(term):
             yield from filter(self._is_news, self._of_mean(term))
+            yield from self._of_sums(term)
+            yield from independence.alike(self._reading, term) if self._assume.is_generous else ()
         elif isinstance(term, Over) and term.kind == "sum":
             yield from (_law(term, each) for each in index_sets.written_out(term, self._link))
             yield from samples.stacked(term, self._link)
@@ -61,10 +68,34 @@ class Laws:
     def _of_mean(self, mean: Over) -> Iterator[Fact]:
         if conditions_of(mean).items:
             yield _law(mean, conditioning.simplified(mean, self._named, self._assume.is_given))
-        for other, tower in conditioning.towers(mean, self._conditional, self._assume.is_given):
+        for other, tower in conditioning.towers(mean, self._conditional, self._is_known):
+            known = [x for x in dict.fromkeys(atoms(mean.body)) if self._is_past(x, other)]
             # What only some fact is given is one way among several, and so is not put in like a definition.
             is_own = conditions_of(other) in self._own
-            yield Fact(n.Compare("=", mean, tower), (), instance=is_own, general=True)
+            yield Fact(
+                n.Compare("=", mean, tower), (), is_own, general=True, needs=tuple(Fixed(x, other.label) for x in known)
+            )
+
+    def _is_known(self, atom: Term, mean: Over) -> bool:
+        return self._assume.is_given(atom, mean) or self._is_past(atom, mean)
+
+    def _is_past(self, atom: Term, mean: Over) -> bool:
+        """A member that the link shows beside a mean given a filtration, and under none, may be known to it."""
+        own = conditions_of(mean)
+        if not (len(own.items) == 1 and _FILTRATION.match(min(own.items))) or isinstance(atom, n.Symbol | Over):
+            return False
+        means = [x for x in walk(self._link) if isinstance(x, Over) and is_mean(x)]
+        inner = [x for x in means if conditions_of(x) == own]
+        beside = (x for x in means if not set(inner).isdisjoint(walk(x.body)) and atom in walk(x.body))
+        return any(True for _ in beside) and not any(atom in walk(x.body) for x in inner)
+
+    def _of_sums(self, mean: Over) -> Iterator[Fact]:
+        """The mean of a sum is a sum of means, of which some fact may speak."""
+        if self._has_moments and _has_sum(mean):
+            fixed = self._assume.fixed(self._link)
+            spread = conditioning.taken_out(mean, lambda atom, _: atom in fixed)
+            needs = tuple(self._assume.conditions(fixed, n.Compare("=", mean, mean), []))
+            yield Fact(n.Compare("=", mean, spread), (), True, needs=needs)
 
     def _is_news(self, law: Fact) -> bool:
         """A mean that is in its form already would only be written anew, time and again."""
@@ -76,6 +107,10 @@ class Laws:
         with suppress(Undefined):
             return not isinstance(need, n.Compare) or any(x.holds(need) for x in self._models.defining(need, tries=8))
         return False
+
+
+def _has_sum(mean: Over) -> bool:
+    return any(isinstance(x, Over) and x.kind == "sum" for x in walk(mean.body))
 
 
 def _depth(node: n.Node) -> int:

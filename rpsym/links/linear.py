@@ -50,8 +50,7 @@ def count(over: Over) -> Term:
 def expanded(formula: N) -> N:
     @cache
     def visit(part: n.Node) -> n.Node:
-        if isinstance(part, n.Apply) and part.function == "log" and getattr(part.arg, "kind", "") == "product":
-            return visit(_as_sum(part.arg, n.Apply("log", part.arg.body)))  # type: ignore[arg-type, attr-defined]
+        part = logged(part)
         part = part if isinstance(part, n.Symbol) else map_children(part, visit)
         match part:
             case Over(kind) if kind in LINEAR:
@@ -70,6 +69,14 @@ def expanded(formula: N) -> N:
 
     result: N = visit(formula)  # type: ignore[assignment]
     return result
+
+
+def logged(term: N) -> N | Over:
+    """The logarithm of a product over a range, as a sum."""
+    match term:
+        case n.Apply("log", Over("product") as product):
+            return _as_sum(product, n.Apply("log", product.body))
+    return term
 
 
 def spread(over: Over) -> Term:

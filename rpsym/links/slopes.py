@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 from rpsym.kernel.conditions import inner
+from rpsym.links.linear import logged
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
@@ -15,6 +16,7 @@ from rpsym.terms.traversal import N, map_children
 def chained(formula: N) -> N:
     @cache
     def visit(part: n.Node) -> n.Node:
+        part = replace(part, body=logged(part.body)) if isinstance(part, n.Grad) else part
         part = part if isinstance(part, n.Symbol) else map_children(part, visit)
         if isinstance(part, n.Grad) and _opaque_parts(part.body, part.variable):
             x = fresh(part.variable)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from rpsym.paper.claims import laws
+from rpsym.paper.claims import definitions, laws
 from rpsym.paper.claims.context import Context, Inexact, OpenIndex, index_over
 from rpsym.paper.claims.shapes import Clash, is_dimension, size_of
 from rpsym.paper.claims.state import State
 from rpsym.paper.infer.spaces import space
+from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.dots import COUNTER
 from rpsym.paper.syntax.markup import pieces_of
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, letter, names_in
+from rpsym.paper.syntax.tree import inside as within
 from rpsym.paper.tex.tokens import tokenize
 from rpsym.paper.tex.vocabulary import EXPECTATIONS
 from rpsym.terms import build
@@ -81,6 +83,9 @@ def _note_density(reading: State, tree: Tree, value: Over, context: Context) -> 
     named, _, given, stated = (items.parts for items in scripts.parts)
     is_drawn = r"\sim" in scripts.text and len(named) == 1 and isinstance(named[0], Name)
     law = _at_its_point(named[0], scripts, stated) if is_drawn else named[0] if len(named) == 1 else None
+    if isinstance(law, Name) and law.text in ("p", "q"):
+        uses = {each for each in _calls_of(reading, law) if each.parts[0] == law}
+        law = uses.pop() if len(uses) == 1 else None
     factors = () if law is None else law.parts if law.kind == "product" else (law,)
     if given or law is None or any(each.kind != "call" for each in factors):
         return
@@ -93,11 +98,20 @@ def _note_density(reading: State, tree: Tree, value: Over, context: Context) -> 
     reading.integrated[scripts.text] = frozenset(variables)
     ordered = tuple(sorted({x for x in variables if isinstance(x, n.Symbol)}, key=str))
     is_plain_law = tree.text == "E" and density.is_scalar and len(ordered) == len(variables)
-    if is_plain_law and (operator := _operator(reading, value, ordered)):
+    if is_plain_law and (operator := _operator(reading, value, ordered, _is_defined(reading, law, context))):
         # What is defined from the variables moves with them.
         inner = context.binding({x.name: x for x in ordered}, frozenset(each.text for each in names))
         body = n.Mul(density, reading.term(tree.parts[1], inner))
         reading.densities.append(reading.shapes.relate("=", value, Over(*operator, (), ordered, body)))
+
+
+def _calls_of(reading: State, law: Name) -> Iterator[Tree]:
+    """The calls in the link, or else in the left side of the law's definition."""
+    link = reading.scope.link
+    defined = [x for x in reading.scope.about([law.text]) if x.role == "definition" and x.head and x.head.parameters]
+    sides = [reading.evidence.tree(link, side) for side in (link.left, link.right)]
+    sides += [reading.evidence.head(each) for each in defined[:1]]
+    return (each for side in sides for each in within(side) if each.kind == "call")
 
 
 def _at_its_point(point: Tree, scripts: Tree, stated: Sequence[Tree]) -> Tree | None:
@@ -111,8 +125,14 @@ def _at_its_point(point: Tree, scripts: Tree, stated: Sequence[Tree]) -> Tree | 
     return replace(law, parts=(law.parts[0], point, *law.parts[2:])) if is_open and is_alone else None
 
 
-def _operator(reading: State, mean: Over, variables: Sequence[n.Symbol]) -> tuple[Binder, str] | None:
-    """The link's own way to add over all values. If it has none, an integral serves to compare two laws."""
+def _is_defined(reading: State, law: Tree, context: Context) -> bool:
+    head = law.parts[0]
+    found = definitions.find(reading, head, law.text, context) if isinstance(head, Name) else None
+    return found is not None and standard.is_density(reading.evidence.tree(found.statement, found.statement.right))
+
+
+def _operator(reading: State, mean: Over, variables: Sequence[n.Symbol], is_defined: bool) -> tuple[Binder, str] | None:
+    """The link's own way to add over all values. If it has none, an integral compares laws or works one out."""
     link = reading.scope.link
     pieces = list(inside((*link.left, *link.right)))
     if any(piece.is_sign(r"\int") for piece in pieces):
@@ -122,7 +142,7 @@ def _operator(reading: State, mean: Over, variables: Sequence[n.Symbol]) -> tupl
     scripts = {spell(piece.sub) for piece in pieces if piece.text in EXPECTATIONS and piece.sub}
     names = {piece.text for piece in pieces if piece.kind == "name"}
     is_changed = len(scripts) > 1 or (set(variables).isdisjoint(mean.body.free) and bool(scripts))
-    return ("integral", r"\int") if is_changed and names.issuperset(x.name for x in variables) else None
+    return ("integral", r"\int") if (is_changed or is_defined) and names.issuperset(x.name for x in variables) else None
 
 
 def _integrated(reading: State, scripts: Tree, terms: Sequence[Term], context: Context) -> tuple[n.Symbol, ...] | None:

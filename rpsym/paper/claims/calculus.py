@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 
-from rpsym.paper.claims import definitions
+from rpsym.paper.claims import definitions, families
 from rpsym.paper.claims.context import Context, Drift, Inexact
 from rpsym.paper.claims.rivals import tied_entries
 from rpsym.paper.claims.state import State
@@ -92,6 +92,13 @@ def _drifting(reading: State, tree: Tree, context: Context) -> frozenset[str]:
     return frozenset(found)
 
 
+def _is_among_sums(body: Tree, name: Name, point: Term) -> bool:
+    """Whether the variable is a member of a family with one index, and a sum in the body has members of it."""
+    sums = (each.parts[1] for each in inside(body) if each.kind == "big")
+    is_summed = any(each.template == name.template for total in sums for each in names_in(total))
+    return is_summed and isinstance(point, Call) and point.is_member and len(point.args) == 1
+
+
 def _matrix_key(reading: State) -> str:
     reading.labels.chosen["?jacobian"] = MATRIX
     return "?jacobian"
@@ -114,7 +121,8 @@ def _known(reading: State, tree: Tree, context: Context) -> Term:
     moving = [_moving(reading, each, context) for each in (variable, *second)]
     if drifting := _drifting(reading, tree, context):
         moving = [(name, fresh(x), point, finish) for name, x, point, finish in moving]
-    bound = {name.typed: x for name, x, _, _ in moving if not reading.exact or not name.parts}
+    is_among = not (second or reading.exact or drifting) and _is_among_sums(body, *moving[0][::2])
+    bound = {name.typed: x for name, x, _, _ in moving if not (is_among or (reading.exact and name.parts))}
     inner = replace(context.binding(bound, frozenset(name.text for name, *_ in moving)), differentiating=True)
     if drifting:
         step = reading.shapes.add([reading.term(variable, inner), n.Neg(reading.term(variable, context))])
@@ -122,13 +130,19 @@ def _known(reading: State, tree: Tree, context: Context) -> Term:
     term = reading.shapes.settled(reading.term(body, inner))
     (name, x, point, finish), *others = moving
     x = reading.shapes.settled(x)
+    if is_among and isinstance(point := reading.shapes.settled(point), Call):
+        term = families.singled_out(term, point, x)
     is_hidden = any(isinstance(part, Call | Over) and (x in part.free or not drifting) for part in walk(term))
     if not term.is_scalar and (others or tree.text != "d" or is_hidden or isinstance(term, n.Symbol)):
         raise Inexact(outside("this derivative of a vector or a matrix"))
     if x not in term.free:
         raise Inexact(f"what is differentiated does not show how it depends on {name.typed}.")
-    if name.indices and any(
-        isinstance(part, Call) and part.name == name.template and not _differs(part, point) for part in walk(term)
+    if (
+        name.indices
+        and not is_among
+        and any(
+            isinstance(part, Call) and part.name == name.template and not _differs(part, point) for part in walk(term)
+        )
     ):
         raise Inexact(f"other members of the family of {name.typed} may be the variable itself.")
     try:

@@ -11,6 +11,9 @@ from rpsym.paper.syntax.pieces import inside, spell
 
 _MOST_STATEMENTS = 10
 _ORDERS = {"<": ("<", ">"), ">": (">", "<"), r"\le": ("<=", ">="), r"\ge": (">=", "<=")}
+_NAMING = ("mention", "declaration", "aside")
+_ALIKE = re.compile(r"\b(i i d|iid|identically distributed)\b")
+_UNLIKE = re.compile(r"\b(not|non|given|conditional\w*|where|model|noise|errors?|fixed|design)\b")
 _SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 
 
@@ -75,6 +78,18 @@ def is_left_open(scope: Scope, letter: str, fitting: set[str], others: set[str])
     naming = [set(x.setting.prose) for x in own if x.role == "mention" and DESCRIBING.intersection(x.setting.prose)]
     stated = any(x.role in ("definition", "declaration") for x in own) or letter in scope.link.setting.declared.spelled
     return not stated and (not naming or any(words & fitting and not words & others for words in naming))
+
+
+@question
+def called_alike(scope: Scope, letters: frozenset[str]) -> Statement | None:
+    """The nearest statement before the link that has all these letters, in a sentence that calls them i.i.d."""
+    for statement in (x for x in scope.earlier(min(letters, default="")) if x.precedes(scope.link)):
+        text, sentence = " ".join(statement.setting.prose), statement.setting.sentence
+        if _ALIKE.search(text) and not _UNLIKE.search(text):
+            beside = scope.facts.beside(statement, _MOST_STATEMENTS, sentence)
+            named = {x for each in beside if each.role in _NAMING and not each.setting.displayed for x in each.letters}
+            return statement if letters <= named else None
+    return None
 
 
 def _elsewhere(scope: Scope, letter: str) -> list[Statement]:
