@@ -189,11 +189,18 @@ def _proofs_of_opposite(case: Case, opposite: n.Compare) -> Iterator[Found]:
 
 
 def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
-    """The bound fails, and with another coefficient it would hold for all values."""
-    for mend in islice(suspicion.loosenings(link, case.assume.fixed(link), case.models), 2):
+    """The bound fails, and with another coefficient or sign it would follow from what the paper supposes."""
+    supposed = [fact for fact in case.facts if all(each.role not in CHECKED for each in fact.sources)]
+    bounds = [x for x in case.hypotheses(link, supposed) if leaves(x.relation) <= leaves(link) and x.sources]
+    tried = suspicion.loosenings(link, [x.relation for x in bounds], case.assume.fixed(link), case.models)
+    for mend in islice(tried, 2):
         case.prover.refill()
-        if any(case.proved(mend.link, (), ())):
-            return Suspicion(wording.mend(mend), proposals=_proposed(mend))
+        for found in (each for each in case.proved(mend.link, bounds, ()) if not case.unusable(each.sources)):
+            return Suspicion(wording.mend(mend), found.sources, proposals=_proposed(mend))
+    for mend in islice(suspicion.turned_slopes(link), 2) if case.regularities() else ():
+        for found in case.among_unknowns(mend.link, [fact for fact in supposed if fact.instance]):
+            if not case.unusable(found.sources):
+                return Suspicion(wording.mend(mend), found.sources, proposals=_proposed(mend))
     return None
 
 

@@ -218,16 +218,37 @@ def is_strict(relation: n.Compare, hypotheses: Sequence[n.Relation], fixed: froz
     return any(gaps)
 
 
-def loosenings(link: n.Compare, fixed: frozenset[Term], models: Models) -> Iterator[Mend]:
-    """The changes of one number after which a failing inequality holds in every instance."""
-    instances = list(models.defining(link, fixed, _MANY))
+def loosenings(
+    link: n.Compare, hypotheses: Sequence[n.Relation], fixed: frozenset[Term], models: Models
+) -> Iterator[Mend]:
+    """The changes of one number or sign after which a failing inequality holds wherever the hypotheses do."""
+    instances = []
+    for model in models.defining(link, fixed, _MANY):
+        with suppress(Undefined):
+            instances += [model] if all(map(model.holds, hypotheses)) else []
     failing = [model for model in instances if not model.holds(link)]
+
+    def holds(relation: n.Compare) -> bool:
+        return all(model.holds(relation) for model in (*failing, *instances))
+
     for edit in islice(edits(link, link), _MOST_EDITS // 3) if failing and len(instances) > _MANY // 3 else ():
         with suppress(InputError, Undefined):
             mended = edit.place.put(edit.new)
-            if (
-                edit.kind == "number"
-                and not is_copy(mended)
-                and all(model.holds(mended) for model in (*failing, *instances))
-            ):
+            if edit.kind not in ("number", "sign") or is_copy(mended) or not holds(mended):
+                continue
+            # To turn a term that the bound could do without only loosens it, and so shows nothing.
+            is_inner = edit.place.role == "terms"
+            if edit.kind == "number" or (is_inner and not holds(edit.place.put(n.Mul(n.as_term(0), edit.new)))):
                 yield Mend(edit, mended, View(lambda each: each, (), fixed))
+
+
+def turned_slopes(link: n.Compare) -> Iterator[Mend]:
+    """The link with the other sign for a term that is linear in a gradient, and so has no sign of its own."""
+    for edit in islice(edits(link, link), _MOST_EDITS // 3):
+        term = edit.new if isinstance(edit.place.term, n.Neg) else edit.place.term
+        slopes = sum(isinstance(x, n.Grad) for x in walk(term))
+        is_linear = slopes == 1 and not any(
+            isinstance(x, n.Apply | n.Pow) and any(isinstance(y, n.Grad) for y in walk(x)) for x in walk(term)
+        )
+        if edit.kind == "sign" and is_linear and term.is_scalar and not isinstance(term, n.Add):
+            yield Mend(edit, edit.place.put(edit.new), View(lambda each: each, (), frozenset()))
