@@ -4,6 +4,8 @@ A proof relies on:
 
 - premises, instances, moves: the facts near a link, and how one is put into it
 - chances, borrowing: the laws of probability, and the facts from elsewhere that a second try may cite
+- laws: what the search may use of one term, from conditioning, index_sets, samples, integrals and binaries
+- events, optima, covariances: the bounds and the properties that a link's own terms bring with them
 - means, assumptions: what varies under a mean, and what a condition may take for granted
 - linear, ranges, slopes, exponents, gamma, norms, extrema, independence, signs: the laws of opaque terms
 - abstraction, proofs: from opaque terms to symbols, and the call to the prover
