@@ -25,7 +25,8 @@ _PARAMETER = re.compile(
     r"(\\(mathbf|boldsymbol)\{)?(\\(alpha|beta|theta|mu|sigma|lambda|eta|gamma|rho)|[a-cA-DHMX])\}?"
 )
 _VARIABLE = re.compile(r"[XYZ]$|\\(wide)?hat")
-_FITTED = re.compile(r"\\(wide)?(hat|tilde)")
+_DRAWN_FUNCTION = re.compile(r"\\(wide)?(hat|tilde)|[U-Z]|.*_\{?[ijI]")
+_NOISY = {"stochastic", "random", "noisy", "potential", "process", "estimator", "estimate", "unbiased"}
 _ESTIMATES = {"estimate", "estimator"}
 
 
@@ -98,24 +99,34 @@ class Assumptions:
         usual = {x for x in usual if not (x.is_scalar and x.name[0].isupper())} - {mean.body for mean in means}
         return frozenset(usual - set(atoms(relation, into_means=False)) if random else ())
 
-    def is_given(self, atom: Term, mean: Over) -> bool:
-        """An event after the bar, such as X > 0, does not give X."""
+    def is_given(self, atom: Term, mean: Over, is_pinned: bool = False) -> bool:
+        """An event after the bar, such as X > 0, does not give X. With `is_pinned`, X = x does."""
         given = conditions_of(mean)
         if not given.items or not isinstance(atom, n.Symbol | Call):
             return False
-        if text_of(atom) in (*given.variables, *given.values.values()):
+        if any(x in atom.free for part in walk(mean.body) for x in part.bound):
+            return False
+        variables = given.variables.union(given.values if is_pinned else ())
+        if text_of(atom) in (*variables, *given.values.values()):
             return True
         arguments = atom.args[atom.indices_count :] if isinstance(atom, Call) else ()
         parts = [x for each in arguments for x in atoms(each, into_means=False)]
-        is_plain = isinstance(atom, Call) and bool(parts) and not self._may_hide(atom, mean)
-        return is_plain and all(self.is_given(x, mean) for x in parts)
+        # A function of a mere value, such as the outcome Y(a), may well be random.
+        is_plain = isinstance(atom, Call) and not self._may_hide(atom, mean)
+        is_plain = is_plain and any(text_of(x) in variables for each in parts for x in walk(each))
+        return is_plain and all(self.is_given(x, mean, is_pinned) for x in parts)
 
     def _may_hide(self, call: Call, mean: Over) -> bool:
-        """Whether a function may depend on more than its arguments, as a fitted one does."""
+        """Whether a function may depend on more than its arguments, as a fitted, a noisy or a sampled one does."""
         own = self._reading.symbols.letters.get(call.name, frozenset())
+        scope = self._reading.scope
+        naming = (x for x in scope.about(own) if x.role in ("mention", "aside") and x.left and x.left[0].text in own)
+        words = {*(y for x in naming for y in x.setting.prose), *(y for x in scope.sentences[:2] for y in x.words)}
+        if call.indices_count or _DRAWN_FUNCTION.match(call.name) or words & _NOISY:
+            return True
         heads = ((x, x.head) for x in self._reading.scope.about(own) if x.role == "definition" and x.head)
         hidden = (letters_of(x.right) - letters_of(head.parameters or ()) for x, head in heads if head.name.text in own)
-        return bool(_FITTED.match(call.name)) or any(each & self._letters(mean.body) for each in hidden)
+        return any(each & self._letters(mean.body) for each in hidden)
 
     def _may_be_fixed(self, atom: Term, mean: Over) -> bool:
         over, given = self._reading.means.get(mean.label, (frozenset(), frozenset()))

@@ -10,13 +10,20 @@ from rpsym.links.premises import Fact
 from rpsym.paper.facts.statement import Statement
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import INDICATORS, Call, Over, is_chance
+from rpsym.terms.opaque import INDICATORS, INTERVAL, RANGE, Call, Over, is_chance
 from rpsym.terms.traversal import map_children, walk
 
 _MOST = 3
 _LARGEST = 120
 # The lesser value of each name whose greater value is 1, and the statement that gives both.
 Values = Mapping[str, tuple[int, Statement]]
+
+
+def in_force(values: Values, link: n.Relation) -> Values:
+    """A letter that runs between two limits is another quantity."""
+    ranges = (x for x in walk(link) if isinstance(x, Over) and x.label in (RANGE, INTERVAL))
+    running = {x.name for each in ranges for x in each.variables} if values else ()
+    return {name: value for name, value in values.items() if name not in running}
 
 
 def _lesser(part: n.Node, values: Values) -> int | None:
@@ -66,6 +73,7 @@ def _is_linear(term: n.Node, atom: Term) -> bool:
 
 def bounds(link: n.Relation, values: Values) -> Iterator[Fact]:
     """Each lies between its two values, and an indicator is 1 only where its condition holds."""
+    values = in_force(values, link)
     for atom in [x for x in walk(link) if isinstance(x, n.Symbol | Call) and _lesser(x, values) is not None][:_MOST]:
         sources = values[atom.name][1:] if atom.name in values else ()
         found = [atom <= 1, atom >= (_lesser(atom, values) or 0)]

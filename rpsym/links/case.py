@@ -134,15 +134,23 @@ class Case:
 
     def proof(self) -> Found | None:
         has_news = self._knows_more or _has_operator(self.link) or not self._is_repeat(self.link, self.facts)
-        if self.unusable(self.own) or not has_news:
+        # If the usual reading of a bracket makes the sides the same, the other one is meant.
+        is_empty = bool(self.reading.conventions) and len(set(self.link.children)) == 1
+        if self.unusable(self.own) or is_empty or not has_news:
             return None
         for _ in range(_RETRIES):
             found = next(self._proofs(), None)
             if found is None or (banned := self.unusable(found.sources)) is None:
-                return found and self._discharged(found)
+                return None if found is None or self._denies(found.conditions) else self._discharged(found)
             if not self._ban(banned):
                 break
         return None
+
+    def _denies(self, conditions: Sequence[n.Relation]) -> bool:
+        """Whether the paper states the opposite of a condition such as c > 0."""
+        stated = {x.relation for x in self.facts if not x.borrowed}
+        signs = (x for x in conditions if isinstance(x, n.Compare) and x.op == ">" and x.free)
+        return any(replace(x, op=op) in stated for x in signs for op in ("<", "<="))
 
     def _discharged(self, found: Found) -> Found:
         """Without the conditions that the bounds in force give."""

@@ -20,12 +20,14 @@ from rpsym.terms.traversal import map_children, walk
 IsGiven = Callable[[Term, Over], bool]
 
 
-def simplified(mean: Over, named: Sequence[Term], is_given: IsGiven) -> Term:
+def simplified(mean: Over, named: Sequence[Term], is_given: IsGiven, is_pinned: IsGiven) -> Term:
     """`named` are the terms that a value after the bar may name."""
+    known = [x for x in atoms(mean.body, into_means=False) if is_pinned(x, mean)]
     for variable, value in conditions_of(mean).values.items():
         found = [n.as_term(int(value))] if value.isdecimal() else [x for x in named if text_of(x) == value]
+        known = [_at(x, mean, variable, found[0]) for x in known] if found else []
         mean = replace(mean, body=_at(mean.body, mean, variable, found[0])) if found else mean
-    return taken_out(mean, is_given)
+    return taken_out(mean, lambda atom, own: atom in known or is_given(atom, own))
 
 
 def _at(part: Any, mean: Over, variable: str, value: Term) -> Any:
@@ -67,7 +69,7 @@ def _refines(finer: Conditions, coarser: Conditions) -> bool:
 def _is_known(atom: Term, mean: Over, is_given: IsGiven) -> bool:
     if isinstance(atom, Over) and is_mean(atom):
         own, outer = conditions_of(atom), conditions_of(mean)
-        return own.law == outer.law and own.variables <= outer.variables | set(outer.values)
+        return own.law == outer.law and own.variables <= outer.variables
     return is_given(atom, mean)
 
 

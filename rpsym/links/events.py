@@ -35,11 +35,11 @@ def _event(chance: Call) -> _Event | None:
     own, bar, given = inside.removesuffix(")").partition(r"\mid")
     indices, arguments = chance.args[: chance.indices_count], chance.args[chance.indices_count :]
     signs = [each.strip() for each in _SEPARATOR.findall(own)]
-    pairs = zip(signs[:-1], pairwise(arguments), strict=False)
-    holds = tuple(n.Compare(_SIGNS[sign], a, b) for sign, (a, b) in pairs if sign in _SIGNS)
     compared = all(a in _SIGNS or b in _SIGNS for a, b in pairwise(["", *signs]))
     if not compared or not set(signs[:-1]) <= {*_SIGNS, ","} or not all(x.is_scalar for x in arguments[: len(signs)]):
         return None
+    pairs = zip(signs[:-1], pairwise(arguments), strict=False)
+    holds = tuple(n.Compare(_SIGNS[sign], a, b) for sign, (a, b) in pairs if sign in _SIGNS)
     return _Event(chance, holds, (head, indices, bar, given, arguments[len(signs) :]))
 
 

@@ -19,12 +19,27 @@ _UNLIMITED = re.compile(rf"\\(sum|prod)_(?:{BOUND}|\{{[a-z](?:,[a-z])+\}})")
 _BESIDE = re.compile(
     rf"\\sum_\{{(?:{BOUND}=1(?:,|\\\\)|{BOUND}:)?{BOUND}(?P<sign>\\ne|<|>)(?P<other>{_LETTER})\}}(?:\^(?P<end>[a-zA-Z]))?"
 )
+_COUNT = re.compile(r"[A-Zdmnp]")
 _ONE = n.as_term(1)
 Range = tuple[str, tuple[Term, ...]]
 
 
 def _sums(*formulas: n.Node) -> list[Over]:
     return [x for x in walk(*formulas) if isinstance(x, Over) and x.kind in ("sum", "product")]
+
+
+class Order:
+    """Which letters the facts put below which."""
+
+    def __init__(self, facts: Sequence[n.Relation]) -> None:
+        orders = (x for x in facts if isinstance(x, n.Compare) and x.op in ("<", "<=", ">", ">="))
+        pairs = (x.children if "<" in x.op else x.children[::-1] for x in orders)
+        self.pairs = {(a.name, b.name) for a, b in pairs if isinstance(a, n.Symbol) and isinstance(b, n.Symbol)}
+
+    def is_last(self, end: Term) -> bool:
+        """Whether a sum up to this end may be taken for the whole one. One up to k or t seldom is."""
+        name = end.name if isinstance(end, n.Symbol) else ""
+        return bool(_COUNT.match(name)) and not any(name == a and _COUNT.match(b) for a, b in self.pairs)
 
 
 class Limits:
@@ -34,10 +49,11 @@ class Limits:
         ranges: dict[str, set[tuple[Term, ...]]] = defaultdict(set)
         for total in (x for x in _sums(link, *facts) if x.label == RANGE):
             ranges[total.variables[0].name].add(total.limits)
+        order = Order(facts)
         self._ranges = {
             letter: (low, high)
             for letter, ((low, high), *others) in ranges.items()
-            if not others and constant(low) == 1 and isinstance(high, n.Symbol) and high.name not in ranges
+            if not others and constant(low) == 1 and order.is_last(high) and str(high) not in ranges
         }
         # Two sums without limits are over one range, so either all of them get limits or none does.
         unlimited = {x.name for each in _sums(link) if _UNLIMITED.fullmatch(each.label) for x in each.variables}
@@ -60,7 +76,7 @@ class Limits:
         return result
 
 
-def written_out(total: Over, link: n.Relation) -> Iterator[Term]:
+def written_out(total: Over, link: n.Relation, order: Order) -> Iterator[Term]:
     """A sum over j != i, j < i or j > i, in terms of the sums over all j."""
     found = _BESIDE.fullmatch(total.label.replace(" ", ""))
     if not found or len(total.variables) != 1:
@@ -71,6 +87,8 @@ def written_out(total: Over, link: n.Relation) -> Iterator[Term]:
     if not (len(others) == 1 and isinstance(i := others[0], n.Symbol)) or hides(total.body, j.name):
         return
     if (whole := _whole(link, (j.name, i.name), found["end"])) is None:
+        return
+    if any((str(end), i.name) in order.pairs for end in whole[1]):
         return
 
     def over(x: n.Symbol, body: Term) -> Over:

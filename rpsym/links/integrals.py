@@ -27,8 +27,8 @@ _ZERO, _ONE = n.as_term(0), n.as_term(1)
 Closed = tuple[Term, tuple[n.Relation, ...]]
 
 
-def laws(integral: Over, link: n.Relation) -> Iterator[tuple[Term, Term, tuple[n.Relation, ...]]]:
-    """Equations, each with its conditions."""
+def laws(integral: Over, link: n.Relation, is_confined: bool) -> Iterator[tuple[Term, Term, tuple[n.Relation, ...]]]:
+    """Equations, each with its conditions. A bare integral is over all space, unless its variable `is_confined`."""
     exists = (n.Property("exists", integral),)
     if any(hides(integral.body, x.name) for x in integral.variables):
         return
@@ -38,7 +38,7 @@ def laws(integral: Over, link: n.Relation) -> Iterator[tuple[Term, Term, tuple[n
     needs: list[n.Relation] = []
 
     def closed(core: Over) -> Term | None:
-        value, more = _closed(core) or (None, ())
+        value, more = (None if is_confined and core.label == _PLAIN else _closed(core)) or (None, ())
         needs.extend(more)
         return value
 
@@ -82,6 +82,8 @@ def _closed(core: Over) -> Closed | None:
     if len(core.variables) != 1:
         return None
     (x,) = core.variables
+    if x.is_scalar and r"{R}^" in core.label:
+        return None
     if _EVERYWHERE.fullmatch(core.label) and (moment := _of_normal(core.body, x)) is not None:
         return moment, ()
     if not (x.is_scalar and core.is_scalar) or (parts := _parted(core.body, x)) is None:

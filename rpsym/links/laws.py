@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from rpsym.kernel.budget import Unsupported
 from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples
@@ -15,6 +16,7 @@ from rpsym.links.model import Models, Undefined
 from rpsym.links.premises import Fact
 from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts import lending
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -31,6 +33,8 @@ class Laws:
     ) -> None:
         self._reading, self._link, self._assume, self._models = reading, link, assume, models
         self._chances = Chances(link, reading.scope, [fact.relation for fact in facts if not fact.sources])
+        self._binary = binaries.in_force(reading.symbols.binary, link)
+        self._order = index_sets.Order([fact.relation for fact in facts])
         parts = list(walk(link, *(fact.relation for fact in facts)))
         self._named = [x for x in parts if isinstance(x, n.Symbol | Call)]
         means = [x for x in parts if isinstance(x, Over) and is_mean(x) and conditions_of(x).variables]
@@ -47,9 +51,9 @@ class Laws:
         return found
 
     def _of(self, term: Term) -> Iterator[Fact]:
-        yield from binaries.by_values(term, self._reading.symbols.binary)
+        yield from binaries.by_values(term, self._binary)
         if isinstance(term, n.Symbol | Call):
-            yield from samples.average(term, self._link, self._reading.scope)
+            yield from samples.average(term, self._link, self._reading.scope, self._order)
         if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
             yield _law(term, rest)
         if isinstance(term, Over) and is_mean(term):
@@ -57,17 +61,19 @@ class Laws:
             yield from self._of_sums(term)
             yield from independence.alike(self._reading, term) if self._assume.is_generous else ()
         elif isinstance(term, Over) and term.kind == "sum":
-            yield from (_law(term, each) for each in index_sets.written_out(term, self._link))
-            yield from samples.stacked(term, self._link)
+            yield from (_law(term, each) for each in index_sets.written_out(term, self._link, self._order))
+            yield from samples.stacked(term, self._link, self._order)
         elif isinstance(term, Over) and term.kind == "integral":
-            for old, new, needs in integrals.laws(term, self._link):
+            is_confined = any(lending.is_confined(self._reading.scope, x.name) for x in term.variables)
+            for old, new, needs in integrals.laws(term, self._link, is_confined):
                 # A formula for an integral that never exists would prove anything.
                 if all(map(self._may_hold, needs)):
                     yield Fact(n.Compare("=", old, new), (), True, needs=tuple(x for x in needs if x.free))
 
     def _of_mean(self, mean: Over) -> Iterator[Fact]:
         if conditions_of(mean).items:
-            yield _law(mean, conditioning.simplified(mean, self._named, self._assume.is_given))
+            is_given = self._assume.is_given
+            yield _law(mean, conditioning.simplified(mean, self._named, is_given, partial(is_given, is_pinned=True)))
         for other, tower in conditioning.towers(mean, self._conditional, self._is_known):
             known = [x for x in dict.fromkeys(atoms(mean.body)) if self._is_past(x, other)]
             # What only some fact is given is one way among several, and so is not put in like a definition.

@@ -19,6 +19,7 @@ from rpsym.terms.opaque import SLOT, Call, Over, filled, is_chance
 from rpsym.terms.traversal import N, map_children, walk
 
 _RELATION = re.compile(r"[=<>]|\\(?:le|ge|ne|in|notin|subset|prec|succ|sim)(?!f|ft)")
+_RANDOM = re.compile(r"(?<![a-z_^])[A-Z]|hat|tilde")
 DRAWN = SLOT  # the name of the call that gives an atom's value at a draw
 _ATOMIC = n.Symbol | Call | Over | n.Grad
 _CONSTANT = n.Eye | n.Zeros | n.Ones
@@ -49,9 +50,9 @@ class Conditions(NamedTuple):
 
     @property
     def values(self) -> dict[str, str]:
-        """The z of each Z = z."""
+        """The z of each Z = z. In Y = \\hat Y, X = Z and x_t = x_{t-1}, both sides are random."""
         sides = (each.split("=") for each in sorted(self.events) if _RELATION.findall(each) == ["="])
-        return dict(sides)
+        return {a: b for a, b in sides if not (_RANDOM.search(b) or ("_" in b and a.split("_")[0] == b.split("_")[0]))}
 
 
 def text_of(term: object) -> str:

@@ -26,7 +26,7 @@ from rpsym.terms.traversal import walk
 _NORM = rf"\|{SLOT}\|"
 _MULTIPLYING = ("norm", "spectral", f"{_NORM}_{{2}}")
 _DUALS = (f"{_NORM}_{{*}}", rf"{_NORM}_{{\star}}", rf"{_NORM}_{{\ast}}")
-_BARE = ("norm", f"{_NORM}_{{}}")
+_BARE = f"{_NORM}_{{}}"
 _MOST = 7
 Norm = tuple[str, Term, Term]  # its name, its argument and itself
 
@@ -74,7 +74,7 @@ def _inside(own: Norm, bound: Over, is_proved: Callable[[n.Compare], bool]) -> I
 def _dual(norms: Sequence[Norm]) -> Iterator[n.Relation]:
     """The starred norm of a vector is dual to the bare one."""
     for (name, a, starred), (other, b, bare) in permutations(norms, 2):
-        if name in _DUALS and other in _BARE and a.shape == b.shape and a.shape[1] == 1:
+        if name in _DUALS and other == _BARE and a.shape == b.shape and a.shape[1] == 1:
             yield abs(a.T @ b) <= starred * bare
 
 

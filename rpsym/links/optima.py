@@ -10,6 +10,7 @@ from itertools import islice
 
 from rpsym.links import extrema
 from rpsym.links.instances import points
+from rpsym.links.means import is_mean
 from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.statement import Statement
@@ -17,30 +18,42 @@ from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, SLOT, Call, Over
+from rpsym.terms.opaque import BOUND, SLOT, Call, Fixed, Over, is_chance
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
 _MOST = 4
 _DOMAIN = re.compile(rf"{BOUND}(?:\\in(?P<set>[^{SLOT}{BOUND},:]+))?")
+_CONSTRAINED = re.compile(r"\b(subject|such|s t|over|among|within|satisfy\w*|constrain\w*|feasible|restrict\w*)\b")
 _PLACE = re.compile(r"\\mathrm\{arg(min|max)\}_")
 
 
 def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:
     for part in walk(link):
         if isinstance(part, Over) and part.kind in ("sup", "inf") and set(part.free) <= set(link.free):
-            for _, value, sources in _rivals(reading, part, link):
+            for point, value, sources in _rivals(reading, part, link, [reading.scope.link]):
                 relation = part >= value if part.kind == "sup" else part <= value
-                yield Fact(relation, sources, general=True, needs=(n.Property("exists", part),))
+                yield Fact(relation, sources, general=True, needs=(n.Property("exists", part), *_fixed(part, point)))
     for fact in (*facts, *_among_the_best(reading)):
         match reading.shapes.settled(fact.relation):
             case n.Compare("=", best, Call(name, (Over() as problem,))) if name == SLOT and best in walk(link):
                 found = _PLACE.match(problem.label)
-                for point, value, sources in _rivals(reading, problem, link) if found else ():
+                for point, value, sources in _rivals(reading, problem, link, fact.sources) if found else ():
                     own = substitute(problem.body, {problem.variables[0]: best})
                     if found and point != best:
                         relation = own >= value if found[1] == "max" else own <= value
-                        yield Fact(relation, (*fact.sources, *sources), borrowed=fact.borrowed)
+                        yield Fact(
+                            relation, (*fact.sources, *sources), needs=_fixed(problem, point), borrowed=fact.borrowed
+                        )
+
+
+def _is_averaged(problem: Over) -> bool:
+    return any(is_mean(x) or is_chance(x) for x in walk(problem.body))
+
+
+def _fixed(problem: Over, point: Term) -> tuple[n.Relation, ...]:
+    """The extremum of a mean does not beat a random point."""
+    return (Fixed(point),) * _is_averaged(problem)
 
 
 def _among_the_best(reading: Reading) -> Iterator[Fact]:
@@ -52,15 +65,20 @@ def _among_the_best(reading: Reading) -> Iterator[Fact]:
                 yield replace(fact, sources=(statement, *fact.sources[1:]))
 
 
-def _rivals(reading: Reading, problem: Over, link: n.Relation) -> Iterator[tuple[Term, Term, tuple[Statement, ...]]]:
+def _rivals(
+    reading: Reading, problem: Over, link: n.Relation, posed: Sequence[Statement]
+) -> Iterator[tuple[Term, Term, tuple[Statement, ...]]]:
     """The points at which the link calls the functions of the body, the body there, and why they are in the domain."""
     domain = _DOMAIN.fullmatch(extrema.domain(problem)[0])
     if not domain or problem.variables[1:] or not extrema.shows_its_variables(problem):
+        return
+    if any(_CONSTRAINED.search(" ".join((*x.setting.prose, x.setting.words))) for x in posed):
         return
     (x,) = problem.variables
     places = {place for place, point in points(problem.body) if point == x}
     inner = {y for part in walk(link) if isinstance(part, Over) and part.kind != "sum" for y in part.variables}
     theirs = (point for place, point in points(link) if place in places and point.shape == x.shape)
+    theirs = (x for x in theirs if not _is_averaged(problem) or (isinstance(x, n.Symbol) and "hat" not in x.name))
     for point in islice((each for each in dict.fromkeys(theirs) if inner.isdisjoint(each.free)), _MOST):
         if (sources := _within(reading, point, domain["set"])) is not None:
             with suppress(InputError):
@@ -72,9 +90,11 @@ def _within(reading: Reading, point: Term, space: str | None) -> tuple[Statement
     if space is None or re.fullmatch(r"\\mathbbR(\^\w)?", space):
         return ()
     letters = reading.symbols.letters.get(getattr(point, "name", ""), ())
-    inside = re.compile(rf"{re.escape(space)}|\\mathrmarg(min|max)_[^,:]*?\\in{re.escape(space)}(?![_^]).*")
+    inside = re.compile(rf"([^,:]*\\in)?{re.escape(space)}")
     for statement in reading.scope.about(letters):
-        left, right = (re.sub(r"[{} ]", "", each) for each in (spell(statement.left), spell(statement.right)))
+        is_best = statement.right and statement.right[0].note in ("argmin", "argmax")
+        sides = (statement.left, statement.right[0].sub if is_best else statement.right)
+        left, right = (re.sub(r"[{} ]", "", spell(each)) for each in sides)
         is_stated = statement.role in ("declaration", "definition") and not statement.unread
         if is_stated and left == re.sub(r"[{} ]", "", str(point)) and inside.fullmatch(right):
             return (statement,)

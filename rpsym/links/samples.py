@@ -9,9 +9,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rpsym.links.index_sets import Order
 from rpsym.links.premises import Fact
 from rpsym.paper.facts import lending
 from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.words import word_set
 from rpsym.records.document import SymbolReading
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
@@ -21,8 +23,13 @@ from rpsym.terms.traversal import constant, map_children, walk
 
 _BARRED = re.compile(r"(\\(?:bar|overline)\{(.*)\})(?:_.*)?")
 _FONT = re.compile(r"\\(?:mathbf|boldsymbol|vec)\{(.*)\}")
-_AVERAGES = {"mean", "means", "average", "averages"}
-_OTHERS = {"population", "weighted", "true", "expected", "expectation", "prior", "posterior", "moving", "running"}
+_AVERAGES = word_set("mean means average averages")
+# Under a bar, these are more often a bound, or are averaged in their squares.
+_SCALES = tuple("\\" + each for each in ("sigma", "eta", "gamma", "lambda", "rho", "kappa", "tau", "alpha"))
+_OTHERS = word_set(
+    "population weighted true expected expectation prior posterior moving running centered centred"
+    " converge converges limit bound bounded upper lower largest steady equilibrium nominal"
+)
 
 
 def _is_from_one(total: n.Node) -> bool:
@@ -34,11 +41,11 @@ def _letter(member: Call) -> str:
     return member.name.partition("_")[0] if member.is_member and "^" not in member.name else ""
 
 
-def average(bar: n.Symbol | Call, link: n.Relation, scope: Scope) -> Iterator[Fact]:
+def average(bar: n.Symbol | Call, link: n.Relation, scope: Scope, order: Order) -> Iterator[Fact]:
     """A barred name that the paper does not define, or call anything but an average."""
     if not (found := _BARRED.fullmatch(bar.name)) or (isinstance(bar, Call) and not bar.is_member):
         return
-    if not lending.is_left_open(scope, found[1], _AVERAGES, _OTHERS):
+    if found[2] in _SCALES or not lending.is_left_open(scope, found[1], _AVERAGES, _OTHERS):
         return
     sums = [x for x in walk(link) if isinstance(x, Over) and _is_from_one(x)]
     own = bar.args if isinstance(bar, Call) else ()
@@ -47,7 +54,9 @@ def average(bar: n.Symbol | Call, link: n.Relation, scope: Scope) -> Iterator[Fa
         for total in sums
         for x in walk(total.body)
         if isinstance(x, Call) and _letter(x) == found[2] and x.shape == bar.shape and total.variables[0] in x.args
-        if own in (tuple(each for each in x.args if each != total.variables[0]), total.limits[1:] * (not x.args[1:]))
+        if own == tuple(each for each in x.args if each != total.variables[0])
+        or (own == total.limits[1:] and not x.args[1:])
+        if order.is_last(total.limits[1]) or own == total.limits[1:]
     )
     for total, member in list(members)[: len({x.limits for x in sums}) == 1]:
         value = Over("sum", RANGE, total.limits, total.variables, member) / total.limits[1]
@@ -55,18 +64,26 @@ def average(bar: n.Symbol | Call, link: n.Relation, scope: Scope) -> Iterator[Fa
         yield Fact(n.Compare("=", bar, value), (), True, reads=(reads,))
 
 
-def stacked(total: Over, link: n.Relation) -> Iterator[Fact]:
+def stacked(total: Over, link: n.Relation, order: Order) -> Iterator[Fact]:
     """A sum of members, where the link has the vector or the matrix that holds them, as a sum over its positions."""
     arrays = {x.name: x for x in link.free if isinstance(x, n.Symbol) and not x.is_scalar}
-    if arrays and _is_from_one(total):
-        holder = _Holder(arrays)
+    if arrays and _is_from_one(total) and not _has_two_ends(link):
+        holder = _Holder(arrays, order)
         if (value := holder.positioned(total, {})) is not None:
             yield Fact(n.Compare("=", total, value), (), True, reads=tuple(dict.fromkeys(holder.reads)))
 
 
+def _has_two_ends(link: n.Relation) -> bool:
+    """Whether the link sums one index of one family over two ranges, which cannot both be the whole."""
+    sums = (x for x in walk(link) if isinstance(x, Over) and x.label == RANGE)
+    members = ((total, x) for total in sums for x in walk(total.body) if isinstance(x, Call) and x.is_member)
+    ends = {(x.name, at, total.limits) for total, x in members for at, i in enumerate(x.args) if i in total.variables}
+    return len(ends) > len({each[:2] for each in ends})
+
+
 class _Holder:
-    def __init__(self, arrays: Mapping[str, n.Symbol]) -> None:
-        self._arrays = arrays
+    def __init__(self, arrays: Mapping[str, n.Symbol], order: Order) -> None:
+        self._arrays, self._order = arrays, order
         self.reads: list[SymbolReading] = []
 
     def positioned(self, part: Any, indices: Mapping[Term, n.Index]) -> Any:
@@ -82,7 +99,10 @@ class _Holder:
             members = (x for x in walk(part.body) if isinstance(x, Call) and letter in x.args)
             sizes = {size for x in members for own, size in zip(x.args, self._held(x)[1], strict=True) if own == letter}
             # A size with a name of its own has to be the end of the sum.
-            if len(sizes) != 1 or not ((size := sizes.pop()) == end or re.fullmatch(r"m_\{\d+\}", str(size))):
+            size = sizes.pop() if len(sizes) == 1 else None
+            if size is None or not (
+                size == end or (re.fullmatch(r"m_\{\d+\}", str(size)) and self._order.is_last(end))
+            ):
                 raise InputError("the sum is not over the positions of one size.")
             index = n.Index(letter.name, size, letter.name)
             return n.Sum(self._visit(part.body, {**indices, letter: index}), index)

@@ -24,7 +24,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import Call, Over
+from rpsym.terms.opaque import Call, Over, is_chance
 from rpsym.terms.traversal import constant, walk
 
 _MOST_EDITS = 900
@@ -151,6 +151,9 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     if link.op != "=" and not _fails(
         view.seen(link), view.fixed, models, often=copy or edit.kind not in ("sign", "number")
     ):
+        return False
+    # The two tails of a law may be equal, and the trials see only one.
+    if any(getattr(x, "function", "") == "abs" for part in walk(link) if is_chance(part) for x in walk(part)):
         return False
     # In running text, a name may be given one value after another.
     if strict and any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts):

@@ -31,13 +31,15 @@ from rpsym.terms.opaque import BOUND, INTERVAL, RANGE, SLOT, Binder, Call, Over,
 from rpsym.terms.probability import Conditional, Covariance
 from rpsym.terms.ranges import Range, counter
 from rpsym.terms.substitution import fresh
-from rpsym.terms.traversal import map_children
+from rpsym.terms.traversal import map_children, walk
 
 _BINDERS: dict[str, Binder] = {"sum": "sum", "product": "product", "integral": "integral", "min": "inf", "max": "sup"}
 _NO_LAW = "it has a mean of no declared law. A comment can declare the law, or declare a symbol `random`."
 _CONSTANTS = ("c", r"\alpha", r"\beta", r"\lambda", r"\epsilon", r"\pi")
 _SIGNS = frozenset(("positive", "nonnegative"))
 _UNKNOWN = {"lim": "a limit", "integral": "an integral"}
+
+_PATHS = {"brownian", "wiener", "martingale", "semimartingale", "signed"}
 
 
 def mean(reading: State, tree: Tree, context: Context) -> Term:
@@ -98,6 +100,9 @@ def _note_density(reading: State, tree: Tree, value: Over, context: Context) -> 
     reading.integrated[scripts.text] = frozenset(variables)
     ordered = tuple(sorted({x for x in variables if isinstance(x, n.Symbol)}, key=str))
     is_plain_law = tree.text == "E" and density.is_scalar and len(ordered) == len(variables)
+    # A variable after the bar of an inner mean would not move with the integral.
+    inner_means = (x for x in walk(value.body) if isinstance(x, Over) and x.kind == "mean")
+    is_plain_law &= not any("^{|" in x.label for x in inner_means)
     if is_plain_law and (operator := _operator(reading, value, ordered, _is_defined(reading, law, context))):
         # What is defined from the variables moves with them.
         inner = context.binding({x.name: x for x in ordered}, frozenset(each.text for each in names))
@@ -237,7 +242,8 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
         body, context.binding({name.typed: x for name, x in zip(names, variables, strict=True)}, letters)
     )
     random = any(isinstance(x, n.Symbol) and laws.seems_random(reading, x, context) for y in limits for x in y.free)
-    kind = "other" if random else _BINDERS.get(tree.text, "other")
+    is_other = random or (tree.text == "integral" and _is_against_a_path(scripts, names, context))
+    kind = "other" if is_other else _BINDERS.get(tree.text, "other")
     if kind != "sum" and tree.text != "product":
         reading.obstacles[outside(_UNKNOWN.get(tree.text, "an extremum over a set"))] = None
     if kind in ("sup", "inf") and not term.is_scalar:
@@ -256,6 +262,16 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
         if tree.text.startswith("arg")
         else term
     )
+
+
+def _is_against_a_path(scripts: Tree, names: Sequence[Name], context: Context) -> bool:
+    """Whether the differential is that of a process, which has no sign, or of a measure on an interval."""
+    letters = [*(name.text for name in names), *re.findall(r"\\int (\w)\b", scripts.text)]
+    named = (x for x in context.scope.about(letters) if x.role == "mention" and x.left[0].text in letters)
+    words = {word for each in named for word in each.setting.prose}
+    is_path = bool(words & _PATHS) or any(each in ("W", "B") for each in letters[len(names) :])
+    is_measure = "measure" in words or any(name.text in ("W", "B", "F") for name in names)
+    return is_path or (is_measure and scripts.text == INTERVAL)
 
 
 def _shows_none(reading: State, term: Term, variables: Sequence[n.Symbol]) -> bool:

@@ -27,6 +27,7 @@ from rpsym.terms.opaque import SLOT, Call, Over, hides, is_plain
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import spare_index, walk
 
+_SLOPE = re.compile(r"\\d?dot(?!s)|\\prime|'")
 _NEAR = 8  # statements
 _TIED = re.compile(r"\btied\b|\b(as|are) (one|a single|the same) (variable|parameter)|\bdistinct (entries|elements)")
 _DENIED = re.compile(r"\b(not|no|without|ignor\w*|instead|rather)\b")
@@ -79,6 +80,9 @@ def _drifting(reading: State, tree: Tree, context: Context) -> frozenset[str]:
     """The names under a derivative that this formula, or one just before it, differentiates alone in that variable."""
     body, variable, *second = tree.parts
     if reading.exact or second or isinstance(body, Name) or context.differentiating:
+        return frozenset()
+    # A tangent has no second derivative.
+    if any(x.kind == tree.kind or (isinstance(x, Name) and _SLOPE.search(x.typed)) for x in inside(body)):
         return frozenset()
     found, own = set(), {each.template for each in names_in(body)} - {names_in(variable)[0].template}
     near = context.scope.about([names_in(variable)[0].text])[:_NEAR]

@@ -11,14 +11,17 @@ from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts.laws import may_be_law
 from rpsym.paper.facts.statement import Statement, letters_of
+from rpsym.paper.infer.spaces import lesser_value
 from rpsym.paper.syntax import standard
-from rpsym.paper.syntax.pieces import Row, spell, split
+from rpsym.paper.syntax.pieces import Row, inside, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import logpdf
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, TOTAL, Over
+
+_RIVALS = frozenset(("prior", "posterior", "variational", "null", "alternative", "initially", "proposal"))
 
 
 def _stated(reading: State, name: Name, context: Context) -> Iterator[tuple[Statement, Row, Tree]]:
@@ -33,7 +36,19 @@ def _stated(reading: State, name: Name, context: Context) -> Iterator[tuple[Stat
 
 
 def _is_random(letter: str, context: Context) -> bool:
-    return any(laws.says_random(each, letter) for each in context.scope.about([letter]))
+    """So is a parameter with a prior, and what is defined from something random."""
+    about = context.scope.about
+    own = [x for x in about([letter]) if x.left and x.left[0].text == letter]
+    letters = {letter}.union(*(x.letters for x in own if x.role == "definition"))
+    has_prior = any("prior on" in " ".join(x.setting.prose) for x in own if x.role == "mention")
+    return has_prior or any(laws.says_random(each, x) for x in letters for each in about([x]))
+
+
+def _is_the_only_law(statement: Statement, link: Statement) -> bool:
+    """Whether no word tells of a second law, and every sum of the link stays among the members that have this one."""
+    ends = [letters_of(x.sup) for x in inside((*link.left, *link.right)) if x.is_sign(r"\sum") and x.sup]
+    is_within = all(own and all(end <= own.end or not own.end for end in ends) for own in statement.ranges.values())
+    return is_within and _RIVALS.isdisjoint((*statement.setting.prose, *link.setting.prose))
 
 
 def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]]:
@@ -43,13 +58,15 @@ def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]
         for statement, given, law in _stated(reading, name, context) if not form else ():
             if given or any(_is_random(each.text, context) for each in names_in(law)[1:]):
                 return
+            if not _is_the_only_law(statement, context.scope.link):
+                return
             inner = reading.under(statement, replace(context, differentiating=False))
             if standard.is_law(law):
                 densities.prepare(reading, law, name, inner)
                 normal = densities.parameters(reading, law, inner)
                 value, mean = reading.shapes.alike((value, normal.mean), "compare")
                 spread = reading.shapes.settled(normal.cov)
-            elif standard.is_bernoulli(law) and value.is_scalar:
+            elif standard.is_bernoulli(law) and value.is_scalar and lesser_value(statement) == 0:
                 reading.prepare(law.parts[1], r"\ge", Tree("number", "0"), inner)
                 mean = reading.term(law.parts[1], inner)
                 spread = mean * (1 - mean)
@@ -75,7 +92,8 @@ def note_density(reading: State, tree: Tree, value: Term, context: Context) -> N
             needed = {
                 typed for typed, letter in own.items() if _is_random(letter, context) or letter in letters_of(given)
             }
-            if standard.is_law(law) and needed <= shown <= set(own) and not context.twins:
+            is_marginal = not shown and bool({"evidence", "marginal"} & {*context.scope.link.setting.prose})
+            if standard.is_law(law) and needed <= shown <= set(own) and not (context.twins or is_marginal):
                 inner = reading.under(statement, context)
                 densities.prepare(reading, law, point, inner)
                 normal = densities.parameters(reading, law, inner)

@@ -107,7 +107,7 @@ def says_random(statement: Statement, letter: str) -> bool:
         return any(piece.text == letter for piece in statement.left)
     words = statement.setting.prose
     if statement.is_subject and statement.left[0].text == letter:
-        drawn = {"normal", "uniform", "uniformly", "distributed", "variance"}.intersection(words)
+        drawn = {"random", "normal", "uniform", "uniformly", "distributed", "variance"}.intersection(words)
         return bool(drawn) and (statement.cue in ("let", "") and bool({"be", "draw", "has", "is"} & set(words[:4])))
     averaged = bool(statement.left) and statement.left[0].text in EXPECTATIONS and not statement.left[0].sub
     return averaged and statement.role not in ("claim", "aim") and letters_of(statement.left[1:]) == {letter}

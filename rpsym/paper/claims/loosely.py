@@ -14,7 +14,7 @@ from rpsym.cache.questions import question
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts.gather import Facts
-from rpsym.paper.facts.statement import Statement
+from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import Row, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, letter, total
 from rpsym.terms import nodes as n
@@ -34,6 +34,11 @@ def relation(reading: State, statement: Statement, left: Tree, right: Tree, cont
     first, ends = (*statement.before, statement)[0], {side.parts[-1] for side in (left, right) if side.kind == "add"}
     is_logarithm = bool(re.match(r"\\mathrm\{(log|ln)\}[pq]", spell(first.left))) and bool(statement.before)
     absorbing = ends & {letter("C"), letter("c")} if is_logarithm and len(ends) == 1 else set()
+    defined = {x.left[0].text for x in reading.scope.about(["C", "c"]) if x.role == "definition"} if absorbing else ()
+    absorbing = {x for x in absorbing if x.text not in (*defined, *letters_of(first.left))}
+    if absorbing and any(piece.is_sign("|", r"\mid", ";") for piece in first.left):
+        # A likelihood is a function of what stands after its bar.
+        reading.is_loose = True
     sides = [_without_constant(side, absorbing) for side in (left, right)]
     scaled = statement.sign.text == r"\propto"
     # A constant that is dropped leaves the optimum where it is.

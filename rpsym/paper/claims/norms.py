@@ -23,6 +23,7 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, TOTAL, Call, Over
 
 _OF_HILBERT = ("hilbert", "rkhs")
+_INDEFINITE = ("minkowski", "lorentz", "lorentzian", "hyperboloid", "indefinite", "krein", "symplectic")
 _SQUARE_INTEGRABLE = re.compile(r"(?:L|\\mathcal\{L\})[_^]2(?:\((.*)\))?")
 # A pairing of two spaces, and a Hardy space.
 _NO_PRODUCT = re.compile(r"\\times|\\infty|\*|^[^(]*,")
@@ -58,6 +59,8 @@ def normed(reading: State, tree: Tree, context: Context) -> Term:
     if weight is not None:
         value = shapes.multiply([n.Transpose(terms[0]), weight, terms[-1]])
         return value if count == 2 else n.Apply("sqrt", value)
+    if vector and count == 1 and not (label or terms[0].is_scalar) and _has_dual(reading):
+        return reading.opaque(rf"\|{SLOT}\|_{{}}", terms, n.SCALAR, outside("a general norm"), "nonnegative")
     if label in _FROBENIUS or (label in ("", "2", r"\ell_2") and (vector or count == 2)):
         return shapes.inner(*terms) if count == 2 else n.Apply("norm", terms[0])
     if count == 1 and not terms[0].is_scalar:
@@ -121,6 +124,14 @@ def _of_matrix(reading: State, tree: Tree, label: str, term: Term, context: Cont
     return None
 
 
+def _has_dual(reading: State) -> bool:
+    """Beside its dual, a bare norm need not be Euclidean."""
+    link, says = reading.scope.link, reading.scope.facts.says
+    bars = (piece for piece in inside((*link.left, *link.right)) if piece.is_sign(r"\|"))
+    is_starred = any(plain(spell(piece.sub)) in ("*", r"\star", r"\ast") for piece in bars)
+    return is_starred and (says(["dual"]) or not says(["nuclear"]))
+
+
 def _has_frobenius(reading: State) -> bool:
     """Whether the link has another sign for that norm."""
     link = reading.scope.link
@@ -177,6 +188,8 @@ def _gram(reading: State, tree: Tree, label: str, vector: Term) -> Term | None:
     is_paired = any(each.kind == "inner" and each.text == tree.text for each in (tree, *_within_link(reading)))
     is_named = re.match(r"(\\mathcal\{H\}|H)(?![a-z])", tree.text) and reading.scope.facts.says(_OF_HILBERT)
     if not (is_paired or is_named or _SQUARE_INTEGRABLE.match(tree.text)) or _NO_PRODUCT.search(tree.text):
+        return None
+    if reading.scope.facts.says(_INDEFINITE):
         return None
     name, size = rf"\langle\cdot,\cdot\rangle_{{{tree.text}}}", vector.shape[0]
     gram = reading.grams.setdefault(name, symbol(name, (size, size), ["psd"], latex=name))

@@ -13,7 +13,7 @@ from rpsym.paper.claims.sizes import compound
 from rpsym.paper.facts.declared import Family, Meaning
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
-from rpsym.paper.infer.kinds import ANY, MATRIX, ROW, SCALAR, VECTOR, WORDS
+from rpsym.paper.infer.kinds import ANY, MATRIX, ORDERS, ROW, SCALAR, VECTOR, WORDS
 from rpsym.paper.infer.labelling import Evidence, Labels, fixed
 from rpsym.paper.infer.spaces import lesser_value, said_by
 from rpsym.paper.syntax.markup import pieces_of
@@ -173,13 +173,15 @@ class Symbols:
         found: dict[str, Statement] = {}
         for statement in self.stated(name, key):
             said = said_by(statement)
-            if (low := lesser_value(statement)) is not None and shape == n.SCALAR:
+            if (low := lesser_value(statement)) is not None and shape == n.SCALAR and self._is_latest(statement):
                 self.binary.setdefault(shown, (low, statement))
+            # A whole number is taken to be fixed under every mean, which a random count is not.
+            is_count = name.text in tuple("UVWXYZ") or "random" in statement.setting.prose
             for flag in (statement.quality, *(said.flags if said else ())):
                 fits = (
                     flag in MATRIX_FLAGS
                     if 1 not in shape
-                    else flag in ENTRY_FLAGS or (flag == "integer" and shape == n.SCALAR)
+                    else flag in ENTRY_FLAGS or (flag == "integer" and shape == n.SCALAR and not is_count)
                 )
                 if fits and (flag not in _SQUARE or self._reading.shapes.unify([shape])):
                     found.setdefault(flag, statement)
@@ -189,6 +191,14 @@ class Symbols:
         stated = found or self._reading.labels.how[key] == "stated"
         self.how[shown] = "stated" if stated else "inferred"
         return shape, symbol("x", shape, found).flags
+
+    def _is_latest(self, declaration: Statement) -> bool:
+        """Whether no statement since gives the name another set, such as an interval."""
+        scope, own = self._reading.scope, declaration.left[0].text
+        since = (x for x in scope.earlier(own) if declaration.precedes(x) and x.precedes(scope.link))
+        sets = (x for x in since if x.left and x.left[0].text == own)
+        sets = (x for x in sets if x.sign.text == r"\in" or (x.sign.text in ORDERS and spell(x.right) == "1"))
+        return all(spell(x.right) == spell(declaration.right) for x in sets)
 
     def plain(self, name: Name, context: Context) -> n.Symbol:
         """The one symbol of a name that has no indices."""

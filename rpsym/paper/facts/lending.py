@@ -72,12 +72,30 @@ def is_particular(scope: Scope, letter: str, sources: Sequence[Statement]) -> bo
 
 
 @question
-def is_left_open(scope: Scope, letter: str, fitting: set[str], others: set[str]) -> bool:
-    """Whether the paper has no equation for the letter, and names it only with a fitting word and no other."""
-    own = [x for x in scope.facts.by_letter.get(letter, ()) if x.left and x.left[0].text == letter]
-    naming = [set(x.setting.prose) for x in own if x.role == "mention" and DESCRIBING.intersection(x.setting.prose)]
+def is_left_open(scope: Scope, letter: str, fitting: frozenset[str], others: frozenset[str]) -> bool:
+    """Whether the paper has no equation for the letter, bounds nothing by it, and names it only with a fitting word."""
+    found = scope.facts.by_letter.get(letter, ())
+    own = [x for x in found if x.left and x.left[0].text == letter]
+    words = [set(x.setting.prose) for x in own if x.role == "mention"]
+    naming = [each for each in words if DESCRIBING & each or others & each]
     stated = any(x.role in ("definition", "declaration") for x in own) or letter in scope.link.setting.declared.spelled
-    return not stated and (not naming or any(words & fitting and not words & others for words in naming))
+    sides = ((x.left, x.right) for x in found if x.sign.text in _ORDERS and x.role != "claim")
+    stated |= any(spell(side) == letter for pair in sides for side in pair)
+    stated |= any(x.sign.text == r"\to" and spell(x.right) == letter for x in found)
+    is_named = not naming or any(each & fitting and not each & others for each in naming)
+    return is_named and not stated and others.isdisjoint(scope.link.setting.prose)
+
+
+@question
+def is_confined(scope: Scope, name: str) -> bool:
+    """Whether something in force keeps the name to less than the whole space."""
+    own = (x for x in scope.about([name]) if name in (spell(x.left), spell(x.right)) and x.role not in CHECKED)
+    return any(
+        x.sign.text in _ORDERS
+        or x.quality in ("positive", "nonnegative")
+        or (x.sign.text == r"\in" and not re.fullmatch(r"\\mathbb\{R\}(\^[^+]*)?", spell(x.right)))
+        for x in own
+    )
 
 
 @question

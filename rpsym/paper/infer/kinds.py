@@ -89,7 +89,7 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             return of(parts[1]) & lookup(tree) & ~SCALAR
         case "call" if COMPARING.search(tree.text):
             compared = parts[1 : 1 + tree.text.split(r"\mid")[0].split(";")[0].count(SLOT)]
-            return _given(all(of(each) & SCALAR for each in compared), SCALAR)
+            return _given(all(of(each) & (SCALAR if tidy else ANY) for each in compared), SCALAR)
         case "call":
             return _given(all(map(of, parts[1:])), lookup(tree))
         case "entry":
@@ -107,7 +107,7 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             for row in parts[1:]:
                 result &= of(row.parts[0])
             ordered = (side for row in parts[1:] for x in row.parts[1:] if x.text in ORDERS for side in x.parts)
-            if (tidy or tree.text) and not all(of(side) & SCALAR for side in ordered):
+            if tidy and not all(of(side) & SCALAR for side in ordered):
                 return 0
             return result or of(parts[0])
         case "block":

@@ -142,7 +142,9 @@ class Evidence(Watched):
                 continue
             shown = self._shows(statement, key)
             fits = left & shown or left == UNKNOWN or shown == ROW
-            fits = fits or (said is not None and shown == MATRIX and self._may_be_of_matrices(link, key, statement))
+            fits = fits or (
+                said is not None and shown in (VECTOR, MATRIX) and self._may_be(shown, link, key, statement)
+            )
             if said is not None and shown != ANY and fits:
                 return shown, abs(statement.setting.at - link.setting.at) < _NEAR
             seen += shown != ANY
@@ -154,18 +156,21 @@ class Evidence(Watched):
             self._said[statement] = said_by(statement)
         return self._said[statement]
 
-    def _may_be_of_matrices(self, link: Statement, key: str, said: Statement) -> bool:
-        """A root or an exponential suggests numbers, but not against what was just said, if matrices fit too."""
+    def _may_be(self, kind: int, link: Statement, key: str, said: Statement) -> bool:
+        """A root, an exponential or an event suggests numbers, but not against what was just said, if arrays fit."""
         if not 0 <= link.setting.at - said.setting.at < _LOOK // 2:
             return False
 
         def lookup(leaf: Tree) -> int:
-            return fixed(leaf) or (MATRIX if key_of(leaf) == key or is_capital(_letter(leaf)) else UNKNOWN)
+            is_alike = key_of(leaf) == key or (kind == MATRIX and is_capital(_letter(leaf)))
+            return fixed(leaf) or (kind if is_alike else UNKNOWN)
 
         with suppress(InputError):
             sides = self.tree(link, link.left), self.tree(link, link.right)
-            parts = (part for side in sides for part in within(side) if part.parts)
+            parts = [part for side in sides for part in within(side) if part.parts]
             calls = [x for x in parts if x.text in ("sqrt", "log", "exp") or x.parts[0].text in EULER]
+            events = [x for x in parts if x.kind == "cases" or (x.kind == "call" and COMPARING.search(x.text))]
+            calls = calls if kind == MATRIX else events
             under = any(key_of(leaf) == key for each in calls for leaf in within(each) if is_leaf(leaf))
             return under and agree((sides[0], link.sign.text, sides[1]), lookup)
         return False

@@ -12,6 +12,7 @@ _REALS = (r"\mathbb{R}", r"\mathbf{R}", r"\mathrm{R}", r"\boldsymbol{R}", r"\mat
 _CONES = {"": ("symmetric",), "+": ("psd",), "++": ("pd",)}
 _WHOLE = {r"\mathbb{Z}": ("integer",), r"\mathbb{N}": ("integer", "nonnegative")}
 _TWO_VALUES = {rf"\{{{each}\}}": -("0" not in each) for each in ("0,1", "1,0", "-1,1", "1,-1", r"\pm1")}
+_SIGNED = frozenset(("sign", "signs", "rademacher", "symmetric"))
 _NOUNS = {"scalar": SCALAR, "vector": VECTOR, "matrix": MATRIX}
 
 
@@ -73,6 +74,6 @@ def lesser_value(statement: Statement) -> int | None:
     right = spell([piece for piece in statement.right if piece.kind != "gap"]).replace("+", "")
     if statement.role != "declaration" or statement.before:
         return None
-    if statement.sign.text == r"\sim":
+    if statement.sign.text == r"\sim" and _SIGNED.isdisjoint(statement.setting.prose):
         return 0 if re.match(r"(\\math\w+\{)?Ber(n|noulli)?\}?\(", right) else None
     return _TWO_VALUES.get(right) if statement.sign.text == r"\in" else None
