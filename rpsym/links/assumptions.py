@@ -46,9 +46,9 @@ class Assumptions:
         self._is_signed = cache(partial(self._says, _takes_either_sign))
         self._is_random = cache(self._random)
 
-    def _letters(self, atom: Term) -> frozenset[str]:
+    def letters(self, *terms: Term) -> frozenset[str]:
         letters = self._reading.symbols.letters
-        return frozenset(each for part in _named(atom) for each in letters.get(part.name, ()))
+        return frozenset(each for term in terms for part in _named(term) for each in letters.get(part.name, ()))
 
     def _is_declared(self, atom: Term) -> bool:
         return any(
@@ -93,7 +93,7 @@ class Assumptions:
             [part for part in walk(relation) if isinstance(part, Over) and is_mean(part)] if self.is_generous else []
         )
         under = {atom for mean in means for atom in atoms(mean.body)}
-        random = {atom for atom in under if any(map(self._is_random, self._letters(atom)))}
+        random = {atom for atom in under if any(map(self._is_random, self.letters(atom)))}
         random |= {x for x in under if isinstance(x, n.Symbol) and _VARIABLE.match(x.name) and x.shape[1] == 1}
         usual = {x for x in under - random if isinstance(x, n.Symbol) and _PARAMETER.fullmatch(x.name)}
         usual = {x for x in usual if not (x.is_scalar and x.name[0].isupper())} - {mean.body for mean in means}
@@ -126,7 +126,7 @@ class Assumptions:
             return True
         heads = ((x, x.head) for x in self._reading.scope.about(own) if x.role == "definition" and x.head)
         hidden = (letters_of(x.right) - letters_of(head.parameters or ()) for x, head in heads if head.name.text in own)
-        return any(each & self._letters(mean.body) for each in hidden)
+        return any(each & self.letters(mean.body) for each in hidden)
 
     def _may_be_fixed(self, atom: Term, mean: Over) -> bool:
         over, given = self._reading.means.get(mean.label, (frozenset(), frozenset()))
@@ -137,7 +137,7 @@ class Assumptions:
             return False
         if text_of(atom) in conditions_of(mean).subjects:
             return False
-        letters = self._letters(atom)
+        letters = self.letters(atom)
         if self._is_declared(atom) or (isinstance(atom, n.Symbol) and letters & over and len(over) > 1):
             return False
         # What the paper calls random may still be known to a conditional mean.

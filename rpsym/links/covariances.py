@@ -13,9 +13,10 @@ from rpsym.terms import nodes as n
 from rpsym.terms.opaque import Call
 from rpsym.terms.traversal import walk
 
-_LAW = r"N(?:_\w)?\([^()]*,"
+_LAW = r"(?:\\sim|^[pq]\(.*=)(?:\\math[a-z]+)?N(?:_\w)?\([^()]*,"
 # Two subscripts would make it a block, or the covariance of two things.
 _SIGMA = re.compile(r"(\\(hat|tilde|mathbf|boldsymbol)\{?)*\\Sigma\}*(_(\w|\\[a-zA-Z]+))?")
+_OTHER = frozenset(("not", "cross", "volatility", "diffusion", "indefinite"))
 
 
 def semidefinite(link: n.Relation, scope: Scope) -> Iterator[Fact]:
@@ -27,8 +28,16 @@ def semidefinite(link: n.Relation, scope: Scope) -> Iterator[Fact]:
             continue
         if (law := _law_with(scope, text_of(x))) is not None:
             yield Fact(n.Property("psd", x), (law,))
-        elif x in inverted and _SIGMA.fullmatch(text_of(x)):
+        elif x in inverted and _SIGMA.fullmatch(text_of(x)) and not _may_be_other(scope):
             yield Fact(n.Property("psd", x), (), reads=(SymbolReading(str(x), "a covariance matrix", "inferred"),))
+
+
+@question
+def _may_be_other(scope: Scope) -> bool:
+    """Whether the paper has a formula for a Sigma of the link, or words that let it be no covariance."""
+    letters = [each for each in scope.link.letters if "Sigma" in each]
+    own = (x for x in scope.about(letters) if x.left and x.left[0].text in letters)
+    return any(x.role == "definition" or not _OTHER.isdisjoint(x.setting.prose) for x in own)
 
 
 @question

@@ -12,11 +12,13 @@ from itertools import islice
 from rpsym.links import caveats, closed, suspicion, wording
 from rpsym.links.case import Case, Found, leaves
 from rpsym.links.guesses import guess
+from rpsym.links.means import is_mean
 from rpsym.links.model import Models, under_roots
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
 from rpsym.links.suspicion import Mend, View
 from rpsym.paper.facts.statement import CHECKED, Statement
+from rpsym.paper.facts.words import NEUTRAL, word_set
 from rpsym.records.proposals import Proposal
 from rpsym.records.results import StepResult
 from rpsym.terms import nodes as n
@@ -28,8 +30,10 @@ _MOST_VIEWS = 5
 _MOST_MENDS = 20
 _SPECIAL = re.compile(
     r"skew|anti ?symmetric|symplectic|stochastic matri|generali[sz]ed inverse|conjugate exponents|to \w+ order"
-    r"|at the fixed point|an eigenvector|eigenvalues satisfy"
+    r"|at the fixed point|an eigenvector|eigenvalues satisfy|opposite signs"
 )
+_OF_BOUNDS = word_set("young cauchy schwarz jensen triangle s using convexity")
+_NEAR = 8  # statements
 _REVERSED = {"<": ">=", "<=": ">=", ">": "<=", ">=": "<="}
 
 
@@ -193,15 +197,33 @@ def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
     supposed = [fact for fact in case.facts if all(each.role not in CHECKED for each in fact.sources)]
     bounds = [x for x in case.hypotheses(link, supposed) if leaves(x.relation) <= leaves(link) and x.sources]
     tried = suspicion.loosenings(link, [x.relation for x in bounds], case.assume.fixed(link), case.models)
+    # A bound that only a new factor would mend may drop a cross term, for a reason that was not read.
+    tried = (
+        x for x in tried if x.edit.kind == "sign" or isinstance(x.edit.place.term, n.Number) or _gives_no_reason(case)
+    )
     for mend in islice(tried, 2):
         case.prover.refill()
         for found in (each for each in case.proved(mend.link, bounds, ()) if not case.unusable(each.sources)):
             return Suspicion(wording.mend(mend), found.sources, proposals=_proposed(mend))
-    for mend in islice(suspicion.turned_slopes(link), 2) if case.regularities() else ():
+    for mend in islice(suspicion.turned_slopes(link), 2) if case.regularities() and not _is_at_best(case) else ():
         for found in case.among_unknowns(mend.link, [fact for fact in supposed if fact.instance]):
             if not case.unusable(found.sources):
                 return Suspicion(wording.mend(mend), found.sources, proposals=_proposed(mend))
     return None
+
+
+def _gives_no_reason(case: Case) -> bool:
+    link = case.scope.link
+    beside = case.scope.facts.beside(link, _NEAR, link.setting.sentence)
+    is_alone = all(x.setting is link.setting or x.role in ("declaration", "mention") for x in beside)
+    is_opaque = any(isinstance(x, n.Grad) or is_mean(x) for x in walk(case.link))
+    return is_alone and not is_opaque and (NEUTRAL | _OF_BOUNDS).issuperset(link.setting.prose)
+
+
+def _is_at_best(case: Case) -> bool:
+    """At a minimiser, a term that is linear in the gradient has a sign."""
+    is_starred = any(re.search(r"\*|star", str(x.at)) for x in walk(case.link) if isinstance(x, n.Grad))
+    return is_starred or any(word.startswith("minimi") for each in case.scope.sentences[:2] for word in each.words)
 
 
 def _apart(case: Case, link: n.Compare) -> Suspicion | None:

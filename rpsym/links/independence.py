@@ -22,6 +22,7 @@ from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, map_children, walk
 
 _MOST = 6
+_INDICES = (*"ijklmnst", r"\ell")
 
 
 def _means(link: n.Relation) -> list[Over]:
@@ -77,6 +78,8 @@ def alike(reading: Reading, mean: Over) -> Iterator[Fact]:
     indices, members = set(indices_in(mean)), [x for x in walk(mean.body) if isinstance(x, Call) and x.indices_count]
     if len(indices) != 1 or mean.label != TOTAL or not isinstance(i := indices.pop(), n.Symbol) or i not in mean.free:
         return
+    if i.name not in _INDICES:
+        return
     first = substitute(mean, {i: n.as_term(1)})
     others = (x for x in _outside_indices(mean.body) if isinstance(x, n.Symbol))
     if (
@@ -102,10 +105,11 @@ def _outside_indices(node: n.Node) -> Iterator[n.Node]:
 
 
 def _is_constant(reading: Reading, x: n.Symbol) -> bool:
-    """A plain letter that no sentence calls random or a stopping time."""
+    """A plain letter that no sentence calls random or a stopping time, and that is defined from no member."""
     about = reading.scope.about([x.name])
     words = (word for each in about if each.role == "mention" for word in each.setting.prose)
     random = any(says_random(each, x.name) for each in about) or "stopping" in words
+    random |= any(each.head and each.head.name.text == x.name and "_" in spell(each.right) for each in about)
     return not (random or "{" in x.name)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, RANGE, SLOT, Over, hides
+from rpsym.terms.opaque import BOUND, COUNT, RANGE, SLOT, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import N, constant, map_children, walk
 
@@ -19,7 +19,6 @@ _UNLIMITED = re.compile(rf"\\(sum|prod)_(?:{BOUND}|\{{[a-z](?:,[a-z])+\}})")
 _BESIDE = re.compile(
     rf"\\sum_\{{(?:{BOUND}=1(?:,|\\\\)|{BOUND}:)?{BOUND}(?P<sign>\\ne|<|>)(?P<other>{_LETTER})\}}(?:\^(?P<end>[a-zA-Z]))?"
 )
-_COUNT = re.compile(r"[A-Zdmnp]")
 _ONE = n.as_term(1)
 Range = tuple[str, tuple[Term, ...]]
 
@@ -39,7 +38,7 @@ class Order:
     def is_last(self, end: Term) -> bool:
         """Whether a sum up to this end may be taken for the whole one. One up to k or t seldom is."""
         name = end.name if isinstance(end, n.Symbol) else ""
-        return bool(_COUNT.match(name)) and not any(name == a and _COUNT.match(b) for a, b in self.pairs)
+        return bool(COUNT.match(name)) and not any(name == a and COUNT.match(b) for a, b in self.pairs)
 
 
 class Limits:

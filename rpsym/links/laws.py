@@ -11,12 +11,13 @@ from rpsym.kernel.budget import Unsupported
 from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
-from rpsym.links.means import atoms, conditions_of, is_mean
+from rpsym.links.means import atoms, conditions_of, is_mean, text_of
 from rpsym.links.model import Models, Undefined
 from rpsym.links.premises import Fact
 from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts import lending
+from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -86,12 +87,19 @@ class Laws:
         return self._assume.is_given(atom, mean) or self._is_past(atom, mean)
 
     def _is_past(self, atom: Term, mean: Over) -> bool:
-        """A member that the link shows beside a mean given a filtration, and under none, may be known to it."""
+        """A member that the link shows beside a mean given a filtration, and under none, may be known to it.
+
+        It is not if it is defined from what the mean is of, as a step size may be from the gradient.
+        """
         own = conditions_of(mean)
         if not (len(own.items) == 1 and _FILTRATION.match(min(own.items))) or isinstance(atom, n.Symbol | Over):
             return False
         means = [x for x in walk(self._link) if isinstance(x, Over) and is_mean(x)]
         inner = [x for x in means if conditions_of(x) == own]
+        scope, averaged = self._reading.scope, self._assume.letters(*inner)
+        formulas = (x for x in scope.about(averaged) if x.role == "definition" and not averaged.isdisjoint(x.letters))
+        if "not" in scope.link.setting.prose or any(text_of(spell(x.left)) == text_of(atom) for x in formulas):
+            return False
         beside = (x for x in means if not set(inner).isdisjoint(walk(x.body)) and atom in walk(x.body))
         return any(True for _ in beside) and not any(atom in walk(x.body) for x in inner)
 

@@ -89,6 +89,7 @@ BINOMIAL = rf"\binom{{{SLOT}}}{{{SLOT}}}"
 TOTAL = r"\mathbb{E}"
 # The names of the calls that are 1 if their arguments are so related, and otherwise 0.
 INDICATORS = {sign: rf"\mathbb{{1}}\{{{SLOT}{sign}{SLOT}\}}" for sign in (">", "=")}
+COUNT = re.compile(r"[A-Zdmnp]")  # the letters that usually count all the members of a family
 COMPARING = re.compile(rf"{SLOT}(<|>|\\le|\\ge) {SLOT}")
 
 

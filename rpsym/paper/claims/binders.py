@@ -39,6 +39,7 @@ _CONSTANTS = ("c", r"\alpha", r"\beta", r"\lambda", r"\epsilon", r"\pi")
 _SIGNS = frozenset(("positive", "nonnegative"))
 _UNKNOWN = {"lim": "a limit", "integral": "an integral"}
 
+_MOST_LAWS = 12
 _PATHS = {"brownian", "wiener", "martingale", "semimartingale", "signed"}
 
 
@@ -111,11 +112,12 @@ def _note_density(reading: State, tree: Tree, value: Over, context: Context) -> 
 
 
 def _calls_of(reading: State, law: Name) -> Iterator[Tree]:
-    """The calls in the link, or else in the left side of the law's definition."""
+    """The calls in the link, and in the left sides of what is said of the law. It may be of several variables."""
     link = reading.scope.link
-    defined = [x for x in reading.scope.about([law.text]) if x.role == "definition" and x.head and x.head.parameters]
+    said = [x for x in reading.scope.earlier(law.text) if x.left and x.left[0].text == law.text]
     sides = [reading.evidence.tree(link, side) for side in (link.left, link.right)]
-    sides += [reading.evidence.head(each) for each in defined[:1]]
+    for each in said[:_MOST_LAWS]:
+        sides.append(reading.evidence.head(each) if each.head else reading.evidence.tree(each, each.left))
     return (each for side in sides for each in within(side) if each.kind == "call")
 
 

@@ -14,7 +14,7 @@ from rpsym.paper.claims.rivals import tied_entries
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts.conventions import LAYOUT, OTHER, STACKING
 from rpsym.paper.infer.kinds import MATRIX
-from rpsym.paper.syntax.pieces import outside
+from rpsym.paper.syntax.pieces import outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, inside, names_in
 from rpsym.terms import build
 from rpsym.terms import nodes as n
@@ -96,11 +96,22 @@ def _drifting(reading: State, tree: Tree, context: Context) -> frozenset[str]:
     return frozenset(found)
 
 
-def _is_among_sums(body: Tree, name: Name, point: Term) -> bool:
+def _is_among_sums(body: Tree, name: Name, point: Term, context: Context) -> bool:
     """Whether the variable is a member of a family with one index, and a sum in the body has members of it."""
     sums = (each.parts[1] for each in inside(body) if each.kind == "big")
     is_summed = any(each.template == name.template for total in sums for each in names_in(total))
-    return is_summed and isinstance(point, Call) and point.is_member and len(point.args) == 1
+    # The whole vector and its average would move too.
+    own = _core(name)
+    is_held = any(_core(each) == own and each.template != name.template for each in names_in(body))
+    places = {each.text for index in name.indices for each in names_in(index)}
+    is_beyond = any(x.sign.text in (">", r"\notin") and spell(x.left) in places for x in context.scope.about(places))
+    is_member = isinstance(point, Call) and point.is_member and len(point.args) == 1
+    return is_summed and is_member and not (is_held or is_beyond)
+
+
+def _core(name: Name) -> str:
+    """The letter, without its accents, its font and its case."""
+    return name.text.rstrip("}").rpartition("{")[2].lower()
 
 
 def _matrix_key(reading: State) -> str:
@@ -125,7 +136,7 @@ def _known(reading: State, tree: Tree, context: Context) -> Term:
     moving = [_moving(reading, each, context) for each in (variable, *second)]
     if drifting := _drifting(reading, tree, context):
         moving = [(name, fresh(x), point, finish) for name, x, point, finish in moving]
-    is_among = not (second or reading.exact or drifting) and _is_among_sums(body, *moving[0][::2])
+    is_among = not (second or reading.exact or drifting) and _is_among_sums(body, moving[0][0], moving[0][2], context)
     bound = {name.typed: x for name, x, _, _ in moving if not (is_among or (reading.exact and name.parts))}
     inner = replace(context.binding(bound, frozenset(name.text for name, *_ in moving)), differentiating=True)
     if drifting:

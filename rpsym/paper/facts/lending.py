@@ -13,7 +13,9 @@ _MOST_STATEMENTS = 10
 _ORDERS = {"<": ("<", ">"), ">": (">", "<"), r"\le": ("<=", ">="), r"\ge": (">=", "<=")}
 _NAMING = ("mention", "declaration", "aside")
 _ALIKE = re.compile(r"\b(i i d|iid|identically distributed)\b")
-_UNLIKE = re.compile(r"\b(not|non|given|conditional\w*|where|model|noise|errors?|fixed|design)\b")
+_UNLIKE = re.compile(r"\b(not|non|given|conditional\w*|where|model|noise|errors?|fixed|design|unlike|over|each)\b")
+_CALLED_ALIKE = re.compile(r"\b(be|are) (drawn |sampled )?(i i d|iid|independent (and )?identically distributed)\b")
+_UNDONE = re.compile(r"\b(drop|relax|remove|sort|order|instead|without)")
 _SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 
 
@@ -100,14 +102,18 @@ def is_confined(scope: Scope, name: str) -> bool:
 
 @question
 def called_alike(scope: Scope, letters: frozenset[str]) -> Statement | None:
-    """The nearest statement before the link that has all these letters, in a sentence that calls them i.i.d."""
-    for statement in (x for x in scope.earlier(min(letters, default="")) if x.precedes(scope.link)):
-        text, sentence = " ".join(statement.setting.prose), statement.setting.sentence
-        if _ALIKE.search(text) and not _UNLIKE.search(text):
-            beside = scope.facts.beside(statement, _MOST_STATEMENTS, sentence)
-            named = {x for each in beside if each.role in _NAMING and not each.setting.displayed for x in each.letters}
-            return statement if letters <= named else None
-    return None
+    """The last statement to say what these letters are, if they are all in its formula and it calls them i.i.d."""
+    earlier = (x for x in scope.earlier(min(letters, default="")) if x.precedes(scope.link) and x.role in _NAMING)
+    saying = (x for x in earlier if not {"be", "are", "is"}.isdisjoint(x.setting.prose) and scope.holds(x))
+    if (statement := next(saying, None)) is None or (sentence := statement.setting.sentence) is None:
+        return None
+    text, following = " ".join(sentence.words), scope.facts.sentences.get(sentence.number + 1)
+    if len(_ALIKE.findall(text)) != 1 or not _CALLED_ALIKE.search(text) or _UNLIKE.search(text):
+        return None
+    if _UNDONE.search(" ".join((text, *(following.words if following else ())))):
+        return None
+    subject = scope.facts.beside(statement, _MOST_STATEMENTS, sentence)[0].setting
+    return statement if letters <= {x for each in subject.statements for x in each.letters} else None
 
 
 def _elsewhere(scope: Scope, letter: str) -> list[Statement]:

@@ -69,7 +69,7 @@ HEDGES = word_set(
     "probability sufficiently large small enough eventually asymptotically approximately approximation some exists "
     "exist general distinct constant constants ignoring dropping neglecting omitting unless "
     "solve solving solution roots zero optimality optimum maximum minimum stationary condition conditions "
-    "suitable appropriate certain "
+    "suitable appropriate certain choice generality "
     "whp orthogonality idempotence commute conditionally conditional constraint wrong incorrect mistake"
 )
 # It follows from what was said before.
