@@ -65,7 +65,7 @@ def test_the_other_steps_of_the_file_are_checked(script, capfd):
 def test_derive_suspends_the_clock_of_the_file(script):
     path = script("a.py", SEARCH, "closed_form.derived = lambda *_: time.sleep(600)", "proof.derive(x)")
     worker = Worker(
-        {"seed": 0, "budget": 1, **dict.fromkeys(("advise", "certify", "cache", "explain"), False)},
+        {"seed": 0, "budget": 1, **dict.fromkeys(("advise", "errata", "certify", "cache", "explain"), False)},
         answers := SimpleQueue(),
     )
     try:

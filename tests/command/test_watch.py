@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from threading import Timer
 
@@ -25,7 +26,10 @@ def cache(tmp_path_factory, monkeypatch):
 def test_each_save_is_checked_and_the_page_follows(write, cache):
     write("paper.tex", r"\input{later}")
     command = [sys.executable, "-m", "rpsym", "check", "paper.tex", "--watch", "--html", "page.html"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+    # A shell has its background jobs ignore the interrupt, and their children inherit that.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, preexec_fn=heeding, **pipes) as process:
         (backstop := Timer(120, process.kill)).start()
 
         def next_check():

@@ -123,11 +123,12 @@ def test_stopping_the_command_leaves_no_worker(script, name, status):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_second_worker_is_prepared_only_if_it_is_allowed(script, jobs):
+    others = set(psutil.Process().children())  # such as the browser's driver
     with Pool(jobs=jobs) as workers:
         workers.prepare()
         [document] = workers.load(script("one.py", "proof.claim(x <= x)"))
         assert [result.verdict for result in workers.check(document.steps)] == ["proved"]
-        assert len(psutil.Process().children()) == jobs
+        assert len(set(psutil.Process().children()) - others) == jobs
 
 
 @pytest.mark.parametrize(("text", "prepared"), [(r"\[ a = a \]", False), (r"\input{part}", True), ("a" * 2000, True)])
