@@ -74,6 +74,8 @@ def diagnosis(case: Case) -> Suspicion | None:
     is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
     if link.op == "=":
         return _apart(case, link) if is_open else None
+    if suspicion.drops_a_modulus(link):
+        return None
     return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
 
 

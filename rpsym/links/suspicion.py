@@ -152,6 +152,9 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
         view.seen(link), view.fixed, models, often=copy or edit.kind not in ("sign", "number")
     ):
         return False
+    # Any difference of two members can be edited into x_j - x_j.
+    if _has_empty_difference(mend.link, models) and not _has_empty_difference(link, models):
+        return False
     # The two tails of a law may be equal, and the trials see only one.
     if any(getattr(x, "function", "") == "abs" for part in walk(link) if is_chance(part) for x in walk(part)):
         return False
@@ -183,6 +186,20 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
         {_family(x) for x in atoms(each if view.solves else view.seen(each))} for each in (link, mend.link)
     )
     return before == after
+
+
+def _has_empty_difference(link: n.Compare, models: Models) -> bool:
+    pairs = (x.terms for x in walk(link) if isinstance(x, n.Add) and len(x.terms) == 2)
+    members = ((a, b.arg) for a, b in pairs if isinstance(a, Call) and a.is_member and isinstance(b, n.Neg))
+    return any(models.is_identity(n.Compare("=", a, b), tries=4) for a, b in members if a.shape == b.shape)
+
+
+def drops_a_modulus(link: n.Compare) -> bool:
+    """Whether a difference comes out of the root of its square. Its sign may go without saying."""
+    roots = (x for x in walk(link.lhs) if isinstance(x, n.Apply) and x.function == "sqrt")
+    squared = {x.base for root in roots for x in walk(root) if isinstance(x, n.Pow) and constant(x.exponent) == 2}
+    kinked = {y for x in walk(link.rhs) if isinstance(x, n.Apply | n.Pow) for y in walk(x)}
+    return any(isinstance(x, n.Add) and x in squared and x not in kinked for x in walk(link.rhs))
 
 
 def _is_shift(edit: Edit) -> bool:
