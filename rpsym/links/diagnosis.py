@@ -33,6 +33,7 @@ _SPECIAL = re.compile(
     r"|at the fixed point|an eigenvector|eigenvalues satisfy|opposite signs"
 )
 _OF_BOUNDS = word_set("young cauchy schwarz jensen triangle s using convexity")
+_CAUSAL = word_set("since because as by due from using recall recalling noting")
 _NEAR = 8  # statements
 _REVERSED = {"<": ">=", "<=": ">=", ">": "<=", ">=": "<="}
 
@@ -219,7 +220,8 @@ def _gives_no_reason(case: Case) -> bool:
     beside = case.scope.facts.beside(link, _NEAR, link.setting.sentence)
     is_alone = all(x.setting is link.setting or x.role in ("declaration", "mention") for x in beside)
     is_opaque = any(isinstance(x, n.Grad) or is_mean(x) for x in walk(case.link))
-    return is_alone and not is_opaque and (NEUTRAL | _OF_BOUNDS).issuperset(link.setting.prose)
+    words = set(link.setting.prose)
+    return is_alone and not is_opaque and (words.isdisjoint(_CAUSAL) or words <= NEUTRAL | _OF_BOUNDS)
 
 
 def _is_at_best(case: Case) -> bool:
