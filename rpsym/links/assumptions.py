@@ -124,7 +124,7 @@ class Assumptions:
         words = {*(y for x in naming for y in x.setting.prose), *(y for x in scope.sentences[:2] for y in x.words)}
         if call.indices_count or _DRAWN_FUNCTION.match(call.name) or words & _NOISY:
             return True
-        heads = ((x, x.head) for x in self._reading.scope.about(own) if x.role == "definition" and x.head)
+        heads = ((x, x.head) for x in scope.about(own) if x.role == "definition" and x.head)
         hidden = (letters_of(x.right) - letters_of(head.parameters or ()) for x, head in heads if head.name.text in own)
         return any(each & self.letters(mean.body) for each in hidden)
 

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from rpsym.links.premises import Fact
 from rpsym.links.proofs import Proof
+from rpsym.paper.claims.piecewise import NEGATED
 from rpsym.terms import nodes as n
 from rpsym.terms.opaque import SLOT, Call, is_chance
 from rpsym.terms.traversal import walk
 
 _MOST = 4
 _SIGNS = {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">="}
-_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _SEPARATOR = re.compile(rf"{SLOT}([^{SLOT}]*)")
 # Proves a relation from some others.
 Prove = Callable[[n.Compare, Sequence[n.Compare]], Proof | None]
@@ -93,4 +93,4 @@ def bounds(link: n.Compare, prove: Prove) -> Iterator[Fact]:
 
 
 def _negated(comparison: n.Compare) -> n.Compare:
-    return replace(comparison, op=_NEGATED[comparison.op])
+    return replace(comparison, op=NEGATED[comparison.op])

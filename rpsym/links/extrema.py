@@ -22,7 +22,7 @@ from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import N, constant, map_children
 
 _MOST = 4
-_PLACE = re.compile(r"\\mathrm\{arg(min|max)\}_")
+PLACE = re.compile(r"\\mathrm\{arg(min|max)\}_")
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def over_a_sum(extrema: Sequence[Attained], total: Over, point: Sequence[n.Symbo
 def same_optimum(link: n.Compare, models: Models) -> Iterator[tuple[n.Compare, Term]]:
     """For argmax f = argmax g: an equation that shows f and g to rise and fall together, if the factor is positive."""
     sides = [side.args[0] for side in (link.lhs, link.rhs) if isinstance(side, Call) and side.name == SLOT]
-    found = [x for x in sides if isinstance(x, Over) and _PLACE.match(x.label) and shows_its_variables(x)]
+    found = [x for x in sides if isinstance(x, Over) and PLACE.match(x.label) and shows_its_variables(x)]
     if link.op != "=" or len(found) != 2 or domain(found[0]) != domain(found[1]):
         return
     one, other = (tuple(replace(fresh(x), name=x.name + mark) for x in found[0].variables) for mark in ("", "'"))

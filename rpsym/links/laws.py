@@ -97,7 +97,7 @@ class Laws:
         means = [x for x in walk(self._link) if isinstance(x, Over) and is_mean(x)]
         inner = [x for x in means if conditions_of(x) == own]
         scope, averaged = self._reading.scope, self._assume.letters(*inner)
-        formulas = (x for x in scope.about(averaged) if x.role == "definition" and not averaged.isdisjoint(x.letters))
+        formulas = (x for x in scope.about(averaged) if x.role == "definition")
         if "not" in scope.link.setting.prose or any(text_of(spell(x.left)) == text_of(atom) for x in formulas):
             return False
         beside = (x for x in means if not set(inner).isdisjoint(walk(x.body)) and atom in walk(x.body))

@@ -25,7 +25,6 @@ from rpsym.terms.traversal import walk
 _MOST = 4
 _DOMAIN = re.compile(rf"{BOUND}(?:\\in(?P<set>[^{SLOT}{BOUND},:]+))?")
 _CONSTRAINED = re.compile(r"\b(subject|such|s t|over|among|within|satisfy\w*|constrain\w*|feasible|restrict\w*)\b")
-_PLACE = re.compile(r"\\mathrm\{arg(min|max)\}_")
 
 
 def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:
@@ -37,7 +36,7 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
     for fact in (*facts, *_among_the_best(reading)):
         match reading.shapes.settled(fact.relation):
             case n.Compare("=", best, Call(name, (Over() as problem,))) if name == SLOT and best in walk(link):
-                found = _PLACE.match(problem.label)
+                found = extrema.PLACE.match(problem.label)
                 for point, value, sources in _rivals(reading, problem, link, fact.sources) if found else ():
                     own = substitute(problem.body, {problem.variables[0]: best})
                     if found and point != best:

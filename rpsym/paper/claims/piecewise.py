@@ -21,7 +21,7 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import INDICATORS, Call
 
-_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
+NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 _INDICATORS = (r"\mathbb{1}", r"\mathbf{1}", r"\boldsymbol{1}", *IDENTITIES[1:])
 Conditions = tuple[n.Relation, ...] | None
 
@@ -100,7 +100,7 @@ def _conditions(reading: State, row: Tree, context: Context) -> Conditions:
 def _negated(conditions: Conditions) -> Conditions:
     match conditions:
         case (n.Compare(op, a, b),):
-            return (n.Compare(_NEGATED[op], a, b),)
+            return (n.Compare(NEGATED[op], a, b),)
     return None
 
 
