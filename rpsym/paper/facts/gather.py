@@ -64,6 +64,13 @@ class Facts(Watched):
     conventions: dict[Convention, set[int]] = field(default_factory=dict)
     words: set[str] = field(default_factory=set)
     has_comments: bool = False
+    found_places: dict[tuple[str, object], list[int]] = field(default_factory=dict)
+
+    def places(self, letter: str, test: Callable[[Statement], object]) -> list[int]:
+        """Where the statements that pass the test are among those with the letter."""
+        if (key := (letter, test)) not in self.found_places:
+            self.found_places[key] = [at for at, each in enumerate(self.by_letter.get(letter, ())) if test(each)]
+        return self.found_places[key]
 
     def says(self, words: Iterable[str]) -> bool:
         """Whether any of the words stands anywhere in the paper."""
@@ -346,6 +353,7 @@ class _Gatherer:
                     self._mode = directive, block
                 case "dims" | "index" | "let":
                     self._declared = self._declare(directive, setting, self._facts)
+                    self._facts.found_places.clear()  # More statements are to come.
                 case "define":
                     self._define(unpunctuated(pieces_of(directive.tokens)), setting)
                 case "assume":

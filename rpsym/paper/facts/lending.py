@@ -125,7 +125,7 @@ def _elsewhere(scope: Scope, letter: str) -> list[Statement]:
 
 def _has_local_meaning(scope: Scope, letter: str) -> bool:
     """Whether the link's own section or theorem says what the letter is. Any other definition is then a stale one."""
-    renewals = (each for each in scope.about([letter]) if each.renews and each.left and each.left[0].text == letter)
+    renewals = (each for each in scope.renewing(letter) if each.left and each.left[0].text == letter)
     return any(scope.is_local(each) for each in renewals if each.role != "declaration")
 
 

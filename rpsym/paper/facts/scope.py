@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from operator import attrgetter
@@ -19,6 +19,8 @@ from rpsym.paper.syntax.pieces import inside, spell
 
 _MOST = 60  # statements for one letter
 _UNSUPPOSED = (*CHECKED, "mention")
+_PLENTIFUL = (*_UNSUPPOSED, "aside")  # Only these are left out beyond `_MOST`.
+_NUMBER, _HEAD, _RENEWS = map(attrgetter, ("number", "head", "renews"))
 _AHEAD = 80  # A "where" may come so many statements after its link.
 
 
@@ -59,12 +61,13 @@ class Scope(Watched):
         self._sorted: dict[frozenset[str], tuple[Statement, ...]] = {}
         self._about: dict[str, list[Statement]] = {}
         self._renewing: dict[str, list[Statement]] = {}
+        self._passing: dict[tuple[str, object], list[Statement]] = {}
         self._holds: dict[Statement, bool] = {}
 
     def widened(self) -> Scope:
         """The same, but what any assumption or earlier text says of a function's regularity is in force too."""
         wide = copy(self)
-        wide._is_wide, wide._sorted, wide._about, wide._renewing = True, {}, {}, {}
+        wide._is_wide, wide._sorted, wide._about, wide._renewing, wide._passing = True, {}, {}, {}, {}
         wide._holds = {
             each: holds for each, holds in self._holds.items() if each.role in _UNSUPPOSED and not each.quality
         }
@@ -177,17 +180,35 @@ class Scope(Watched):
         if key not in self._sorted:
             found = {each for letter in key for each in self._of(letter)}
             found |= {each for each in self._later if not each.letters.isdisjoint(key)}
-            latest = sorted(found, key=attrgetter("number"), reverse=True)
+            latest = sorted(found, key=_NUMBER, reverse=True)
             self._sorted[key] = tuple(sorted(latest, key=self._intervenes) if self.theorems else latest)
         return self._sorted[key]
 
     def descriptions(self, letter: str) -> list[Statement]:
         """Of those about a letter, the ones that give a set or a property."""
-        return [x for x in self.about([letter]) if (x.quality or x.role == "declaration") and x.role != "aside"]
+        return self._some(letter, _describes)
 
     def headed(self, letter: str) -> list[Statement]:
         """Of those about a letter, the ones whose left side names it."""
-        return [each for each in self.about([letter]) if each.head and each.head.name.text == letter]
+        return [each for each in self._some(letter, _HEAD) if each.head and each.head.name.text == letter]
+
+    def renewing(self, letter: str) -> list[Statement]:
+        """Of those about a letter, the ones that give some name a new meaning."""
+        return self._some(letter, _RENEWS)
+
+    def _some(self, letter: str, test: Callable[[Statement], object]) -> list[Statement]:
+        """Those about a letter that pass the test. Few do, so it is seldom asked of the others whether they hold."""
+        if (letter, test) not in self._passing:
+            statements, places = self.facts.by_letter.get(letter, []), self.facts.places(letter, test)
+            end = bisect_right(statements, self.link.number + _AHEAD, key=_NUMBER)
+            held = [at for at in reversed(places) if at < end and self.holds(statements[at])]
+            if self._later or any(end - at > _MOST and statements[at].role in _PLENTIFUL for at in held):
+                found = list(filter(test, self.about([letter])))
+            else:
+                found = [statements[at] for at in held]
+                found = sorted(found, key=self._intervenes) if self.theorems else found
+            self._passing[letter, test] = found
+        return list(self._passing[letter, test])
 
     def _intervenes(self, statement: Statement) -> bool:
         """Whether it stands between a theorem and its proof in an appendix, and so is about something else."""
@@ -200,11 +221,7 @@ class Scope(Watched):
         if letter not in self._about:
             found: list[Statement] = []
             for statement in self.earlier(letter):
-                wanted = (
-                    len(found) < _MOST
-                    or statement.role not in (*CHECKED, "mention", "aside")
-                    or self.is_cited(statement)
-                )
+                wanted = len(found) < _MOST or statement.role not in _PLENTIFUL or self.is_cited(statement)
                 if wanted and self.holds(statement):
                     found.append(statement)
             self._about[letter] = found
@@ -213,7 +230,7 @@ class Scope(Watched):
     def earlier(self, letter: str) -> Iterator[Statement]:
         """All statements with the letter, in force or not, back from a little after the link."""
         statements = self.facts.by_letter.get(letter, [])
-        end = bisect_right(statements, self.link.number + _AHEAD, key=attrgetter("number"))
+        end = bisect_right(statements, self.link.number + _AHEAD, key=_NUMBER)
         return reversed(statements[:end])
 
     def holds(self, statement: Statement) -> bool:
@@ -318,6 +335,10 @@ class Scope(Watched):
             if (own or fact.role in CHECKED) and named and not (_is_usual(needed) or needed.typed in mine):
                 return False
         return True
+
+
+def _describes(statement: Statement) -> bool:
+    return bool(statement.quality or statement.role == "declaration") and statement.role != "aside"
 
 
 def _is_usual(condition: Statement) -> bool:

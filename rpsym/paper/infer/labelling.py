@@ -68,6 +68,7 @@ class Evidence(Watched):
         self._keys: dict[Statement, set[str]] = {}
         self._possible: dict[tuple[str, str, Statement], tuple[int, bool]] = {}
         self._said: dict[Statement, Space | None] = {}
+        self._subjects: dict[Statement, dict[str, Name]] = {}
         self._places: dict[str, list[int]] = {}
         # The hypotheses of comments that read alike at every link, and None for the others.
         self.plain: dict[Statement, Relation | None] = {}
@@ -105,19 +106,25 @@ class Evidence(Watched):
         """The statements in force that give this name, or all of its family, a set or a property."""
         found = []
         for statement in scope.descriptions(name.text):
-            try:
-                subject = self.tree(statement, statement.before[0].left if statement.before else statement.left)
-            except InputError:
-                continue
-            called = subject.kind == "call"
-            subject = subject.parts[0] if called else subject
-            if isinstance(subject, Name) and subject.key + "(" * called == key:
+            if statement not in self._subjects:
+                self._subjects[statement] = self._subject(statement)
+            if subject := self._subjects[statement].get(key):
                 general = subject.template == name.template and all(isinstance(i, Name) for i in subject.indices)
                 if subject.typed == name.typed or (
                     general and all(statement.setting.notation.is_index(i.text) for i in subject.indices)
                 ):
                     found.append(statement)
         return found
+
+    def _subject(self, statement: Statement) -> dict[str, Name]:
+        """The name that it describes, if any, by its key."""
+        try:
+            subject = self.tree(statement, statement.before[0].left if statement.before else statement.left)
+        except InputError:
+            return {}
+        called = subject.kind == "call"
+        subject = subject.parts[0] if called else subject
+        return {subject.key + "(" * called: subject} if isinstance(subject, Name) else {}
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_trees": {}, "_rows": []}  # It is keyed by addresses.
@@ -184,11 +191,12 @@ class Evidence(Watched):
         return False
 
     def _shows(self, statement: Statement, key: str) -> int:
-        if (statement, key) not in self._shown:
-            self._shown[statement, key] = ANY
+        if (found := self._shown.get((statement, key))) is None:
+            found = ANY
             with suppress(InputError):
-                self._shown[statement, key] = self._work_out(statement, key) or ANY
-        return self._shown[statement, key]
+                found = self._work_out(statement, key) or ANY
+            self._shown[statement, key] = found
+        return found
 
     def _work_out(self, statement: Statement, key: str, manners: Sequence[bool] = (True, False)) -> int:
         if statement.sign.text == r"\sim" and standard.is_law(law := self.tree(statement, statement.right)):
