@@ -8,7 +8,7 @@ import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from rpsym.command.streams import guarded
@@ -54,9 +54,12 @@ def _main(arguments: Sequence[str] | None) -> int:
     gc.set_threshold(100_000)  # A paper has many small objects, and nearly all of them stay.
     atexit.register(gc.freeze)  # Nor need they be collected at the end.
     try:
-        from rpsym.command.actions import run
+        from rpsym.command.launch import one_ahead
 
-        return run(options)
+        with one_ahead() if hasattr(options, "paths") else nullcontext():
+            from rpsym.command.actions import run
+
+            return run(options)
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:

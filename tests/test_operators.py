@@ -15,6 +15,7 @@ from rpsym.kernel.differential import DERIVATIVES
 from rpsym.links.arrays import apply
 from rpsym.numeric.arithmetic import scalars
 from rpsym.numeric.evaluate.functions import VALUES
+from rpsym.script import public
 from rpsym.terms.nodes import Apply, as_term
 from rpsym.terms.operators import OPERATORS, Operator
 
@@ -109,7 +110,7 @@ def test_the_spellings(name):
     operator, at = OPERATORS[name], point(name)
     x = matrix("x", *at.shape)
     term = Apply(name, x)
-    assert eval(str(term), {**vars(rpsym), "x": x}) == term
+    assert eval(str(term), {**vars(public), "x": x}) == term
     assert operator.latex.strip("^") in latex(term)
     if operator.numpy:
         assert np.allclose(apply(name, at.astype(float)), value(name, at))

@@ -24,6 +24,10 @@ class Memory:
         self._store = store
         self._digests: dict[int, tuple[object, bytes]] = {}
 
+    def has(self, key: str) -> bool:
+        """Whether something is kept under the key. It may not hold any more."""
+        return self._store is not None and self._store.has(key)
+
     def recalled(
         self, key: str, roots: Sequence[Watched], compute: Callable[..., _T], lasts: Callable[[_T], bool]
     ) -> _T:

@@ -31,6 +31,9 @@ class Store:
         self._share = room // _FOLDERS
         self._salt = f"{_version()} {options!r}"
 
+    def has(self, key: str) -> bool:
+        return os.path.exists(self._file(key))
+
     def get(self, key: str) -> bytes | None:
         file = self._file(key)
         with suppress(OSError, zlib.error):
@@ -94,8 +97,11 @@ def _newest(entry: tuple[os.stat_result, Path]) -> int:
 def _version() -> str:
     """A hash of rpsym's own code, which changes more often than its number does, and of what it runs on."""
     found = hashlib.sha256(sys.version.encode())
-    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
-        found.update(file.read_bytes())
+    for folder, inner, names in os.walk(Path(__file__).parents[1]):
+        inner[:] = sorted(set(inner) - {"__pycache__"})
+        for name in sorted(each for each in names if each.endswith(".py")):
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                found.update(file.read())
     for spec in map(find_spec, _LIBRARIES):
         found.update(str(spec and spec.origin and os.stat(spec.origin).st_mtime_ns).encode())
     return found.hexdigest()

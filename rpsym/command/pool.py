@@ -17,7 +17,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self
 
-from rpsym.command.transfer import Transfer, allow_deep_formulas
+from rpsym.command.transfer import Early, Transfer, allow_deep_formulas
 from rpsym.command.worker import Worker
 from rpsym.records.document import Document, Reach, Step
 from rpsym.records.reasons import Reason
@@ -87,6 +87,8 @@ class Pool:
         self.close()
 
     def close(self) -> None:
+        for worker in self._workers:
+            worker.kill()
         while self._workers:
             self._workers.pop().stop()
 
@@ -108,15 +110,20 @@ class Pool:
         self._workers[0].ask(("load", path, reach or Reach()), self._news)
         if path.suffix.lower() != ".py":
             import_module("rpsym.paper.claims.steps")  # The answer will need it, and there is time until then.
-        worker, answer = self._wait(self._workers[:1])
-        if isinstance(answer, Lost):
-            file, line = worker.place or (str(path), None)
-            raise InputError(f"loading this file {answer.how}", file, line)
-        self._news.append(("open", answer))
-        worker.skip_own_news()
-        for other in self._workers[1:] if path.suffix.lower() != ".py" else ():
-            other.tell(self._news)  # A paper takes long to open, so all do that at once.
-        loaded: list[Document] | InputError = self._transfer.open(answer, keep=True)
+        loader, loaded = self._workers[0], None
+        while not isinstance(loaded, list | InputError):  # A paper may come ahead of its steps.
+            worker, answer = self._wait([loader])
+            if isinstance(answer, Lost):
+                file, line = worker.place or (str(path), None)
+                raise InputError(f"loading this file {answer.how}", file, line)
+            self._news.append(("open", answer))
+            worker.skip_own_news()
+            for other in self._workers[1:] if path.suffix.lower() != ".py" else ():
+                other.tell(self._news)  # A paper takes long to open, so all do that at once.
+            if isinstance(answer, Early) and self._settings["cache"]:
+                for other in self._workers[1:2]:
+                    other.tell(self._news, ("work ahead", (reach or Reach()).only))
+            loaded = self._transfer.open(answer, keep=True)
         if isinstance(loaded, InputError):
             raise loaded
         return loaded

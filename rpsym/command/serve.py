@@ -1,28 +1,33 @@
-"""The inside of a worker: read requests from standard input, and answer on standard output."""
+"""The inside of a worker: read its settings and then requests from standard input, and answer on standard output."""
 
 import gc
-import json
 import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from rpsym.command.transfer import Transfer, allow_deep_formulas
 from rpsym.records.document import Document, Reach
-from rpsym.script.loader import Loader
-from rpsym.script.watchdog import Notice
+from rpsym.records.notices import Notice
+from rpsym.script.stack import with_room
 from rpsym.terms.errors import InputError
 
+if TYPE_CHECKING:
+    from rpsym.script.loader import Loader
 
-def serve(seed: int, budget: float, advise: bool, errata: bool, certify: bool, cache: bool, explain: bool) -> None:
+_BETWEEN_NOTICES = 0.1  # seconds
+
+
+def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     requests: SimpleQueue[Any] = SimpleQueue()
     incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -33,36 +38,90 @@ def serve(seed: int, budget: float, advise: bool, errata: bool, certify: bool, c
     Thread(target=_listen, args=(incoming, requests), daemon=True).start()
 
     gc.set_threshold(400_000)  # Proofs make many small objects and few cycles.
-    from rpsym.cache.store import users_store
-    from rpsym.links.verdicts import LinkChecker
-
     allow_deep_formulas()
-
-    def answer(message: object) -> None:
-        pickle.dump(message, answers)
-        answers.flush()
-
-    transfer, loader = Transfer(), Loader(answer)
-    begin = partial(answer, Notice(None))  # The time limit is for each link of a paper.
-    store = users_store((seed, budget, advise, explain)) if cache else None
-    checker = LinkChecker(seed, budget, advise, begin, certify, store, explain, errata)
-    is_first = True
+    import_module("rpsym.links.verdicts")  # The settings may be a while yet.
+    server = _Server(answers, **requests.get())
     while True:
-        match requests.get():
+        while requests.empty() and next(server.ahead, False):
+            pass
+        server.handle(requests.get())
+
+
+class _Server:
+    def __init__(
+        self,
+        answers: IO[bytes],
+        seed: int,
+        budget: float,
+        advise: bool,
+        errata: bool,
+        certify: bool,
+        cache: bool,
+        explain: bool,
+    ) -> None:
+        from rpsym.cache.store import users_store
+        from rpsym.links.verdicts import LinkChecker
+
+        store = users_store((seed, budget, advise, explain)) if cache else None
+        self._checker = LinkChecker(seed, budget, advise, self._begin, certify, store, explain, errata)
+        self._answers = answers
+        self._transfer = Transfer()
+        self._noticed_at = 0.0
+        self._has_checked = False
+        # Work that nobody waits for yet, to be done a piece at a time between requests.
+        self.ahead: Iterator[object] = iter(())
+
+    def handle(self, request: tuple[Any, ...]) -> None:
+        transfer = self._transfer
+        match request:
             case "open", parcel:
                 transfer.open(parcel, keep=True)
             case "give up", number, reason:
-                checker.give_up(transfer.steps[number], reason)
+                self._checker.give_up(transfer.steps[number], reason)
+            case "work ahead", only:
+                self.ahead = self._checker.work_ahead(transfer.papers[-1], only)
             case "check", number:
-                if is_first:
+                if not self._has_checked:
                     gc.freeze()  # The modules and the documents stay to the end, so no collection need look at them.
-                    is_first = False
-                answer(transfer.pack(checker.check(transfer.steps[number]), keep=False))
+                self._has_checked, self.ahead = True, iter(())
+                self._answer(transfer.pack(self._checker.check(transfer.steps[number]), keep=False))
             case "prepare", modules:
                 for module in modules:
                     import_module(module)
             case "load", path, reach:
-                answer(transfer.pack(_load(loader, path, reach, begin), keep=True))
+                self._answer(transfer.pack(self._load(path, reach), keep=True))
+
+    def _answer(self, message: object) -> None:
+        pickle.dump(message, self._answers)
+        self._answers.flush()
+
+    def _begin(self) -> None:
+        """The time limit is for each link of a paper. Most take too little to be worth waking the parent for."""
+        if time.monotonic() - self._noticed_at > _BETWEEN_NOTICES:
+            self._noticed_at = time.monotonic()
+            self._answer(Notice(None))
+
+    @cached_property
+    def _loader(self) -> "Loader":
+        from rpsym.script.loader import Loader
+
+        # Import the libraries before the script's folder, which may hold a random.py, is on the path.
+        for library in ("rpsym.script.public", "sympy", "numpy"):
+            import_module(library)
+        return Loader(self._answer)
+
+    def _load(self, path: Path, reach: Reach) -> list[Document] | InputError:
+        try:
+            if path.suffix.lower() == ".py":
+                return self._loader.load(path)
+            from rpsym.paper.read import read_paper
+
+            return [read_paper(path, reach.context, reach.root, reach.only, self._begin, reach.edited, self._send)]
+        except InputError as error:
+            return error
+
+    def _send(self, paper: object) -> None:
+        self._answer(self._transfer.pack_early(paper))
 
 
 def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
@@ -73,19 +132,5 @@ def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:
     os._exit(0)
 
 
-def _load(loader: Loader, path: Path, reach: Reach, begin: Callable[[], None]) -> list[Document] | InputError:
-    try:
-        if path.suffix.lower() == ".py":
-            # Import the libraries before the script's folder, which may hold a random.py, is on the path.
-            for library in ("sympy", "numpy"):
-                import_module(library)
-            return loader.load(path)
-        from rpsym.paper.read import read_paper
-
-        return [read_paper(path, reach.context, reach.root, reach.only, begin, reach.edited)]
-    except InputError as error:
-        return error
-
-
 if __name__ == "__main__":
-    serve(**json.loads(sys.argv[1]))
+    with_room(serve)

@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
-import json
-import os
 import pickle
-import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from queue import SimpleQueue
-from subprocess import PIPE, Popen
 from threading import Thread
 
 import psutil
 
-from rpsym.script.watchdog import Notice
+from rpsym.command.launch import launched
+from rpsym.records.notices import Notice
 
-# Sets iterate alike in every worker, and the cores are left to the other workers.
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 # How often a script's derive() calls may restart its clock, so that an endless loop of them still runs out of time.
 _MOST_NOTICES = 2000
 _LOAD = 3  # Seconds on the clock that are allowed for each second of processor time.
+_BETWEEN_LISTINGS = 1.5  # seconds. To list the children of one process is to look at every process of the machine.
 
 
 class Worker:
     def __init__(self, settings: Mapping[str, float], answers: SimpleQueue[tuple[Worker, bytes | None]]) -> None:
         """Start `serve(**settings)`. Its answers go to the queue, followed by None when it ends."""
-        command = [sys.executable, "-P", "-m", "rpsym.command.serve", json.dumps(settings)]
-        self._process = Popen(command, stdin=PIPE, stdout=PIPE, env=os.environ | _ENVIRONMENT)
+        self._process = launched()
         self._watched = psutil.Process(self._process.pid)
+        self._members, self._listed_at = [self._watched], time.monotonic()
         self._told = 0
         self._asked_at = 0.0
         self._notices = 0
+        self._is_killed = False
         self.place: tuple[str, int] | None = None  # of the derive() that it is in
         Thread(target=self._listen, args=(answers,), daemon=True).start()
+        self.tell([], settings)
 
     def ask(self, request: object, news: list[object]) -> None:
         """Send the part of the news that this worker has not heard, and then the request."""
@@ -59,17 +57,28 @@ class Worker:
 
     def bytes_used(self) -> int:
         # On Windows the interpreter of a virtual environment is a launcher, and its child does the work.
+        total = 0
         with suppress(psutil.Error):
-            return sum(process.memory_info().rss for process in self._family())
-        return 0
+            if time.monotonic() - self._listed_at > _BETWEEN_LISTINGS:
+                self._members, self._listed_at = self._family(), time.monotonic()
+        for process in self._members:
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
+
+    def kill(self) -> None:
+        """End the process and any that it started, without waiting for that."""
+        if not self._is_killed:
+            with suppress(psutil.Error):
+                for process in self._family()[1:]:
+                    process.kill()
+            self._process.kill()
+            self._is_killed = True
 
     def stop(self) -> int:
-        """End the process and any that it started, and return its exit status."""
+        """End it, and return its exit status."""
         assert self._process.stdin is not None
-        with suppress(psutil.Error):
-            for process in self._family()[1:]:
-                process.kill()
-        self._process.kill()
+        self.kill()
         with suppress(OSError):
             self._process.stdin.close()
         return self._process.wait()

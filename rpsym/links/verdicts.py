@@ -6,7 +6,7 @@ The prover is loaded only when a new verdict is needed, since that takes longer 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.paper.infer.labelling import Evidence
-from rpsym.records.document import LOOK_AHEAD, Step, Use
+from rpsym.records.document import LOOK_AHEAD, Lines, Step, Use
 from rpsym.records.reasons import Reason
 from rpsym.records.results import StepResult
 
@@ -72,6 +72,19 @@ class LinkChecker:
         if result.suspicion and link.number in step.origin.paper.dismissed:
             return StepResult(step, "unknown", (Reason("dismissed", step.span),), symbols=result.symbols)
         return result
+
+    def work_ahead(self, paper: Paper, only: Sequence[Lines]) -> Iterator[Statement]:
+        """Judge links before their steps have come, with a pause after each.
+
+        Those that no run has seen go first, as they take longest. Otherwise it starts halfway, as a second worker does.
+        """
+        claims = (each for each in paper.facts.statements if each.role in CHECKED)
+        wanted = [x for x in claims if not only or any(lines.has(x.place.file, x.place.line) for lines in only)]
+        links, half = self._links(paper), len(wanted) // 2
+        for link in sorted(wanted[half:] + wanted[:half], key=links.was_seen):
+            with kept_in(self._store):
+                links.outcome(link)
+            yield link
 
     def check_plain(self, step: Step, later: Sequence[Step]) -> StepResult:
         """A step whose hypotheses are given. The steps around it count only if the prover turned to them."""
@@ -128,8 +141,14 @@ class _Links(Watched):
             seen[typed := link.typed] += 1
             self._keys[link] = f"{seen[typed]} {typed}"
 
+    def was_seen(self, link: Statement) -> bool:
+        return self._checker.memory.has(self._key(link, by_its_proof=False))
+
+    def _key(self, link: Statement, by_its_proof: bool) -> str:
+        return f"{by_its_proof} {self._keys.get(link)}"
+
     def standing(self, claim: Statement) -> Standing:
-        found = self._outcome(claim)
+        found = self.outcome(claim)
         rests = self._paper.facts.in_order(found.rests)
         return Standing(found.result.verdict, found.stands, found.result.conditions, rests, found.borrows)
 
@@ -141,14 +160,14 @@ class _Links(Watched):
 
     def final_outcome(self, link: Statement) -> Outcome:
         """With the help of the proof of its theorem. Other links never see this outcome."""
-        found = self._outcome(link)
+        found = self.outcome(link)
         is_open = found.result.verdict not in DECIDED and found.stands
         if is_open and link.setting.block.kind == "theorem" and self._paper.facts.proof_of(link):
             second = self._judged(link, by_its_proof=True)
             return second if second.result.verdict in DECIDED else found
         return found
 
-    def _outcome(self, link: Statement) -> Outcome:
+    def outcome(self, link: Statement) -> Outcome:
         if link not in self.outcomes:
             self.outcomes[link] = self._judged(link, by_its_proof=False)
         return self.outcomes[link]
@@ -162,7 +181,7 @@ class _Links(Watched):
             judge = Judge(Reader(facts, evidence), others, checker.plain, checker.terms)
             return judge.by_its_proof(link) if by_its_proof else judge.outcome(link)
 
-        key, roots = f"{by_its_proof} {self._keys.get(link)}", (link, self._paper.facts, self._paper.evidence, self)
+        key, roots = self._key(link, by_its_proof), (link, self._paper.facts, self._paper.evidence, self)
         checker.terms.begin()
         try:
             return checker.memory.recalled(key, roots, compute, lambda found: _lasts(found.result))

@@ -17,10 +17,11 @@ from pathlib import Path
 from types import CodeType, ModuleType
 
 from rpsym.records.document import Document
+from rpsym.records.notices import Notice
 from rpsym.script.derivation import Chain
 from rpsym.script.outline import Outline
 from rpsym.script.record import loading, record
-from rpsym.script.watchdog import Notice, listener
+from rpsym.script.watchdog import listener
 from rpsym.terms import habits
 from rpsym.terms.declare import dims, matrix
 from rpsym.terms.errors import InputError, miscalled

@@ -6,14 +6,16 @@ exception in the first, which works on every platform and outside the main threa
 """
 
 import ctypes
+import gc
 import threading
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import psutil
 
+from rpsym.records.notices import Notice
 from rpsym.script.record import Place
 
 T = TypeVar("T")
@@ -21,13 +23,7 @@ T = TypeVar("T")
 SECONDS = 30.0  # of processor time
 BYTES = 10**9
 _POLL_SECONDS = 0.1
-
-
-class Notice(NamedTuple):
-    """Tells whoever times a script that a computation with its own limit starts at `place`, or has ended."""
-
-    place: Place | None
-    seconds: float = 0.0
+_YOUNG_OBJECTS = 100_000  # between two collections. A search makes many small objects and few cycles.
 
 
 listener: ContextVar[Callable[[Notice], None] | None] = ContextVar("listener", default=None)
@@ -46,6 +42,8 @@ def limited(compute: Callable[[], T], place: Place) -> T:
     tell = listener.get() or (lambda notice: None)
     watch = _Watch()
     tell(Notice(place, SECONDS))
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and max(thresholds[0], _YOUNG_OBJECTS))
     watch.start()
     try:
         try:
@@ -59,6 +57,7 @@ def limited(compute: Callable[[], T], place: Place) -> T:
         raise
     finally:
         watch.over.set()
+        gc.set_threshold(*thresholds)
         tell(Notice(None))
 
 

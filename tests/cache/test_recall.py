@@ -19,6 +19,7 @@ from rpsym.links.judge import Judge
 from rpsym.links.verdicts import LinkChecker
 from rpsym.numeric.trials import run_trials
 from rpsym.paper.read import read_paper
+from rpsym.records.document import Lines
 from rpsym.records.reasons import Reason
 from rpsym.records.results import DerivationResult
 from rpsym.search.prove import find_proof
@@ -131,6 +132,23 @@ def test_only_what_an_edit_bears_on_is_judged_again(tmp_path, store, judged):
     assert judged == [19]
     judged.clear()
     assert of_paper(path, PAPER, store) == before and not judged
+
+
+def test_work_ahead_begins_with_the_edited_link_and_is_not_done_again(tmp_path, store, judged):
+    path, text, early = tmp_path / "paper.tex", PAPER.replace("- cd", "- 2cd"), []
+    of_paper(path, PAPER, store)
+    cold = of_paper(path, text, None)
+    judged.clear()
+    document, checker = read_paper(path, ready=early.append), LinkChecker(budget=0.25, store=store)
+    assert not list(checker.work_ahead(early[0], [Lines(path, 1, 1)]))
+    assert next(checker.work_ahead(early[0], ())).place.line == 19
+    assert [checker.check(step).verdict for step in document.steps] == [step["verdict"] for step in cold]
+    assert judged == [19]
+
+
+def test_a_paper_with_comments_is_not_ready_before_its_steps(tmp_path):
+    (path := tmp_path / "paper.tex").write_text(DECLARED)
+    assert read_paper(path, ready=pytest.fail).steps
 
 
 def of_script(path, text, store):
