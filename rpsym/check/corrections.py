@@ -5,6 +5,7 @@ A sign or a transpose costs 1. An edit costs more the more it writes, and more o
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -96,7 +97,8 @@ def _weighed(place: Place) -> tuple[float, list[n.Declared]]:
     # A mean or a gradient that is set equal to a formula is the question, and people seldom ask the wrong one.
     asks = not is_closed(side.term) and is_closed(side.parent.children[-1])
     cost = (_ON_THE_LEFT + _IN_THE_QUESTION * asks) * (place.side == "left") + _AT_ZERO * is_zero(place.term)
-    beside = {x for each in inner for part in each.parent.children if part is not each.term for x in part.free}
+    others = (part for each in inner for part in Counter(each.parent.children) - Counter([each.term]))
+    beside = {x for part in others for x in part.free}
     return cost, [x for x in place.term.free if x not in beside and "dimension" not in getattr(x, "flags", ())]
 
 

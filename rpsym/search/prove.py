@@ -145,7 +145,7 @@ def find_proof(
     doubt_hypotheses: bool = False,
 ) -> Finding:
     """With `doubt_hypotheses`, look instead for a contradiction among the hypotheses and conditions."""
-    start = budget.left
+    start, proof = budget.left, None
     try:
         proof, prover = begin(claim, hypotheses, hints, budget)
         used = []
@@ -166,6 +166,9 @@ def find_proof(
         return Finding(reason=str(error))
     except RecursionError:
         return Finding(reason="its equations rewrite into each other without end")
+    finally:
+        if proof is not None:
+            proof.theory.close()
 
 
 @cache

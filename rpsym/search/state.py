@@ -123,9 +123,10 @@ class Search:
 
     def conclude(self, rule: Callable[..., Inference], *arguments: Any, effort: int = FULL) -> list[Relation]:
         """The conclusions of a rule, or none if it does not apply."""
-        if not self.apply(rule, *arguments, effort=effort):
-            return []
-        return [conclusion for conclusion in rule(*arguments).conclusions if isinstance(conclusion, Relation)]
+        with self.trying(min(effort, self.effort)), suppress(*DEAD_END):
+            if inference := self.theory.applied(rule, *arguments):
+                return [conclusion for conclusion in inference.conclusions if isinstance(conclusion, Relation)]
+        return []
 
     def once(self, name: str, attempts: Iterator[object], work: int) -> Iterator[object]:
         """Run a costly strategy up to its first success, within a budget, and never inside itself."""

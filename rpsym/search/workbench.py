@@ -106,6 +106,10 @@ class Workbench(Theory):
         self._keying: set[Relation] = set()
         self._tried: set[Any] = set()  # keys for which search has found nothing simpler
 
+    def close(self) -> None:
+        """Part from the helper. As long as each holds the other, only a slow collection can free them."""
+        del self.helper
+
     @property
     def assumed(self) -> tuple[Relation, ...]:
         return self._assumed
@@ -313,13 +317,16 @@ class Workbench(Theory):
 
     def apply(self, rule: Callable[..., Inference], *arguments: Any) -> bool:
         """Draw the conclusions of an axiom or a lemma, if its premises can be had."""
+        return self.applied(rule, *arguments) is not None
+
+    def applied(self, rule: Callable[..., Inference], *arguments: Any) -> Inference | None:
         self.algebra.budget.spend(5)
         try:
             inference = rule(*arguments)
         except (RuleError, InputError):
-            return False
+            return None
         if inference.unfolds and self.leads_to(*inference.unfolds[::-1]):
-            return False
+            return None
         if rule in PROOFS:
             with self._making(None):
                 done = self._apply_lemma(rule, _frozen(arguments), inference)
@@ -328,7 +335,7 @@ class Workbench(Theory):
             move = moves.Apply(name_of(rule), _frozen(arguments))
             done = self._attempt(move, lambda: bool(self.draw(inference)), lasting=lasting)
         self._list_facts()
-        return done
+        return inference if done else None
 
     def _discharge(self, premise: Premise) -> bool:
         if isinstance(premise, Supposing):
@@ -358,6 +365,7 @@ class Workbench(Theory):
             inner, needs = side.moves_to(premise.goal)
             move = moves.Suppose(premise.hypotheses, premise.goal, tuple(inner))
             self._attempt(move, lambda: self.join(side, premise.goal), *needs)
+        side.close()
 
     def use_step(self, lemma: Statement, values: Mapping[Any, Any], grant: Callable[[Relation], None]) -> bool:
         """Use an instance of an earlier step, if its hypotheses can be had. Its conditions are inherited."""

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from rpsym.terms import habits, nodes, ranges
 from rpsym.terms.errors import InputError
 from rpsym.terms.functions import Value
-from rpsym.terms.nodes import Apply, Compare, Dim, Index, Position, Property, Relation, Symbol, Term, as_term
+from rpsym.terms.nodes import Apply, Compare, Dim, Index, Position, Property, Relation, Symbol, Term, as_term, shared
 from rpsym.terms.notation import Notation
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import Range, counter
@@ -26,7 +26,7 @@ def number(x: object) -> Term:
 
 def eye(size: Dim) -> Term:
     """The identity matrix."""
-    return nodes.Eye(as_dim(size))
+    return shared(nodes.Eye, as_dim(size))
 
 
 def zeros(rows: Dim, columns: Dim = 1) -> Term:
@@ -125,27 +125,27 @@ def _bindable(i: object, body: Term) -> tuple[Term, Index]:
 
 def inv(x: object) -> Term:
     """The inverse."""
-    return Apply("inv", as_term(x))
+    return shared(Apply, "inv", as_term(x))
 
 
 def pinv(x: object) -> Term:
     """The Moore-Penrose inverse."""
-    return Apply("pinv", as_term(x))
+    return shared(Apply, "pinv", as_term(x))
 
 
 def tr(x: object) -> Term:
     """The trace."""
-    return Apply("tr", as_term(x))
+    return shared(Apply, "tr", as_term(x))
 
 
 def det(x: object) -> Term:
     """The determinant."""
-    return Apply("det", as_term(x))
+    return shared(Apply, "det", as_term(x))
 
 
 def rank(x: object) -> Term:
     """The rank."""
-    return Apply("rank", as_term(x))
+    return shared(Apply, "rank", as_term(x))
 
 
 def norm(x: object, order: object = None, *, ord: object = None) -> Term:
@@ -162,17 +162,17 @@ def norm(x: object, order: object = None, *, ord: object = None) -> Term:
 
 def sqrt(x: object) -> Term:
     """The nonnegative square root of a scalar."""
-    return Apply("sqrt", as_term(x))
+    return shared(Apply, "sqrt", as_term(x))
 
 
 def exp(x: object) -> Term:
     """The exponential of a scalar."""
-    return Apply("exp", as_term(x))
+    return shared(Apply, "exp", as_term(x))
 
 
 def log(x: object) -> Term:
     """The natural logarithm of a scalar."""
-    return Apply("log", as_term(x))
+    return shared(Apply, "log", as_term(x))
 
 
 def eigh(x: object) -> tuple[Term, Term]:
@@ -265,22 +265,22 @@ def Loewner(a: object, b: object) -> Compare:
 def compare(op: str, a: object, b: object) -> Compare:
     """A comparison, in which a literal 0 takes the shape of the other side."""
     shape = next((side.shape for side in (a, b) if isinstance(side, Term)), nodes.SCALAR)
-    return Compare(op, as_term(a, shape), as_term(b, shape))
+    return shared(Compare, op, as_term(a, shape), as_term(b, shape))
 
 
 def psd(a: object) -> Relation:
     """a is symmetric and positive semidefinite."""
-    return Property("psd", as_term(a))
+    return shared(Property, "psd", as_term(a))
 
 
 def pd(a: object) -> Relation:
     """a is symmetric and positive definite."""
-    return Property("pd", as_term(a))
+    return shared(Property, "pd", as_term(a))
 
 
 def invertible(a: object) -> Relation:
     """a has an inverse."""
-    return Property("invertible", as_term(a))
+    return shared(Property, "invertible", as_term(a))
 
 
 def integrable(x: object, *over: Symbol) -> Relation:
@@ -290,7 +290,7 @@ def integrable(x: object, *over: Symbol) -> Relation:
 
 def exists(x: object) -> Relation:
     """x is well defined: a minimum is attained, an argmin is unique, a gradient or a power exists."""
-    return Property("exists", as_term(x))
+    return shared(Property, "exists", as_term(x))
 
 
 def ForAll(x: object, statement: Relation) -> Relation:

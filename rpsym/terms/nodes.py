@@ -13,6 +13,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache
 from itertools import chain, filterfalse
 from numbers import Integral
 from operator import attrgetter
@@ -28,6 +29,9 @@ MAX_SIZE = 200_000
 
 SCALAR = (1, 1)
 _N = TypeVar("_N")
+_SMALL = 100
+_MOST_SHARED = 20_000
+_made: dict[tuple[object, ...], Any] = {}
 
 
 def new_identity() -> int:
@@ -162,6 +166,21 @@ def node(cls: type[_N]) -> type[_N]:
     return dataclass(frozen=True, eq=False, repr=False)(cls)
 
 
+def shared(kind: Callable[..., _N], *fields: object) -> _N:
+    """The node that was last made of these very objects, if there is one.
+
+    Search writes the same small formulas again and again. One that is met again has its hash and its free symbols
+    already, and is equal to itself at a glance. A node keeps its fields alive, so their addresses are not used again.
+    """
+    key = kind, *map(id, fields)
+    found: _N | None = _made.get(key)
+    if found is None:
+        if len(_made) >= _MOST_SHARED:
+            _made.clear()
+        found = _made[key] = kind(*fields)
+    return found
+
+
 class Declared(Node):
     """Something with a name of its own, which is itself free wherever it stands."""
 
@@ -226,7 +245,7 @@ class Term(Node):
 
     @property
     def T(self) -> Term:
-        return Transpose(self)
+        return shared(Transpose, self)
 
     def __add__(self, other: object) -> Term:
         return Add((self, as_term(other, self.shape)))
@@ -235,37 +254,37 @@ class Term(Node):
         return as_term(other, self.shape) + self
 
     def __sub__(self, other: object) -> Term:
-        return self + Neg(as_term(other, self.shape))
+        return self + -as_term(other, self.shape)
 
     def __rsub__(self, other: object) -> Term:
         return as_term(other, self.shape) - self
 
     def __neg__(self) -> Term:
-        return Neg(self)
+        return shared(Neg, self)
 
     def __pos__(self) -> Term:
         return self
 
     def __mul__(self, other: object) -> Term:
-        return Mul(self, as_term(other))
+        return shared(Mul, self, as_term(other))
 
     def __rmul__(self, other: object) -> Term:
-        return Mul(as_term(other), self)
+        return shared(Mul, as_term(other), self)
 
     def __matmul__(self, other: object) -> Term:
-        return MatMul(self, as_term(other))
+        return shared(MatMul, self, as_term(other))
 
     def __rmatmul__(self, other: object) -> Term:
-        return MatMul(as_term(other), self)
+        return shared(MatMul, as_term(other), self)
 
     def __truediv__(self, other: object) -> Term:
-        return Div(self, as_term(other))
+        return shared(Div, self, as_term(other))
 
     def __rtruediv__(self, other: object) -> Term:
-        return Div(as_term(other), self)
+        return shared(Div, as_term(other), self)
 
     def __pow__(self, other: object) -> Term:
-        return Pow(self, as_term(other))
+        return shared(Pow, self, as_term(other))
 
     def __rpow__(self, other: object) -> Term:
         return Pow(as_term(base_of_power(other, sys._getframe(1))), self)
@@ -280,16 +299,16 @@ class Term(Node):
         return Entry(self, tuple(map(as_position, where if isinstance(where, tuple) else (where,))))
 
     def __lt__(self, other: object) -> Compare:
-        return Compare("<", self, as_term(other))
+        return shared(Compare, "<", self, as_term(other))
 
     def __le__(self, other: object) -> Compare:
-        return Compare("<=", self, as_term(other))
+        return shared(Compare, "<=", self, as_term(other))
 
     def __gt__(self, other: object) -> Compare:
-        return Compare(">", self, as_term(other))
+        return shared(Compare, ">", self, as_term(other))
 
     def __ge__(self, other: object) -> Compare:
-        return Compare(">=", self, as_term(other))
+        return shared(Compare, ">=", self, as_term(other))
 
     def __bool__(self) -> NoReturn:
         raise InputError(f"{self} is a formula, so Python cannot tell whether it is true. State a relation about it.")
@@ -299,6 +318,8 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
     """Accept a Python or SymPy value as a term. A literal 0 takes the given shape."""
     if isinstance(value, Term):
         return value
+    if type(value) is int and -_SMALL < value < _SMALL and (value or shape == SCALAR):
+        return _small_number(value)
     if isinstance(value, Index):
         return Ordinal(value)
     if isinstance(value, Declared):
@@ -321,6 +342,11 @@ def as_term(value: object, shape: Shape = SCALAR) -> Term:
         remedy = "Write a matrix of numbers as block([[1, 2], [3, 4]]), or declare a symbol and use evaluate()."
     shown = " ".join(f"{value!r:.60}".split())
     raise InputError(f"{shown} ({type(value).__name__}) cannot be part of a formula. {remedy}")
+
+
+@cache
+def _small_number(value: int) -> Term:
+    return Number(Fraction(value)) if value >= 0 else Neg(_small_number(-value))
 
 
 def as_position(value: Any) -> Any:

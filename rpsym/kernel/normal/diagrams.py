@@ -208,34 +208,41 @@ def matches(
     A summed vertex of the pattern must be summed in the target and meet no further edge, or the sum could not be
     taken on its own. Ports may land anywhere, also on one vertex.
     """
-    wanted = [v for _, ends in pattern.edges for v in ends].count
-    degree = [v for _, ends in target.edges for v in ends].count
+    return _extended(pattern, target, symmetric, (), {})
 
-    def fits(vertex: int, end: int) -> bool:
-        if vertex < 0:
-            return vertex == end
-        if end >= 0 and pattern.dims[vertex] != target.dims[end]:
-            return False
-        return vertex in pattern.ports or (end >= 0 and end not in target.ports and degree(end) == wanted(vertex))
 
-    def extend(used: tuple[int, ...], image: dict[int, int]) -> Iterator[tuple[tuple[int, ...], dict[int, int]]]:
-        if len(used) == len(pattern.edges):
-            yield used, image
-            return
-        letter, vertices = pattern.edges[len(used)]
-        tried = set()
-        for k, (other, ends) in enumerate(target.edges):
-            if other != letter or k in used:
+def _extended(
+    pattern: Diagram, target: Diagram, symmetric: Container[int], used: tuple[int, ...], image: dict[int, int]
+) -> Iterator[tuple[tuple[int, ...], dict[int, int]]]:
+    if len(used) == len(pattern.edges):
+        yield used, image
+        return
+    letter, vertices = pattern.edges[len(used)]
+    tried = set()
+    for k, (other, ends) in enumerate(target.edges):
+        if other != letter or k in used:
+            continue
+        for way in (ends, ends[::-1]) if letter in symmetric else (ends,):
+            if way in tried:
                 continue
-            for way in (ends, ends[::-1]) if letter in symmetric else (ends,):
-                if way in tried:
-                    continue
-                wider = dict(image)
-                for vertex, end in zip(vertices, way, strict=True):
-                    if wider.setdefault(vertex, end) != end or not fits(vertex, end):
-                        break
-                else:
-                    tried.add(way)
-                    yield from extend((*used, k), wider)
+            wider = dict(image)
+            for vertex, end in zip(vertices, way, strict=True):
+                if wider.setdefault(vertex, end) != end or not _fits(pattern, vertex, target, end):
+                    break
+            else:
+                tried.add(way)
+                yield from _extended(pattern, target, symmetric, (*used, k), wider)
 
-    return extend((), {})
+
+def _fits(pattern: Diagram, vertex: int, target: Diagram, end: int) -> bool:
+    if vertex < 0:
+        return vertex == end
+    if end >= 0 and pattern.dims[vertex] != target.dims[end]:
+        return False
+    return vertex in pattern.ports or (
+        end >= 0 and end not in target.ports and _degree(target, end) == _degree(pattern, vertex)
+    )
+
+
+def _degree(diagram: Diagram, vertex: int) -> int:
+    return sum([ends.count(vertex) for _, ends in diagram.edges])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from operator import matmul
 from typing import NamedTuple, TypeAlias
 
 from rpsym.terms import nodes as n
@@ -25,7 +26,7 @@ class Word(NamedTuple):
 
 def product(factors: Sequence[Term], size: Dim = 1) -> Term:
     """`size` is that of the identity, for when there are no factors."""
-    return reduce(n.MatMul, factors) if factors else n.Eye(size)
+    return reduce(matmul, factors) if factors else n.shared(n.Eye, size)
 
 
 def total(terms: Sequence[Term], shape: n.Shape = n.SCALAR) -> Term:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import weakref
 from collections import defaultdict
 from functools import lru_cache
 
@@ -28,7 +29,7 @@ Place = tuple[int, ...]
 
 class Sampler:
     def __init__(self, run: Run) -> None:
-        self._run = run
+        self._run: Run = weakref.proxy(run)  # The run holds its sampler.
         self._random = np.random.default_rng(run.seed)
         self._jitters = 1 + run.jitter * self._random.standard_normal((37, REPEATS))
         self._jitter = itertools.cycle(self._jitters)
