@@ -15,7 +15,9 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO, TYPE_CHECKING, Any
 
+from rpsym.cache.store import users_store
 from rpsym.command.transfer import Transfer, allow_deep_formulas
+from rpsym.links.verdicts import LinkChecker
 from rpsym.records.document import Document, Reach
 from rpsym.records.notices import Notice
 from rpsym.script.stack import with_room
@@ -39,7 +41,6 @@ def serve() -> None:
 
     gc.set_threshold(400_000)  # Proofs make many small objects and few cycles.
     allow_deep_formulas()
-    import_module("rpsym.links.verdicts")  # The settings may be a while yet.
     server = _Server(answers, **requests.get())
     while True:
         while requests.empty() and next(server.ahead, False):
@@ -59,9 +60,6 @@ class _Server:
         cache: bool,
         explain: bool,
     ) -> None:
-        from rpsym.cache.store import users_store
-        from rpsym.links.verdicts import LinkChecker
-
         store = users_store((seed, budget, advise, explain)) if cache else None
         self._checker = LinkChecker(seed, budget, advise, self._begin, certify, store, explain, errata)
         self._answers = answers

@@ -1,14 +1,18 @@
 """What the judge of a link gives, and what it may ask about the other links."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import Setting, Statement
 from rpsym.records.document import Step
 from rpsym.records.results import StepResult, Verdict
 from rpsym.terms.nodes import Relation
+
+if TYPE_CHECKING:
+    from rpsym.paper.facts.scope import Scope
+    from rpsym.paper.facts.statement import Setting, Statement
 
 DECIDED = ("proved", "conditional", "cited")
 BLANK = Step("", None)

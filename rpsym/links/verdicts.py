@@ -1,6 +1,7 @@
 """The verdict on any step: the one that an earlier run gave, if nothing that it rested on has changed, or a new one.
 
-The prover is loaded only when a new verdict is needed, since that takes longer than to recall a paper's old ones.
+The prover is loaded only when a new verdict is needed, since that takes longer than to recall a paper's old ones. Nor
+does a script load the reader of papers.
 """
 
 from __future__ import annotations
@@ -16,18 +17,17 @@ from rpsym.cache.notes import kept_in
 from rpsym.cache.questions import Watched
 from rpsym.cache.store import Store
 from rpsym.links.outcome import BLANK, DECIDED, Others, Outcome, Standing, Terms
-from rpsym.paper.claims.reader import Reader
-from rpsym.paper.claims.steps import Paper
-from rpsym.paper.facts.gather import Facts
-from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import CHECKED, Statement
-from rpsym.paper.infer.labelling import Evidence
 from rpsym.records.document import LOOK_AHEAD, Lines, Step, Use
 from rpsym.records.reasons import Reason
 from rpsym.records.results import StepResult
 
 if TYPE_CHECKING:
     from rpsym.check.verdicts import Checker
+    from rpsym.paper.claims.steps import Paper
+    from rpsym.paper.facts.gather import Facts
+    from rpsym.paper.facts.scope import Scope
+    from rpsym.paper.facts.statement import Statement
+    from rpsym.paper.infer.labelling import Evidence
 
 
 class LinkChecker:
@@ -66,7 +66,7 @@ class LinkChecker:
         if step.origin is None:
             return self.check_plain(step, ())
         link = step.origin.paper.facts.statements[step.origin.number]
-        if link.role not in CHECKED:
+        if link not in step.origin.paper.links:
             return StepResult(step, "unknown", (Reason("not-read", step.span, step.unread),))
         result = replace(self._links(step.origin.paper).final_outcome(link).result, step=step)
         if result.suspicion and link.number in step.origin.paper.dismissed:
@@ -78,8 +78,7 @@ class LinkChecker:
 
         Those that no run has seen go first, as they take longest. Otherwise it starts halfway, as a second worker does.
         """
-        claims = (each for each in paper.facts.statements if each.role in CHECKED)
-        wanted = [x for x in claims if not only or any(lines.has(x.place.file, x.place.line) for lines in only)]
+        wanted = [x for x in paper.links if not only or any(lines.has(x.place.file, x.place.line) for lines in only)]
         links, half = self._links(paper), len(wanted) // 2
         for link in sorted(wanted[half:] + wanted[:half], key=links.was_seen):
             with kept_in(self._store):
@@ -137,7 +136,7 @@ class _Links(Watched):
         # A key only says where to look. Whether what is there still holds is decided by its questions.
         self._keys: dict[Statement, str] = {}
         seen = Counter[str]()
-        for link in (each for each in paper.facts.statements if each.role in CHECKED):
+        for link in paper.links:
             seen[typed := link.typed] += 1
             self._keys[link] = f"{seen[typed]} {typed}"
 
@@ -177,6 +176,7 @@ class _Links(Watched):
 
         def compute(link: Statement, facts: Facts, evidence: Evidence, others: Others) -> Outcome:
             from rpsym.links.judge import Judge
+            from rpsym.paper.claims.reader import Reader
 
             judge = Judge(Reader(facts, evidence), others, checker.plain, checker.terms)
             return judge.by_its_proof(link) if by_its_proof else judge.outcome(link)

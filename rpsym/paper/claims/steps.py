@@ -36,6 +36,7 @@ class Paper(Reader):
     def __init__(self, facts: Facts, digest: str, dismissed: frozenset[int]) -> None:
         super().__init__(facts, Evidence(facts))
         self.digest = digest
+        self.links = dict.fromkeys(each for each in facts.statements if each.role in CHECKED)
         self.dismissed = dismissed
         # In a paper with comments, the steps whose symbols are all declared. They are lemmas for one another.
         self.declared: dict[int, Step] = {}
