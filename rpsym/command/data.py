@@ -1,7 +1,8 @@
 """Results as JSON. The keys are public, and docs/command.md lists them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import cache, partial
 from typing import Any
 
 from rpsym.command.sources import shown
@@ -15,18 +16,18 @@ Data = dict[str, Any]
 
 
 def check_data(results: Sequence[DerivationResult], errors: Sequence[InputError]) -> Data:
-    derivations = [
-        {
-            "file": result.document.file,
-            "title": result.document.title,
-            "steps": [_step(step, result.document.file) for step in result.steps],
-            "given": [
-                asdict(each) | {"file": shown(each.file, result.document.file)} for each in result.document.given
-            ],
-        }
-        for result in results
-    ]
-    return {"schema": SCHEMA, "derivations": derivations, "errors": errors_data(errors)}
+    return {"schema": SCHEMA, "derivations": list(map(_derivation, results)), "errors": errors_data(errors)}
+
+
+def _derivation(result: DerivationResult) -> Data:
+    document = result.document
+    path = cache(partial(shown, given=document.file))  # It asks the file system, and few files come up often.
+    return {
+        "file": document.file,
+        "title": document.title,
+        "steps": [_step(step, path) for step in result.steps],
+        "given": [asdict(each) | {"file": path(each.file)} for each in document.given],
+    }
 
 
 def errors_data(errors: Sequence[InputError]) -> list[Data]:
@@ -34,23 +35,26 @@ def errors_data(errors: Sequence[InputError]) -> list[Data]:
 
 
 def place_data(step: Step, given: str) -> Data:
-    return {"name": step.name, "file": shown(step.file, given), "line": step.line, "column": step.column}
+    return _place(step, partial(shown, given=given))
 
 
-def _step(result: StepResult, given: str) -> Data:
+def _place(step: Step, path: Callable[[str], str]) -> Data:
+    return {"name": step.name, "file": path(step.file), "line": step.line, "column": step.column}
+
+
+def _step(result: StepResult, path: Callable[[str], str]) -> Data:
     step, evidence = result.step, result.evidence
-    return place_data(step, given) | {
+    return _place(step, path) | {
         "kind": step.kind,
         "verdict": result.verdict,
         "statement": None if step.is_underived else _text(step.relation),
         "hypotheses": list(map(str, step.hypotheses)),
         "reason": result.reason,
         "reasons": [
-            {"code": each.code, **each.span._replace(file=shown(each.span.file, given))._asdict()}
-            for each in result.reasons
+            {"code": each.code, **each.span._replace(file=path(each.span.file))._asdict()} for each in result.reasons
         ],
         "suspicion": result.suspicion or None,
-        "premises": [asdict(each) | {"file": shown(each.file, given)} for each in result.premises],
+        "premises": [asdict(each) | {"file": path(each.file)} for each in result.premises],
         "symbols": [asdict(each) for each in result.symbols],
         "conditions": list(map(str, result.conditions)),
         "counterexample": _counterexample(result.counterexample),
@@ -59,7 +63,7 @@ def _step(result: StepResult, given: str) -> Data:
             {"description": each.description, "statement": str(each.relation), "hypothesis": _text(each.hypothesis)}
             for each in result.repairs
         ],
-        "uses": [place_data(used, given) for used in result.uses],
+        "uses": [_place(used, path) for used in result.uses],
         "explanation": result.explanation and result.explanation.as_data(step, result.uses),
         "sources": list(result.sources),
         "satisfiable": result.satisfiable,

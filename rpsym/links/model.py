@@ -38,6 +38,12 @@ def _noise(key: str, rows: int, columns: int) -> Value:
     return np.random.default_rng(crc32(key.encode())).uniform(-1, 1, (rows, columns))
 
 
+@lru_cache(maxsize=4_000)
+def _weights(key: str, shape: tuple[int, int], takes: tuple[int, int], is_index: bool) -> tuple[Value, Value]:
+    """How much an argument moves each entry of a call's phase, and how its own entries are mixed."""
+    return (0.6 + _noise(key, *shape) / 4) * (2.3 if is_index else 1), 1.2 + _noise(f"{key} x", *takes)
+
+
 def _structured(x: Value, flags: frozenset[str]) -> Value:
     """A matrix with these flags. A square one is kept well away from singular."""
     rows, columns = x.shape
@@ -142,7 +148,7 @@ class _Frame:
         self._bound = bound
         self._draws = draws
         self._outer = outer
-        self._new = [x for x in bound if outer is None or x not in outer._bound or outer._bound[x] is not bound[x]]
+        self._new = {x for x in bound if outer is None or x not in outer._bound or outer._bound[x] is not bound[x]}
         self._values: dict[Term, Value] = {}
         self._inner: dict[object, _Frame] = {}
 
@@ -153,11 +159,9 @@ class _Frame:
         return self._inner[key]
 
     def _drawing(self, draws: tuple[tuple[str, int], ...]) -> _Frame:
-        return (
-            self
-            if draws == self._draws
-            else self._inner.setdefault(draws, _Frame(self._model, self._bound, draws, None))
-        )
+        if draws == self._draws:
+            return self
+        return self._inner.get(draws) or self._inner.setdefault(draws, _Frame(self._model, self._bound, draws, None))
 
     def known(self, term: Term) -> Value | None:
         return self._values.get(term)
@@ -165,7 +169,7 @@ class _Frame:
     def value(self, term: Term) -> Value:
         found = self._values.get(term)
         if found is None:
-            if self._outer is not None and not any(x in term.free for x in self._new):
+            if self._outer is not None and term.free_set.isdisjoint(self._new):
                 return self._outer.value(term)
             self._model.work += 1
             effort.spend(1)
@@ -292,8 +296,7 @@ class _Frame:
         phase = 3 * _noise(f"{key} {self._draws}", *shape)
         slope = phase
         for at, x in enumerate(points):
-            weight = (0.6 + _noise(f"{key} {at}", *shape) / 4) * (2.3 if at < call.indices_count else 1)
-            mixture = 1.2 + _noise(f"{key} {at} x", *x.shape)
+            weight, mixture = _weights(f"{key} {at}", shape, x.shape, at < call.indices_count)
             phase = phase + weight * float((np.arcsinh(x) * mixture).sum())
             slope = weight[0, 0] * mixture / np.sqrt(1 + x * x)
         return phase, slope

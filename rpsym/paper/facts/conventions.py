@@ -141,9 +141,9 @@ def _spectra(statements: Sequence[Statement], shown: str, text: str) -> Iterator
         r"(smallest|least|minim\w+) (non ?zero|(strictly )?positive) (eigen|singular)|is (not|non) ?zero", text
     ):
         yield LEAST, 1
-    rising = re.search(_ORDER_WORDS[1], text) or re.search(r"\\sigma_1\S* (\\le|<) \\(sigma_2|dots)", shown)
-    if r"\sigma_" in shown and "singular" in text and rising:
-        yield SINGULAR, OTHER
+    if r"\sigma_" in shown and "singular" in text:
+        rising = re.search(_ORDER_WORDS[1], text) or re.search(r"\\sigma_1\S* (\\le|<) \\(sigma_2|dots)", shown)
+        yield from [(SINGULAR, OTHER)] if rising else ()
     if r"\lambda_" in shown and "eigenvalue" in text:
         yield from ((ORDER, at) for at, words in enumerate(_ORDER_WORDS) if re.search(words, text))
         yield from ([(EIGENVALUE, OTHER)] if _OTHER_EIGENVALUES.search(text) else ())

@@ -1,7 +1,7 @@
 """The statements elsewhere in a paper that might lend a link a fact, though they are not in force at it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from rpsym.cache.questions import question
 from rpsym.paper.facts.scope import Scope
@@ -21,8 +21,8 @@ _SINGLING = word_set("first last final initial best worst optimal even odd stopp
 
 @question
 def definitions(scope: Scope, letter: str) -> list[Statement]:
-    found = [] if _has_local_meaning(scope, letter) else _elsewhere(scope, letter)
-    return [each for each in found if each.role == "definition" and each.head and each.head.name.text == letter][:40]
+    found = [each for each in _elsewhere(scope, letter, _defines) if each.head and each.head.name.text == letter]
+    return found[:40] if found and not _has_local_meaning(scope, letter) else []
 
 
 @question
@@ -116,11 +116,20 @@ def called_alike(scope: Scope, letters: frozenset[str]) -> Statement | None:
     return statement if letters <= {x for each in subject.statements for x in each.letters} else None
 
 
-def _elsewhere(scope: Scope, letter: str) -> list[Statement]:
+def _is_plain(statement: Statement) -> bool:
+    return not (statement.unread or statement.caveat or statement.quality or statement.links is not None)
+
+
+def _defines(statement: Statement) -> bool:
+    return statement.role == "definition" and _is_plain(statement)
+
+
+def _elsewhere(scope: Scope, letter: str, test: Callable[[Statement], bool] = _is_plain) -> list[Statement]:
     """The nearest first. What comes later counts as farther."""
-    found = [each for each in scope.facts.by_letter.get(letter, ()) if each is not scope.link]
-    found = [each for each in found if not (each.unread or each.caveat or each.quality or each.links is not None)]
-    return sorted(found, key=lambda each: max(scope.link.number - each.number, 3 * (each.number - scope.link.number)))
+    statements, link = scope.facts.by_letter.get(letter, []), scope.link
+    found = [each for at in scope.facts.places(letter, test) if (each := statements[at]) is not link]
+    here = link.number
+    return sorted(found, key=lambda each: here - each.number if each.number < here else 3 * (each.number - here))
 
 
 def _has_local_meaning(scope: Scope, letter: str) -> bool:

@@ -5,6 +5,8 @@ Comments and verbatim text are dropped here, as TeX drops them before it expands
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import count, repeat
 from typing import NamedTuple
 
 from rpsym.terms.errors import InputError
@@ -42,9 +44,10 @@ class Token(NamedTuple):
         return InputError(message, self.file, self.line)
 
 
+_from_fields = partial(tuple.__new__, Token)
 _VERBATIM = r"[BL]?[Vv]erbatim\*?|lstlisting|minted|comment|filecontents\*?|alltt|Sinput|Soutput|pycode"
 _TOKEN = re.compile(
-    rf"""(?P<plain>[^\\%\s])
+    rf"""(?P<plain>[^\\%\s]+)
     | (?P<space>\s+)
     | %+[^\S\n]*(?i:rpsym)(?![\w.,'-]):?(?P<directive>[^\n]*)
     | (?P<comment>%[^\n]*(?:\n[ \t]*(?=\S))?)
@@ -62,7 +65,11 @@ def tokenize(source: str, file: str = "") -> Iterator[Token]:
     line, start = 1, 0
     for match in _TOKEN.finditer(source):
         kind, matched, column = match.lastgroup, match[0], match.start() - start + 1
-        if kind == "plain" or kind == "symbol":
+        if kind == "plain":
+            # Nearly all of a paper is such runs, and this makes their tokens without a call for each.
+            yield from map(_from_fields, zip(matched, repeat(file), repeat(line), count(column), repeat(0)))
+            continue
+        if kind == "symbol":
             yield Token(matched, file, line, column)
             continue
         breaks = matched.count("\n")
