@@ -24,7 +24,7 @@ class Checked:
 
 
 def check_paths(pool: Pool, paths: Sequence[Path], reach: Reach, progress: Progress) -> Checked:
-    loaded = load_paths(pool, paths, reach)
+    loaded = load_paths(pool, paths, replace(reach, drafts=True))
     results, errors = check_documents(pool, loaded.documents, progress), loaded.errors
     if results and not any(results) and not errors:
         errors = [InputError(_NO_CLAIM, result.document.file) for result in results]
@@ -42,7 +42,7 @@ def check_steps(
 ) -> dict[Step, StepResult]:
     """`given` is the path by which the user named a step's document. Without it, no finding is announced."""
     progress.start(steps)
-    results = pool.check(steps, lambda result: progress.advance(result, given and given(result.step)))
+    results = pool.check(steps, lambda step, result: progress.advance(result, given and given(step)))
     return dict(zip(steps, results, strict=True))
 
 
@@ -55,5 +55,7 @@ def with_steps(document: Document, steps: set[Step]) -> Document:
 
 def _reported(document: Document, results: list[StepResult]) -> DerivationResult:
     """What a paper says in passing is a step only if it is decided or suspect."""
+    checked = (each.step for each in results)  # A draft has become another step.
+    items = tuple(next(checked) if isinstance(item, Step) else item for item in document.items)
     kept = [each for each in results if not each.step.is_aside or each.is_settled]
-    return DerivationResult(with_steps(document, {each.step for each in kept}), tuple(kept))
+    return DerivationResult(with_steps(replace(document, items=items), {each.step for each in kept}), tuple(kept))

@@ -6,6 +6,7 @@ checker proves the lemmas that it needs. To repeat few of those proofs, a worker
 
 import math
 import os
+import pickle
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Self
 
-from rpsym.command.transfer import Early, Transfer, allow_deep_formulas
+from rpsym.command.transfer import Transfer, allow_deep_formulas
 from rpsym.command.worker import Worker
 from rpsym.records.document import Document, Reach, Step
 from rpsym.records.reasons import Reason
@@ -110,48 +111,40 @@ class Pool:
         self._workers[0].ask(("load", path, reach or Reach()), self._news)
         if path.suffix.lower() != ".py":
             import_module("rpsym.paper.claims.steps")  # The answer will need it, and there is time until then.
-        loader, loaded = self._workers[0], None
-        while not isinstance(loaded, list | InputError):  # A paper may come ahead of its steps.
-            worker, answer = self._wait([loader])
-            if isinstance(answer, Lost):
-                file, line = worker.place or (str(path), None)
-                raise InputError(f"loading this file {answer.how}", file, line)
-            self._news.append(("open", answer))
-            worker.skip_own_news()
-            for other in self._workers[1:] if path.suffix.lower() != ".py" else ():
-                other.tell(self._news)  # A paper takes long to open, so all do that at once.
-            if isinstance(answer, Early) and self._settings["cache"]:
-                for other in self._workers[1:2]:
-                    other.tell(self._news, ("work ahead", (reach or Reach()).only))
-            loaded = self._transfer.open(answer, keep=True)
+        worker, answer = self._wait(self._workers[:1])
+        if isinstance(answer, Lost):
+            file, line = worker.place or (str(path), None)
+            raise InputError(f"loading this file {answer.how}", file, line)
+        self._news.append(("open", answer))
+        worker.skip_own_news()
+        for other in self._workers[1:] if path.suffix.lower() != ".py" else ():
+            other.tell(self._news)  # A paper takes long to open, so all do that at once.
+        loaded: list[Document] | InputError = self._transfer.open(answer, keep=True)
         if isinstance(loaded, InputError):
             raise loaded
         return loaded
 
     def check(
-        self, steps: Sequence[Step], progress: Callable[[StepResult], None] = lambda result: None
+        self, steps: Sequence[Step], progress: Callable[[Step, StepResult], None] = lambda step, result: None
     ) -> list[StepResult]:
         """The results of the steps, in their order."""
         if new := [step for step in steps if step not in self._transfer.numbers]:
             self._news.append(("open", self._transfer.pack(new, keep=True)))
         results: dict[Step, StepResult] = {}
         while pending := [step for step in steps if step not in results]:
-            for result in self._round(pending):
-                results[result.step] = result
-                progress(result)
+            for step, result in self._round(pending):
+                results[step] = result
+                progress(step, result)
         return [results[step] for step in steps]
 
-    def _round(self, steps: list[Step]) -> Iterator[StepResult]:
+    def _round(self, steps: list[Step]) -> Iterator[tuple[Step, StepResult]]:
         """Try each step once, and settle at least the first.
 
         A worker may be lost on a lemma of its step. So a step takes the blame only if all before it were settled when
         it was sent. Otherwise it waits for the next round, and so does the rest of its run.
         """
         unsettled = OrderedDict.fromkeys(steps)
-        waiting = deque(
-            deque(run)
-            for _, run in groupby(steps, key=lambda step: id(step.origin.paper) if step.origin else step.file)
-        )
+        waiting = self._runs(steps)
         runs: dict[Worker, deque[Step]] = {}
         busy: dict[Worker, tuple[Step, bool]] = {}
         while busy or waiting or any(runs.values()):
@@ -174,7 +167,28 @@ class Pool:
                 result = StepResult(step, "unknown", (reason,))
                 self._news.append(("give up", self._transfer.numbers[step], reason))
             del unsettled[step]
-            yield result
+            yield step, result
+
+    def _runs(self, steps: list[Step]) -> deque[deque[Step]]:
+        """Edited links take longest, so they start at once, with the second worker, which has loaded the prover."""
+        edited = self._edited(steps)
+        rest = (step for step in steps if step not in edited)
+        runs = deque(
+            deque(run) for _, run in groupby(rest, key=lambda step: id(step.origin.paper) if step.origin else step.file)
+        )
+        if edited:
+            runs.insert(1, deque(edited))
+        return runs
+
+    def _edited(self, steps: list[Step]) -> dict[Step, None]:
+        """The links that the cache has not seen, if it has seen nearly all."""
+        numbers = [self._transfer.numbers[step] for step in steps if step.origin]
+        if not (numbers and self._settings["cache"] and self._workers[1:]):
+            return {}
+        self._workers[0].ask(("which are new", numbers), self._news)
+        _, answer = self._wait(self._workers[:1])
+        new = pickle.loads(answer) if isinstance(answer, bytes) else []
+        return dict.fromkeys(self._transfer.steps[each] for each in new) if len(new) <= len(numbers) // 8 else {}
 
     def _wait(self, busy: list[Worker]) -> tuple[Worker, bytes | Lost]:
         """The next answer, or loss, among these workers."""

@@ -6,7 +6,6 @@ import pickle
 import signal
 import sys
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
@@ -43,8 +42,6 @@ def serve() -> None:
     allow_deep_formulas()
     server = _Server(answers, **requests.get())
     while True:
-        while requests.empty() and next(server.ahead, False):
-            pass
         server.handle(requests.get())
 
 
@@ -66,8 +63,6 @@ class _Server:
         self._transfer = Transfer()
         self._noticed_at = 0.0
         self._has_checked = False
-        # Work that nobody waits for yet, to be done a piece at a time between requests.
-        self.ahead: Iterator[object] = iter(())
 
     def handle(self, request: tuple[Any, ...]) -> None:
         transfer = self._transfer
@@ -76,12 +71,12 @@ class _Server:
                 transfer.open(parcel, keep=True)
             case "give up", number, reason:
                 self._checker.give_up(transfer.steps[number], reason)
-            case "work ahead", only:
-                self.ahead = self._checker.work_ahead(transfer.papers[-1], only)
+            case "which are new", numbers:
+                self._answer(pickle.dumps([each for each in numbers if self._checker.is_new(transfer.steps[each])]))
             case "check", number:
                 if not self._has_checked:
                     gc.freeze()  # The modules and the documents stay to the end, so no collection need look at them.
-                self._has_checked, self.ahead = True, iter(())
+                    self._has_checked = True
                 self._answer(transfer.pack(self._checker.check(transfer.steps[number]), keep=False))
             case "prepare", modules:
                 for module in modules:
@@ -114,12 +109,9 @@ class _Server:
                 return self._loader.load(path)
             from rpsym.paper.read import read_paper
 
-            return [read_paper(path, reach.context, reach.root, reach.only, self._begin, reach.edited, self._send)]
+            return [read_paper(path, reach.context, reach.root, reach.only, self._begin, reach.edited, reach.drafts)]
         except InputError as error:
             return error
-
-    def _send(self, paper: object) -> None:
-        self._answer(self._transfer.pack_early(paper))
 
 
 def _listen(incoming: IO[bytes], requests: SimpleQueue[Any]) -> None:

@@ -1,8 +1,8 @@
 """Pass steps between processes.
 
 A step holds the steps before it, and one of a paper holds the whole paper. So each step crosses once, in a
-parcel. Every process opens the same parcels in the same order, and from then on a step travels as its number.
-So does a paper that has crossed ahead of its steps.
+parcel. Every process opens the same parcels in the same order, and from then on a step travels as its number,
+and so does its paper.
 """
 
 import pickle
@@ -19,25 +19,17 @@ def allow_deep_formulas() -> None:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 25 * MAX_DEPTH))
 
 
-class Early(bytes):
-    """The parcel of a paper whose steps are still being read."""
-
-
 class Transfer:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.numbers: dict[Step, int] = {}
-        self.papers: list[Any] = []
-
-    def pack_early(self, paper: object) -> Early:
-        """Every other process must open it."""
-        self.papers.append(paper)
-        return Early(pickle.dumps(paper))
+        # For each paper that has crossed, by its address, the number of one of its steps.
+        self._papers: dict[int, int] = {}
 
     def pack(self, contents: object, *, keep: bool) -> bytes:
         """A parcel. With `keep`, its new steps get numbers, and every other process must open it with `keep`."""
         parcel = BytesIO()
-        packer = _Packer(parcel, self.numbers, self.papers)
+        packer = _Packer(parcel, self.numbers, self._papers)
         packer.dump(contents)
         packer.dump(list(packer.new))
         if keep:
@@ -45,10 +37,7 @@ class Transfer:
         return parcel.getvalue()
 
     def open(self, parcel: bytes, *, keep: bool) -> Any:
-        if isinstance(parcel, Early):
-            self.papers.append(pickle.loads(parcel))
-            return self.papers[-1]
-        opener = _Opener(BytesIO(parcel), self.steps, self.papers)
+        opener = _Opener(BytesIO(parcel), self.steps)
         contents, new = opener.load(), opener.load()
         if keep:
             self._add(new)
@@ -57,6 +46,8 @@ class Transfer:
     def _add(self, steps: list[Step]) -> None:
         for step in steps:
             self.numbers[step] = len(self.steps)
+            if step.origin:
+                self._papers.setdefault(id(step.origin.paper), len(self.steps))
             self.steps.append(step)
 
 
@@ -64,15 +55,14 @@ class _Number(int):
     """That of a step which has crossed before. It is opened as the step."""
 
 
-class _PaperNumber(int):
-    """The same for a paper."""
+def _paper_of(step: Any) -> object:
+    return step.origin.paper
 
 
 class _Packer(pickle.Pickler):
-    def __init__(self, file: IO[bytes], numbers: dict[Step, int], papers: list[Any]) -> None:
+    def __init__(self, file: IO[bytes], numbers: dict[Step, int], papers: dict[int, int]) -> None:
         super().__init__(file)
-        self.papers = {id(paper): number for number, paper in enumerate(papers)}
-        self.numbers = numbers
+        self.numbers, self.papers = numbers, papers
         self.new: dict[Step, None] = {}
 
     def reducer_override(self, part: object) -> Any:
@@ -82,17 +72,17 @@ class _Packer(pickle.Pickler):
                 return _Number, (self.numbers[part],)
             self.new[part] = None
         elif id(part) in self.papers:
-            return _PaperNumber, (self.papers[id(part)],)
+            return _paper_of, (_Number(self.papers[id(part)]),)
+        elif type(part) is _Number:
+            return _Number, (int(part),)
         return NotImplemented
 
 
 class _Opener(pickle.Unpickler):
-    def __init__(self, file: IO[bytes], steps: list[Step], papers: list[Any]) -> None:
+    def __init__(self, file: IO[bytes], steps: list[Step]) -> None:
         super().__init__(file)
-        self.steps, self.papers = steps, papers
+        self.steps = steps
 
     def find_class(self, module: str, name: str) -> Any:
         found = super().find_class(module, name)
-        if found is _PaperNumber:
-            return self.papers.__getitem__
         return self.steps.__getitem__ if found is _Number else found

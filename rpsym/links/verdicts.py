@@ -7,7 +7,7 @@ does a script load the reader of papers.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from rpsym.cache.notes import kept_in
 from rpsym.cache.questions import Watched
 from rpsym.cache.store import Store
 from rpsym.links.outcome import BLANK, DECIDED, Others, Outcome, Standing, Terms
-from rpsym.records.document import LOOK_AHEAD, Lines, Step, Use
+from rpsym.records.document import LOOK_AHEAD, Step, Use
 from rpsym.records.reasons import Reason
 from rpsym.records.results import StepResult
 
@@ -65,6 +65,9 @@ class LinkChecker:
     def _check(self, step: Step) -> StepResult:
         if step.origin is None:
             return self.check_plain(step, ())
+        if step.origin.is_draft:
+            read = step.origin.paper.finished(step, step.origin.number)
+            return StepResult(read, "unknown") if read.is_aside and read.relation is None else self._check(read)
         link = step.origin.paper.facts.statements[step.origin.number]
         if link not in step.origin.paper.links:
             return StepResult(step, "unknown", (Reason("not-read", step.span, step.unread),))
@@ -73,17 +76,11 @@ class LinkChecker:
             return StepResult(step, "unknown", (Reason("dismissed", step.span),), symbols=result.symbols)
         return result
 
-    def work_ahead(self, paper: Paper, only: Sequence[Lines]) -> Iterator[Statement]:
-        """Judge links before their steps have come, with a pause after each.
-
-        Those that no run has seen go first, as they take longest. Otherwise it starts halfway, as a second worker does.
-        """
-        wanted = [x for x in paper.links if not only or any(lines.has(x.place.file, x.place.line) for lines in only)]
-        links, half = self._links(paper), len(wanted) // 2
-        for link in sorted(wanted[half:] + wanted[:half], key=links.was_seen):
-            with kept_in(self._store):
-                links.outcome(link)
-            yield link
+    def is_new(self, step: Step) -> bool:
+        """Whether it is a link of which the cache has nothing, under any facts."""
+        if step.origin is None:
+            return False
+        return not self._links(step.origin.paper).was_seen(step.origin.paper.facts.statements[step.origin.number])
 
     def check_plain(self, step: Step, later: Sequence[Step]) -> StepResult:
         """A step whose hypotheses are given. The steps around it count only if the prover turned to them."""
@@ -147,7 +144,7 @@ class _Links(Watched):
         return f"{by_its_proof} {self._keys.get(link)}"
 
     def standing(self, claim: Statement) -> Standing:
-        found = self.outcome(claim)
+        found = self._outcome(claim)
         rests = self._paper.facts.in_order(found.rests)
         return Standing(found.result.verdict, found.stands, found.result.conditions, rests, found.borrows)
 
@@ -159,14 +156,14 @@ class _Links(Watched):
 
     def final_outcome(self, link: Statement) -> Outcome:
         """With the help of the proof of its theorem. Other links never see this outcome."""
-        found = self.outcome(link)
+        found = self._outcome(link)
         is_open = found.result.verdict not in DECIDED and found.stands
         if is_open and link.setting.block.kind == "theorem" and self._paper.facts.proof_of(link):
             second = self._judged(link, by_its_proof=True)
             return second if second.result.verdict in DECIDED else found
         return found
 
-    def outcome(self, link: Statement) -> Outcome:
+    def _outcome(self, link: Statement) -> Outcome:
         if link not in self.outcomes:
             self.outcomes[link] = self._judged(link, by_its_proof=False)
         return self.outcomes[link]

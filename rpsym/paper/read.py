@@ -26,20 +26,17 @@ def read_paper(
     only: Sequence[Lines] = (),
     begin: Callable[[], None] = lambda: None,
     edited: Mapping[str, str] | None = None,
-    ready: Callable[[Paper], None] = lambda paper: None,
+    drafts: bool = False,
 ) -> Document:
     """The steps of a paper, or those on some lines. A link that cannot be read has no relation, and says why.
 
-    `begin` is called as each link is taken up. `ready` gets the paper before that, if it is then complete: with
-    comments, it holds its steps as lemmas.
+    `begin` is called as each link is taken up. With `drafts`, most may be left unread until they are checked.
     """
     text = scan(path, context, root, edited)
     paper = paper_of(text)
-    if not paper.facts.has_comments:
-        ready(paper)
 
     def wanted(place: Token) -> bool:
         return not only or any(each.has(place.file, place.line) for each in only)
 
-    steps = tuple(paper.steps(wanted, begin))
+    steps = tuple(paper.steps(wanted, begin, drafts and not only))
     return Document(text.title, str(path), steps, given=tuple(paper.given(wanted)), files=text.files)

@@ -82,13 +82,15 @@ class Lines:
 class Reach:
     """What goes with a paper, where its inputs may be, and which lines are to be checked, if not all.
 
-    `edited` has an editor's text of some files, by their real paths.
+    `edited` has an editor's text of some files, by their real paths. With `drafts`, a link may be left to be read by
+    the worker that checks it.
     """
 
     context: Path | None = None
     root: Path | None = None
     only: tuple[Lines, ...] = ()
     edited: dict[str, str] = field(default_factory=dict)
+    drafts: bool = False
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,7 @@ class Origin:
     """The statement of a paper that a step comes from, by its number there, and as it is typed.
 
     With `otherwise`, it is a step only if it is decided or suspect. If not, and if it is displayed, that is its role.
+    A step that `is_draft` has not been read yet. Its result is about the step that it becomes.
     """
 
     paper: Any
@@ -103,6 +106,7 @@ class Origin:
     typed: str
     displayed: bool = True
     otherwise: str = ""
+    is_draft: bool = False
 
 
 @dataclass(frozen=True)

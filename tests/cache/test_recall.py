@@ -1,5 +1,6 @@
 """A run with a cache reports just what a run without one does."""
 
+import json
 import random
 import re
 import runpy
@@ -13,13 +14,13 @@ from rpsym.cache.notes import kept_in
 from rpsym.cache.store import Store
 from rpsym.check.proving import attempt
 from rpsym.check.verdicts import Checker
+from rpsym.cli import main
 from rpsym.command.data import check_data
 from rpsym.kernel.budget import Budget
 from rpsym.links.judge import Judge
 from rpsym.links.verdicts import LinkChecker
 from rpsym.numeric.trials import run_trials
 from rpsym.paper.read import read_paper
-from rpsym.records.document import Lines
 from rpsym.records.reasons import Reason
 from rpsym.records.results import DerivationResult
 from rpsym.search.prove import find_proof
@@ -134,21 +135,19 @@ def test_only_what_an_edit_bears_on_is_judged_again(tmp_path, store, judged):
     assert of_paper(path, PAPER, store) == before and not judged
 
 
-def test_work_ahead_begins_with_the_edited_link_and_is_not_done_again(tmp_path, store, judged):
-    path, text, early = tmp_path / "paper.tex", PAPER.replace("- cd", "- 2cd"), []
-    of_paper(path, PAPER, store)
-    cold = of_paper(path, text, None)
-    judged.clear()
-    document, checker = read_paper(path, ready=early.append), LinkChecker(budget=0.25, store=store)
-    assert not list(checker.work_ahead(early[0], [Lines(path, 1, 1)]))
-    assert next(checker.work_ahead(early[0], ())).place.line == 19
-    assert [checker.check(step).verdict for step in document.steps] == [step["verdict"] for step in cold]
-    assert judged == [19]
+def test_only_the_edited_link_is_new(tmp_path, store):
+    of_paper(path := tmp_path / "paper.tex", PAPER, store)
+    path.write_text(PAPER.replace("- cd", "- 2cd"))
+    checker = LinkChecker(budget=0.25, store=store)
+    assert [step.line for step in read_paper(path, drafts=True).steps if checker.is_new(step)] == [19]
 
 
-def test_a_paper_with_comments_is_not_ready_before_its_steps(tmp_path):
-    (path := tmp_path / "paper.tex").write_text(DECLARED)
-    assert read_paper(path, ready=pytest.fail).steps
+@pytest.mark.parametrize(("text", "has_drafts"), [(PAPER, True), (DECLARED, False)], ids="ab")
+def test_drafts_become_the_steps_that_are_read_at_once(tmp_path, store, text, has_drafts):
+    whole = of_paper(path := tmp_path / "paper.tex", text, store)
+    document = read_paper(path, drafts=True)
+    assert any(step.origin.is_draft for step in document.steps) == has_drafts
+    assert reported(document, store) == whole
 
 
 def of_script(path, text, store):
@@ -260,3 +259,14 @@ def test_the_repair_of_an_erratum_is_found_only_for_an_output_that_shows_it(tmp_
     brief, full = (LinkChecker(budget=0.25, store=store, errata=each) for each in (False, True))
     assert brief.check(slip).repairs and brief.check(erratum).passed and not brief.check(erratum).repairs
     assert full.check(erratum).repairs
+
+
+def test_two_workers_report_an_edited_paper_as_one_reading_does(tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    links = "".join(rf"Also $y = (x + {k}$ and \[ {k} (a + b) = {k} a + {k} b . \]" + "\n" for k in range(2, 14))
+    for text in (links, links.replace("= 5 a", "= 2 a")):
+        (path := tmp_path / "paper.tex").write_text(text)
+        main(["check", str(path), "--json", "--jobs", "2", "--budget", "0.25"])
+        steps = json.loads(capfd.readouterr().out)["derivations"][0]["steps"]
+    assert steps == [step for step in reported(read_paper(path), None) if step["column"] > 20]
+    assert [step["line"] for step in steps if step["verdict"] != "proved"] == [4]

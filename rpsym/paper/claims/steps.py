@@ -21,6 +21,7 @@ _RANDOM = (
     "this hypothesis is about the random {}, whose law is already fixed. "
     "State a model with `% rpsym define y = ...`, or assume something about an expectation."
 )
+_STOPPED = "its check was stopped."  # Nothing else leaves a draft in the results.
 _ROLES = {
     "remark": "reason",
     "aside": "remark",
@@ -42,8 +43,11 @@ class Paper(Reader):
         self.declared: dict[int, Step] = {}
         self._lemmas: list[Step] = []
 
-    def steps(self, wanted: Callable[[Token], bool], begin: Callable[[], None] = lambda: None) -> list[Step]:
-        found, taken = [], Counter[str]()
+    def steps(
+        self, wanted: Callable[[Token], bool], begin: Callable[[], None] = lambda: None, drafts: bool = False
+    ) -> list[Step]:
+        """The first is never a draft, so it is known whether there are any. Nor are steps that may be lemmas."""
+        found, taken = list[Step](), Counter[str]()
 
         def name(kind: str, statement: Statement) -> str:
             taken[stem := f"{kind}-{statement.place.line}"] += 1
@@ -58,12 +62,25 @@ class Paper(Reader):
             if not (statement.before and statement.before[-1] is last and _runs_on(statement)):
                 chain = None if statement.last or not statement.setting.displayed else name("chain", statement)
             last = statement
-            if wanted(statement.place) or self.facts.has_comments:
+            if drafts and found and not self.facts.has_comments:
+                found += [self._draft(statement, own, chain)] if wanted(statement.place) else []
+            elif wanted(statement.place) or self.facts.has_comments:
                 begin()
                 step = self._step(statement, own, chain, cause)
                 readable = step.relation is not None or not statement.otherwise
                 found += [step] if wanted(statement.place) and readable else []
         return found
+
+    def _draft(self, statement: Statement, name: str, chain: str | None) -> Step:
+        origin = replace(self._origin(statement), is_draft=True)
+        return Step(name, None, **statement.span._asdict(), chain=chain, unread=_STOPPED, origin=origin)
+
+    def finished(self, draft: Step, number: int) -> Step:
+        """The step that the draft of this statement becomes."""
+        return self._step(self.facts.statements[number], draft.name, draft.chain, "")
+
+    def _origin(self, statement: Statement) -> Origin:
+        return Origin(self, statement.number, statement.typed, statement.setting.displayed, statement.otherwise)
 
     def _fault(self, statement: Statement) -> str:
         """Why a formula that a comment defines or assumes cannot be read."""
@@ -100,7 +117,7 @@ class Paper(Reader):
             column=max(place.column, 1),
             chain=chain if read else None,
             unread=unread if len(unread) <= 500 else f"{unread[:300]} ... {unread[-150:]}",
-            origin=Origin(self, statement.number, statement.typed, statement.setting.displayed, statement.otherwise),
+            origin=self._origin(statement),
             declared=statement.setting.declared.restricting,
             unassumed=statement.setting.declared.constraints,
             earlier=tuple(self._lemmas[-LOOK_BACK:]) if lemma else (),
