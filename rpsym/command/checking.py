@@ -24,7 +24,7 @@ class Checked:
 
 
 def check_paths(pool: Pool, paths: Sequence[Path], reach: Reach, progress: Progress) -> Checked:
-    loaded = load_paths(pool, paths, replace(reach, drafts=True))
+    loaded = load_paths(pool, paths, replace(reach, to_check=True))
     results, errors = check_documents(pool, loaded.documents, progress), loaded.errors
     if results and not any(results) and not errors:
         errors = [InputError(_NO_CLAIM, result.document.file) for result in results]

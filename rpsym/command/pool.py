@@ -80,6 +80,11 @@ class Pool:
         self._answers: SimpleQueue[tuple[Worker, bytes | None]] = SimpleQueue()
         self._workers: list[Worker] = []
         self._polled = 0.0
+        # The step of each worker, and whether it would take the blame for a loss.
+        self._busy: dict[Worker, tuple[Step, bool]] = {}
+        # The steps that may be checked while further files are loaded, and the results of those that have been.
+        self._ready: deque[Step] = deque()
+        self._early: dict[Step, StepResult] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -88,6 +93,7 @@ class Pool:
         self.close()
 
     def close(self) -> None:
+        self._busy.clear()
         for worker in self._workers:
             worker.kill()
         while self._workers:
@@ -108,21 +114,41 @@ class Pool:
     def load(self, path: Path, reach: Reach | None = None) -> list[Document]:
         """The documents in a script or a LaTeX file."""
         self.start(1)
-        self._workers[0].ask(("load", path, reach or Reach()), self._news)
-        if path.suffix.lower() != ".py":
+        worker, reach, is_script = self._workers[0], reach or Reach(), path.suffix.lower() == ".py"
+        worker.ask(("load", path, reach), self._news)
+        if not is_script:
             import_module("rpsym.paper.claims.steps")  # The answer will need it, and there is time until then.
-        worker, answer = self._wait(self._workers[:1])
-        if isinstance(answer, Lost):
+        if isinstance(answer := self._answer_of(worker), Lost):
             file, line = worker.place or (str(path), None)
             raise InputError(f"loading this file {answer.how}", file, line)
         self._news.append(("open", answer))
         worker.skip_own_news()
-        for other in self._workers[1:] if path.suffix.lower() != ".py" else ():
+        for other in () if is_script else self._workers[1:]:
             other.tell(self._news)  # A paper takes long to open, so all do that at once.
         loaded: list[Document] | InputError = self._transfer.open(answer, keep=True)
         if isinstance(loaded, InputError):
             raise loaded
+        if is_script and reach.to_check and not reach.only:
+            self._ready += (step for document in loaded for step in document.steps)
         return loaded
+
+    def _answer_of(self, first: Worker) -> bytes | Lost:
+        """Until the first worker answers, the second checks the steps that are ready."""
+        while True:
+            if self._ready and self._workers[1:] and not self._busy:
+                self._send(self._workers[1], self._ready.popleft(), is_first=False)
+            worker, answer = self._wait([first, *self._busy])
+            if worker is first:
+                if isinstance(answer, Lost):
+                    self.close()  # The second would become the first, which has to be idle.
+                return answer
+            step, _ = self._busy.pop(worker)
+            if isinstance(answer, bytes):
+                self._early[step] = self._transfer.open(answer, keep=False)
+
+    def _send(self, worker: Worker, step: Step, is_first: bool) -> None:
+        self._busy[worker] = step, is_first
+        worker.ask(("check", self._transfer.numbers[step]), self._news)
 
     def check(
         self, steps: Sequence[Step], progress: Callable[[Step, StepResult], None] = lambda step, result: None
@@ -130,6 +156,7 @@ class Pool:
         """The results of the steps, in their order."""
         if new := [step for step in steps if step not in self._transfer.numbers]:
             self._news.append(("open", self._transfer.pack(new, keep=True)))
+        self._ready.clear()
         results: dict[Step, StepResult] = {}
         while pending := [step for step in steps if step not in results]:
             for step, result in self._round(pending):
@@ -143,42 +170,33 @@ class Pool:
         A worker may be lost on a lemma of its step. So a step takes the blame only if all before it were settled when
         it was sent. Otherwise it waits for the next round, and so does the rest of its run.
         """
-        unsettled = OrderedDict.fromkeys(steps)
-        waiting = self._runs(steps)
+        edited, busy = self._edited(steps), self._busy
+        yield from ((step, self._early[step]) for step in steps if step in self._early)
+        unsettled = OrderedDict.fromkeys(step for step in steps if step not in self._early)
+        begun = {step for step, _ in busy.values()}
+        waiting = _runs([step for step in unsettled if step not in begun], edited)
         runs: dict[Worker, deque[Step]] = {}
-        busy: dict[Worker, tuple[Step, bool]] = {}
         while busy or waiting or any(runs.values()):
             self.start(math.ceil(len(unsettled) / STEPS_PER_WORKER))
             for worker in self._workers:
                 if worker not in busy and (run := runs.get(worker) or _next_run(waiting, runs)):
                     runs[worker], step = run, run.popleft()
-                    busy[worker] = step, step is next(iter(unsettled))
-                    worker.ask(("check", self._transfer.numbers[step]), self._news)
+                    self._send(worker, step, is_first=step is next(iter(unsettled)))
             worker, answer = self._wait(list(busy))
             step, was_first = busy.pop(worker)
             if isinstance(answer, bytes):
                 result = self._transfer.open(answer, keep=False)
             else:
-                rest = runs.pop(worker)
+                rest = runs.pop(worker, deque())
                 if not was_first:
                     continue
                 waiting.extendleft([rest] if rest else [])
                 reason = Reason("stopped", step.span, answer.how)
                 result = StepResult(step, "unknown", (reason,))
                 self._news.append(("give up", self._transfer.numbers[step], reason))
-            del unsettled[step]
-            yield step, result
-
-    def _runs(self, steps: list[Step]) -> deque[deque[Step]]:
-        """Edited links take longest, so they start at once, with the second worker, which has loaded the prover."""
-        edited = self._edited(steps)
-        rest = (step for step in steps if step not in edited)
-        runs = deque(
-            deque(run) for _, run in groupby(rest, key=lambda step: id(step.origin.paper) if step.origin else step.file)
-        )
-        if edited:
-            runs.insert(1, deque(edited))
-        return runs
+            if step in unsettled:  # One that was begun early may not be wanted after all.
+                del unsettled[step]
+                yield step, result
 
     def _edited(self, steps: list[Step]) -> dict[Step, None]:
         """The links that the cache has not seen, if it has seen nearly all."""
@@ -186,7 +204,7 @@ class Pool:
         if not (numbers and self._settings["cache"] and self._workers[1:]):
             return {}
         self._workers[0].ask(("which are new", numbers), self._news)
-        _, answer = self._wait(self._workers[:1])
+        answer = self._answer_of(self._workers[0])
         new = pickle.loads(answer) if isinstance(answer, bytes) else []
         return dict.fromkeys(self._transfer.steps[each] for each in new) if len(new) <= len(numbers) // 8 else {}
 
@@ -225,6 +243,15 @@ class Pool:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _runs(steps: list[Step], edited: dict[Step, None]) -> deque[deque[Step]]:
+    """Edited links take longest, so they start at once, with the second worker, which has loaded the prover."""
+    rest = (step for step in steps if step not in edited)
+    runs = deque(deque(run) for _, run in groupby(rest, key=lambda x: id(x.origin.paper) if x.origin else x.file))
+    if edited:
+        runs.insert(1, deque(edited))
+    return runs
 
 
 def _next_run(waiting: deque[deque[Step]], runs: dict[Worker, deque[Step]]) -> deque[Step]:

@@ -109,7 +109,7 @@ class _Server:
                 return self._loader.load(path)
             from rpsym.paper.read import read_paper
 
-            return [read_paper(path, reach.context, reach.root, reach.only, self._begin, reach.edited, reach.drafts)]
+            return [read_paper(path, reach.context, reach.root, reach.only, self._begin, reach.edited, reach.to_check)]
         except InputError as error:
             return error
 

@@ -143,7 +143,9 @@ def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constr
     return answer == "unsat"
 
 
+@lru_cache(maxsize=256)
 def _solve(problem: str, budget: Budget, work: int) -> str:
+    """An answer is kept for its own attempt only, which often asks the same again."""
     solver = _tactic(budget).solver()
     milliseconds = max(1, int(min(work * 3, budget.seconds_left * 1000)))
     # Left to itself, z3 takes Ctrl-C as a request to answer "unknown".

@@ -189,6 +189,10 @@ class _Frame:
         if self._draws and term in self._model.fixed:
             return self._drawing(()).value(term)
         match term:
+            case Call():
+                return self._call(term)
+            case Over():
+                return self._over(term)
             case n.Number(value):
                 return one(float(value))
             case n.Symbol():
@@ -227,10 +231,6 @@ class _Frame:
                 return np.eye(self._shape(term)[0])
             case n.Zeros() | n.Ones():
                 return np.full(self._shape(term), float(isinstance(term, n.Ones)))
-            case Call():
-                return self._call(term)
-            case Over():
-                return self._over(term)
             case n.Grad(Call() as call, variable, at) if _is_unknown(term) and not variable.flags:
                 return self._slope(call, of(at))
             case n.Grad(body, variable, at):

@@ -82,15 +82,15 @@ class Lines:
 class Reach:
     """What goes with a paper, where its inputs may be, and which lines are to be checked, if not all.
 
-    `edited` has an editor's text of some files, by their real paths. With `drafts`, a link may be left to be read by
-    the worker that checks it.
+    `edited` has an editor's text of some files, by their real paths. If the steps are loaded only `to_check` them, a
+    link may be left to be read by the worker that checks it, and checking may begin before all is loaded.
     """
 
     context: Path | None = None
     root: Path | None = None
     only: tuple[Lines, ...] = ()
     edited: dict[str, str] = field(default_factory=dict)
-    drafts: bool = False
+    to_check: bool = False
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ import psutil
 
 from rpsym.records.notices import Notice
 from rpsym.script.record import Place
+from rpsym.script.stack import with_room
 
 T = TypeVar("T")
 
@@ -47,7 +48,7 @@ def limited(compute: Callable[[], T], place: Place) -> T:
     watch.start()
     try:
         try:
-            return compute()
+            return with_room(compute)
         finally:
             watch.armed = False  # A call could be interrupted before it got this far.
     except (_Interrupt, Exception):

@@ -13,6 +13,7 @@ from rpsym import InputError
 from rpsym.command import pool
 from rpsym.command.pool import Pool
 from rpsym.command.sources import load_paths
+from rpsym.records.document import Reach
 
 STAND_IN = """
 import os, sys, time, types
@@ -65,6 +66,30 @@ def test_a_death_costs_one_step_even_if_others_use_it(script, jobs):
     results = checked(script("a.py", *lines, "for k in range(20): proof.claim(x > k, by=[bad])"), jobs)
     assert [result.verdict for result in results] == ["proved"] * 5 + ["unknown"] + ["proved"] * 20
     assert "exit status 7" in results[5].reason
+
+
+@pytest.mark.parametrize("name", ["lives", "dies"])
+def test_steps_are_checked_while_later_scripts_load(script, name):
+    paths = [
+        script("a.py", "proof.claim(x > 0)", f"proof.claim(x > 1, name='{name}')", "proof.claim(x > 2)"),
+        script("b.py", "import time; time.sleep(0.5)", "proof.claim(x > 3)"),
+    ]
+    with Pool(jobs=2) as workers:
+        workers.prepare()
+        first, second = (workers.load(path, Reach(to_check=True))[0] for path in paths)
+        assert workers._early or workers._busy
+        verdicts = [result.verdict for result in workers.check(first.steps + second.steps)]
+    assert verdicts == ["proved", "proved" if name == "lives" else "unknown", "proved", "proved"]
+
+
+def test_a_loader_that_is_lost_during_an_early_check_costs_only_its_script(script):
+    with Pool(jobs=2) as workers:
+        workers.prepare()
+        [before] = workers.load(script("a.py", "proof.claim(x > 0)"), Reach(to_check=True))
+        with pytest.raises(InputError, match="ended the worker"):
+            workers.load(script("b.py", "import os; os._exit(0)"), Reach(to_check=True))
+        [after] = workers.load(script("c.py", "proof.claim(x > 1)"), Reach(to_check=True))
+        assert [result.verdict for result in workers.check(before.steps + after.steps)] == ["proved"] * 2
 
 
 def test_a_step_that_hangs_is_unknown_and_names_the_option(script, monkeypatch):

@@ -111,7 +111,7 @@ def _linear_algebra(function: str, matrix: Matrix) -> Matrix:
     try:
         match function:
             case "inv":
-                result = np.linalg.inv(a)
+                result = _inverse(a)
                 if (_size(a) * _size(result) > 1e14).mean() > 2e-4:
                     raise Undecided("the matrix is singular, or nearly so, in some draws")
             case "pinv":
@@ -136,13 +136,30 @@ def _linear_algebra(function: str, matrix: Matrix) -> Matrix:
     return unstacked(result, model)
 
 
+def _inverse(a: Array) -> Array:
+    """Definite matrices need no exchange of rows, so all draws can be eliminated together, which is much quicker."""
+    work = np.moveaxis(a, (-2, -1), (0, 1)).copy()
+    largest = np.abs(work).max((0, 1))
+    if (np.abs(work - work.swapaxes(0, 1)) > 1e-12 * largest).any():
+        return np.linalg.inv(a)
+    for k in range(len(work)):
+        column = work[:, k].copy()
+        if not (column[k] > 1e-12 * largest).all():
+            return np.linalg.inv(a)
+        work[:, k], work[k, k] = 0, 1
+        row = work[k] / column[k]
+        work -= column[:, None] * row
+        work[k] = row
+    return np.moveaxis(work, (0, 1), (-2, -1))
+
+
 def _pseudoinverse(a: Array) -> Array:
     """By the normal equations where they are well conditioned, since singular values are many times slower."""
     if a.shape[-2] < a.shape[-1]:
         return _pseudoinverse(a.swapaxes(-1, -2)).swapaxes(-1, -2)
     gram = a.swapaxes(-1, -2) @ a
     try:
-        inverse = np.linalg.inv(gram)
+        inverse = _inverse(gram)
     except np.linalg.LinAlgError:
         return np.linalg.pinv(a, RANK_CUTOFF)
     result, doubtful = inverse @ a.swapaxes(-1, -2), ~(_size(gram) * _size(inverse) < 1e5)
