@@ -150,6 +150,13 @@ def test_drafts_become_the_steps_that_are_read_at_once(tmp_path, store, text, ha
     assert reported(document, store) == whole
 
 
+def test_no_draft_becomes_a_lemma(tmp_path):
+    (path := tmp_path / "paper.tex").write_text(r"Let $X \sim N(0, 1)$. \[ a = a \] \[ 2X \sim N(0, 4) \] \[ 1 = 1 \]")
+    whole, drafted = (read_paper(path, drafts=drafts).steps for drafts in (False, True))
+    assert [step.origin.is_draft for step in drafted] == [False, False, True]
+    assert drafted[0].origin.paper.declared.keys() == whole[0].origin.paper.declared.keys() != set()
+
+
 def of_script(path, text, store):
     path.write_text(text)
     return reported(runpy.run_path(str(path))["proof"]._document(), store)

@@ -55,7 +55,7 @@ class Reader:
 
     def read(self, scope: Scope, *, exact: bool) -> Read:
         """A claim about a law has only an exact reading."""
-        exact |= scope.link.sign.text == r"\sim"
+        exact |= _is_of_a_law(scope.link)
         reading = Reading(self.evidence, scope, exact=exact)
         try:
             relation = reading.shapes.settled(reading.relation(scope.link))
@@ -76,6 +76,10 @@ class Reader:
                 if (read := self.read(scope, exact=True)).is_declared:
                     return read
         return self.read(scope, exact=False)
+
+    def may_be_declared(self, link: Statement) -> bool:
+        """Whether its best reading may be an exact one."""
+        return self.facts.has_comments or _is_of_a_law(link)
 
     def hypotheses(self, read: Read, *, unrelated: bool = False) -> dict[Statement, n.Relation]:
         """What comments assume at a link, and the conditions that stand beside it.
@@ -108,6 +112,10 @@ class Reader:
                 other = read.reading.again(number)
                 found.append(Rival(other, meaning))
         return tuple(found)
+
+
+def _is_of_a_law(link: Statement) -> bool:
+    return link.sign.text == r"\sim"
 
 
 @question

@@ -62,7 +62,7 @@ class Paper(Reader):
             if not (statement.before and statement.before[-1] is last and _runs_on(statement)):
                 chain = None if statement.last or not statement.setting.displayed else name("chain", statement)
             last = statement
-            if drafts and found and not self.facts.has_comments:
+            if drafts and found and not self.may_be_declared(statement):
                 found += [self._draft(statement, own, chain)] if wanted(statement.place) else []
             elif wanted(statement.place) or self.facts.has_comments:
                 begin()
