@@ -151,7 +151,8 @@ def test_drafts_become_the_steps_that_are_read_at_once(tmp_path, store, text, ha
 
 
 def test_no_draft_becomes_a_lemma(tmp_path):
-    (path := tmp_path / "paper.tex").write_text(r"Let $X \sim N(0, 1)$. \[ a = a \] \[ 2X \sim N(0, 4) \] \[ 1 = 1 \]")
+    text = r"\[ a + a = 2a \] Let $X \sim N(0, 1)$. Then \[ 2X \sim N(0, 4) \] and also \[ b + b = 2b \]"
+    (path := tmp_path / "paper.tex").write_text(text)
     whole, drafted = (read_paper(path, drafts=drafts).steps for drafts in (False, True))
     assert [step.origin.is_draft for step in drafted] == [False, False, True]
     assert drafted[0].origin.paper.declared.keys() == whole[0].origin.paper.declared.keys() != set()
