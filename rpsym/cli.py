@@ -56,7 +56,7 @@ def _main(arguments: Sequence[str] | None) -> int:
     try:
         from rpsym.command.launch import one_ahead
 
-        with one_ahead() if hasattr(options, "paths") else nullcontext():
+        with one_ahead(options.paths[0]) if hasattr(options, "paths") else nullcontext():
             from rpsym.command.actions import run
 
             return run(options)

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from subprocess import PIPE, Popen
 
 _ENVIRONMENT = {
@@ -19,18 +20,18 @@ _ENVIRONMENT = {
 _waiting: list[Popen[bytes]] = []
 
 
-def launched() -> Popen[bytes]:
-    """A worker that waits for its settings."""
+def launched(*modules: str) -> Popen[bytes]:
+    """A worker that waits for its settings, and imports the modules meanwhile."""
     if _waiting:
         return _waiting.pop()
-    command = [sys.executable, "-P", "-m", "rpsym.command.serve"]
+    command = [sys.executable, "-P", "-m", "rpsym.command.serve", *modules]
     return Popen(command, stdin=PIPE, stdout=PIPE, env=os.environ | _ENVIRONMENT)
 
 
 @contextmanager
-def one_ahead() -> Iterator[None]:
-    """Start the first worker of this block now."""
-    _waiting.append(launched())
+def one_ahead(path: Path) -> Iterator[None]:
+    """Start the first worker of this block now. It is likely to load this path."""
+    _waiting.append(launched("rpsym.paper.read" if path.suffix == ".tex" else "rpsym.script.loader"))
     try:
         yield
     finally:

@@ -199,14 +199,14 @@ class Pool:
                 yield step, result
 
     def _edited(self, steps: list[Step]) -> dict[Step, None]:
-        """The links that the cache has not seen, if it has seen nearly all."""
+        """The links that the cache has not seen, if it has seen most."""
         numbers = [self._transfer.numbers[step] for step in steps if step.origin]
         if not (numbers and self._settings["cache"] and self._workers[1:]):
             return {}
         self._workers[0].ask(("which are new", numbers), self._news)
         answer = self._answer_of(self._workers[0])
         new = pickle.loads(answer) if isinstance(answer, bytes) else []
-        return dict.fromkeys(self._transfer.steps[each] for each in new) if len(new) <= len(numbers) // 8 else {}
+        return dict.fromkeys(self._transfer.steps[each] for each in new) if len(new) <= len(numbers) // 4 else {}
 
     def _wait(self, busy: list[Worker]) -> tuple[Worker, bytes | Lost]:
         """The next answer, or loss, among these workers."""

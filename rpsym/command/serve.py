@@ -40,6 +40,8 @@ def serve() -> None:
 
     gc.set_threshold(400_000)  # Proofs make many small objects and few cycles.
     allow_deep_formulas()
+    while sys.argv[1:]:
+        import_module(sys.argv.pop())
     server = _Server(answers, **requests.get())
     while True:
         server.handle(requests.get())

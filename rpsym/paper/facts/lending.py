@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from rpsym.cache.questions import question
 from rpsym.paper.facts.scope import Scope
@@ -138,6 +139,7 @@ def _has_local_meaning(scope: Scope, letter: str) -> bool:
     return any(scope.is_local(each) for each in renewals if each.role != "declaration")
 
 
+@lru_cache(maxsize=20_000)
 def _against_one(statement: Statement, name: str) -> str:
     """The order of the name and 1. It has a question mark if it is that of one case or one theorem."""
     sides, sign = (spell(statement.left), spell(statement.right)), statement.sign.text
