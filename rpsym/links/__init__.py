@@ -3,11 +3,14 @@
 A proof relies on:
 
 - premises, instances, moves: the facts near a link, and how one is put into it
-- chances, borrowing: the laws of probability, and the facts from elsewhere that a second try may cite
-- laws: what the search may use of one term, from conditioning, index_sets, samples, integrals and binaries
-- events, optima, covariances: the bounds and the properties that a link's own terms bring with them
-- means, assumptions: what varies under a mean, and what a condition may take for granted
+- probabilities, chances: the parts of a density or a probability, and the laws of probability
+- borrowing, abbreviations: the facts from elsewhere that a second try may cite
+- laws: what the search may use of one term, from conditioning, index_sets, samples, series, integrals,
+  antiderivatives, binaries and indicators
+- events, optima, covariances, smoothness: the bounds and the properties that a link's own terms bring with them
+- means, assumptions, denials: what varies under a mean, what a condition may take for granted, and what it may not
 - linear, ranges, slopes, exponents, gamma, norms, extrema, independence, signs: the laws of opaque terms
+- special, enclosures, monotone, degrees: waves and the normal law, bounds on constants, and how terms grow
 - abstraction, proofs: from opaque terms to symbols, and the call to the prover
 - translation, unknowns, recurrences: opaque terms as functions and sequences, and the facts that hold at every step
 - case, meanings, judge: all of these in order, under each meaning of the notation, and what a link may not rest on

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 
-from rpsym.links.chances import is_density
 from rpsym.links.means import DRAWN, atoms, conditions_of, fixed_atoms, is_mean, text_of
+from rpsym.links.probabilities import is_density, probability
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.statement import Statement, letters_of
@@ -18,7 +18,7 @@ from rpsym.paper.tex.vocabulary import EXPECTATIONS
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import Call, Fixed, Over
+from rpsym.terms.opaque import Call, Fixed, Over, is_chance
 from rpsym.terms.traversal import constant, walk
 
 _PARAMETER = re.compile(
@@ -81,6 +81,9 @@ class Assumptions:
             self.is_generous and any(_ESTIMATES.intersection(each.words) for each in named)
         )
 
+    def is_random(self, term: Term) -> bool:
+        return not any(map(is_mean, walk(term))) and any(map(self._is_random, self.letters(term)))
+
     def may_divide(self, term: Term) -> bool:
         return all("positive" in getattr(atom, "flags", ()) or self.may_be_positive(atom) for atom in atoms(term))
 
@@ -109,6 +112,12 @@ class Assumptions:
         variables = given.variables.union(given.values if is_pinned else ())
         if text_of(atom) in (*variables, *given.values.values()):
             return True
+        if is_chance(atom):
+            chance = probability(atom)
+            if chance is None or not chance.given or chance.parameters.terms or not given.is_of_the_usual_law:
+                return False
+            is_fixed = all(each.terms[1:] and constant(each.terms[-1]) is not None for each in chance.own)
+            return is_fixed and all(each.text in given.variables for each in chance.given)
         arguments = atom.args[atom.indices_count :] if isinstance(atom, Call) else ()
         parts = [x for each in arguments for x in atoms(each, into_means=False)]
         # A function of a mere value, such as the outcome Y(a), may well be random.

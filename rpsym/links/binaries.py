@@ -10,7 +10,7 @@ from rpsym.links.premises import Fact
 from rpsym.paper.facts.statement import Statement
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import INDICATORS, INTERVAL, RANGE, Call, Over, is_chance
+from rpsym.terms.opaque import INDICATORS, LIMITED, Call, Over, is_chance
 from rpsym.terms.traversal import map_children, walk
 
 _MOST = 3
@@ -21,7 +21,7 @@ Values = Mapping[str, tuple[int, Statement]]
 
 def in_force(values: Values, link: n.Relation) -> Values:
     """A letter that runs between two limits is another quantity."""
-    ranges = (x for x in walk(link) if isinstance(x, Over) and x.label in (RANGE, INTERVAL))
+    ranges = (x for x in walk(link) if isinstance(x, Over) and x.label in LIMITED)
     running = {x.name for each in ranges for x in each.variables} if values else ()
     return {name: value for name, value in values.items() if name not in running}
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
 
-from rpsym.links import premises
+from rpsym.links import abbreviations, premises
 from rpsym.links.instances import EVERY, points
 from rpsym.links.model import Models, Undefined
 from rpsym.links.moves import State
@@ -19,7 +19,7 @@ from rpsym.links.premises import Fact
 from rpsym.links.ranges import parted, plus
 from rpsym.paper.claims import definitions
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts import lending
+from rpsym.paper.facts import lending, naming
 from rpsym.paper.facts.statement import CASES, CHECKED, SUPPOSED, Statement
 from rpsym.paper.facts.words import PARTICULAR
 from rpsym.paper.infer.spaces import said_by
@@ -44,6 +44,7 @@ def borrowed(reading: Reading, link: n.Relation, own: Sequence[Fact], banned: Co
     for statement in lending.statements(reading.scope):
         far += filter(_travels, premises.facts_of(reading, statement))
     far += _sizes(reading, link)
+    far += [] if closed else abbreviations.shortened(reading, link)
     far += [fact for fact in own if _travels(fact) and any(each in banned for each in fact.sources)]
     far += premises.definitions_in(reading, [part for fact in far if fact.instance for part in walk(fact.relation)])
     link, known = reading.shapes.settled(link), premises.settled(reading, [*own, *far])
@@ -86,7 +87,8 @@ def _sizes(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     """That a number is at least 1, or at most 1, if the paper says so or counts up to it, and never says otherwise."""
     numbers = (x for x in link.free if isinstance(x, n.Symbol) and x.is_scalar and "dimension" not in x.flags)
     for x in numbers if getattr(link, "op", "=") != "=" else ():
-        if bound := lending.bound_by_one(reading.scope, x.name):
+        letter = min(reading.symbols.letters.get(x.name, ()), default=x.name)
+        if bound := lending.bound_by_one(reading.scope, letter, x.name):
             yield Fact(n.Compare(bound[0], x, n.as_term(1)), bound[1:])
 
 
@@ -156,7 +158,7 @@ def _is_confined(reading: Reading, fact: Fact, x: n.Symbol, value: Term, link: n
     firsts = [constant(value), *(constant(total.limits[0]) for total in sums if total.limits)]
     if any(first is not None and first < span.start for first in firsts for span in spans):
         return True
-    beside = lending.with_letter(reading.scope, x.name, fact.sources)
+    beside = naming.with_letter(reading.scope, x.name, fact.sources)
     sets = (each for each in beside if each.role == "declaration" and not said_by(each))
     bounds = (each for each in beside if each.role in SUPPOSED and x.name in (spell(each.left), spell(each.right)))
     return value != x and not spans and any((*sets, *bounds))
@@ -174,7 +176,7 @@ def _may_vary(reading: Reading, x: n.Symbol, is_index: bool, fact: Fact, link: n
     if x not in fact.relation.free or hides(fact.relation, x.name) or not _PLAIN_LETTER.fullmatch(x.name):
         return False
     is_free = _counts(reading, x) if is_index else x not in link.free
-    return is_free and not lending.is_particular(reading.scope, x.name, fact.sources)
+    return is_free and not naming.is_particular(reading.scope, x.name, fact.sources)
 
 
 def _branches(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:

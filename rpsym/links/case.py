@@ -9,7 +9,18 @@ from functools import cached_property, partial
 from itertools import islice
 
 from rpsym.kernel.replay import Theorem
-from rpsym.links import binaries, borrowing, covariances, events, extrema, independence, optima, premises
+from rpsym.links import (
+    binaries,
+    borrowing,
+    covariances,
+    denials,
+    events,
+    extrema,
+    independence,
+    optima,
+    premises,
+    smoothness,
+)
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.effort import Spent
 from rpsym.links.index_sets import Limits
@@ -23,6 +34,7 @@ from rpsym.links.slopes import chained
 from rpsym.links.suspicion import View
 from rpsym.links.translation import applied
 from rpsym.links.unknowns import Unknowns
+from rpsym.paper.claims.piecewise import NEGATED
 from rpsym.paper.claims.reader import Read, Reader
 from rpsym.paper.claims.regularity import regularity
 from rpsym.paper.claims.shapes import ZERO
@@ -92,6 +104,7 @@ class Case:
             gathered += independence.products(reading, read.relation)
         if getattr(link := reading.shapes.settled(read.relation), "op", "=") != "=" or _is_kinked(link):
             gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
+            gathered += smoothness.bounds(reading, link)
         link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
         limited = Limits(link, [fact.relation for fact in facts])
         self.link, self.facts = limited(link), [replace(fact, relation=limited(fact.relation)) for fact in facts]
@@ -141,16 +154,26 @@ class Case:
         for _ in range(_RETRIES):
             found = next(self._proofs(), None)
             if found is None or (banned := self.unusable(found.sources)) is None:
-                return None if found is None or self._denies(found.conditions) else self._discharged(found)
+                found = found and self._discharged(found)
+                return None if found is None or self._denies(found.conditions) else found
             if not self._ban(banned):
                 break
         return None
 
-    def _denies(self, conditions: Sequence[n.Relation]) -> bool:
-        """Whether the paper states the opposite of a condition such as c > 0."""
-        stated = {x.relation for x in self.facts if not x.borrowed}
-        signs = (x for x in conditions if isinstance(x, n.Compare) and x.op == ">" and x.free)
-        return any(replace(x, op=op) in stated for x in signs for op in ("<", "<="))
+    def _denies(self, conditions: tuple[n.Relation, ...]) -> bool:
+        """Whether the opposite of a condition such as c > 0 follows from what the paper states."""
+        stated = [x for x in self.facts if not x.borrowed]
+        short = [x for x in stated if x.sources and is_plain(x.relation) and x.relation.node_count < _SHORT]
+        for condition in (x for x in conditions if isinstance(x, n.Compare) and x.op in ("<", ">") and x.free):
+            weak, strict = (replace(condition, op=NEGATED[condition.op][:end]) for end in (2, 1))
+            if any(x.relation in (weak, strict) for x in stated):
+                return True
+            if is_plain(condition) and (bounds := [x for x in short if leaves(x.relation) <= leaves(condition)]):
+                self.prover.refill()
+                with suppress(Spent):
+                    if self.prover.prove(weak, bounds):
+                        return True
+        return denials.denies(self.scope, self.assume, self.link, conditions)
 
     def _discharged(self, found: Found) -> Found:
         """Without the conditions that the bounds in force give."""
@@ -198,6 +221,9 @@ class Case:
             self.holds = True
             self.agreeing.append(state)
             yield from self.along(link, state, [])
+            # A bound keeps its direction only if its coefficient has a sign.
+            if not all(move.rule.is_equation for move in state.moves) and (ranges := self._ranges(state.relation)):
+                yield from self.along(link, state, ranges)
         yield from () if self.borrows else self._exactly()
         yield from self._among_events(link)
         if link.op == "=":
@@ -214,6 +240,10 @@ class Case:
         # The prover's own sums know bounds that show only once the summand is written out.
         for state in self.nearest(link, 1)[1:] if _has_operator(link) and not self.borrows else ():
             yield from self.along(link, state, self.hypotheses(state.relation, self.facts), among_unknowns=True)
+
+    def _ranges(self, relation: n.Relation) -> list[Fact]:
+        facts = [x for x in self.facts if is_plain(x.relation) and all(y.is_scalar for y in leaves(x.relation))]  # type: ignore[attr-defined]
+        return self.hypotheses(relation, [x for x in facts if x.relation.node_count < _SHORT])
 
     def nearest(self, link: n.Compare, count: int) -> list[State]:
         """The link, and the states in which equations have brought its sides nearer to each other."""

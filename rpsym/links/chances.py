@@ -2,22 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
 from rpsym.links.linear import evaluated, factors
+from rpsym.links.probabilities import Item, Probability, probability
+from rpsym.paper.facts import naming
 from rpsym.paper.facts.laws import OF_LAWS, may_be_law
 from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.words import word_set
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, SLOT, Call, Over
+from rpsym.terms.opaque import BOUND, SLOT, Call, Over, hides, is_chance
 from rpsym.terms.traversal import walk
 
-_HEAD = r"(?:[pqP]|\\pi|\\mathbb\{P\}|\\mathrm\{(?:Pr|Prob|P|p)\}|\\mathsf\{[pP]\})(?:_\{[^{}|]*\})?"
-_DENSITY = re.compile(rf"({_HEAD})\(((?:{SLOT}, )*{SLOT})(?:\\mid ((?:{SLOT}, )*{SLOT}))?\)")
 _WHOLE_RANGE = re.compile(rf"\\int(_\{{?{BOUND}\}}?)?|\\sum_\{{?{BOUND}\}}?|\\int_\{{-\\infty\}}\^\{{\+?\\infty\}}")
-_OF_KERNELS = {"proposal", "proposals", "kernel", "transition", "transitions", "metropolis"}
+_OF_KERNELS = {"proposal", "proposals", "kernel", "transition", "transitions", "metropolis", "markov", "moves"}
+_NOT_COUNTED = word_set("continuous infinite")
 _ONE = n.as_term(1)
 
 
@@ -30,10 +32,7 @@ class Chances:
         # Only a bar shows a pi to be a law, as it does in a policy or a posterior.
         is_law = any(call.name.startswith(r"\pi") and r"\mid" in call.name for call in calls)
         self._calls = calls = [call for call in calls if is_law or not call.name.startswith(r"\pi")]
-        # Two values of one variable, as in q(x' | x), have no joint density that the notation could mean.
-        points = (str(each) for call in calls for each in call.args[call.indices_count :])
-        has_twins = any(re.search(r"prime|\*|star", each) for each in points)
-        self._hold = bool(calls) and not has_twins and _are_laws(calls, link, scope)
+        self._hold = bool(calls) and not _has_twins(calls, link) and _are_laws(calls, link, scope)
 
     def laws(self) -> Iterator[n.Compare]:
         """A link with no bar gets no quotients, since its p(x, y) may be a kernel, whose arguments have an order."""
@@ -57,17 +56,17 @@ def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
     """The paper has to speak of chance, and to call these letters nothing else. A kernel has no joint law either."""
     letters = {"p", "q", "P", r"\pi"} & {_head(call).partition("_")[0] for call in calls}
     about = scope.about(letters)
-    naming = (each.setting.sentence for each in about if each.role in ("mention", "aside", "definition"))
-    near = {word for sentence in (*scope.sentences, *naming) if sentence for word in sentence.words}
+    about += tuple(x for letter in sorted(letters) for x in naming.called_otherwise(scope, letter) if x not in about)
+    theirs = (each.setting.sentence for each in about if each.role in ("mention", "aside", "definition"))
+    near = {word for sentence in (*scope.sentences, *theirs) if sentence for word in sentence.words}
     has_target = any(isinstance(part, Call) and part.name.startswith(r"\pi(") for part in walk(link))
     if near & _OF_KERNELS or ("q" in letters and (has_target or scope.facts.says(["metropolis"]))):
         return False
-    is_shown = any(r"\mid" in call.name for call in calls) or scope.facts.says(OF_LAWS)
+    values = frozenset(x.name for call in calls if "=" in call.name for x in call.free)
+    if values and naming.is_called(scope, values, _NOT_COUNTED):
+        return False
+    is_shown = any(r"\mid" in call.name or is_chance(call) for call in calls) or scope.facts.says(OF_LAWS)
     return is_shown and all(may_be_law(letter, about) for letter in letters)
-
-
-def is_density(call: Call) -> bool:
-    return call.is_scalar and bool(_DENSITY.fullmatch(call.name))
 
 
 def _jensen(over: Over) -> Iterator[n.Compare]:
@@ -81,26 +80,38 @@ def _head(call: Call) -> str:
     return call.name.partition("(")[0]
 
 
-def _parted(call: Call) -> tuple[Sequence[Term], Sequence[Term]] | None:
-    """All its variables, and those after the bar."""
-    found, own = _DENSITY.fullmatch(call.name), call.args[call.indices_count :]
-    named = all(isinstance(x, n.Symbol | Call) for x in own) and len(set(own)) == len(own)
-    return (own, own[found[2].count(SLOT) :]) if found and named and call.is_scalar else None
+def _parted(term: n.Node) -> Probability | None:
+    """If its variables are names, and all differ."""
+    found = probability(term)
+    named = found and all(each.terms[1:] or isinstance(each.terms[0], n.Symbol | Call) for each in found.items)
+    return found if found and named and len(set(found.items)) == len(found.items) else None
 
 
-def _joint(like: Call, variables: Sequence[Term]) -> Call:
-    name = f"{_head(like)}({', '.join(SLOT * len(variables))})"
-    indices = like.args[: like.indices_count]
-    return Call(name, (*indices, *sorted(variables, key=str)), n.SCALAR, like.flags, len(indices))
+def _has_twins(calls: Sequence[Call], link: n.Relation) -> bool:
+    """Two values of one variable, as in q(x' | x), have no joint density that the notation could mean.
+
+    A variable that is primed only to be summed out is no second value, unless the first stands beside it.
+    """
+    bound = {x for part in walk(link) for x in part.bound}
+    for found in filter(None, map(_parted, calls)):
+        variables = [each.terms[0] for each in found.items]
+        for x in (x for x in variables if re.search(r"prime|\*|star", str(x))):
+            if x not in bound or any(y != x and str(x).startswith(str(y).partition("^")[0]) for y in variables):
+                return True
+    return False
+
+
+def _joint(like: Probability, items: Iterable[Item]) -> Term:
+    return like.of(sorted(items, key=lambda each: (str(each.terms[0]), each.text)))
 
 
 def _joints(term: Term) -> Counter[Term]:
     """The factors of a product with their powers, once each density is a quotient of joint ones."""
     powers: Counter[Term] = Counter()
     for factor, power in factors(term, 1):
-        if isinstance(factor, Call) and (parts := _parted(factor)):
-            for variables, own in zip(parts, (power, -power), strict=True):
-                powers.update({_joint(factor, variables): own} if variables else {})
+        if found := _parted(factor):
+            for items, own in ((found.items, power), (found.given, -power)):
+                powers.update({_joint(found, items): own} if items else {})
         else:
             powers[factor] += power
     return powers
@@ -119,14 +130,22 @@ def _is_over_all(over: Over) -> bool:
 def _summed_out(over: Over) -> Term | None:
     powers, own = _joints(over.body), set(over.variables)
     moving = [x for x, power in powers.items() if power and not own.isdisjoint(x.free)]
-    if len(moving) != 1 or powers[joint := moving[0]] != 1 or not isinstance(joint, Call):
+    if len(moving) != 1 or powers[moving[0]] != 1 or (joint := _parted(moving[0])) is None:
         return None
-    variables = (_parted(joint) or [()])[0]
-    rest = [x for x in variables if x not in own]
-    if not own <= set(variables) or any(
-        not own.isdisjoint(x.free) for x in (*rest, *joint.args[: joint.indices_count])
+    # A letter runs over the values of a variable by standing for it, or in an event such as Y = y.
+    forms = (SLOT, f"{SLOT}= {SLOT}")[: 1 + (over.kind == "sum" or joint.head[0] in "pq")]
+    summed = [x for x in joint.items if x.terms[-1] in own and x.form in forms]
+    rest = [x for x in joint.items if x not in summed]
+    others = [x for each in (*rest, joint.parameters) for x in each.terms] + [
+        x for each in summed for x in each.terms[:-1]
+    ]
+    others += joint.call.args[: joint.call.indices_count]
+    if sorted(map(str, own)) != sorted(str(x.terms[-1]) for x in summed) or any(
+        not own.isdisjoint(x.free) for x in others
     ):
         return None
-    del powers[joint]
+    if any(hides(joint.call, x.name) for x in own):
+        return None
+    del powers[joint.call]
     powers.update([_joint(joint, rest)] if rest else [])
     return _product(powers)

@@ -57,7 +57,7 @@ def towers(mean: Over, others: Sequence[Over], is_given: IsGiven) -> Iterator[tu
         if _refines(theirs, own):
             yield other, replace(mean, body=taken_out(inner, is_given))
         # The mean over X of a function of X alone is its whole mean.
-        is_over = not own.items and theirs.law == TOTAL and own.law == f"{TOTAL}_{','.join(theirs.items)}"
+        is_over = not own.items and theirs.is_of_the_usual_law and own.law == f"{theirs.law}_{','.join(theirs.items)}"
         if is_over and all(_is_known(x, inner, is_given) for x in atoms(mean.body, into_means=False)):
             yield other, Over("mean", TOTAL, (), (), mean.body)
 

@@ -30,8 +30,10 @@ _MOST_VIEWS = 5
 _MOST_MENDS = 20
 _SPECIAL = re.compile(
     r"skew|anti ?symmetric|symplectic|stochastic matri|generali[sz]ed inverse|conjugate exponents|to \w+ order"
-    r"|at the fixed point|an eigenvector|eigenvalues satisfy|opposite signs"
+    r"|at the fixed point|an eigenvector|eigenvalues satisfy|opposite signs|is quadratic|periodicity"
 )
+# With such a reason, one name may do for another, and a factor may be 1.
+_EQUATING = re.compile(r"symmetry|stationarity|exchangeab|\bboth (are|have)|\bequal (?!to)|sphere|not move")
 _OF_BOUNDS = word_set("young cauchy schwarz jensen triangle s using convexity")
 _CAUSAL = word_set("since because as by due from using recall recalling noting")
 _NEAR = 8  # statements
@@ -74,7 +76,7 @@ def diagnosis(case: Case) -> Suspicion | None:
         return None
     is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
     if link.op == "=":
-        return _apart(case, link) if is_open else None
+        return _apart(case, link) if is_open and not _says(case, _EQUATING) else None
     if suspicion.drops_a_modulus(link):
         return None
     return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
@@ -84,8 +86,11 @@ def _may_be_special(case: Case) -> bool:
     """A word nearby names a property that rpsym does not know, or orthonormal columns may make a square matrix."""
     parts = list(walk(case.link))
     oblong = any(isinstance(x, n.Symbol) and "orthonormal" in x.flags and not x.is_square for x in parts)
-    text = " ".join(word for each in case.scope.sentences[:2] for word in each.words)
-    return (oblong and any(isinstance(x, n.Eye) for x in parts)) or bool(_SPECIAL.search(text))
+    return (oblong and any(isinstance(x, n.Eye) for x in parts)) or _says(case, _SPECIAL)
+
+
+def _says(case: Case, phrases: re.Pattern[str]) -> bool:
+    return bool(phrases.search(" ".join(word for each in case.scope.sentences[:2] for word in each.words)))
 
 
 def _rival_holds(case: Case) -> bool:
@@ -104,6 +109,7 @@ def _mended(case: Case, link: n.Compare) -> Suspicion | None:
     for mend in islice(suspicion.mends(link, views, case.models), _MOST_MENDS):
         sources, edit = _sources(mend.view.facts), mend.edit
         evident = suspicion.is_evidence(mend, link, case.models, bool(case.scope.link.otherwise))
+        evident = evident and (edit.kind in ("sign", "number") or not _says(case, _EQUATING))
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
             firm = edit.kind in ("sign", "number") or edit.place.term.is_scalar or edit.factor is not None
             return Suspicion(wording.mend(mend), sources, firm and not case.borrows, _proposed(mend))
@@ -165,8 +171,11 @@ def _follows(case: Case, mend: Mend) -> bool:
 
 def _reversed(case: Case, link: n.Compare) -> Suspicion | None:
     opposite = replace(link, op=_REVERSED[link.op])
+    # The rate in a mean of an exponential often has either sign.
+    tilted = (x.body.arg for x in walk(link) if is_mean(x) and getattr(x.body, "function", "") == "exp")  # type: ignore[attr-defined]
+    guessed = {x > 0 for each in tilted for x in each.free if isinstance(x, n.Symbol) and x.is_scalar}
     for found in _proofs_of_opposite(case, opposite):
-        if not case.unusable(found.sources):
+        if guessed.isdisjoint(found.conditions) and not case.unusable(found.sources):
             text = wording.opposite(found.conditions, bool(found.sources))
             return Suspicion(text, found.sources, proposals=(Proposal(opposite),))
     return None
@@ -181,18 +190,26 @@ def _proofs_of_opposite(case: Case, opposite: n.Compare) -> Iterator[Found]:
         if bounds and not whole and not any(_is_mirror(case, rule.fact) for rule in bounds):
             case.prover.refill()
             yield from case.along(opposite, state, [])
-    if case.holds or case.borrows:
+    if case.borrows or _holds_by_equations(case):
         return
     supposed = [fact for fact in case.facts if all(each.role not in CHECKED for each in fact.sources)]
     is_strict = False
     for state in case.nearest(opposite, 1):
         seen, facts = replace(state.relation, op=opposite.op), case.hypotheses(state.relation, supposed)
-        if suspicion.is_strict(seen, [fact.relation for fact in facts], case.assume.fixed(seen), case.models):
-            case.prover.refill()
-            yield from case.along(opposite, state, facts)
-            is_strict |= not state.moves
+        for some in ([], facts)[: 1 + bool(facts)]:
+            if suspicion.is_strict(seen, [fact.relation for fact in some], case.assume.fixed(seen), case.models):
+                case.prover.refill()
+                yield from case.along(opposite, state, facts)
+                is_strict |= not state.moves
+                break
     if is_strict or case.regularities():
         yield from case.among_unknowns(opposite, [fact for fact in supposed if fact.instance])
+
+
+def _holds_by_equations(case: Case) -> bool:
+    """Bounds that make the sides agree show nothing, since they may run the wrong way."""
+    by_bounds = [any(not move.rule.is_equation for move in state.moves) for state in case.agreeing]
+    return case.holds and not (by_bounds and all(by_bounds))
 
 
 def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:

@@ -203,6 +203,8 @@ def _letters(place: Place, letters: Sequence[Term]) -> Changes:
         yield from (("number", n.Add((term, step))) for step in (n.as_term(1), n.as_term(-1)))
     if isinstance(term, n.Symbol) and term.is_scalar and place.role in ("left", "right", "base"):
         yield "factor", 1 - term
+    if isinstance(term, n.Symbol) and term.is_scalar and place.role == "denominator" and "integer" not in term.flags:
+        yield "factor", 1 + term
     if isinstance(term, n.Add) and len(term.terms) == 2 and constant(term.terms[0]) == 1:
         yield from (("factor", each.arg) for each in term.terms if isinstance(each, n.Neg))
     if isinstance(term, n.Symbol | Call) and term.node_count < 40 and place.role not in ("lhs", "rhs"):

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
+from rpsym.links.means import atoms, put
 from rpsym.links.premises import Fact
+from rpsym.links.probabilities import probability
 from rpsym.links.proofs import Proof
+from rpsym.links.signs import sign_flags
 from rpsym.paper.claims.piecewise import NEGATED
 from rpsym.terms import nodes as n
-from rpsym.terms.opaque import SLOT, Call, is_chance
+from rpsym.terms.opaque import TOTAL, Call, Fixed, Over, is_chance
 from rpsym.terms.traversal import walk
 
 _MOST = 4
-_SIGNS = {"<": "<", ">": ">", r"\le": "<=", r"\ge": ">="}
-_SEPARATOR = re.compile(rf"{SLOT}([^{SLOT}]*)")
 # Proves a relation from some others.
 Prove = Callable[[n.Compare, Sequence[n.Compare]], Proof | None]
 
@@ -28,19 +28,18 @@ class _Event(NamedTuple):
     chance: Call
     holds: tuple[n.Compare, ...]
     measure: object
+    given: tuple[n.Compare, ...]
 
 
-def _event(chance: Call) -> _Event | None:
-    head, _, inside = chance.name.rpartition("(")
-    own, bar, given = inside.removesuffix(")").partition(r"\mid")
-    indices, arguments = chance.args[: chance.indices_count], chance.args[chance.indices_count :]
-    signs = [each.strip() for each in _SEPARATOR.findall(own)]
-    compared = all(a in _SIGNS or b in _SIGNS for a, b in pairwise(["", *signs]))
-    if not compared or not set(signs[:-1]) <= {*_SIGNS, ","} or not all(x.is_scalar for x in arguments[: len(signs)]):
+def _event(call: Call) -> _Event | None:
+    """Equations are left out, since the prover would seldom make anything of them."""
+    chance = probability(call)
+    if chance is None or not all(each.comparisons for each in chance.own):
         return None
-    pairs = zip(signs[:-1], pairwise(arguments), strict=False)
-    holds = tuple(n.Compare(_SIGNS[sign], a, b) for sign, (a, b) in pairs if sign in _SIGNS)
-    return _Event(chance, holds, (head, indices, bar, given, arguments[len(signs) :]))
+    holds = tuple(each for item in chance.own for each in item.comparisons)
+    given = tuple(each for item in chance.given for each in item.comparisons if each.op not in ("=", "!="))
+    measure = chance.head, call.args[: call.indices_count], chance.given, chance.parameters
+    return None if any(each.op in ("=", "!=") for each in holds) else _Event(call, holds, measure, given)
 
 
 def bounds(link: n.Compare, prove: Prove) -> Iterator[Fact]:
@@ -67,7 +66,7 @@ def bounds(link: n.Compare, prove: Prove) -> Iterator[Fact]:
     within = {
         (a, b): proofs
         for a, b in permutations(events, 2)
-        if a.measure == b.measure and (proofs := implied(a.holds, b.holds)) is not None
+        if a.measure == b.measure and (proofs := implied((*a.holds, *a.given), b.holds)) is not None
     }
     for (a, b), proofs in within.items():
         if (b, a) not in within:
@@ -89,7 +88,29 @@ def bounds(link: n.Compare, prove: Prove) -> Iterator[Fact]:
             if sign:
                 relation = n.Compare(sign, total, whole.chance if whole else n.as_term(1))
                 yield fact(relation, *(covers or ()), *(holds or ()))
-    yield from (Fact(each.chance <= 1, ()) for each in events if link.op != "=")
+    for event in events if link.op != "=" else ():
+        yield Fact(event.chance <= 1, ())
+        for mean, level, needs in _levels(event, link):
+            proofs = implied(event.holds, [mean.body >= level])
+            signs = [] if proofs is None or sign_flags(mean.body) else implied((), [mean.body >= 0])
+            if proofs is not None and signs is not None:
+                markov = fact(level * event.chance <= mean, *proofs, *signs)
+                yield replace(markov, needs=(*markov.needs, *needs))
+
+
+def _levels(event: _Event, link: n.Compare) -> Iterator[tuple[Over, n.Term, list[n.Relation]]]:
+    """For Markov's inequality: the means of the link, each with its body at the threshold, which has to be fixed."""
+    chance = probability(event.chance)
+    if chance is None or chance.given or "_" in chance.head or chance.parameters.terms or event.holds[1:]:
+        return
+    means = [x for x in walk(link) if isinstance(x, Over) and x.label == TOTAL and x.is_scalar]
+    shown = set(atoms(link, into_means=False))
+    for mean, (random, threshold) in product(means[:_MOST], permutations((event.holds[0].lhs, event.holds[0].rhs))):
+        inner = random.arg if isinstance(random, n.Apply) and random.function in ("abs", "norm") else random
+        own = next((x for x in (random, inner) if x.is_scalar and x in walk(mean.body)), None)
+        level = mean.body if own is None else put(mean.body, own, threshold)
+        if own is not None and set(atoms(level)) <= shown and not set(atoms(own)) <= shown:
+            yield mean, level, [n.Property("exists", mean), *map(Fixed, dict.fromkeys(atoms(level)))]
 
 
 def _negated(comparison: n.Compare) -> n.Compare:

@@ -93,7 +93,10 @@ def over_a_sum(extrema: Sequence[Attained], total: Over, point: Sequence[n.Symbo
     domains = [BOUND]
     if total.label == RANGE and constant(total.limits[0]) == 1:
         end = str(total.limits[1])
-        domains += [rf"{BOUND}\in[{end}]", rf"1\le{BOUND}\le{end}", rf"{BOUND}\le{end}", rf"{BOUND}=1,\dots,{end}"]
+        domains += [rf"{BOUND}\in[{end}]", rf"{BOUND}\le{end}"]
+    if total.label == RANGE:
+        start, end = (re.sub(r"[{} ]", "", str(each)) for each in total.limits)
+        domains += [rf"{BOUND}={start},\dots,{end}", rf"{start}\le{BOUND}\le{end}"]
     for each in extrema if total.kind == "sum" else ():
         same = [x.name for x in each.extremum.variables] == [x.name for x in total.variables]
         if same and domain(each.extremum)[0] in domains:

@@ -1,15 +1,17 @@
 """Factorials and binomial coefficients as values of the gamma function, at arguments with no whole number added."""
 
 import math
+from fractions import Fraction
 from functools import cache
 
 from rpsym.links.ranges import parted, plus
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import BINOMIAL, FACTORIAL, GAMMA, Call
-from rpsym.terms.traversal import N, map_children
+from rpsym.terms.traversal import N, constant, map_children
 
 _FARTHEST = 8
+_VALUES: dict[Fraction | None, Term] = {Fraction(1): n.as_term(1), Fraction(1, 2): n.Apply("sqrt", n.Pi())}
 
 
 def lowered(formula: N) -> N:
@@ -33,7 +35,7 @@ def _gamma(point: Term) -> Term:
     if abs(steps) > _FARTHEST or (steps < 0 and not terms):
         return Call(GAMMA, (point,))
     start = plus(point, -steps)
-    value: Term = n.as_term(1) if start == n.as_term(1) else Call(GAMMA, (start,))
+    value = _VALUES.get(constant(start), Call(GAMMA, (start,)))
     for step in range(steps):
         value = value * plus(start, step)
     for step in range(steps, 0):

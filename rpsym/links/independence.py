@@ -6,32 +6,30 @@ from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 
+from rpsym.links.degrees import degree
 from rpsym.links.linear import factors
-from rpsym.links.means import atoms, is_mean
+from rpsym.links.means import atoms, is_mean, put
 from rpsym.links.premises import Fact
 from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts import lending
-from rpsym.paper.facts.statement import Statement
+from rpsym.paper.facts import naming
+from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
+from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import RANGE, TOTAL, Call, Over, hides
+from rpsym.terms.opaque import RANGE, TOTAL, Call, Fixed, Over, hides
 from rpsym.terms.substitution import substitute
-from rpsym.terms.traversal import constant, map_children, walk
+from rpsym.terms.traversal import constant, walk
 
 _MOST = 6
+_FITTED = re.compile(r"\\(wide)?(hat|tilde|bar)")
 _INDICES = (*"ijklmnst", r"\ell")
 
 
 def _means(link: n.Relation) -> list[Over]:
     return [part for part in walk(link) if isinstance(part, Over) and is_mean(part)]
-
-
-def _opened(term: Term, mean: Over) -> Term:
-    leaf = isinstance(term, n.Symbol | Call | Over)
-    return mean.body if term == mean else term if leaf else map_children(term, lambda part: _opened(part, mean))
 
 
 def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
@@ -71,6 +69,7 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
         others = (x for x in mean.body.free if isinstance(x, n.Symbol))
         if family and all(_is_constant(reading, x) for x in others):
             yield from _of_a_family(mean, family[:1])
+        yield from _of_a_sum(reading, mean, link, [a for a, b in stated if a is b])
 
 
 def alike(reading: Reading, mean: Over) -> Iterator[Fact]:
@@ -88,7 +87,7 @@ def alike(reading: Reading, mean: Over) -> Iterator[Fact]:
         and all(x != i and _is_constant(reading, x) for x in others)
     ):
         letters = frozenset(letter for x in members for letter in reading.symbols.letters.get(x.name, ()))
-        if source := lending.called_alike(reading.scope, letters):
+        if source := naming.called_alike(reading.scope, letters):
             yield Fact(n.Compare("=", mean, first), (source,), True, borrowed=True)
 
 
@@ -134,7 +133,63 @@ def _of_a_family(mean: Over, sources: Sequence[Statement]) -> Iterator[Fact]:
     if isinstance(body, n.Apply) and body.function == "exp":
         sums = [x for x, power in factors(body.arg, 1) if isinstance(x, Over) and x.kind == "sum" and power == 1]
         if len(sums) == 1 and set(sums[0].variables).isdisjoint(body.free):
-            body = replace(sums[0], kind="product", body=n.Apply("exp", _opened(body.arg, sums[0])))
+            body = replace(sums[0], kind="product", body=n.Apply("exp", put(body.arg, sums[0], sums[0].body)))
     if sources and isinstance(body, Over) and body.kind == "product" and body.label == RANGE:
         split = replace(body, body=replace(mean, body=body.body))
         yield Fact(n.Compare("=", mean, split), tuple(sources), True, borrowed=True)
+
+
+def _of_a_sum(reading: Reading, mean: Over, link: n.Relation, families: Sequence[Statement]) -> Iterator[Fact]:
+    """The mean of a quadratic in a sum of independent terms has no cross terms, once each is centred."""
+    sums = [x for x in dict.fromkeys(_outside_means(mean.body)) if isinstance(x, Over) and x.label == RANGE]
+    if len(sums) != 1 or sums[0].kind != "sum" or hides(sums[0].body, sums[0].variables[0].name):
+        return
+    total, y = sums[0], symbol("y", sums[0].shape)
+    body, shown = put(mean.body, total, y), set(atoms(link, into_means=False))
+    shown |= {x for each in _outside_means(link) if isinstance(each, Over) for x in atoms(each, into_means=False)}
+    varying = [x for x in atoms(total, into_means=False) if not is_mean(x)]
+    members = [x for each in varying if each not in shown for x in walk(each) if isinstance(x, Call) and x.is_member]
+    letters = frozenset(letter for x in members for letter in reading.symbols.letters.get(x.name, ()))
+    source = next((x for x in families if letters == {x.left[0].text} and _is_whole(reading, x, total)), None)
+    source = source or (naming.called_alike(reading.scope, letters) if letters else None)
+    fixed = [x for x in (*atoms(body, into_means=False), *varying) if x != y and not is_mean(x)]
+    fixed = [x for x in dict.fromkeys(fixed) if x in shown or set(members).isdisjoint(walk(x))]
+    named = [x for each in (body, total) for x in _outside_indices(each) if isinstance(x, n.Symbol | Call)]
+    is_plain = all(x.args == total.variables and "^" not in x.name for x in members)
+    is_plain &= not any(_FITTED.match(x.name) or _is_defined_from(reading, x, letters) for x in named)
+    is_plain &= all(_is_constant(reading, x) for x in named if isinstance(x, n.Symbol) and x != y)
+    is_plain &= all(x in shown or isinstance(x, n.Symbol) for x in fixed) and all(
+        x.label == mean.label for x in walk(mean.body) if isinstance(x, Over) and is_mean(x)
+    )
+    if source is None or not is_plain or degree(body, y) != 2:
+        return
+
+    def at(point: Term) -> Term:
+        value: Term = substitute(body, {y: point})
+        return value
+
+    centre = replace(mean, body=total.body)
+    noise = total.body - centre
+    square = (at(noise) + at(-noise)) / 2 - at(n.as_term(0, y.shape))
+    value = replace(mean, body=at(replace(total, body=centre))) + replace(total, body=replace(mean, body=square))
+    yield Fact(n.Compare("=", mean, value), (source,), True, borrowed=True, needs=tuple(map(Fixed, fixed)))
+
+
+def _is_whole(reading: Reading, family: Statement, total: Over) -> bool:
+    """Whether the family is still what the paper last called it, and the sum ends where its list does."""
+    last = naming.last_word(reading.scope, family.left[0].text)
+    is_listed = not family.left[1:] or spell(family.left[-1].sub) == str(total.limits[1])
+    return is_listed and last is not None and last.setting.sentence is family.setting.sentence
+
+
+def _is_defined_from(reading: Reading, named: n.Symbol | Call, letters: frozenset[str]) -> bool:
+    own = (x for letter in reading.symbols.letters.get(named.name, ()) for x in reading.scope.headed(letter))
+    return any(x.role == "definition" and letters & letters_of(x.right) for x in own)
+
+
+def _outside_means(node: n.Node) -> Iterator[n.Node]:
+    """Up to the first operators."""
+    if not is_mean(node):
+        yield node
+        for child in () if isinstance(node, n.Symbol | Call | Over) else node.children:
+            yield from _outside_means(child)

@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
 from rpsym.kernel.budget import Unsupported
-from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples
+from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples, series
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
+from rpsym.links.indicators import Indicators
 from rpsym.links.means import atoms, conditions_of, is_mean, text_of
 from rpsym.links.model import Models, Undefined
 from rpsym.links.premises import Fact
 from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts import lending
+from rpsym.paper.facts import naming
+from rpsym.paper.facts.words import DESCRIBING, word_set
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
+from rpsym.terms.bridge import from_sympy, to_sympy
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call, Fixed, Over
+from rpsym.terms.opaque import Call, Fixed, Over, is_plain
 from rpsym.terms.traversal import walk
 
 _MOST_CONDITIONS = 3
+_COLUMNS = word_set("column columns")
 _FILTRATION = re.compile(r"\\math(cal|scr)[FGH]_")
 
 
@@ -37,6 +41,7 @@ class Laws:
         self._binary = binaries.in_force(reading.symbols.binary, link)
         self._order = index_sets.Order([fact.relation for fact in facts])
         parts = list(walk(link, *(fact.relation for fact in facts)))
+        self._indicators = Indicators(parts, self._binary)
         self._named = [x for x in parts if isinstance(x, n.Symbol | Call)]
         means = [x for x in parts if isinstance(x, Over) and is_mean(x) and conditions_of(x).variables]
         self._conditional = list({conditions_of(x): x for x in reversed(means)}.values())[-_MOST_CONDITIONS:]
@@ -52,9 +57,11 @@ class Laws:
         return found
 
     def _of(self, term: Term) -> Iterator[Fact]:
+        scope = self._reading.scope
         yield from binaries.by_values(term, self._binary)
+        yield from self._indicators.laws(term)
         if isinstance(term, n.Symbol | Call):
-            yield from samples.average(term, self._link, self._reading.scope, self._order)
+            yield from samples.average(term, self._link, scope, self._order)
         if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
             yield _law(term, rest)
         if isinstance(term, Over) and is_mean(term):
@@ -63,13 +70,27 @@ class Laws:
             yield from independence.alike(self._reading, term) if self._assume.is_generous else ()
         elif isinstance(term, Over) and term.kind == "sum":
             yield from (_law(term, each) for each in index_sets.written_out(term, self._link, self._order))
-            yield from samples.stacked(term, self._link, self._order)
+            yield from samples.stacked(term, self._link, self._order, self._is_column)
+            powers = (f"{x.base}^{x.exponent}" for x in walk(term.body) if isinstance(x, n.Pow))
+            # A power that a sentence introduces, such as the step size a^k, is a member.
+            if not any(naming.introduces(scope, each, DESCRIBING) for each in powers):
+                yield from self._if_possible((term, *each) for each in series.laws(term, self._link))
         elif isinstance(term, Over) and term.kind == "integral":
-            is_confined = any(lending.is_confined(self._reading.scope, x.name) for x in term.variables)
-            for old, new, needs in integrals.laws(term, self._link, is_confined):
-                # A formula for an integral that never exists would prove anything.
-                if all(map(self._may_hold, needs)):
-                    yield Fact(n.Compare("=", old, new), (), True, needs=tuple(x for x in needs if x.free))
+            functions = self._assume.letters(*(x for x in walk(term.body) if isinstance(x, Call))) - {
+                x.name for x in term.free
+            }
+            is_confined = any(naming.is_confined(scope, x.name) for x in term.variables)
+            is_confined |= term.variables[0].is_scalar and naming.has_domain(scope, functions)
+            yield from self._if_possible(integrals.laws(term, self._link, is_confined, self._assume.may_divide))
+
+    def _is_column(self, member: Term) -> bool:
+        return naming.is_called(self._reading.scope, self._assume.letters(member), _COLUMNS)
+
+    def _if_possible(self, laws: Iterable[integrals.Law]) -> Iterator[Fact]:
+        """A formula for a sum or an integral that never exists would prove anything."""
+        for old, new, needs in laws:
+            if all(map(self._may_hold, needs)):
+                yield Fact(n.Compare("=", old, new), (), True, needs=tuple(_tidy(x) for x in needs if x.free))
 
     def _of_mean(self, mean: Over) -> Iterator[Fact]:
         if conditions_of(mean).items:
@@ -121,6 +142,13 @@ class Laws:
         with suppress(Undefined):
             return not isinstance(need, n.Compare) or any(x.holds(need) for x in self._models.defining(need, tries=8))
         return False
+
+
+def _tidy(need: n.Relation) -> n.Relation:
+    """Without the ones and the zeros that a formula has left in it."""
+    if isinstance(need, n.Compare) and is_plain(need) and all(x.is_scalar for x in atoms(need)):
+        return n.Compare(need.op, from_sympy(to_sympy(need.lhs)), need.rhs)
+    return need
 
 
 def _has_sum(mean: Over) -> bool:

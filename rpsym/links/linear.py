@@ -6,6 +6,7 @@ both sides, since a relation that holds at every point holds for their sum.
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -71,12 +72,19 @@ def expanded(formula: N) -> N:
     return result
 
 
-def logged(term: N) -> N | Over:
+def logged(term: N) -> N | Term:
     """The logarithm of a product over a range, as a sum."""
     match term:
         case n.Apply("log", Over("product") as product):
             return _as_sum(product, n.Apply("log", product.body))
+        case n.Apply("log", n.Mul(a, b) | n.Div(a, b) as arg) if any(_is_product(x) for x, _ in factors(arg, 1)):
+            left, right = (logged(n.Apply("log", each)) for each in (a, b))
+            return left + right if isinstance(arg, n.Mul) else left - right
     return term
+
+
+def _is_product(term: Term) -> bool:
+    return isinstance(term, Over) and term.kind == "product"
 
 
 def spread(over: Over) -> Term:
@@ -321,29 +329,36 @@ def pointwise(relation: n.Compare, model: Over) -> tuple[n.Compare, tuple[n.Symb
             return None
         return n.Mul(weight, substitute(over.body, dict(zip(over.variables, point, strict=True))))
 
-    left, right = (_replaced(side, at_point) for side in (relation.lhs, relation.rhs))
+    enters = model.kind == "mean" and not model.limits and not re.search(r"[_^]", model.label)
+    left, right = (_replaced(side, at_point, enters) for side in (relation.lhs, relation.rhs))
     return replace(
         relation, lhs=relation.lhs if left is None else left, rhs=relation.rhs if right is None else right
     ), point
 
 
-def _replaced(term: Term, change: Callable[[Over], Term | None]) -> Term | None:
-    """The term with operators changed wherever it is affine in them all at once, or None if none is."""
+def _replaced(term: Term, change: Callable[[Over], Term | None], enters: bool = False) -> Term | None:
+    """The term with operators changed wherever it is affine in them all at once, or None if none is.
+
+    If it `enters`, that may be under a finite sum.
+    """
     match term:
         case Over(kind) if kind in LINEAR:
-            return change(term)
+            is_finite = kind == "sum" and r"\infty" not in term.label
+            if (changed := change(term)) is not None or not (is_finite and enters):
+                return changed
+            return None if (inner := _replaced(term.body, change, enters)) is None else replace(term, body=inner)
         case n.Add(terms):
-            parts = [_replaced(each, change) for each in terms]
-            changed = tuple(old if new is None else new for old, new in zip(terms, parts, strict=True))
-            return None if all(each is None for each in parts) else n.Add(changed)
+            parts = [_replaced(each, change, enters) for each in terms]
+            summands = tuple(old if new is None else new for old, new in zip(terms, parts, strict=True))
+            return None if all(each is None for each in parts) else n.Add(summands)
         case n.Abbreviation(body=body):
-            return _replaced(body, change)
+            return _replaced(body, change, enters)
         case n.Neg(arg) | n.Transpose(arg) | n.Apply("tr", arg):
-            return None if (inner := _replaced(arg, change)) is None else replace(term, arg=inner)
+            return None if (inner := _replaced(arg, change, enters)) is None else replace(term, arg=inner)
         case n.Div(top, _):
-            return None if (inner := _replaced(top, change)) is None else replace(term, numerator=inner)
+            return None if (inner := _replaced(top, change, enters)) is None else replace(term, numerator=inner)
         case n.Mul(left, right) | n.MatMul(left, right):
-            if (inner := _replaced(right, change)) is not None:
+            if (inner := _replaced(right, change, enters)) is not None:
                 return replace(term, right=inner)
-            return None if (inner := _replaced(left, change)) is None else replace(term, left=inner)
+            return None if (inner := _replaced(left, change, enters)) is None else replace(term, left=inner)
     return None

@@ -8,20 +8,21 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.layouts import Selector
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import SLOT, Call, Over, filled, is_chance
+from rpsym.terms.opaque import SLOT, TOTAL, Call, Over, filled, is_chance
 from rpsym.terms.traversal import N, map_children, walk
 
 _RELATION = re.compile(r"[=<>]|\\(?:le|ge|ne|in|notin|subset|prec|succ|sim)(?!f|ft)")
 _RANDOM = re.compile(r"(?<![a-z_^])[A-Z]|hat|tilde")
 DRAWN = SLOT  # the name of the call that gives an atom's value at a draw
 _ATOMIC = n.Symbol | Call | Over | n.Grad
+_OPEN = ("sum", "integral", "product")
 _CONSTANT = n.Eye | n.Zeros | n.Ones
 
 
@@ -34,6 +35,10 @@ class Conditions(NamedTuple):
 
     law: str
     items: frozenset[str]
+
+    @property
+    def is_of_the_usual_law(self) -> bool:
+        return self.law == text_of(TOTAL)
 
     @property
     def events(self) -> frozenset[str]:
@@ -77,13 +82,19 @@ def written(node: n.Node) -> tuple[n.Node, ...]:
 
 def atoms(node: n.Node, into_means: bool = True) -> Iterator[Term]:
     """The largest parts that have no structure of their own. A mean that is not entered is one."""
-    if isinstance(node, Over) and (into_means or node.kind != "mean") and node.kind in ("mean", "sum", "integral"):
+    if isinstance(node, Over) and (into_means or node.kind != "mean") and node.kind in ("mean", *_OPEN):
         yield from (each for each in atoms(node.body, into_means) if each not in node.variables)
     elif isinstance(node, _ATOMIC):
         yield from [] if isinstance(node, n.Symbol) and "integer" in node.flags else [node]
     elif not isinstance(node, _CONSTANT):
         for child in written(node):
             yield from atoms(child, into_means)
+
+
+def put(part: Any, old: n.Node, new: n.Node) -> Any:
+    """With one term for another, outside all calls and operators."""
+    is_closed = isinstance(part, _ATOMIC)
+    return new if part == old else part if is_closed else map_children(part, lambda child: put(child, old, new))
 
 
 def fixed_atoms(
@@ -145,7 +156,7 @@ class Draws:
             whole = isinstance(part, n.Symbol) and "integer" in part.flags
             if part in self._fixed or part in bound or whole or (is_mean(part) and part.label == label):  # type: ignore[attr-defined]
                 return self(part)
-            if isinstance(part, Over) and part.kind in ("sum", "integral"):
+            if isinstance(part, Over) and part.kind in _OPEN:
                 return replace(part, body=visit(part.body, bound | set(part.variables)))  # type: ignore[arg-type]
             if isinstance(part, n.Symbol | Call | Over | n.Grad):
                 flags = part.flags if isinstance(part, n.Symbol | Call) else frozenset()

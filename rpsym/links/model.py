@@ -7,6 +7,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from statistics import NormalDist
 from typing import Any
 from zlib import crc32
 
@@ -19,13 +20,26 @@ from rpsym.terms import nodes as n
 from rpsym.terms.layouts import Kron, Selector
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import BINOMIAL, FACTORIAL, GAMMA, INTERVAL, RANGE, SLOT, Call, Over, as_slope
+from rpsym.terms.opaque import (
+    BINOMIAL,
+    FACTORIAL,
+    GAMMA,
+    INTERVAL,
+    NORMAL_DENSITY,
+    NORMAL_LAW,
+    RANGE,
+    SLOT,
+    Call,
+    Over,
+    as_slope,
+)
 from rpsym.terms.sizes import polynomial
 from rpsym.terms.traversal import walk
 
 _OF_SYMMETRIC = ("symmetric", "semidefinite", "definite")
 _MOST_ENTRIES = 2_500
 _POINTS = 3
+_FINE = 12
 _WHOLES = [2, 3, 4, 5, 6, 7]
 _COUNTS = tuple("kmnKLMNT")  # These are seldom below 1, though no one says so.
 _STEP = 1e-4
@@ -317,7 +331,9 @@ class _Frame:
             frames = [self._drawing(tuple(sorted([*others, (over.label, k)]))) for k in range(_POINTS)]
             weights /= weights.sum()
         elif over.label == INTERVAL and over.variables[0].is_scalar:
-            nodes, weights = np.polynomial.legendre.leggauss(_POINTS)
+            # A derivative in an end needs the true value.
+            is_moving = any(x in self._bound and not n.is_integer(end) for end in over.limits for x in end.free)
+            nodes, weights = np.polynomial.legendre.leggauss(_FINE if is_moving else _POINTS)
             half = float((limits[1] - limits[0])[0, 0]) / 2
             ends, weights = [float(limits[0][0, 0]) + half * (1 + x) for x in nodes], weights * half
             frames = [self._with({over.variables[0]: one(x)}, (over.variables, x)) for x in ends]
@@ -365,7 +381,7 @@ class _Frame:
 
 
 _ELEMENTARY = {rf"\{name}({SLOT})": name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")}
-_KNOWN = (*_ELEMENTARY, GAMMA, BINOMIAL, rf"\|{SLOT}", f"({SLOT}")
+_KNOWN = (*_ELEMENTARY, GAMMA, BINOMIAL, NORMAL_DENSITY, NORMAL_LAW, rf"\|{SLOT}", f"({SLOT}")
 
 
 def _wave(phase: Value) -> Value:
@@ -383,6 +399,8 @@ def _known(call: Call, arguments: Sequence[Value]) -> Value | None:
     if call.name in (GAMMA, FACTORIAL, BINOMIAL) and all(each.size == 1 for each in arguments) and call.is_scalar:
         a, b = (float(each[0, 0]) + (call.name != GAMMA) for each in (x, arguments[-1]))
         return one(math.gamma(a) / (math.gamma(b) * math.gamma(a - b + 1) if call.name == BINOMIAL else 1))
+    if call.name in (NORMAL_DENSITY, NORMAL_LAW):
+        return one((NormalDist().cdf if call.name == NORMAL_LAW else NormalDist().pdf)(float(x[0, 0])))
     if call.name in _ELEMENTARY:
         return np.asarray(getattr(np, _ELEMENTARY[call.name])(x))
     if call.name.startswith(r"\|") and len(arguments) == 1:

@@ -171,10 +171,13 @@ class Search:
         used = {move.rule.fact for move in state.moves}
         own = [set(_leaves(side)) for side in (state.relation.lhs, state.relation.rhs)]
         rules = [rule for rule in self.matching(state.relation) if rule.fact not in used]
+        # A link that holds as it stands needs no fact of the paper.
+        by_laws = not state.moves and bool(rules) and bool(self._is_identity(state.relation))
         # A rule is promising if it removes what only one side has, and brings in little that is new.
         rules.sort(
             key=lambda rule: (
-                len(set(_leaves(rule.new)) - own[0] - own[1]) - 3 * bool(set(_leaves(rule.old)) & (own[0] ^ own[1]))
+                not (by_laws and not rule.fact.sources),
+                len(set(_leaves(rule.new)) - own[0] - own[1]) - 3 * bool(set(_leaves(rule.old)) & (own[0] ^ own[1])),
             )
         )
         found = []

@@ -1,4 +1,4 @@
-"""The triangle inequality, homogeneity, submultiplicativity, duality and Cauchy-Schwarz, for the terms of one relation.
+"""The triangle inequality, homogeneity, submultiplicativity, duality, Jensen and Cauchy-Schwarz, for one relation.
 
 Which arguments add or multiply up to which is guessed from their values, and then proved.
 """
@@ -43,6 +43,7 @@ def lemmas(
         with suppress(InputError):
             yield from _inside(own, over, is_proved)
     yield from _dual(norms)
+    yield from _jensen(overs[:_MOST])
     yield from _cauchy_schwarz([each for each in overs if each.kind in LINEAR and keeps_sign(each)][:_MOST], is_proved)
     model = next((each for each in map(Model, range(8)) if _defines(each, norms)), None)
     for own in norms if model and len(norms) > 1 else ():
@@ -76,6 +77,16 @@ def _dual(norms: Sequence[Norm]) -> Iterator[n.Relation]:
     for (name, a, starred), (other, b, bare) in permutations(norms, 2):
         if name in _DUALS and other == _BARE and a.shape == b.shape and a.shape[1] == 1:
             yield abs(a.T @ b) <= starred * bare
+
+
+def _jensen(overs: Sequence[Over]) -> Iterator[n.Relation]:
+    for mean in (each for each in overs if each.kind == "mean"):
+        match mean.body:
+            case n.Apply("exp", arg) if arg.is_scalar:
+                inner = replace(mean, body=arg)
+                yield from (inner <= n.Apply("log", mean), n.Apply("exp", inner) <= mean)
+            case n.Apply("log" | "sqrt" as function, arg) if arg.is_scalar:
+                yield mean <= n.Apply(function, replace(mean, body=arg))
 
 
 def _cauchy_schwarz(overs: Sequence[Over], is_proved: Callable[[n.Compare], bool]) -> Iterator[n.Relation]:

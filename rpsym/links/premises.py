@@ -118,6 +118,10 @@ def facts_of(reading: Reading, statement: Statement) -> Iterator[Fact]:
     if statement.before and (statement.last or link.before[-1:] == (statement,)) and isinstance(relation, n.Compare):
         with suppress(InputError):
             yield from _from_start(reading, statement)
+        # A name within a chain, as in 0 <= v = a - b <= c, is related to its end.
+        for at in (at for at, each in enumerate(statement.before) if at and statement.last and len(each.left) == 1):
+            with suppress(InputError):
+                yield from _from_start(reading, statement, skipped=at)
         reading.obstacles, reading.doubts = before[1:]
 
 
@@ -145,8 +149,8 @@ def _formulas(reading: Reading, statement: Statement, variable: n.Symbol) -> Ite
     reading.obstacles, reading.doubts = before
 
 
-def _from_start(reading: Reading, last: Statement, moving: Moving | None = None) -> Iterator[Fact]:
-    chain = (*last.before, last)
+def _from_start(reading: Reading, last: Statement, moving: Moving | None = None, skipped: int = 0) -> Iterator[Fact]:
+    chain = (*last.before[skipped:], last)
     signs = {each.sign.text for each in chain} - {"=", ":=", r"\equiv"}
     one_way = signs <= {"<", r"\le"} or signs <= {">", r"\ge"}
     joined = all(a.right == b.left for a, b in pairwise(chain))

@@ -12,8 +12,9 @@ from rpsym.check.proving import attempt
 from rpsym.check.trials import run_trials
 from rpsym.kernel.budget import Budget, Unsupported
 from rpsym.kernel.replay import Theorem
-from rpsym.links import extrema, gamma, linear, norms
+from rpsym.links import extrema, gamma, linear, monotone, norms, special
 from rpsym.links.abstraction import Abstraction
+from rpsym.links.enclosures import enclosures
 from rpsym.links.exponents import merged
 from rpsym.links.means import Draws
 from rpsym.links.model import Models, Undefined, under_roots
@@ -124,8 +125,8 @@ class Prover:
 
     def _goals(self, relation: Relation, facts: Sequence[Fact], fixed: frozenset[Term]) -> Iterator[Goal]:
         draws = Draws(fixed)
-        claim, needs = self._unnested(chained(gamma.lowered(draws(relation))))
-        given = [(chained(gamma.lowered(draws(fact.relation))), fact) for fact in facts]
+        claim, needs = self._unnested(_prepared(draws(relation)))
+        given = [(_prepared(draws(fact.relation)), fact) for fact in facts]
         for goal in self._forms(claim, given, relation, draws):
             yield replace(goal, always=(*goal.always, *needs), conditions=(*needs, *goal.conditions))
 
@@ -159,6 +160,8 @@ class Prover:
             if any(isinstance(part, Over) and part.kind == "product" for part in walk(claim)):
                 claim = flat
         yield from self._at_points(claim, given, relation, draws, [])
+        if (inner := monotone.core(claim)) is not None:
+            yield from self._at_points(inner, given, relation, draws, [])
         if found := extrema.attained(claim):
             given = [(extrema.replaced(each, found), fact) for each, fact in given]
             given += [
@@ -191,6 +194,8 @@ class Prover:
                 ]
                 given = [(substitute(each, renamed), fact) for each, fact in general]
             known += extrema.over_a_sum(attained, over, point)
+            # A range is taken to be no shorter than empty.
+            known += [linear.count(over) >= 0] if over.label == RANGE and constant(over.limits[0]) is None else []
             yield self._lowered(claim, given, relation, known)
             if not attained and (found := extrema.attained(claim)):
                 yield self._lowered(extrema.replaced(claim, found), given, relation, list(extrema.comparisons(found)))
@@ -210,7 +215,7 @@ class Prover:
             if isinstance(part, Over)
             and (part.kind in ("mean", "integral", *("sup", "inf") * bool(laws)) or r"\infty" in part.label)
         ]
-        known = [lower(linear.expanded(each)) for each in laws]
+        known = [lower(linear.expanded(each)) for each in (*laws, *special.circles(claim))]
         if getattr(claim, "op", "=") != "=":
             found = norms.lemmas(
                 claim,
@@ -218,6 +223,7 @@ class Prover:
                 lambda each: self._attempt(lower(linear.expanded(each)), (), _MATCH) is not None,
             )
             known += [lower(linear.expanded(each)) for each in islice(found, _MOST_LEMMAS)]
+            known += islice(enclosures(plain), _MOST_LEMMAS)
         # A power exists for every real exponent only if its base is positive.
         powers = [
             part
@@ -286,6 +292,10 @@ class Prover:
         conditions += tuple(each for each, x in goal.granted.items() if x in unknowns)
         stated = tuple(each for f, statements in goal.regular.items() if f in unknowns for each in statements)
         return Proof(theorem, used, tuple(dict.fromkeys(conditions)), evidence, stated)
+
+
+def _prepared(relation: Relation) -> Relation:
+    return special.lowered(chained(gamma.lowered(special.elementary(relation))))
 
 
 def _connected(claim: Relation, hypotheses: dict[Relation, Fact | None]) -> dict[Relation, Fact | None]:

@@ -1,4 +1,4 @@
-"""Sums over ranges of integers in one form, so that shifted, split and telescoping sums can cancel.
+"""Sums and products over ranges of integers in one form, so that shifted, split and telescoping ones can cancel.
 
 Each sum runs forwards from 1. It is shifted until its least index has no number added, and its end is peeled until it
 has none either. The
@@ -8,7 +8,7 @@ sums of i, of i^2 and of a geometric series are written out. A range is taken to
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
@@ -23,8 +23,8 @@ def aligned(formula: N) -> N:
     @cache
     def visit(part: n.Node) -> n.Node:
         part = part if isinstance(part, n.Symbol) else map_children(part, visit)
-        if isinstance(part, Over) and part.kind == "sum" and part.label == RANGE:
-            closed = _closed(part)
+        if isinstance(part, Over) and part.kind in ("sum", "product") and part.label == RANGE:
+            closed = _closed(part) if part.kind == "sum" else None
             return _from_one(_shifted(_forwards(part))) if closed is None else closed
         return part
 
@@ -85,7 +85,7 @@ def _from_one(total: Over) -> Term:
     if all(isinstance(each, n.Neg) for each in parted(low)[0]):
         return _peeled(total)
     whole, before = (_peeled(replace(total, limits=(n.as_term(1), end))) for end in (high, plus(low, -1)))
-    return whole - before
+    return whole - before if total.kind == "sum" else whole / before
 
 
 def _shifted(total: Over) -> Over:
@@ -106,8 +106,10 @@ def _peeled(total: Over) -> Term:
     low, high = plus(low, -below), plus(high, -above)
     gained = [plus(low, k) for k in range(int(below), 0)] + [plus(high, k) for k in range(1, int(above) + 1)]
     lost = [plus(low, k) for k in range(int(below))] + [plus(high, k) for k in range(int(above) + 1, 1)]
-    terms = (*(_at(total, each) for each in gained), *(n.Neg(_at(total, each)) for each in lost))
     core = replace(total, limits=(low, high))
+    if total.kind == "product":
+        return reduce(n.Div, [_at(total, x) for x in lost], reduce(n.Mul, [core, *(_at(total, x) for x in gained)]))
+    terms = (*(_at(total, each) for each in gained), *(n.Neg(_at(total, each)) for each in lost))
     return n.Add((core, *terms)) if terms else core
 
 

@@ -5,10 +5,11 @@ from functools import cache
 
 from rpsym.kernel.conditions import inner
 from rpsym.links.linear import logged
+from rpsym.links.special import SLOPES
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, SLOT, Call, Over
+from rpsym.terms.opaque import BOUND, INTERVAL, SLOT, Call, Over, hides
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import N, map_children
 
@@ -40,11 +41,7 @@ def _gradient(body: Term, x: n.Symbol, at: Term) -> Term:
     if not parts:
         return n.Grad(body, x, at)
     # A mean or an integral may not commute with the derivative, since its law or its limits may move.
-    finite = all(
-        part.kind == "sum" and r"\infty" not in part.label and not any(x in each.free for each in part.limits)
-        for part in parts
-        if isinstance(part, Over)
-    )
+    finite = all(_is_finite(part, x) or _moves_by_its_ends(part, x) for part in parts if isinstance(part, Over))
     hidden = any(isinstance(part, n.Grad) and _opaque_parts(part.body, x) for part in _within(body))
     if not finite or hidden or not all(part.is_scalar for part in parts):
         return Call(rf"\nabla {SLOT}({SLOT})", (Over("other", BOUND, (), (x,), body), at), x.shape)
@@ -60,6 +57,15 @@ def _gradient(body: Term, x: n.Symbol, at: Term) -> Term:
     return n.Add(tuple(terms)) if terms[1:] else terms[0]
 
 
+def _is_finite(total: Over, x: n.Symbol) -> bool:
+    return total.kind == "sum" and r"\infty" not in total.label and not any(x in each.free for each in total.limits)
+
+
+def _moves_by_its_ends(integral: Over, x: n.Symbol) -> bool:
+    is_still = x not in integral.body.free and not hides(integral.body, x.name)
+    return integral.kind == "integral" and integral.label == INTERVAL and is_still
+
+
 def _within(node: n.Node) -> list[n.Node]:
     return (
         [] if isinstance(node, Call | Over) else [node, *(part for child in node.children for part in _within(child))]
@@ -67,6 +73,12 @@ def _within(node: n.Node) -> list[n.Node]:
 
 
 def _of_part(part: Term, x: n.Symbol, at: Term) -> Term:
+    if isinstance(part, Over) and part.kind == "integral":
+        low, high = (
+            substitute(part.body, {part.variables[0]: substitute(end, {x: at})}) * _gradient(end, x, at)
+            for end in part.limits
+        )
+        return high - low
     if isinstance(part, Over):
         own = {old: fresh(old) for old in part.variables if old in at.free}
         variables = tuple(own.get(old, old) for old in part.variables)
@@ -76,7 +88,8 @@ def _of_part(part: Term, x: n.Symbol, at: Term) -> Term:
     terms: list[Term] = []
     for place, argument in enumerate(part.args):
         if x in argument.free:
-            slope = Call(rf"\partial_{{{place + 1}}} {part.name}", point, argument.shape)
+            slope: Term = Call(rf"\partial_{{{place + 1}}} {part.name}", point, argument.shape)
+            slope = SLOPES[part.name](point[0]) if part.name in SLOPES and argument.is_scalar else slope
             terms.append(
                 slope if argument == x and "symmetric" not in x.flags else _gradient(inner(slope, argument), x, at)
             )

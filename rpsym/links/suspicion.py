@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import chain, combinations, islice
 
 import numpy as np
 
-from rpsym.links.chances import is_density
 from rpsym.links.edits import Edit, edits, places, rescaled
 from rpsym.links.means import atoms, written
 from rpsym.links.model import Model, Models, Undefined
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
+from rpsym.links.probabilities import is_density
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -90,7 +90,9 @@ def _coefficients(link: n.Compare, view: View, model: Model) -> Iterator[Edit]:
         for x in dict.fromkeys([*atoms(link), *link.free, *atoms(view.seen(link))])
         if isinstance(x, n.Symbol | Call) and x.is_scalar
     ]
+    norms = [x for x in walk(link) if isinstance(x, n.Apply) and x.function == "norm" and isinstance(x.arg, n.Symbol)]
     factors: list[Term] = [each for x in letters[:14] for each in (x, n.Div(n.as_term(1), x), n.Pow(x, n.as_term(2)))]
+    factors += [n.Mul(x, y) for x, y in combinations(norms[:4], 2)]
     for place in places(link):
         if not (place.is_summand or isinstance(place.term, n.Number)) or place.role in ("exponent", "index", "limits"):
             continue
@@ -144,7 +146,7 @@ def size(term: n.Node) -> int:
 def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bool:
     """With `strict`, as for a claim in running text, only a sign or a number counts."""
     edit, view = mend.edit, mend.view
-    copy = is_copy(mend.link) and not view.facts
+    copy = is_copy(mend.link) and (not view.facts or bool(models.is_identity(mend.link, view.fixed)))
     whole = edit.place.role in ("lhs", "rhs")
     if max(size(link), size(view.seen(link))) + sum(isinstance(part, Over) for part in walk(link)) // 2 < 5:
         return False
@@ -158,8 +160,11 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     # The two tails of a law may be equal, and the trials see only one.
     if any(getattr(x, "function", "") == "abs" for part in walk(link) if is_chance(part) for x in walk(part)):
         return False
-    # In running text, a name may be given one value after another.
-    if strict and any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts):
+    # Two events may be equally likely.
+    if copy and any(is_chance(part) and edit.place.term in walk(part) for part in walk(link)):
+        return False
+    # In running text or in examples, a name may be given one value after another.
+    if (strict or not link.rhs.free) and any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts):
         return False
     if edit.kind in ("sign", "number"):
         return not (copy and (whole or link.op != "="))
@@ -169,13 +174,16 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
         return False
     # Under a mean, one name may do for another with the same law. That is seldom so of x_t and x_{t-1}.
     averaged = not edit.place.under.isdisjoint(("mean", "integral")) and not _is_shift(edit)
-    if edit.kind == "letter" and (whole or link.op != "=" or averaged or not _is_misspelt(edit)):
+    is_apt = not averaged and (_is_misspelt(edit) or (not view.facts and _cancels(mend)))
+    if edit.kind == "letter" and (whole or link.op != "=" or not is_apt):
         return False
     # An integral or the value of a function may be known to be 1.
     changed = set(walk(edit.place.term)) ^ set(walk(edit.new))
     if edit.kind == "factor" and any(isinstance(x, Over) and x.kind == "integral" for x in changed):
         return False
-    if edit.factor is not None and any(isinstance(x, Call) and not x.is_member for x in walk(edit.factor)):
+    # So may g^0, which was read as a member.
+    calls = (x for x in walk(edit.factor) if isinstance(x, Call)) if edit.factor is not None else ()
+    if any(not x.is_member or str(x).endswith("^{0}") for x in calls):
         return False
     if edit.kind == "transpose":
         # No one transposes a matrix that is known to be symmetric.
@@ -186,6 +194,18 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
         {_family(x) for x in atoms(each if view.solves else view.seen(each))} for each in (link, mend.link)
     )
     return before == after
+
+
+def _cancels(mend: Mend) -> bool:
+    """Whether the edit completes a term that is added and taken away, or a factor that multiplies and divides."""
+    new, old = mend.edit.new, mend.edit.place.term
+    is_kin = isinstance(new, Call) and isinstance(old, Call) and _family(new) == _family(old)
+    counts = [_count(side, new) for side in mend.link.children]
+    return is_kin and abs(counts[0] - counts[1]) == 2
+
+
+def _count(node: n.Node, term: Term) -> int:
+    return 1 if node == term else sum(_count(child, term) for child in written(node))
 
 
 def _has_empty_difference(link: n.Compare, models: Models) -> bool:

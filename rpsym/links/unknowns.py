@@ -105,6 +105,8 @@ class Unknowns:
         stated = [(steps.general(chained(fact.relation), fact, facts), fact) for fact in facts if not fact.moving]
         recurrent = {_head(each) for each, fact in stated if isinstance(each, ForAll) and _is_definition(fact)}
         stated = [(each, fact) for each, fact in stated if not (fact.instance and _head(each) in recurrent)]
+        # A fact about means says nothing of a link that has none.
+        stated = [(each, fact) for each, fact in stated if labels(self._claim) or not labels(each)]
         own, present = _names(self._claim), set(walk(self._claim))
         found = [
             (each, fact)

@@ -81,6 +81,14 @@ class Moments(n.Relation):
 # two numbers.
 RANGE = f"_{{{SLOT}}}^{{{SLOT}}}"
 INTERVAL = rf"\int{RANGE}"
+# Those of an integral from a number on, and up to one.
+ABOVE = rf"\int_{{{SLOT}}}^{{\infty}}"
+BELOW = rf"\int_{{-\infty}}^{{{SLOT}}}"
+# The labels whose limits are numbers.
+LIMITED = (RANGE, INTERVAL, ABOVE, BELOW)
+# The names of the standard normal density and distribution function.
+NORMAL_DENSITY = rf"{{\phi}}({SLOT})"
+NORMAL_LAW = rf"{{\Phi}}({SLOT})"
 # The names of the calls that are known by their recurrence.
 GAMMA = rf"\Gamma({SLOT})"
 FACTORIAL = f"({SLOT})!"
@@ -90,7 +98,8 @@ TOTAL = r"\mathbb{E}"
 # The names of the calls that are 1 if their arguments are so related, and otherwise 0.
 INDICATORS = {sign: rf"\mathbb{{1}}\{{{SLOT}{sign}{SLOT}\}}" for sign in (">", "=")}
 COUNT = re.compile(r"[A-Zdmnp]")  # the letters that usually count all the members of a family
-COMPARING = re.compile(rf"{SLOT}(<|>|\\le|\\ge) {SLOT}")
+ORDERING = re.compile(rf"{SLOT}(<|>|\\le|\\ge) {SLOT}")
+COMPARING = re.compile(rf"{SLOT}(<|>|=|\\le|\\ge|\\ne) {SLOT}")
 
 
 def is_chance(node: n.Node) -> bool:

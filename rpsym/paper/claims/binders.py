@@ -27,7 +27,7 @@ from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import BOUND, INTERVAL, RANGE, SLOT, Binder, Call, Over, is_plain, start_of_series
+from rpsym.terms.opaque import BOUND, INTERVAL, LIMITED, RANGE, SLOT, Binder, Call, Over, is_plain, start_of_series
 from rpsym.terms.probability import Conditional, Covariance
 from rpsym.terms.ranges import Range, counter
 from rpsym.terms.substitution import fresh
@@ -215,7 +215,7 @@ def _is_known(reading: State, term: Term, context: Context) -> bool:
 
 def _limits(reading: State, scripts: Tree, context: Context) -> tuple[Term, ...]:
     limits = scripts.parts[1].parts[: scripts.text.count(SLOT)]
-    read = reading.term if scripts.text in (RANGE, INTERVAL) else reading.symbols.number
+    read = reading.term if scripts.text in LIMITED else reading.symbols.number
     return tuple(read(each, context) for each in limits)
 
 
@@ -237,7 +237,7 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     if tree.text == "entries":
         raise Inexact(outside("a list of entries"))
     limits = _limits(reading, scripts, context)
-    if scripts.text in (RANGE, INTERVAL) and not all(each.is_scalar for each in limits):
+    if scripts.text in LIMITED and not all(each.is_scalar for each in limits):
         raise Clash("the limits of a sum or an integral have to be numbers.")
     variables = [_variable(reading, name, context, whole=scripts.text == RANGE) for name in names]
     term = reading.term(

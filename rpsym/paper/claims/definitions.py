@@ -19,6 +19,7 @@ from rpsym.paper.claims.state import State
 from rpsym.paper.facts.statement import CHECKED, Range, Statement
 from rpsym.paper.infer.kinds import MATRIX, SCALAR, VECTOR, is_capital
 from rpsym.paper.infer.labelling import is_bold
+from rpsym.paper.syntax.notation import ACRONYMS
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.paper.syntax.tree import inside as within
@@ -33,7 +34,7 @@ from rpsym.terms.traversal import walk
 
 ANY_CALL = "?"
 _DEEPEST = 30
-_DEPENDING = re.compile(r"\b(function of|depends on|depending on)\b")
+_DEPENDING = re.compile(r"\b(function of|depend(s|ing)? on)\b")
 _SOLVING = re.compile(r"\b(solves?|solution)\b.* equation")
 _TIES = 3
 
@@ -179,6 +180,8 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     if context.differentiating and (found := find(reading, tree, ANY_CALL, context)):
         # Under a derivative, the name of a function alone stands for its value at its own parameters.
         return _written_out(reading, found, tree, [reading.term(each, context) for each in found.parameters], context)
+    if context.differentiating and tree.text in ACRONYMS:
+        raise Inexact(f"{tree.typed} may depend on the variable, which it does not show.")
     if any(each.quality == "operator" for each in stated):
         raise InputError(f"{tree.typed} is an operator, which may not be linear. Write its arguments in brackets.")
     if any(spell(each.right).startswith(r"\mathbb{C}") for each in stated):

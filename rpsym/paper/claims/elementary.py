@@ -10,14 +10,14 @@ from rpsym.paper.claims.state import State
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.syntax.pieces import spell
-from rpsym.paper.syntax.standard import is_softmax, plain
+from rpsym.paper.syntax.standard import PARAMETERS, is_softmax, plain
 from rpsym.paper.syntax.tree import Name, Tree
 from rpsym.paper.tex.tokens import joined
 from rpsym.terms import analysis
 from rpsym.terms import nodes as n
 from rpsym.terms.build import Sum
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call
+from rpsym.terms.opaque import GAMMA, Call
 from rpsym.terms.traversal import spare_index
 
 _PI = r"\\pi(?![a-z_])"
@@ -69,6 +69,17 @@ def note_logarithm(reading: State, head: Name, value: Term) -> None:
     base = re.fullmatch(r"log_(2|10)", plain(head.typed))
     if base and isinstance(value, Call) and value.is_scalar and value.args[-1].is_scalar:
         reading.note(n.Compare("=", value, n.Apply("log", value.args[-1]) / n.Apply("log", n.as_term(int(base[1])))))
+
+
+def note_beta(reading: State, head: Name, value: Term) -> None:
+    """B(a, b), where a sentence that has the letter speaks of the beta function."""
+    if not (head.typed in ("B", r"\mathrm{B}") and isinstance(value, Call) and value.name.endswith(PARAMETERS)):
+        return
+    about = (x for x in reading.scope.about([head.text]) if x.left and x.left[0].text == head.text)
+    said = next((x for x in about if re.search("(?<!of )the beta function", " ".join(x.setting.prose))), None)
+    if said and all(each.is_scalar for each in (value, *value.args)):
+        a, b, total = (Call(GAMMA, (x,)) for x in (*value.args, value.args[0] + value.args[1]))
+        reading.derived.setdefault(n.Compare("=", value, a * b / total), said)
 
 
 def _is_named(statement: Statement) -> bool:

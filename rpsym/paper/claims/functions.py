@@ -16,7 +16,7 @@ from rpsym.paper.facts import forms
 from rpsym.paper.infer.kinds import ANY, EULER, MATRIX, SCALAR, key_of
 from rpsym.paper.syntax.names import ADJOINT
 from rpsym.paper.syntax.pieces import outside
-from rpsym.paper.syntax.tree import LATTICE, Name, Tree, names_in
+from rpsym.paper.syntax.tree import ANGLE, LATTICE, Name, Tree, names_in
 from rpsym.paper.tex.vocabulary import PRODUCTS
 from rpsym.terms import analysis, build
 from rpsym.terms import nodes as n
@@ -155,6 +155,10 @@ def _entry(reading: State, tree: Tree, term: Term, context: Context) -> Term:
     return reading.opaque(f"[{SLOT}]{script}", [term, *indices], shape, outside("a subscript on a bracket"))
 
 
+def _has_a_base(reading: State) -> bool:
+    return forms.BASE in reading.scope.facts.forms and not reading.scope.facts.says(["natural", "nats"])
+
+
 def applied(reading: State, tree: Tree, context: Context) -> Term:
     if tree.text == "exp":
         _refuse_imaginary(tree.parts[0], context)
@@ -172,6 +176,8 @@ def applied(reading: State, tree: Tree, context: Context) -> Term:
         return _extreme(reading, kind, terms)
     if kind == ADJOINT:
         return adjoint(reading, shapes.settled(term))
+    if kind == ANGLE:
+        return reading.opaque(rf"\langle {SLOT}\rangle", terms, term.shape, outside("one term in angle brackets"))
     if kind == "vec":
         return layouts.stacked(reading, term, context)
     if kind == "tanh" and (value := elementary.entrywise(reading, analysis.tanh, term)) is not None:
@@ -180,6 +186,11 @@ def applied(reading: State, tree: Tree, context: Context) -> Term:
         term, kind = n.Apply("det", shapes.square(term)), "log"
     if kind == "!":
         return reading.opaque(FACTORIAL, [_scalar(term, "under a factorial")], n.SCALAR, outside("a factorial"))
+    if kind == "log" and term.is_scalar and tree.note != "ln" and _has_a_base(reading):
+        why = "the logarithm may have another base than e."
+        return n.Apply("log", term) / reading.opaque(
+            r"\ln(\mathrm{base})", [], n.SCALAR, why, "positive", "nonnegative"
+        )
     if kind in reading.scope.facts.forms and kind == forms.LOGARITHM:
         reading.doubts["the logarithm may have another base than e."] = None
     elif kind in reading.scope.facts.forms and 1 not in term.shape:

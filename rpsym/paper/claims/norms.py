@@ -10,6 +10,7 @@ from rpsym.paper.claims.state import State
 from rpsym.paper.facts import forms
 from rpsym.paper.facts.conventions import BARE_NORM, END_NORMS, OTHER, TWO_NORM
 from rpsym.paper.infer.kinds import MATRIX, SCALAR, is_capital
+from rpsym.paper.syntax.names import STAR
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.standard import plain
 from rpsym.paper.syntax.tree import Name, Tree, names_in
@@ -89,7 +90,17 @@ def normed(reading: State, tree: Tree, context: Context) -> Term:
 
 
 def _of_vector(reading: State, tree: Tree, label: str, term: Term, context: Context) -> Term | None:
-    if label not in _ENDS or any(_may_be_function(reading, each, context) for each in names_in(tree.parts[0])):
+    if label not in _ENDS:
+        return None
+    # One sign is one norm all through a link.
+    alike = [each for each in _within_link(reading) if each.kind == "norm" and each.text == tree.text]
+    names = (
+        name
+        for each in (tree, *alike)
+        for name in names_in(each.parts[0])
+        if name.key in reading.labels.chosen or each is tree
+    )
+    if any(_may_be_function(reading, each, context) for each in names):
         return None
     return norm(term if term.shape[1] == 1 else n.Transpose(term), _ENDS[label])
 
@@ -189,7 +200,8 @@ def _gram(reading: State, tree: Tree, label: str, vector: Term) -> Term | None:
     is_named = re.match(r"(\\mathcal\{H\}|H)(?![a-z])", tree.text) and reading.scope.facts.says(_OF_HILBERT)
     if not (is_paired or is_named or _SQUARE_INTEGRABLE.match(tree.text)) or _NO_PRODUCT.search(tree.text):
         return None
-    if reading.scope.facts.says(_INDEFINITE):
+    # An adjoint is the transpose in the standard inner product only.
+    if reading.scope.facts.says(_INDEFINITE) or any(each.text == STAR for each in _within_link(reading)):
         return None
     name, size = rf"\langle\cdot,\cdot\rangle_{{{tree.text}}}", vector.shape[0]
     gram = reading.grams.setdefault(name, symbol(name, (size, size), ["psd"], latex=name))

@@ -39,7 +39,7 @@ def cases(reading: State, tree: Tree, context: Context) -> Term:
             raise InputError(outside("an indicator of each entry"))
         if _may_be_infinite(reading.scope):
             return atom
-        if (known := _indicator(_conditions(reading, rows[0], context))) is not None:
+        if (known := indicator(_conditions(reading, rows[0], context))) is not None:
             return known
         atom = replace(atom, flags=frozenset(["nonnegative"]))
         reading.note(n.Compare("=", atom**2, atom), n.Compare("<=", atom, n.as_term(1)))
@@ -61,7 +61,7 @@ def cases(reading: State, tree: Tree, context: Context) -> Term:
     return atom
 
 
-def _indicator(conditions: Conditions) -> Term | None:
+def indicator(conditions: Conditions) -> Term | None:
     """Every comparison is written by those with > and =, so that an indicator and its complement add up to 1."""
     factors = []
     for each in conditions or ():

@@ -25,6 +25,7 @@ from rpsym.paper.claims import (
     piecewise,
     places,
     spectra,
+    standard_normal,
 )
 from rpsym.paper.claims.context import Context, Inexact
 from rpsym.paper.claims.shapes import ZERO, Clash
@@ -165,13 +166,14 @@ class Reading(State):
         found = definitions.find(self, head, tree.text, context)
         if (found and found.statement.role == "definition") or head.typed in context.setting.declared.spelled:
             return definitions.call(self, tree, context)
-        for read in (spectra.value, densities.value, elementary.softmax):
+        for read in (spectra.value, densities.value, standard_normal.value, elementary.softmax):
             if (value := read(self, tree, context)) is not None:
                 return value
         value = definitions.call(self, tree, context)
         distributions.note_density(self, tree, value, context)
         piecewise.note(self, head, value)
         elementary.note_logarithm(self, head, value)
+        elementary.note_beta(self, head, value)
         information.note(self, tree, value, context)
         return value
 

@@ -32,6 +32,7 @@ from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import walk
 
 _UNITS = ("e", *(rf"\{font}{{e}}" for font in ("mathbf", "boldsymbol", "vec", "mathsf")))
+_COUNTERS = (*"ijklmnstKNT", r"\ell")
 _LARGEST_SAMPLE = 18
 _BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _SQUARE = tuple(flag for flag in MATRIX_FLAGS if flag != "orthonormal")
@@ -111,7 +112,10 @@ class Symbols:
                 self._size_named(high.typed, context)
 
     def _family(self, name: Name) -> str:
-        return name.template if any(index.kind != "number" for index in name.indices) else name.typed
+        """The members that have one shape. A number, and a letter that never counts, are only labels."""
+        is_index = self._reading.scope.link.setting.notation.is_index
+        letters = (each.text for index in name.indices for each in names_in(index))
+        return name.template if any(each in _COUNTERS or is_index(each) for each in letters) else name.typed
 
     def _size_named(self, typed: str, context: Context) -> Dim:
         if is_dimension(declared := context.setting.declared.names.get(typed)):

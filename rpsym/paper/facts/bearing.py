@@ -5,13 +5,14 @@ from itertools import pairwise
 
 from rpsym.cache.questions import question
 from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
+from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement, letters_of
 from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.structure.outline import Sentence
-from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.pieces import inside, spell
 
 USABLE = ("definition", "claim", "remark", *SUPPOSED)
 _PROPERTIES = ("idempotent", "unit")
+_MOST_RANGES = 4
 _BEFORE = 12  # sentences
 
 
@@ -24,7 +25,16 @@ def premises(scope: Scope, letters: frozenset[str], taken: Collection[Statement]
         return each.links is None and not scope.is_cited(each), is_old
 
     near = (each for each in scope.about(letters) if each not in taken and _may_bear(each, letters, scope))
-    return sorted(near, key=rank)[:most]
+    ranked = sorted(near, key=rank)
+    # The range of a parameter is short, and is needed however far away it is stated.
+    return ranked[:most] + [each for each in ranked[most:] if _is_range(each, scope.link)][:_MOST_RANGES]
+
+
+def _is_range(statement: Statement, link: Statement) -> bool:
+    names = {spell((piece,)) for piece in inside((*link.left, *link.right)) if piece.kind == "name"}
+    sides = (statement.left, statement.right), (statement.right, statement.left)
+    is_order = statement.role in SUPPOSED and statement.sign.text in ("<", ">", r"\le", r"\ge")
+    return is_order and any(spell(name) in names and not letters_of(end) for name, end in sides)
 
 
 def _may_bear(statement: Statement, letters: frozenset[str], scope: Scope) -> bool:

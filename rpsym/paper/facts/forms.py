@@ -9,11 +9,12 @@ from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.pieces import Piece, inside, spell
 from rpsym.terms.errors import InputError
 
-LOGARITHM, DAGGER, BARS = "log", r"^\dagger", "bars"
+LOGARITHM, BASE, DAGGER, BARS = "log", "base", r"^\dagger", "bars"
 OWN = "the paper gives this notation a meaning of its own."
 # A sentence that has a word of each group changes the form.
 _WORDED = {
     LOGARITHM: ({"base", "bits"}, {"logarithm", "logarithms", "logs", "entropy", "information"}),
+    BASE: ({"base", "binary"}, {"logarithm", "logarithms", "logs"}),
     DAGGER: ({"adjoint", "hermitian", "conjugate"}, {"adjoint", "transpose"}),
     BARS: ({"entrywise", "elementwise", "componentwise", "wise"}, {"absolute"}),
 }

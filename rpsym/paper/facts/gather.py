@@ -131,6 +131,7 @@ class _Gatherer:
     def _survey(self, sentence: Sentence) -> None:
         """Number the formulas, and note how each uses its letters."""
         self._facts.words.update(sentence.words)
+        self._usage.hear(sentence.words, len(self._rows))
         for formula in (part for part in sentence.parts if isinstance(part, Formula)):
             at, notes = len(self._rows) + 1, list[Row]()
             try:

@@ -1,29 +1,30 @@
 """The statements elsewhere in a paper that might lend a link a fact, though they are not in force at it."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 
 from rpsym.cache.questions import question
+from rpsym.paper.facts.bearing import sentences
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CASES, CHECKED, SUPPOSED, Statement
-from rpsym.paper.facts.words import DESCRIBING, NOUNS, word_set
+from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.syntax.pieces import inside, spell
 
 _MOST_STATEMENTS = 10
+_NEAR = 40
 _ORDERS = {"<": ("<", ">"), ">": (">", "<"), r"\le": ("<=", ">="), r"\ge": (">=", "<=")}
-_NAMING = ("mention", "declaration", "aside")
-_ALIKE = re.compile(r"\b(i i d|iid|identically distributed)\b")
-_UNLIKE = re.compile(r"\b(not|non|given|conditional\w*|where|model|noise|errors?|fixed|design|unlike|over|each)\b")
-_CALLED_ALIKE = re.compile(r"\b(be|are) (drawn |sampled )?(i i d|iid|independent (and )?identically distributed)\b")
-_UNDONE = re.compile(r"\b(drop|relax|remove|sort|order|instead|without)")
-_SINGLING = word_set("first last final initial best worst optimal even odd stopping")
+_METHOD = re.compile(r"(\\mathrm\{)?[A-Z]{3,}\}?")
+_DROPPING = re.compile(r"\b(drop|omit|suppress)\w* (\w+ ){0,3}(subscript|ind[ei])")
 
 
 @question
 def definitions(scope: Scope, letter: str) -> list[Statement]:
     found = [each for each in _elsewhere(scope, letter, _defines) if each.head and each.head.name.text == letter]
-    return found[:40] if found and not _has_local_meaning(scope, letter) else []
+    found = [each for each in found[:40] if not _is_outdated(scope, each)]
+    return found if found and not _has_local_meaning(scope, letter) else []
 
 
 @question
@@ -33,7 +34,7 @@ def statements(scope: Scope) -> list[Statement]:
     aims = {each.typed for theorem in scope.theorems for x in letters for each in _claims_of(scope, x, theorem)}
     found = {each for letter in letters for each in _elsewhere(scope, letter)[:400] if _may_lend(scope, each)}
     found = {each for each in found if not (each.head and _has_local_meaning(scope, each.head.name.text))}
-    found = {each for each in found if each.typed not in aims and not scope.holds(each)}
+    found = {each for each in found if each.typed not in aims and not (scope.holds(each) or _is_outdated(scope, each))}
 
     def rank(each: Statement) -> tuple[bool, float, int, int]:
         shared = len(each.letters & letters) / (len(each.letters) + 1)
@@ -44,77 +45,46 @@ def statements(scope: Scope) -> list[Statement]:
 
 
 @question
-def bound_by_one(scope: Scope, name: str) -> tuple[str, Statement] | None:
+def in_full(scope: Scope, letter: str, name: str) -> list[Statement]:
+    """The nearest equations for the name with a subscript, if it always has the same one and is never given without."""
+    earlier = [x for x in _elsewhere(scope, letter)[:400] if x.precedes(scope.link)]
+    bare = [x for x in scope.about([letter]) if spell(x.left) == name and x.setting is not scope.link.setting]
+    if any(x.role in ("definition", "declaration") or x.sign.text == "=" for x in bare):
+        return []
+    found: dict[str, list[Statement]] = {}
+    for statement in earlier:
+        chain = (*statement.before, statement)
+        left = chain[0].left
+        is_usable = all(
+            x.role in ("definition", "claim") and x.sign.text in ("=", ":=") and not x.caveat for x in chain
+        )
+        is_usable &= statement.last and statement.setting.block not in scope.theorems
+        if is_usable and len(left) == 1 and left[0].sub and spell((replace(left[0], sub=()),)) == name:
+            found.setdefault(spell(left[0].sub), []).append(statement)
+    typed = {spell(x.sub) for x in inside((*scope.link.left, *scope.link.right))}
+    typed |= {x.text for x in inside((*scope.link.left, *scope.link.right))}
+    if len(found) > 1:
+        own = [x for x in scope.facts.around(scope.link, _NEAR) if x.setting.block is scope.link.setting.block]
+        pieces = [piece for x in own for piece in inside((*x.left, *x.right)) if piece.text == letter]
+        shown = {spell(piece.sub) for piece in pieces} | {spell(x.left) for x in own if x.role == "mention"}
+        found = {script: each for script, each in found.items() if script in shown}
+    if len(found) != 1 or (script := min(found)) in typed:
+        return []
+    # Unless a sentence says that an index is dropped, the bare name may be a total, an average or a limit.
+    is_said = len(script) == 1 and any(_DROPPING.search(" ".join(each.words)) for each in sentences(scope))
+    is_other = any(x.role not in CHECKED and (scope.is_local(x) or x.is_subject) for x in bare)
+    return found[script][:2] if is_said or (_METHOD.fullmatch(script) and not is_other) else []
+
+
+@question
+def bound_by_one(scope: Scope, letter: str, name: str) -> tuple[str, Statement] | None:
     """The order of a number and 1, if the paper gives it or counts up to the number, and never says otherwise."""
     said: dict[str, Statement] = {}
-    for statement in _elsewhere(scope, name)[:400]:
+    for statement in _elsewhere(scope, letter)[:400]:
         if statement.role not in ("aside", "aim") and (op := _against_one(statement, name)):
             said.setdefault(op, statement)
     agreed = len({each[0] for each in said}) == 1
     return next(((op, statement) for op, statement in said.items() if agreed and "?" not in op), None)
-
-
-@question
-def with_letter(scope: Scope, letter: str, sources: Sequence[Statement]) -> list[Statement]:
-    """What the sentences of the sources say of the letter."""
-    sentences = {each.setting.sentence for each in sources}
-    return [each for each in scope.facts.by_letter.get(letter, ()) if each.setting.sentence in sentences]
-
-
-@question
-def is_particular(scope: Scope, letter: str, sources: Sequence[Statement]) -> bool:
-    """As "the minimiser u", "the last step T" and "even t" are."""
-    sentences = {each.setting.sentence for each in sources}
-    for mention in (x for x in scope.earlier(letter) if x.role == "mention" and spell(x.left) == letter):
-        words = mention.setting.prose
-        if mention.setting.sentence in sentences and not _SINGLING.isdisjoint(words):
-            return True
-        if mention.is_subject and words[:3] == ["let", "be", "the"] and scope.holds(mention):
-            return True
-    return False
-
-
-@question
-def is_left_open(scope: Scope, letter: str, fitting: frozenset[str], others: frozenset[str]) -> bool:
-    """Whether the paper has no equation for the letter, bounds nothing by it, and names it only with a fitting word."""
-    found = scope.facts.by_letter.get(letter, ())
-    own = [x for x in found if x.left and x.left[0].text == letter]
-    words = [set(x.setting.prose) for x in own if x.role == "mention"]
-    naming = [each for each in words if DESCRIBING & each or others & each]
-    stated = any(x.role in ("definition", "declaration") for x in own) or letter in scope.link.setting.declared.spelled
-    sides = ((x.left, x.right) for x in found if x.sign.text in _ORDERS and x.role != "claim")
-    stated |= any(spell(side) == letter for pair in sides for side in pair)
-    stated |= any(x.sign.text == r"\to" and spell(x.right) == letter for x in found)
-    is_named = not naming or any(each & fitting and not each & others for each in naming)
-    return is_named and not stated and others.isdisjoint(scope.link.setting.prose)
-
-
-@question
-def is_confined(scope: Scope, name: str) -> bool:
-    """Whether something in force keeps the name to less than the whole space."""
-    own = (x for x in scope.about([name]) if name in (spell(x.left), spell(x.right)) and x.role not in CHECKED)
-    return any(
-        x.sign.text in _ORDERS
-        or x.quality in ("positive", "nonnegative")
-        or (x.sign.text == r"\in" and not re.fullmatch(r"\\mathbb\{R\}(\^[^+]*)?", spell(x.right)))
-        for x in own
-    )
-
-
-@question
-def called_alike(scope: Scope, letters: frozenset[str]) -> Statement | None:
-    """The last statement to say what these letters are, if they are all in its formula and it calls them i.i.d."""
-    earlier = (x for x in scope.earlier(min(letters, default="")) if x.precedes(scope.link) and x.role in _NAMING)
-    saying = (x for x in earlier if not {"be", "are", "is"}.isdisjoint(x.setting.prose) and scope.holds(x))
-    if (statement := next(saying, None)) is None or (sentence := statement.setting.sentence) is None:
-        return None
-    text, following = " ".join(sentence.words), scope.facts.sentences.get(sentence.number + 1)
-    if len(_ALIKE.findall(text)) != 1 or not _CALLED_ALIKE.search(text) or _UNLIKE.search(text):
-        return None
-    if _UNDONE.search(" ".join((text, *(following.words if following else ())))):
-        return None
-    subject = scope.facts.beside(statement, _MOST_STATEMENTS, sentence)[0].setting
-    return statement if letters <= {x for each in subject.statements for x in each.letters} else None
 
 
 def _is_plain(statement: Statement) -> bool:
@@ -137,6 +107,14 @@ def _has_local_meaning(scope: Scope, letter: str) -> bool:
     """Whether the link's own section or theorem says what the letter is. Any other definition is then a stale one."""
     renewals = (each for each in scope.renewing(letter) if each.left and each.left[0].text == letter)
     return any(scope.is_local(each) for each in renewals if each.role != "declaration")
+
+
+def _is_outdated(scope: Scope, statement: Statement) -> bool:
+    """Whether it is an assumption's value for a name that has since been given another in the text."""
+    is_value = statement.setting.block.kind == "assumption" and statement.sign.text == "=" and len(statement.left) == 1
+    later = takewhile(statement.precedes, scope.earlier(statement.left[0].text)) if is_value else ()
+    values = (x for x in later if x.role == "definition" and x.setting.block.is_text and x.precedes(scope.link))
+    return any(spell(x.left) == spell(statement.left) for x in values)
 
 
 @lru_cache(maxsize=20_000)

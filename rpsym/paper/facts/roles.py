@@ -245,6 +245,7 @@ class Roles:
             made.standing = (
                 made.sign.text != "=" or made.head.key not in self._seen or bearing.cue.startswith(("defin", "denot"))
             )
+            made.standing |= "from now on" in " ".join(words)
             if not (made.standing or setting.displayed or bearing.cue in ("let", "where")) and setting.block.is_text:
                 made.stop = min(made.stop, reach.paragraph)
             if setting.block.kind == "algorithm" and valued and not made.head.name.scripted:

@@ -263,6 +263,10 @@ class Scope(Watched):
     def _overrules(self, later: Statement, statement: Statement) -> bool:
         if self._intervenes(later) and not self._intervenes(statement):
             return False
+        # To cite an assumption brings it back, whatever other sections have made of its letters.
+        is_assumed = statement.setting.block.kind == "assumption" and statement.sign.text != "="
+        if is_assumed and self.is_cited(statement) and not self.is_local(later):
+            return False
         if statement.setting.commented and statement.setting.sentence is None:
             return later.role == "definition" and (later.setting.displayed or later.setting.commented)
         if later.role == "definition" and statement.role != "definition":

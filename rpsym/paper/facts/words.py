@@ -50,9 +50,11 @@ TURNS = word_set(
     "alternative complement remaining cases"
 )
 # A sentence with one of these takes back an assumption that it cites.
-DISOWNING = word_set("without relax relaxing unlike drop dropping remove replace violated fails fail instead not")
+DISOWNING = word_set(
+    "without relax relaxing unlike drop dropping remove replace violated fails fail instead not longer"
+)
 # With a word of both, it takes back what was last assumed.
-WITHDRAWING = DISOWNING - {"not", "instead"}
+WITHDRAWING = DISOWNING - {"not", "instead", "longer"}
 ASSUMPTIONS = word_set("assumption assumptions hypothesis condition conditions restriction requirement")
 # A sentence with one of these may say what a name in it is.
 DESCRIBING = word_set(
@@ -86,7 +88,7 @@ NEUTRAL = word_set(
 NOUNS = {
     **dict.fromkeys(("scalar", "scalars", "integer", "integers", "number", "numbers"), "scalar"),
     **dict.fromkeys(("vector", "vectors"), "vector"),
-    **dict.fromkeys(("matrix", "matrices"), "matrix"),
+    **dict.fromkeys(("matrix", "matrices", "rotations"), "matrix"),
     **dict.fromkeys(("function", "functions", "depend", "depends"), "function"),
     **dict.fromkeys(("operator", "operators"), "operator"),
 }

@@ -6,8 +6,8 @@ from itertools import product
 
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.names import ADJOINT
-from rpsym.paper.syntax.tree import Name, Tree
-from rpsym.terms.opaque import COMPARING, INTERVAL, RANGE, SLOT
+from rpsym.paper.syntax.tree import ANGLE, Name, Tree
+from rpsym.terms.opaque import COMPARING, LIMITED, ORDERING, SLOT
 from rpsym.terms.operators import BY_WORD, OPERATORS
 
 SCALAR, VECTOR, ROW, MATRIX = 1, 2, 4, 8
@@ -89,7 +89,10 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             return of(parts[1]) & lookup(tree) & ~SCALAR
         case "call" if COMPARING.search(tree.text):
             compared = parts[1 : 1 + tree.text.split(r"\mid")[0].split(";")[0].count(SLOT)]
-            return _given(all(of(each) & (SCALAR if tidy else ANY) for each in compared), SCALAR)
+            wanted = SCALAR if tidy and ORDERING.search(tree.text) else ANY
+            pairs = zip(tree.text.split(SLOT)[1:], parts[1:], parts[2:], strict=False)
+            is_alike = not tidy or all(of(a) & of(b) for sign, a, b in pairs if sign.strip() in ("=", r"\ne"))
+            return _given(is_alike and all(of(each) & wanted for each in compared), SCALAR)
         case "call":
             return _given(all(map(of, parts[1:])), lookup(tree))
         case "entry":
@@ -140,7 +143,7 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             inner = of(parts[1]) if tree.text == "E" else of(parts[1]) & of(parts[-1])
             return inner if tree.text == "E" else inner & SCALAR | (MATRIX if inner & VECTOR else 0)
         case "big":
-            ends = parts[0].parts[1].parts if parts[0].text in (RANGE, INTERVAL) else ()
+            ends = parts[0].parts[1].parts if parts[0].text in LIMITED else ()
             inner = _given(all(of(end) & SCALAR for end in ends), of(parts[1]))
             if tree.text.startswith("arg"):
                 return _given(inner & SCALAR, lookup(parts[0].parts[0].parts[0]))
@@ -244,7 +247,7 @@ def _applied(operator: str, arguments: list[int]) -> int:
         return (MATRIX if first & (VECTOR | SCALAR) else 0) | (VECTOR | MATRIX if first & MATRIX else 0)
     if operator == ADJOINT:
         return _transposed(first)
-    if operator in ("^+", r"^\dagger"):
+    if operator in ("^+", r"^\dagger", ANGLE):
         return first
     if operator in ("eigvals", "eigvecs"):
         return VECTOR if operator == "eigvals" else MATRIX

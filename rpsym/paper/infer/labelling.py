@@ -43,7 +43,7 @@ from rpsym.paper.syntax.tree import inside as within
 from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING, IDENTITIES, PROBABILITIES
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Relation
-from rpsym.terms.opaque import COMPARING
+from rpsym.terms.opaque import COMPARING, ORDERING
 
 UNKNOWN = SCALAR | VECTOR | MATRIX
 _VARIABLES = tuple("UVWXYZ")
@@ -176,7 +176,7 @@ class Evidence(Watched):
             sides = self.tree(link, link.left), self.tree(link, link.right)
             parts = [part for side in sides for part in within(side) if part.parts]
             calls = [x for x in parts if x.text in ("sqrt", "log", "exp") or x.parts[0].text in EULER]
-            events = [x for x in parts if x.kind == "cases" or (x.kind == "call" and COMPARING.search(x.text))]
+            events = [x for x in parts if x.kind == "cases" or (x.kind == "call" and ORDERING.search(x.text))]
             calls = calls if kind == MATRIX else events
             under = any(key_of(leaf) == key for each in calls for leaf in within(each) if is_leaf(leaf))
             return under and agree((sides[0], link.sign.text, sides[1]), lookup)
@@ -337,11 +337,15 @@ class Labels:
         its_key, its_kinds = _once(key_of), _once(fixed)
 
         def lookup(leaf: Tree) -> int:
-            return given.get(id(leaf)) or self.chosen.get(its_key(leaf)) or its_kinds(leaf) or open_kinds
+            known = given.get(id(leaf)) or self.chosen.get(its_key(leaf)) or its_kinds(leaf)
+            return known or open_kinds & ~(MATRIX * (its_key(leaf) in small))
 
         # What the paper states is kept even if the link then makes no sense, since that may be the slip.
         for key, (turn, choices) in plans.items():
             self.chosen |= {key: choices[0]} if turn < 0 else {}
+        # A small letter is made a matrix only if its own uses show one, or if nothing else will do.
+        small = {key for key, (_, choices) in plans.items() if choices[0] != MATRIX and self._is_small(leaves[key])}
+        small = small if agree(sides, lookup) else set()
         if not (possible := agree(sides, lookup)):
             open_kinds = ANY
             possible = agree(sides, lookup)
@@ -365,6 +369,10 @@ class Labels:
             if bold and self.chosen[key] == SCALAR and self._evidence.is_array(name.text, key, self._link):
                 self.chosen = {each: kind for each, kind in self.chosen.items() if each not in plans}
                 raise InputError(f"its shapes agree only if {name.text} is a scalar, which nearby it is not.")
+
+    def _is_small(self, leaf: Tree) -> bool:
+        is_plain = isinstance(leaf, Name) and not (is_capital(leaf.text) or leaf.parts)
+        return is_plain and (is_bold(leaf.text) or self._may_be_scalar(leaf))
 
     def _may_be_scalar(self, leaf: Tree) -> bool:
         return isinstance(leaf, Name) and bool(self._evidence.possible(leaf, leaf.key, self._link)[0] & SCALAR)

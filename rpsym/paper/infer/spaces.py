@@ -13,6 +13,7 @@ _CONES = {"": ("symmetric",), "+": ("psd",), "++": ("pd",)}
 _WHOLE = {r"\mathbb{Z}": ("integer",), r"\mathbb{N}": ("integer", "nonnegative")}
 _TWO_VALUES = {rf"\{{{each}\}}": -("0" not in each) for each in ("0,1", "1,0", "-1,1", "1,-1", r"\pm1")}
 _SIGNED = frozenset(("sign", "signs", "rademacher", "symmetric"))
+_GROUP = re.compile(r"(\\math\w+\{)?(GL|SL|SO|SU)\}?[(_]")
 _NOUNS = {"scalar": SCALAR, "vector": VECTOR, "matrix": MATRIX}
 
 
@@ -65,6 +66,8 @@ def said_by(statement: Statement) -> Space | None:
     if statement.quality in _NOUNS:
         return Space(_NOUNS[statement.quality])
     if statement.quality in ("symmetric", "psd", "pd", "diagonal", "projector", "idempotent"):
+        return Space(MATRIX)
+    if statement.sign.text == r"\in" and _GROUP.match(spell(statement.right)):
         return Space(MATRIX)
     return space(statement.right) if statement.sign.text == r"\in" else None
 

@@ -17,10 +17,11 @@ from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, outside, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, Unclear, letter, total
 from rpsym.terms.errors import InputError
-from rpsym.terms.opaque import BOUND, INTERVAL, RANGE
+from rpsym.terms.opaque import ABOVE, BELOW, BOUND, INTERVAL, RANGE
 
 KINDS = ("sum", "product", "integral", "min", "max", "argmin", "argmax", "lim")
 DIFFERENTIALS = ("d", r"\mathrm{d}", r"\mathsf{d}")
+_DENSITIES = ("p", "q", r"\pi", r"\phi")
 _ONE = Tree("number", "1")
 
 
@@ -40,10 +41,20 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         rest = (replace(rest[0], parts=(objective,)),)
         word = replace(word, sub=(*word.sub, *(piece for clause in clauses for piece in clause)))
     factors = inner.factors(rest, deque()) if kind == "product" else []
+    # A density after the factors of a likelihood is a prior, and stands outside.
+    if (
+        factors[1:]
+        and not mentions(factors[-1].row, letters)
+        and _is_density(factors[-1])
+        and mentions(factors[-2].row, letters)
+        and any(map(_is_density, factors[:-1]))
+    ):
+        left = len(factors[-1].row)
+        return read(parser, kind, word, rest[:-left], deque())[0], left
     if factors[1:] and not mentions(factors[-1].row, letters):
         raise Unclear(ambiguity((word, *rest), "whether the product takes its last factor"))
     terms = [inner.product(rest, later)]
-    count = _reach(parser, later, letters)
+    count = _reach(parser, later, letters, counts=bool(limits) and not variables[0].scripted)
     if kind.startswith("arg") or (kind in ("min", "max") and not count and not mentions(rest, letters)):
         count = len(later)
     if 0 < count < len(later) and kind in ("sum", "product") and not any(p.is_sign(word.text) for p in later[count]):
@@ -55,8 +66,15 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     return [Factor(Tree("big", kind, (scripts, total(terms))), row, form="operator")], 0
 
 
-def _reach(parser: Parser, later: Summands, letters: Sequence[str]) -> int:
-    """How many of the later summands use a variable before some operator binds it anew."""
+def _is_density(factor: Factor) -> bool:
+    return factor.form == "call" and not factor.joint and factor.row[0].text in _DENSITIES and not factor.row[-1].sup
+
+
+def _reach(parser: Parser, later: Summands, letters: Sequence[str], counts: bool) -> int:
+    """How many of the later summands use a variable before some operator binds it anew.
+
+    If the variable `counts`, its letter with a subscript is another name, as the end k_f of a sum over k is.
+    """
 
     def binds(piece: Piece) -> bool:
         return parser.operator(piece, None) in KINDS and (not piece.sub or mentions(piece.sub, letters))
@@ -65,7 +83,8 @@ def _reach(parser: Parser, later: Summands, letters: Sequence[str]) -> int:
         for piece in row:
             if binds(piece) and (piece.sub or piece.kind == "sign"):
                 return False
-            if (piece.kind == "name" and piece.text in letters) or any(map(uses, (*piece.parts, piece.sub, piece.sup))):
+            is_own = piece.kind == "name" and piece.text in letters and not (counts and piece.sub)
+            if is_own or any(map(uses, (*piece.parts, piece.sub, piece.sup))):
                 return True
         return False
 
@@ -90,13 +109,19 @@ def _scripts(parser: Parser, word: Piece, variables: Row, limits: Sequence[Tree]
         def hidden(piece: Piece) -> Piece:
             parts = tuple(tuple(map(hidden, part)) for part in piece.parts)
             piece = replace(piece, parts=parts, sub=tuple(map(hidden, piece.sub)), sup=tuple(map(hidden, piece.sup)))
-            return replace(piece, kind="sign", text=BOUND) if len(letters) == 1 and piece.text in letters else piece
+            if len(letters) != 1 or piece.text not in letters or _primes(piece) != _primes(variables[0]):
+                return piece
+            return replace(piece, kind="sign", text=BOUND, sup=piece.sup[_primes(piece) :])
 
         text = parser.opaque((hidden(word),), "")
         label, limits = text.text, text.parts
     inner = parser.inner(*(piece.text for piece in variables))
     parts = (bound, tuple(limits), tuple(_condition(inner, row) for row in conditions))
     return Tree("scripts", label, tuple(Tree("list", "", part) for part in parts), note=spell(word.sub))
+
+
+def _primes(name: Piece) -> int:
+    return next((at for at, each in enumerate(name.sup) if each.text != r"\prime"), len(name.sup))
 
 
 def _condition(parser: Parser, row: Row) -> Tree:
@@ -141,7 +166,7 @@ def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], lis
     letters = tuple({spell((piece,)): piece for piece in letters if not piece.is_sign(",")}.values())
     if not letters or any(piece.kind != "name" for piece in letters):
         raise Unclear(outside("a sum whose index is not named"))
-    finite = not any(piece.is_sign(r"\infty") for end in ends for piece in end)
+    finite = not any(map(_is_infinite, ends))
     return letters, [parser.term(end) for end in ends] if finite else [], []
 
 
@@ -209,18 +234,22 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
     tree = parser.inner(*letters).term(integrand) if integrand else _ONE
     is_single = not (measures or (signs[1:] and any(each.scripted for each in signs)))
     scripts = _scripts(parser, sign if is_single else heading, tuple(variables), [], [])
-    if (
-        sign.sub
-        and sign.sup
-        and not (signs[1:] or measures or variables[1:])
-        and not any(p.is_sign(r"\infty") for p in (*sign.sub, *sign.sup))
-    ):
-        scripts = replace(
-            _scripts(parser, sign, tuple(variables), [parser.term(sign.sub), parser.term(sign.sup)], []), text=INTERVAL
-        )
+    if not (signs[1:] or measures or variables[1:]) and (label := _between(sign)):
+        ends = [parser.term(end) for end in (sign.sub, sign.sup) if not _is_infinite(end)]
+        scripts = replace(_scripts(parser, sign, tuple(variables), ends, []), text=label)
     left = 0 if trailing else len(rest) - end
     factor = Factor(Tree("big", "integral", (scripts, tree)), (sign, *body, *rest[: len(rest) - left]), form="operator")
     return ([factor], left) if not body else ([factor, *_after(parser, rest[len(rest) - left :], later)], 0)
+
+
+def _is_infinite(end: Row) -> bool:
+    return any(piece.is_sign(r"\infty") for piece in end)
+
+
+def _between(sign: Piece) -> str:
+    """The label of an integral, if it has two ends and one at least is a number."""
+    low, high = ("" if end and not _is_infinite(end) else spell(end).lstrip("+") or "?" for end in (sign.sub, sign.sup))
+    return {("", ""): INTERVAL, ("", r"\infty"): ABOVE, (r"-\infty", ""): BELOW}.get((low, high), "")
 
 
 def _after(parser: Parser, rest: Row, later: Summands) -> list[Factor]:

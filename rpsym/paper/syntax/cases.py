@@ -78,11 +78,29 @@ def _conditions(parser: Parser, row: Row) -> list[Tree]:
     return found
 
 
-def is_event(parser: Parser, row: Row) -> bool:
-    """Whether all that stands before the bar is comparisons, parted by commas."""
-    own = split(row, lambda each: each.is_sign(r"\mid", ";"))[0]
-    signs = {each.text for each in own if each.kind == "relation"}
-    return bool(signs) and signs <= set(ORDERS) and "and" not in map(_word, own) and bool(_conditions(parser, own))
+def parts_arguments(piece: Piece) -> bool:
+    return piece.is_sign(",", ";", r"\mid", r"\|") and not piece.scripted
+
+
+def with_commas(row: Row) -> Row:
+    """The events of a probability, with a comma for each sign of an intersection."""
+    is_plain = not any(each.is_sign(r"\cup", r"\setminus") or (each.is_sign(r"\cap") and each.scripted) for each in row)
+    is_plain &= all(each.kind != "relation" for each in row)
+    return tuple(replace(each, text=",") if is_plain and each.is_sign(r"\cap") else each for each in row)
+
+
+def separators(parser: Parser, row: Row, orders: bool) -> list[Piece]:
+    """What parts the arguments of a probability, and the signs of those that are comparisons."""
+    found = list(filter(parts_arguments, row))
+    own = split(row, lambda each: each.is_sign(";"))[0]
+    allowed = ("=", r"\ne", *ORDERS * orders)
+    if any(_word(each) in ("and", "or") or each.is_sign(r"\dots", r"\forall", r"\exists", ":") for each in own):
+        return found
+    for item in split(own, parts_arguments):
+        signs = [each for each in item if each.kind == "relation"]
+        if all(each.text in allowed for each in signs) and _conditions(parser, item):
+            found += signs
+    return [each for each in row if any(each is other for other in found)]
 
 
 def _interval(row: Row) -> list[Row]:

@@ -16,6 +16,8 @@ from rpsym.paper.tex.stream import Stream, braced
 from rpsym.paper.tex.tokens import Token, joined
 from rpsym.terms.errors import InputError
 
+_BIG = (r"\sum", r"\prod")
+_ALMOST = re.compile(r" ?\. ?[se] ?\.")
 _DIGITS = tuple("0123456789")
 _SCRIPTS = ("^", "_", "'")
 _NO_BASE = "a script has nothing to stand on. Put it after its base."
@@ -230,6 +232,10 @@ class _Reader:
 
     def _letter(self, token: Token) -> None:
         word = token.text
+        if word == "a" and self.stream.peek() == "." and _ALMOST.match(self.stream.ahead(6)):
+            for _ in range(3):
+                self.stream.solid()
+            return self.out.append(Piece("text", " a.s. ", token))
         if self.font in _WORD_FONTS and word.isalpha():
             if self.stream.peek() in v.KERNS:  # as in a home-made blackboard E
                 self.stream.next()
@@ -294,6 +300,9 @@ class _Reader:
             return self._fault(token, _EITHER_SIDE)
         base = self.out.pop()
         if token.text == "_":
+            base = base.parts[0][0] if base.is_group("{") and _is_operator(base) else base
+            if base.is_sign(*_BIG) and base.sub:
+                base, row = replace(base, sub=()), (*base.sub, Piece("gap", "\\\\", token), *row)
             if base.text == r"\Sigma" and any(piece.kind == "relation" for piece in row):
                 base = replace(base, kind="sign", text=r"\sum", note="")
             base = Piece("group", "{", base.token, ((base,),)) if base.sub else base
@@ -383,6 +392,10 @@ class _Reader:
         above, base = self.stream.argument(), self._argument()
         note = "".join(t.text for t in above if t.text not in _STYLING)
         below = token.text == r"\underset"
+        # The sign may be aligned within the stack, or right after it.
+        if base and base[0].text == "&" and not below:
+            self.out.append(base[0])
+            base = base[1:] or self._argument()
         if len(base) == 1 and base[0].kind == "relation":
             defines = base[0].text == "=" and note.strip("\\.").lower() in _DEFINITION_NOTES
             self.out.append(replace(base[0], text=":=" if defines else base[0].text, note=note))
@@ -461,6 +474,10 @@ class _Reader:
 
 def _is_printed(token: Token) -> bool:
     return (len(token.text) == 1 and token.text not in "{}") or token.text in (r"\,", r"\;", r"\quad")
+
+
+def _is_operator(braces: Piece) -> bool:
+    return len(braces.parts[0]) == 1 and braces.parts[0][0].is_sign(*_BIG) and not braces.scripted
 
 
 def _wrappings(piece: Piece) -> int:

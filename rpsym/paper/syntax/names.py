@@ -15,6 +15,7 @@ from rpsym.terms.opaque import SLOT
 
 _MARKS = ("*", r"\star", r"\perp", r"\sharp", r"\circ", r"\bullet", r"\infty")
 ADJOINT = r"^{\mathsf{H}}"
+STAR = "*"
 _DOTS = (r"\cdot", r"\bullet")
 _WORD = 3  # So many plain letters in a script spell a word, unless all are indices.
 
@@ -28,6 +29,11 @@ def read(parser: Parser, piece: Piece, leads: bool = False) -> Tree:
     own, rest = _parted(parser, piece)
     if spell(rest) == "T" and not own and parser.notation.has_last_iterate(piece, leads):
         return _name(parser, piece, counted=parser.term(rest))
+    if parser.notation.is_numbered(piece):
+        return _name(parser, piece, counted=Tree("number", spell(piece.sup)))
+    if spell(piece.sup) == "*" and parser.notation.is_adjoint(piece):
+        plain = _name(parser, replace(piece, sup=()))
+        return Tree("transpose", STAR, (plain,)) if parser.notation.is_real else Tree("apply", ADJOINT, (plain,))
     tree: Tree = _name(parser, replace(piece, sup=own))
     if not own and (exponent := _exponent(parser, rest)) is not None:
         script = rest[:-1] if rest[-1].text == r"\top" else rest
@@ -51,6 +57,8 @@ def function(parser: Parser, piece: Piece) -> tuple[Name, int, Row]:
     sup = piece.sup[primes:]
     if primes and spell((piece,)) in parser.notation.declared:
         primes, sup = 0, piece.sup
+    if not primes and parser.notation.is_numbered(piece):
+        return _name(parser, piece, counted=Tree("number", spell(sup))), 0, ()
     if spell(sup) in ("2", "3", "4"):
         return _name(parser, replace(piece, sup=())), primes, sup
     return _name(parser, replace(piece, sup=sup), counted=_exponent(parser, sup)), primes, ()

@@ -22,8 +22,15 @@ _STYLED_T = (rf"\math{font}{{T}}" for font in ("rm", "sf", "bf", "tt", "cal"))
 TRANSPOSES = (r"\top", "T", *_STYLED_T, r"\mathrm{t}", r"\mathsf{t}", r"\prime")
 ADJOINTS = (r"\mathsf{H}", r"\mathrm{H}")
 _SIGN_OPERATORS = {r"\sum": "sum", r"\prod": "product", r"\int": "integral", r"\nabla": "grad", r"\partial": "grad"}
+# Plain capitals that are one name, and no product.
+ACRONYMS = (
+    *("LHS", "RHS", "ELBO", "AIC", "BIC", "GCV", "MMD", "SNR", "FDR", "ATE", "CATE", "LATE"),
+    *("MSE", "AMSE", "RMSE", "IMSE", "MISE", "AMISE", "MSPE", "SSE", "SSR", "SST", "RSS", "TSS", "ESS"),
+)
 _VOTERS = 5
 _NEAR = 60  # formulas
+COMPLEX = "field", "complex"
+_OF_COMPLEX = frozenset(("complex", "hermitian", "unitary", "fourier", "imaginary"))
 
 
 def nearest(places: Sequence[int], at: int) -> Iterator[int]:
@@ -55,6 +62,10 @@ class Usage:
             *[("differential", "d")] * _has_differentials(row),
         }:
             self._places[use].append(at)
+
+    def hear(self, words: Sequence[str], at: int) -> None:
+        if not _OF_COMPLEX.isdisjoint(words):
+            self._places[COMPLEX].append(at)
 
     def distances(self, use: str, key: str, at: int, most: int = 1) -> list[int]:
         places = self._places.get((use, key), ())
@@ -96,6 +107,17 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
                 for x, sign, one in zip(script, script[1:], script[2:], strict=False)
                 if x.kind == "name" and sign.is_sign("+", "-") and one.text == "1"
             )
+        if piece.text == r"\mathbb{C}":
+            yield COMPLEX
+        if (
+            top
+            and not at
+            and spell(piece.sup) == "*"
+            and (not after or after.kind == "relation" or after.is_sign(",", ":"))
+        ):
+            yield "starred", piece.text
+        if after and _is_beside_adjoint(piece, after):
+            yield "adjoint", piece.text
         if spell(piece.sup) in ADJOINTS and (piece.is_sign(")") or (after and after.text == piece.text)):
             yield "transpose", "H"
         if piece.sup and piece.sup[-1].text in TRANSPOSES and len(piece.sup) == 1:
@@ -105,15 +127,23 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
                 after and after.kind == "name" and (piece.is_sign(")") or after.text == piece.text)
             ):
                 yield "transpose", mark
-        for part in (*piece.parts, *[piece.sup] * (piece.text in ("e", r"\mathrm{e}") and len(piece.sup) > 1)):
+        is_exponential = piece.text in ("e", r"\mathrm{e}") and len(spell(piece.sup)) > 1
+        for part in (*piece.parts, *[piece.sup] * is_exponential):
             yield from _uses(part)
+
+
+def _is_beside_adjoint(piece: Piece, after: Piece) -> bool:
+    """As in A^* A."""
+    is_same = is_array(piece) and piece.text == after.text and spell(piece.sub) == spell(after.sub)
+    return is_same and (spell(piece.sup), spell(after.sup)) == ("*", "") and piece.text.lower() != piece.text
 
 
 def _uses_of_name(
     piece: Piece, before: Piece | None, after: Piece | None, later: Row, alone: bool
 ) -> Iterator[tuple[str, str]]:
+    is_call = bool(after and after.is_sign("(", "[")) and _holds_arguments(later)
     if after and after.is_sign("(", "["):
-        if _holds_arguments(later):
+        if is_call:
             yield "call" + after.text, _key(piece)
         if piece.text in EXPECTATIONS:
             yield "mean" + after.text, piece.text
@@ -122,10 +152,14 @@ def _uses_of_name(
     elif not alone and not (before and (before.is_sign(r"\nabla", r"\partial") or _is_words(before))):
         yield "factor", _key(piece)
     exponent = spell(piece.sup)
+    if exponent == "1" and piece.text != "e":
+        yield "numbered", _key(piece)
+    elif not exponent:
+        yield "bare", _key(piece)
     argument = before and before.is_sign("(", ",") and after and after.is_sign(")", ",") and not after.scripted
     if exponent == "0" or (argument and len(piece.sup) == 1 and piece.sup[0].text in "ijklt"):
         yield "iterate", _key(piece)
-    elif not piece.sup or exponent in ("2", "-1"):
+    elif (not piece.sup and not is_call) or exponent in ("2", "-1"):
         yield "base", _key(piece)
 
 
@@ -168,6 +202,24 @@ class Notation(Watched):
     def has_adjoints(self) -> bool:
         """Whether an upright H stands above some bracket or as in X^H X, and so is no label."""
         return bool(self.usage.distances("transpose", "H", self.at))
+
+    @property
+    def is_real(self) -> bool:
+        """Whether nothing in the paper tells of complex numbers."""
+        return not self.usage.distances(*COMPLEX, self.at)
+
+    def is_adjoint(self, name: Piece) -> bool:
+        """Whether a star on this letter is its adjoint, as where A^* A stands nearby and A^* is never introduced."""
+        near = [each for each in self.usage.distances("adjoint", name.text, self.at) if each < _NEAR]
+        is_named = spell((name,)) in self.declared or self.usage.distances("starred", name.text, self.at)
+        return bool(near) and not is_named
+
+    def is_numbered(self, name: Piece) -> bool:
+        """Whether a small number above the name is a label, as it is where x^1 stands nearer than any plain x."""
+        if spell(name.sup) not in tuple("1234") or name.text in self.declared or self.is_index(name.text):
+            return False
+        one, bare = (self.usage.distances(use, _key(name), self.at) for use in ("numbered", "bare"))
+        return bool(one) and one[0] < min([*bare, _NEAR // 4])
 
     def is_index(self, letter: str) -> bool:
         return letter in self.indices or bool(self.usage.distances("index", letter, self.at))
@@ -262,7 +314,8 @@ class Notation(Watched):
             letters += piece.note
             run, following = row[at : at + count], row[at + count : at + count + 1]
             is_plain = count > 1 and all(each.text == each.note for each in run)
-            if is_plain and (letters in self.declared or letters in ("LHS", "RHS")):
+            is_turned = spell(piece.sup) in (*TRANSPOSES, "-1")
+            if is_plain and (letters in self.declared or (letters in ACRONYMS and not is_turned)):
                 yield count, replace(piece, text=letters, note=letters)
             elif is_plain and letters in ("Pr", "Prob") and following and _is_event(following[0]):
                 yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)

@@ -37,7 +37,7 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         elif word.sub:
             tree = Tree("call", "(•)", (names.function(parser, replace(word, sup=()))[0], *arguments))
         else:
-            tree = Tree("apply", kind, arguments)
+            tree = Tree("apply", kind, arguments, "ln" * (word.note == "ln"))
         return names.raised(parser, tree, word.sup)
 
     row = (word, *rest)

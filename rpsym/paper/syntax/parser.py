@@ -26,7 +26,7 @@ from rpsym.paper.syntax.pieces import (
     split,
 )
 from rpsym.paper.syntax.standard import plain
-from rpsym.paper.syntax.tree import LATTICE, MIXED, Tree, Unclear, letter, product, total
+from rpsym.paper.syntax.tree import ANGLE, LATTICE, MIXED, Tree, Unclear, letter, product, total
 from rpsym.paper.tex.vocabulary import PROBABILITIES, PRODUCTS
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import MAX_DEPTH
@@ -227,7 +227,7 @@ class Parser:
             taken = row[at : at + found[1]]
             return [Factor(names.raised(self, found[0], taken[-1].sup), taken, form="call")], at + found[1]
         if piece.kind != "name":
-            return [Factor(self._enclosed(piece), (piece,), form="bracket" * (piece.kind == "group"))], at + 1
+            return [Factor(self._whole(piece), (piece,), form="bracket" * (piece.kind == "group"))], at + 1
         if following and following.kind == "group" and derivatives.is_jacobian(piece, following):
             return [Factor(derivatives.jacobian(self, piece, following), (piece, following), form="call")], at + 2
         if following and following.is_group("(", "[", r"\{") and self._is_call(piece, following):
@@ -248,9 +248,10 @@ class Parser:
         if letters in _ORDERS and name.text not in self.notation.declared and not is_labelled:
             return Tree("order", spell((name, bracket)))
         content = grouped(bracket.parts[0])
-        separators = [p for p in content if p.is_sign(",", ";", r"\mid", r"\|") and not p.scripted]
-        if name.text in (*PROBABILITIES, "P") and cases.is_event(self, content):
-            separators = [p for p in content if p.text in cases.ORDERS or any(p is each for each in separators)]
+        separators = list(filter(cases.parts_arguments, content))
+        if name.text in (*PROBABILITIES, "P", "p", "q"):
+            content = cases.with_commas(content)
+            separators = cases.separators(self, content, orders=name.text not in "pq")
         items = split(content, lambda piece: any(piece is each for each in separators))
         marks = "".join(f"{SLOT}{each.text} " for each in separators)
         arguments = [self._argument(item) for item in items]
@@ -264,6 +265,17 @@ class Parser:
         if not row or (len(row) == 1 and row[0].kind == "sign"):
             return Tree("opaque", spell(row), (), outside("a function as an argument"))
         return self.term(row)
+
+    def _whole(self, piece: Piece) -> Tree:
+        """A bracket or a table that is not understood is still one factor."""
+        if piece.kind == "group" and spell(piece.parts[0]) == r"\dots":
+            raise InputError("a bracket holds only dots, which may stand for anything. Write out what it holds.")
+        try:
+            return self._enclosed(piece)
+        except Unclear as error:
+            if piece.kind not in ("group", "table") or piece.is_group("{"):
+                raise
+            return self.opaque((piece,), error.message)
 
     def _enclosed(self, piece: Piece) -> Tree:
         """A piece that is complete in itself, with its scripts."""
@@ -307,6 +319,12 @@ class Parser:
         content = group.parts[0]
         if group.text in (r"\|", r"\langle"):
             items = split(content, lambda piece: piece.is_sign(",") and group.text == r"\langle")
+            if (
+                group.text == r"\langle"
+                and len(items) == 1
+                and not (group.sub or any(x.text == "|" for x in content[1:]))
+            ):
+                return names.raised(self, Tree("apply", ANGLE, (self._argument(content),)), group.sup)
             if len(items) != (1 if group.text == r"\|" else 2):
                 raise Unclear(outside("an angle bracket other than the inner product of two terms"))
             weight = (names.index(self, group.sub),) if group.sub else ()

@@ -51,6 +51,8 @@ Kind = Literal[
 MIXED = "mixed"
 # The note of a minimum or a maximum that is typed as a \wedge b or a \vee b.
 LATTICE = "lattice"
+# The operator of one term in angle brackets, which may be a mean, a fractional part or a variation.
+ANGLE = "angle"
 
 
 @dataclass(frozen=True)

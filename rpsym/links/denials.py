@@ -1,0 +1,40 @@
+"""What a paper says against the usual reading of a mean, which a proof would have taken for granted."""
+
+import re
+
+from rpsym.links.assumptions import Assumptions
+from rpsym.links.means import is_mean
+from rpsym.links.probabilities import probability
+from rpsym.paper.facts import bearing, naming
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.words import word_set
+from rpsym.terms import nodes as n
+from rpsym.terms.opaque import TOTAL, Fixed, Over
+from rpsym.terms.traversal import walk
+
+_DRAWN = word_set("random randomly stopping poisson sampled")
+_LETTER = re.compile(r"\\math\w+\{\w\}|\\[a-zA-Z]+|[A-Z]")
+_OF_MEANS = re.compile(r"\bexpectations? (\w+ ){0,3}under\b")
+
+
+def denies(scope: Scope, assume: Assumptions, link: n.Relation, conditions: tuple[n.Relation, ...]) -> bool:
+    means = [x for x in walk(link) if isinstance(x, Over) and is_mean(x)]
+    if not means or any(x.label != TOTAL for x in means):
+        return False
+    if any(isinstance(x, Fixed) and assume.is_random(x.arg) for x in conditions):
+        return True
+    return _moves_a_random_sum(scope, link, means) or _has_two_laws(scope, link)
+
+
+def _moves_a_random_sum(scope: Scope, link: n.Relation, means: list[Over]) -> bool:
+    """Whether one range has a mean under it and a mean over it, though it is itself drawn."""
+    under = {(x.label, x.limits) for mean in means for x in walk(mean.body) if isinstance(x, Over) and x.kind == "sum"}
+    sums = (x for x in walk(link) if isinstance(x, Over) and (x.label, x.limits) in under)
+    ranges = (" ".join(map(str, (x.label, *x.limits))) for x in sums if any(map(is_mean, walk(x.body))))
+    return any(naming.introduces(scope, x, _DRAWN) for each in ranges for x in _LETTER.findall(each))
+
+
+def _has_two_laws(scope: Scope, link: n.Relation) -> bool:
+    """Whether the link has a probability, and a sentence puts means under some law of their own."""
+    said = (" ".join(each.words) for each in bearing.sentences(scope))
+    return any(map(probability, walk(link))) and any(map(_OF_MEANS.search, said))

@@ -1,0 +1,126 @@
+"""What the sentences of a paper call a name, as far as that limits a law or a borrowed fact."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from rpsym.cache.questions import question
+from rpsym.paper.facts.bearing import sentences
+from rpsym.paper.facts.laws import IMPROPER
+from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import CHECKED, Statement
+from rpsym.paper.facts.words import DESCRIBING, word_set
+from rpsym.paper.structure.scan import Formula
+from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.tex.tokens import joined
+
+_NEAR = 10  # statements
+_ORDERS = ("<", ">", r"\le", r"\ge")
+_NAMING = ("mention", "declaration", "aside")
+_ALIKE = re.compile(r"\b(i i d|iid|identically distributed)\b")
+_UNLIKE = re.compile(r"\b(not|non|given|conditional\w*|where|model|noise|errors?|fixed|design|unlike|over|each)\b")
+_CALLED_ALIKE = re.compile(r"\b(be|are) (drawn |sampled )?(i i d|iid|independent (and )?identically distributed)\b")
+_UNDONE = re.compile(r"\b(drop|relax|remove|sort|order|instead|without)")
+_DOMAIN = re.compile(r"\\mathbb ?\{?R\}?[\^_]|[\[(] ?-?\d ?,")
+_SINGLING = word_set("first last final initial best worst optimal even odd stopping")
+
+
+@question
+def with_letter(scope: Scope, letter: str, sources: Sequence[Statement]) -> list[Statement]:
+    """What the sentences of the sources say of the letter."""
+    theirs = {each.setting.sentence for each in sources}
+    return [each for each in scope.facts.by_letter.get(letter, ()) if each.setting.sentence in theirs]
+
+
+@question
+def is_particular(scope: Scope, letter: str, sources: Sequence[Statement]) -> bool:
+    """As "the minimiser u", "the last step T" and "even t" are."""
+    theirs = {each.setting.sentence for each in sources}
+    for mention in (x for x in scope.earlier(letter) if x.role == "mention" and spell(x.left) == letter):
+        words = mention.setting.prose
+        if mention.setting.sentence in theirs and not _SINGLING.isdisjoint(words):
+            return True
+        if mention.is_subject and words[:3] == ["let", "be", "the"] and scope.holds(mention):
+            return True
+    return False
+
+
+@question
+def is_left_open(scope: Scope, letter: str, fitting: frozenset[str], others: frozenset[str]) -> bool:
+    """Whether the paper has no equation for the letter, bounds nothing by it, and names it only with a fitting word."""
+    found = scope.facts.by_letter.get(letter, ())
+    own = [x for x in found if x.left and x.left[0].text == letter]
+    words = [set(x.setting.prose) for x in own if x.role == "mention"]
+    naming = [each for each in words if DESCRIBING & each or others & each]
+    stated = any(x.role in ("definition", "declaration") for x in own) or letter in scope.link.setting.declared.spelled
+    sides = ((x.left, x.right) for x in found if x.sign.text in _ORDERS and x.role != "claim")
+    stated |= any(spell(side) == letter for pair in sides for side in pair)
+    stated |= any(x.sign.text == r"\to" and spell(x.right) == letter for x in found)
+    is_named = not naming or any(each & fitting and not each & others for each in naming)
+    return is_named and not stated and others.isdisjoint(scope.link.setting.prose)
+
+
+@question
+def is_confined(scope: Scope, name: str) -> bool:
+    """Whether something in force keeps the name to less than the whole space."""
+    own = (x for x in scope.about([name]) if name in (spell(x.left), spell(x.right)) and x.role not in CHECKED)
+    return any(
+        x.sign.text in _ORDERS
+        or x.quality in ("positive", "nonnegative")
+        or (x.sign.text == r"\in" and not re.fullmatch(r"\\mathbb\{R\}(\^[^+]*)?", spell(x.right)))
+        for x in own
+    )
+
+
+@question
+def called_alike(scope: Scope, letters: frozenset[str]) -> Statement | None:
+    """The last statement to say what these letters are, if they are all in its formula and it calls them i.i.d."""
+    if (statement := last_word(scope, min(letters, default=""))) is None:
+        return None
+    text = " ".join(statement.setting.prose)
+    if len(_ALIKE.findall(text)) != 1 or not _CALLED_ALIKE.search(text) or _UNLIKE.search(text):
+        return None
+    subject = scope.facts.beside(statement, _NEAR, statement.setting.sentence)[0].setting
+    return statement if letters <= {x for each in subject.statements for x in each.letters} else None
+
+
+@question
+def last_word(scope: Scope, letter: str) -> Statement | None:
+    """The last statement to say what the letter is, unless its sentence or the next takes something back."""
+    earlier = (x for x in scope.earlier(letter) if x.precedes(scope.link) and x.role in _NAMING)
+    saying = (x for x in earlier if not {"be", "are", "is"}.isdisjoint(x.setting.prose) and scope.holds(x))
+    if (statement := next(saying, None)) is None or (sentence := statement.setting.sentence) is None:
+        return None
+    following = scope.facts.sentences.get(sentence.number + 1)
+    return None if _UNDONE.search(" ".join((*sentence.words, *(following.words if following else ())))) else statement
+
+
+@question
+def is_called(scope: Scope, letters: frozenset[str], words: frozenset[str]) -> bool:
+    """Whether a sentence that names one of the letters has one of the words."""
+    own = (x for x in scope.about(letters) if x.role in _NAMING and x.left and x.left[0].text in letters)
+    return any(not words.isdisjoint(x.setting.prose) for x in own)
+
+
+@question
+def introduces(scope: Scope, name: str, words: frozenset[str]) -> bool:
+    """Whether a sentence that is about the name has one of the words."""
+    own = (x for x in scope.about([name.partition("^")[0]]) if x.is_subject and spell(x.left) == name)
+    return any(not words.isdisjoint(x.setting.prose) for x in own)
+
+
+@question
+def called_otherwise(scope: Scope, letter: str) -> list[Statement]:
+    """The values such as p(x) that a sentence just before the link calls something other than a law."""
+    near = takewhile(lambda each: scope.link.number - each.number < _NEAR, scope.earlier(letter))
+    own = (x for x in near if x.role == "aside" and not x.right and x.precedes(scope.link))
+    return [x for x in own if "is" in x.setting.prose and not IMPROPER.isdisjoint(x.setting.prose)]
+
+
+@question
+def has_domain(scope: Scope, functions: frozenset[str]) -> bool:
+    """Whether a sentence on one of the functions, or on all integrals, shows a set other than the real line."""
+    naming = (x.setting.sentence for x in scope.about(functions) if x.role in _NAMING)
+    said = (*filter(None, naming), *(each for each in sentences(scope) if "integrals" in each.words))
+    formulas = (part for each in said for part in each.parts if isinstance(part, Formula) and not part.displayed)
+    return any(_DOMAIN.search(joined(each.tokens)) for each in formulas)
