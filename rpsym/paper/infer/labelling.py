@@ -345,7 +345,8 @@ class Labels:
             self.chosen |= {key: choices[0]} if turn < 0 else {}
         # A small letter is made a matrix only if its own uses show one, or if nothing else will do.
         small = {key for key, (_, choices) in plans.items() if choices[0] != MATRIX and self._is_small(leaves[key])}
-        small = small if agree(sides, lookup) else set()
+        shown = {key: choices[0] for key, (turn, choices) in plans.items() if not turn}
+        small = small if agree(sides, lambda leaf: shown.get(its_key(leaf)) or lookup(leaf)) else set()
         if not (possible := agree(sides, lookup)):
             open_kinds = ANY
             possible = agree(sides, lookup)
