@@ -45,6 +45,12 @@ def closed(core: Over) -> Closed | None:
     if not core.is_scalar or (ends := ends_of(core)) is None:
         return None
     powers, exponent = _parted(core.body, x)
+    # Without limits, a real power of x keeps the integral to where x is positive, and likewise one of 1 - x.
+    if core.label == r"\int" and powers and all(constant(each) is None for each in powers.values()):
+        if exponent is None and set(powers) == {x, 1 - x}:
+            ends = _ZERO, _ONE
+        elif exponent is not None and (degree(exponent, x) == 1 or _order(exponent, x) == -1):
+            ends = _ZERO, None
     if exponent is None:
         return _of_powers(powers, x, ends)
     is_imaginary = any(
@@ -144,7 +150,7 @@ def _gamma(power: Term, exponent: Term, x: n.Symbol) -> Closed | None:
     else:
         return None
     shape = (power + 1) / order if order != 1 else power + 1
-    shape = shape if (number := constant(shape)) is None else n.as_term(number)
+    shape, rate = (each if (number := constant(each)) is None else n.as_term(number) for each in (shape, rate))
     return scale * _gamma_of(shape) / (abs(order) * rate**shape), (rate > 0, shape > 0)
 
 

@@ -20,6 +20,7 @@ from rpsym.links.model import Model, Models, Undefined
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import is_density
+from rpsym.paper.syntax.standard import plain
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -175,7 +176,11 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     # Under a mean, one name may do for another with the same law. That is seldom so of x_t and x_{t-1}.
     averaged = not edit.place.under.isdisjoint(("mean", "integral")) and not _is_shift(edit)
     is_apt = not averaged and (_is_misspelt(edit) or (not view.facts and _cancels(mend)))
-    if edit.kind == "letter" and (whole or link.op != "=" or not is_apt):
+    if edit.kind == "letter" and (whole or edit.new in link.children or link.op != "=" or not is_apt):
+        return False
+    # The font of a label is seldom kept up.
+    old, new = str(edit.place.term), str(edit.new)
+    if old.partition("_")[0] == new.partition("_")[0] and plain(old) == plain(new):
         return False
     # An integral or the value of a function may be known to be 1.
     changed = set(walk(edit.place.term)) ^ set(walk(edit.new))

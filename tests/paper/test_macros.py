@@ -83,6 +83,24 @@ def test_a_step_stands_in_its_own_file(steps, write):
     assert (str(step.relation), step.file, step.line) == ("a = a", str(part), 2)
 
 
+@pytest.mark.parametrize(
+    ("preamble", "printed"),
+    [
+        (r"\usepackage{notes}", "a"),
+        (r"\usepackage[wide, other]{geometry, notes}", "b"),
+        (r"\documentclass[other]{article}\usepackage{notes}", "b"),
+    ],
+)
+def test_a_style_runs_the_options_that_it_is_given(steps, write, preamble, printed):
+    write(
+        r"\newif\ifmy@other \DeclareOption{other}{\my@othertrue} \DeclareOption{plain}{\def\p{a}} \DeclareOption*{}"
+        r"\ExecuteOptions{plain} \ProcessOptions\relax \ifmy@other \def\q{b} \else \let\q\p \fi",
+        "notes.sty",
+    )
+    (step,) = steps(preamble + r" \[ 2 \q = a + a \]")
+    assert str(step.lhs) == f"2 * {printed}"
+
+
 def test_a_paper_runs_no_command(steps, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(r"\[ a = a \]", "secret.txt")

@@ -36,6 +36,7 @@ ANY_CALL = "?"
 _DEEPEST = 30
 _DEPENDING = re.compile(r"\b(function of|depend(s|ing)? on)\b")
 _SOLVING = re.compile(r"\b(solves?|solution)\b.* equation")
+_WORDED = r"_{\mathrm{"
 _TIES = 3
 
 
@@ -204,11 +205,10 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     if (value := symbols.built_in(tree, context)) is not None:
         return value
     value = symbols.member(tree, context)
-    # x_j may be an entry of a variable x, and x may hold a variable x_j.
+    # x_j may be an entry of a variable x, and x may hold a variable x_j. Two names with words below are apart.
     core = _core(tree.text, context.differentiating)
-    kin = [
-        x for typed, x in context.bound.items() if isinstance(x, Term) and _core(typed, context.differentiating) == core
-    ]
+    others = {typed: x for typed, x in context.bound.items() if not (_WORDED in typed and _WORDED in tree.typed)}
+    kin = [x for typed, x in others.items() if isinstance(x, Term) and _core(typed, context.differentiating) == core]
     if related := [x for x in kin if symbols.kind(x) != symbols.kind(value)]:
         return _as_function(reading, value, related, f"{tree.typed} may depend on {related[0]}.")
     reading.uses.setdefault(value, (tree, "", (), context))

@@ -104,12 +104,15 @@ def _scripts(parser: Parser, word: Piece, variables: Row, limits: Sequence[Tree]
         raise Unclear(outside("an operator over anything but letters"))
     label = RANGE
     if not limits:
-        letters = [piece.text for piece in variables]
+        letters, own = [piece.text for piece in variables], spell(variables[0].sub) if variables else ""
 
         def hidden(piece: Piece) -> Piece:
             parts = tuple(tuple(map(hidden, part)) for part in piece.parts)
             piece = replace(piece, parts=parts, sub=tuple(map(hidden, piece.sub)), sup=tuple(map(hidden, piece.sup)))
             if len(letters) != 1 or piece.text not in letters or _primes(piece) != _primes(variables[0]):
+                return piece
+            # In a sum over n_1, n_2 is another name.
+            if own and spell(piece.sub) != own:
                 return piece
             return replace(piece, kind="sign", text=BOUND, sup=piece.sup[_primes(piece) :])
 

@@ -38,6 +38,8 @@ def is_bare(row: Row) -> bool:
 def enclosed(parser: Parser, group: Piece) -> Tree | None:
     """What the bracket holds, if it may be a matrix. A list may be something else, which the shapes have to tell."""
     content = group.parts[0]
+    if is_bare(content) and (whole := _broken_sum(content[0], group.text)):
+        return Tree("add", "", (parser.term(whole),)) if group.text != "|" else None
     if is_bare(content):
         return table(parser, content[0], group.text) if group.text in ("(", "[", "|") else None
     transposed = len(group.sup) == 1 and names.is_transpose(group.sup[0])
@@ -50,6 +52,15 @@ def enclosed(parser: Parser, group: Piece) -> Tree | None:
     rows = [split(line, lambda each: each.is_sign(",")) for line in split(content, lambda each: each.is_sign(";"))]
     tree = _block(parser, rows, group.text + marks + "'" * transposed)
     return tree and Tree("first", "", (tree, parser.opaque(content, outside("this list"))))
+
+
+def _broken_sum(array: Piece, bracket: str) -> Row:
+    """The lines of an array as one, if each goes on with a sign. No one types +a as an entry, or a column in braces."""
+    lines = [line for line in split(array.parts[0], lambda each: each.kind == "gap" and each.text == "\\\\") if line]
+    is_sum = all(line[0].is_sign("+", "-") for line in lines[1:]) and not (lines and lines[0][0].is_sign("+"))
+    is_sum &= bracket == r"\{" or any(line[0].is_sign("+") for line in lines)
+    whole = tuple(piece for line in lines for piece in line)
+    return whole if is_sum and all(piece.kind != "gap" for piece in whole) else ()
 
 
 def _are_parts(row: Row) -> bool:

@@ -16,6 +16,8 @@ from rpsym.paper.tex.stream import Stream, braced
 from rpsym.paper.tex.tokens import Token, joined
 from rpsym.terms.errors import InputError
 
+_COLOURING = (r"\textcolor", r"\mathcolor")
+_UNSEEN = "white"  # It only keeps a space free.
 _BIG = (r"\sum", r"\prod")
 _ALMOST = re.compile(r" ?\. ?[se] ?\.")
 _DIGITS = tuple("0123456789")
@@ -87,6 +89,10 @@ class _Reader:
         text, stream = token.text, self.stream
         if text in v.LETTERS or (text.isascii() and text.isalpha()):
             self._letter(token)
+        elif text == r"\color":
+            is_unseen = stream.word() == _UNSEEN
+            while is_unseen and stream.peek() not in ("", "&", "\\\\", r"\color"):
+                stream.argument()
         elif text in v.SILENT:
             self._silent(token)
         elif text in _DIGITS or (text == "." and stream.peek() in _DIGITS):
@@ -151,8 +157,9 @@ class _Reader:
             self._note(content, value)
             self._place(content, token)
         elif text in v.WRAPPERS:
-            for _ in range(v.WRAPPERS[text] - 1):
-                stream.argument()
+            settings = [stream.word() for _ in range(v.WRAPPERS[text] - 1)]
+            if text in _COLOURING and settings == [_UNSEEN]:
+                return stream.push([token.saying(r"\phantom")])
             self._enclosed([t for t in stream.argument() if t.text != "$"], token, loose=text == r"\mathop")
         elif text == r"\mathchoice":
             self._choice(token)

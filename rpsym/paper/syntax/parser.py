@@ -292,6 +292,8 @@ class Parser:
                 tree = derivatives.fraction(self.inner(), piece)
             case "fraction" if piece.text == r"\binom":
                 tree = Tree("call", f"{{{SLOT}}}{{{SLOT}}}", (letter(piece.text), *map(self.term, piece.parts)))
+            case "fraction" if all(len(part) > 1 and spell(part[:1]) == r"\delta" for part in piece.parts):
+                raise Unclear(outside("a quotient of variations"))
             case "fraction":
                 tree = Tree("fraction", "", tuple(map(self.term, piece.parts)))
                 if piece.sup and not names.is_transpose(piece.sup[0]):

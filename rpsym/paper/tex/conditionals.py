@@ -158,13 +158,14 @@ class Conditionals:
         return found
 
     def _number(self) -> int | None:
+        sign = -1 if self._stream.take("-") else 1
         if self._stream.peek() in self._macros:
             digits = "".join(self._macros[self._stream.word()].body)
         else:
             digits = ""
             while self._stream.peek().isdecimal() and len(digits) < 10:
                 digits += self._stream.word()
-        return int(digits) if digits.isdecimal() and len(digits) < 10 else None
+        return sign * int(digits) if digits.isdecimal() and len(digits) < 10 else None
 
     def _test(self, text: str, arguments: list[list[Token]]) -> bool | None:
         if text == r"\ifblank":

@@ -35,6 +35,7 @@ _CASES = {
     r"\MakeLowercase": str.lower,
     r"\lowercase": str.lower,
 }
+_OPTIONS = (r"\DeclareOption", r"\ExecuteOptions", r"\ProcessOptions")
 _PACKAGES = {r"\usepackage": ".sty", r"\RequirePackage": ".sty", r"\documentclass": ".cls", r"\LoadClass": ".cls"}
 
 
@@ -66,6 +67,7 @@ class Expander:
         self._groups = Groups(shared.macros, in_style=bool(outer))
         self._origin = Token("?")
         self._global = False
+        self._options: dict[str, list[Token]] = {}
 
     def __iter__(self) -> Iterator[Token]:
         stream = self.stream
@@ -122,6 +124,8 @@ class Expander:
             return self._input(token)
         elif text in _PACKAGES:
             self._load(token)
+        elif text in _OPTIONS and self._outer:
+            self._option(text)
         elif text in _VERBATIM:
             self._shared.verbatim.add(stream.word())
         elif text == r"\global":
@@ -275,17 +279,32 @@ class Expander:
         return []
 
     def _load(self, token: Token) -> None:
-        self.stream.optional()
-        first, *others = (name.strip() for name in self.stream.word().split(","))
+        given = self.stream.optional() or []
+        options = _listed(joined(given))
+        first, *others = _listed(self.stream.word())
         for name in reversed(others):
-            self.stream.push([token, *braced([token.saying(letter) for letter in name], token)])
+            spelled = braced([token.saying(letter) for letter in name], token)
+            self.stream.push([token, token.saying("["), *given, token.saying("]"), *spelled])
         if not first or first in self._shared.loaded:
             return
-        self._shared.loaded.add(first)
+        self._shared.loaded[first] = options
+        if token.text == r"\documentclass":
+            self._shared.class_options = options
         if first in PACKAGES:
             self.stream.open(iter(tokens_at(PACKAGES[first], token)))
         elif path := self._shared.sources.find((first + _PACKAGES[token.text],), self._folders()):
             self._open(path, token, first)
+
+    def _option(self, command: str) -> None:
+        """A style declares what each of its options does, and later runs those that it was given."""
+        stream, is_starred = self.stream, self.stream.take("*")
+        if command == r"\DeclareOption":
+            name = "*" if is_starred else stream.word()
+            self._options[name] = stream.argument()
+            return
+        own = self._shared.loaded.get(stream.paths[0].stem, []) + self._shared.class_options
+        chosen = _listed(stream.word()) if command == r"\ExecuteOptions" else own
+        stream.push([token for name, code in self._options.items() if name in chosen for token in code])
 
     def _open(self, path: Path, token: Token, typed: str) -> None:
         paths = self._paths()
@@ -305,3 +324,7 @@ class Expander:
         else:
             self._shared.included[str(path)] = Inclusion(token, typed)
             self.stream.open(tokens, path)
+
+
+def _listed(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",")]

@@ -86,7 +86,8 @@ Definitions = list[tuple[str, Macro]]
 
 def _name(stream: Stream) -> str:
     stream.take("*")
-    return stream.word()
+    name = stream.word()
+    return name[1:-1] if name.startswith("{") else name
 
 
 def _latex_parameters(stream: Stream) -> tuple[Parameter, ...]:
@@ -100,6 +101,22 @@ def _latex_parameters(stream: Stream) -> tuple[Parameter, ...]:
 def _command(stream: Stream) -> Definitions:
     name, parameters = _name(stream), _latex_parameters(stream)
     return [(name, Macro(texts(stream.argument()), parameters))]
+
+
+def _keyed_command(stream: Stream) -> Definitions:
+    """Of the xargs package, in which [1=a, 3] makes the first and the third argument optional."""
+    name, count = _name(stream), joined(stream.optional() or [])
+    parameters = [Parameter()] * (int(count) if count in _NUMBERS else 0)
+    keys = Stream([*(stream.optional() or []), Token(",")])
+    while keys.peek():
+        key = Stream(keys.until([","]) or [Token("?")])
+        if (number := key.word()) in _NUMBERS[: len(parameters)]:
+            key.take("=")
+            default = key.argument() if key.peek() == "{" else list(iter(key.next, None))
+            parameters[int(number) - 1] = Parameter("optional", ("[", "]"), texts(default))
+        elif number == "?":
+            break
+    return [(name, Macro(texts(stream.argument()), tuple(parameters)))]
 
 
 def _environment(stream: Stream) -> Definitions:
@@ -165,6 +182,7 @@ def _switch(stream: Stream) -> Definitions:
 DEFINERS: dict[str, Callable[[Stream], Definitions]] = {
     **dict.fromkeys((r"\newcommand", r"\renewcommand", r"\providecommand", r"\DeclareRobustCommand"), _command),
     **dict.fromkeys((r"\newrobustcmd", r"\renewrobustcmd"), _command),
+    **dict.fromkeys((r"\newcommandx", r"\renewcommandx", r"\providecommandx"), _keyed_command),
     **dict.fromkeys((r"\newenvironment", r"\renewenvironment"), _environment),
     **dict.fromkeys((r"\def", r"\gdef", r"\edef", r"\xdef"), _def),
     **{rf"\{verb}DocumentCommand": _document_command for verb in ("New", "Renew", "Provide", "Declare")},

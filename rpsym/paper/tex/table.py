@@ -43,7 +43,9 @@ class Table:
         self.macros: dict[str, Macro] = {}
         self.sources = sources
         self.included: dict[str, Inclusion] = {}
-        self.loaded: set[str] = set()
+        # The options of each style or class that is loaded, and those that all styles get from the class.
+        self.loaded: dict[str, list[str]] = {}
+        self.class_options: list[str] = []
         # The environments that hold code or comments, and so no formulas.
         self.verbatim: set[str] = set()
         self.work = 0
