@@ -255,6 +255,10 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
         # In the integral of f against a measure, the variable is not shown.
         label += "".join(rf"[d {x.name}]" for x in variables)
         term = _varying(term, variables[0])
+    if kind == "other" and label == RANGE and tree.text != "product":
+        # Of an opaque operator, only the label tells which it is.
+        sign = r"\sum" if tree.text == "sum" else rf"\mathrm{{{tree.text}}}"
+        label = f"{sign}_{{{BOUND}={SLOT}}}^{{{SLOT}}}"
     for group in reversed([[x] for x in variables] if scripts.text == RANGE else [variables]):
         term = reading.shapes.settled(
             Over(kind if term.is_scalar or kind != "product" else "other", label, limits, tuple(group), term)

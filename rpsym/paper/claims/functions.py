@@ -155,6 +155,11 @@ def _entry(reading: State, tree: Tree, term: Term, context: Context) -> Term:
     return reading.opaque(f"[{SLOT}]{script}", [term, *indices], shape, outside("a subscript on a bracket"))
 
 
+def _may_be_set(reading: State, tree: Tree) -> bool:
+    is_script = isinstance(tree, Name) and tree.text.startswith((r"\mathcal", r"\mathscr"))
+    return is_script and reading.labels.how.get(key_of(tree)) != "stated"
+
+
 def _has_a_base(reading: State) -> bool:
     return forms.BASE in reading.scope.facts.forms and not reading.scope.facts.says(["natural", "nats"])
 
@@ -194,8 +199,13 @@ def applied(reading: State, tree: Tree, context: Context) -> Term:
     if kind in reading.scope.facts.forms and kind == forms.LOGARITHM:
         reading.doubts["the logarithm may have another base than e."] = None
     elif kind in reading.scope.facts.forms and 1 not in term.shape:
-        shown, shape = (f"|{SLOT}|", term.shape) if kind == forms.BARS else (f"{{{SLOT}}}{kind}", term.shape[::-1])
+        shown = f"|{SLOT}|" if kind == forms.BARS else f"{{{SLOT}}}{kind}"
+        shape = term.shape[::-1] if kind == forms.DAGGER else term.shape
         return reading.opaque(shown, terms, shape, forms.OWN)
+    if kind == "bars" and not term.is_scalar and _may_be_set(reading, tree.parts[0]):
+        return reading.opaque(f"|{SLOT}|", terms, n.SCALAR, outside("the size of a set"), "nonnegative")
+    if kind == "^+" and term.is_scalar and tree.parts[0].kind == "add":
+        return _extreme(reading, "max", [term, n.as_term(0)])
     if kind == "bars" and (term.is_scalar or 1 not in term.shape):
         return n.Apply("abs", term) if term.is_scalar else n.Apply("det", shapes.square(term))
     if kind == "bars":

@@ -153,7 +153,7 @@ def _has_frobenius(reading: State) -> bool:
 def _weight(reading: State, tree: Tree, context: Context) -> Term | None:
     """A subscript that is a matrix. A capital there may as well name a space."""
     name = tree.parts[0] if tree.kind in ("power", "product") else tree
-    if not isinstance(name, Name) or name.text.startswith((r"\mathcal", r"\mathrm", r"\mathscr", r"\mathbb")):
+    if not isinstance(name, Name) or re.search(r"\\math(cal|rm|scr|bb)", name.text):
         return None
     kind = reading.symbols.declared_kind(name, context)
     is_shown = reading.labels.chosen.get(name.key) == MATRIX or _is_inverted(reading, name)

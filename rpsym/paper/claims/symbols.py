@@ -13,7 +13,7 @@ from rpsym.paper.claims.sizes import compound
 from rpsym.paper.facts.declared import Family, Meaning
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
-from rpsym.paper.infer.kinds import ANY, MATRIX, ORDERS, ROW, SCALAR, VECTOR, WORDS
+from rpsym.paper.infer.kinds import ANY, MATRIX, ORDERS, ROW, SCALAR, VECTOR, WORDS, is_capital
 from rpsym.paper.infer.labelling import Evidence, Labels, fixed
 from rpsym.paper.infer.spaces import lesser_value, said_by
 from rpsym.paper.syntax.markup import pieces_of
@@ -436,6 +436,10 @@ class Symbols:
         # Two letters beneath a zero are its two sizes.
         sizes = sizes if len(sizes) == len(script) and (kinds != ANY or len(sizes) >= name.subs) else []
         subs = [part for each in name.parts for part in (each.parts if each.text == r"\times" else [each])]
+        # What is no size may be the set of an indicator.
+        is_set = self._reading.scope.facts.says(["indicator"]) and any(is_capital(each.text) for each in subs)
+        if not sizes and (is_set or any(each.kind == "opaque" for each in subs)):
+            return None
         for sub in () if sizes else subs:
             known = size_of(context.setting.declared.names.get(_typed(sub), self._made.get(_typed(sub))))
             known = int(sub.text) if sub.kind == "number" and sub.text.isdecimal() and int(sub.text[:9]) else known

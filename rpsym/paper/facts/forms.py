@@ -19,6 +19,7 @@ _WORDED = {
     BARS: ({"entrywise", "elementwise", "componentwise", "wise"}, {"absolute"}),
 }
 _RENAMING = re.compile(r"(empirical|weighted|normali[sz]ed) norm|operator norm from")
+_INVERSE = re.compile("inverse|moore|penrose")
 _USUAL = {"euclidean", "frobenius", "standard", "usual", "canonical"}
 _OTHER = {"a", "arbitrary", "any", "general", "some", "dual"}
 
@@ -31,6 +32,9 @@ def enclosure(bracket: str, subscript: str) -> str:
 def note_forms(statements: Sequence[Statement], words: Sequence[str], forms: set[str]) -> None:
     """Add the forms that one sentence changes."""
     forms |= {form for form, groups in _WORDED.items() if all(not group.isdisjoint(words) for group in groups)}
+    raised = (x for x in statements if x.is_subject and spell(x.left[0].sup) == "+")
+    if any(raised) and {"be", "is", "denote", "denotes"} & set(words) and not _INVERSE.search(" ".join(words)):
+        forms.add("^+")
     others = {spell(each.left) for each in statements} & {r"\ell_1", r"\ell_{\infty}", r"\ell_p"}
     said = bool(others) or any(a in _OTHER and b == "norm" for a, b in pairwise(words))
     bare = any(spell(each.left).startswith(r"\|") for each in statements)

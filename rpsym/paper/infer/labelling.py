@@ -287,6 +287,13 @@ def _variables(sides: Sides) -> set[str]:
     return {name.key for each in averaged for name in names_in(each) if name.text in _VARIABLES}
 
 
+def _entries(sides: Sides) -> set[str]:
+    """Between single bars, a name with two letters beneath is an entry, and no block."""
+    barred = (part for side in sides[::2] for part in within(side) if part.kind == "apply" and part.text == "bars")
+    names = (name for each in barred for name in names_in(each) if name.subs == 2)
+    return {name.key for name in names if all(each.kind == "name" for each in name.parts)}
+
+
 def _preference(leaf: Tree) -> tuple[int, tuple[int, ...]]:
     """How early the leaf is decided, and the kinds to try."""
     letter = _letter(leaf)
@@ -320,7 +327,7 @@ class Labels:
         for key, (turn, choices) in plans.items():
             if turn > 1 and key + "__" in leaves and choices[0] == MATRIX:
                 plans[key] = 2, choices
-        for key in _variables(sides) & plans.keys():
+        for key in (_variables(sides) | _entries(sides)) & plans.keys():
             turn, choices = plans[key]
             plans[key] = (
                 turn,

@@ -66,6 +66,7 @@ def _conditions(parser: Parser, row: Row) -> list[Tree]:
             sides = [ends[0], sides[0], ends[1]]
         known = texts in (["="], [r"\ne"]) or (texts and set(texts) <= set(ORDERS))
         worded = any(each.kind == "text" or each.worded or _word(each) == "or" for each in item)
+        worded |= len(signs) > 1 and any(each.is_sign(r"\vee", r"\wedge") for each in item)
         if not known or worded or any(each.scripted or id(each) in nested for each in signs):
             return []
         try:
@@ -111,9 +112,9 @@ def _interval(row: Row) -> list[Row]:
 
 
 def indicator(parser: Parser, piece: Piece, following: Piece | None) -> tuple[Tree, int] | None:
-    """A 1 or a styled I with a condition beneath or after it, and how many pieces that is."""
+    """A 1 or an I with a condition beneath or, unless the I is plain, after it, and how many pieces that is."""
     letter = plain(piece.text)
-    if piece.sup or not (letter == "1" or (letter == "I" and piece.text != "I")):
+    if piece.sup or not (letter == "1" or (letter == "I" and (piece.text != "I" or piece.sub))):
         return None
     bracketed = following is not None and following.is_group("(", "[", r"\{")
     if piece.sub and not (following and following.is_group("(") and len(following.parts[0]) == 1):

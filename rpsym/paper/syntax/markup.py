@@ -29,6 +29,7 @@ _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "b
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
 _STYLING = frozenset((*v.TEXTS, *v.FONTS, *v.SILENT, *v.FONT_SWITCHES, *v.WRAPPERS, *"{}"))
 _WORD_FONTS = (r"\mathrm", r"\mathsf", r"\mathtt", r"\mathit")
+_CONSTRAINING = ("subjectto", "suchthat")
 _JOINING_WORDS = ("and", "or", "for", "if", "when", "where", "with", "since", "otherwise")
 _OPERATOR_WORDS = re.compile("(arg)?(min|max|inf|sup)")
 _INFIX_FRACTIONS = {r"\over": r"\frac", r"\choose": r"\binom"}
@@ -243,6 +244,8 @@ class _Reader:
             for _ in range(3):
                 self.stream.solid()
             return self.out.append(Piece("text", " a.s. ", token))
+        if word == "P" and self.font == r"\mathbf" and self.stream.ahead(2) == "r":
+            return self._word(word + self.stream.word(), r"\mathrm", token)
         if self.font in _WORD_FONTS and word.isalpha():
             if self.stream.peek() in v.KERNS:  # as in a home-made blackboard E
                 self.stream.next()
@@ -256,6 +259,8 @@ class _Reader:
     def _word(self, word: str, font: str, token: Token) -> None:
         if self.out and self.out[-1].note == "arg" and _OPERATOR_WORDS.fullmatch(word):
             word = self.out.pop().note + word
+        if word in _CONSTRAINING:
+            return self.out.append(Piece("text", " subject to ", token))
         text = word
         if font in _WORD_FONTS and len(word) > 1 and word.isalpha():
             font = r"\mathrm"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from itertools import takewhile
 
@@ -17,6 +18,8 @@ _MARKS = ("*", r"\star", r"\perp", r"\sharp", r"\circ", r"\bullet", r"\infty")
 ADJOINT = r"^{\mathsf{H}}"
 STAR = "*"
 _DOTS = (r"\cdot", r"\bullet")
+_PANEL = re.compile(r"[ij][ts][+-]\w")  # a unit and a time
+_SETS = (r"\mathbb", r"\mathcal", r"\mathscr")
 _WORD = 3  # So many plain letters in a script spell a word, unless all are indices.
 
 
@@ -84,9 +87,18 @@ def _parted(parser: Parser, piece: Piece) -> tuple[Row, Row]:
         cut = 1
     elif first.is_sign(r"\prime") and not (parser.notation.transposes(r"\prime") or piece.text in declared):
         cut = len(list(takewhile(lambda each: each.is_sign(r"\prime"), sup)))
+    elif piece.text != "e" and _is_no_power(piece):
+        cut = len(sup)
     elif piece.text != "e" and _is_label(parser, sup[:-1] if sup[-1].text == r"\top" else sup):
         cut = len(sup) - (sup[-1].text == r"\top")
     return sup[:cut], sup[cut:]
+
+
+def _is_no_power(name: Piece) -> bool:
+    """Whether a set or a law stands above the name, or a second pair of indices."""
+    if len(name.sup) == 1:
+        return name.sup[0].text.startswith(_SETS) and not is_transpose(name.sup[0])
+    return all(re.fullmatch("[i-s]{2}", spell(script)) for script in (name.sub, name.sup))
 
 
 def _is_label(parser: Parser, row: Row) -> bool:
@@ -151,8 +163,10 @@ def indices(parser: Parser, script: Row) -> list[Tree]:
             found += timed
         elif len(item) == 2 and sum(p.is_sign(*_DOTS) for p in item) == 1 and letters and not items[1:]:
             found += [index(parser, (p,)) if p.kind == "name" else Tree("label", p.text) for p in item]
-        elif len(item) == 1 and item[0].is_group("(", "[") and not item[0].scripted and len(item[0].parts[0]) == 1:
+        elif len(item) == 1 and item[0].is_group("(", "[") and not item[0].scripted:
             found.append(parser.opaque(item, outside("a subscript in brackets")))
+        elif _PANEL.fullmatch(spell(item)):
+            found += [index(parser, item[:1]), index(parser, item[1:])]
         elif run and all(_is_index(parser, p, item) for p in letters):
             found += [index(parser, (piece,)) for piece in item]
         elif run or not item or _is_label(parser, item) or _is_part(item):

@@ -22,9 +22,9 @@ _STYLED_T = (rf"\math{font}{{T}}" for font in ("rm", "sf", "bf", "tt", "cal"))
 TRANSPOSES = (r"\top", "T", *_STYLED_T, r"\mathrm{t}", r"\mathsf{t}", r"\prime")
 ADJOINTS = (r"\mathsf{H}", r"\mathrm{H}")
 _SIGN_OPERATORS = {r"\sum": "sum", r"\prod": "product", r"\int": "integral", r"\nabla": "grad", r"\partial": "grad"}
-# Plain capitals that are one name, and no product.
+# Plain letters that are one name, and no product.
 ACRONYMS = (
-    *("LHS", "RHS", "ELBO", "AIC", "BIC", "GCV", "MMD", "SNR", "FDR", "ATE", "CATE", "LATE"),
+    *("LHS", "RHS", "ELBO", "AIC", "BIC", "GCV", "MMD", "SNR", "FDR", "nnz", "ATE", "CATE", "LATE"),
     *("MSE", "AMSE", "RMSE", "IMSE", "MISE", "AMISE", "MSPE", "SSE", "SSR", "SST", "RSS", "TSS", "ESS"),
 )
 _VOTERS = 5
@@ -147,6 +147,8 @@ def _uses_of_name(
             yield "call" + after.text, _key(piece)
         if piece.text in EXPECTATIONS:
             yield "mean" + after.text, piece.text
+    elif after and after.is_sign(r"\{") and [x.kind for x in later[:1]] == ["name"] and spell(later[1:2]) == r"\}":
+        yield "call" + after.text, _key(piece)
     elif after and after.is_sign(":") and any(each.text == r"\to" for each in later[:8]):
         yield "call(", _key(piece)
     elif not alone and not (before and (before.is_sign(r"\nabla", r"\partial") or _is_words(before))):

@@ -167,6 +167,12 @@ class Parser:
                 found[-1] = replace(found[-1], tree=Tree("apply", "!", (found[-1].tree,)), form="")
                 at += 1
                 continue
+            if found and not joint and _is_point(row[at]) and _may_be_function(found[-1]):
+                value = (*found[-1].row, row[at])
+                why = outside("the value of a function that is not a name")
+                found[-1] = replace(found[-1], tree=self.opaque(value, why), row=value, form="call")
+                at += 1
+                continue
             if not joint and at and not cases.indicator(self, row[at], row[at + 1] if row[at + 1 :] else None):
                 self._refuse_adjacent(row[at - 1], row[at])
             if row[at].is_sign("+", "-") and joint != "/" and not row[at].scripted:
@@ -392,3 +398,16 @@ def _is_word(piece: Piece) -> bool:
 
 def _is_letter(text: str) -> bool:
     return not text.startswith(r"\mathrm{") and text not in (*PROBABILITIES, r"\mathbb{E}", r"\mathbb{R}")
+
+
+def _is_point(piece: Piece) -> bool:
+    """One name in round brackets, which no one types as a factor."""
+    return piece.is_group("(") and not piece.scripted and [each.kind for each in piece.parts[0]] == ["name"]
+
+
+def _may_be_function(factor: Factor) -> bool:
+    """As G(m), f * g in brackets and dP/dQ may. A sum in brackets is far more often a number."""
+    last = factor.row[-1]
+    if factor.form == "bracket":
+        return last.is_group("(", "[") and not (last.scripted or any(x.is_sign("+", "-") for x in last.parts[0]))
+    return factor.form == "call" or (last.kind == "fraction" and derivatives.is_derivative(last))

@@ -16,7 +16,7 @@ TRUE = r"\BooleanTrue"
 class Parameter:
     """`marks` are the tokens that end a delimited argument, enclose an optional one, or make a flag."""
 
-    kind: Literal["required", "delimited", "optional", "flag", "literal"] = "required"
+    kind: Literal["required", "delimited", "braced", "optional", "flag", "literal"] = "required"
     marks: tuple[str, ...] = ()
     default: tuple[str, ...] = (NO_VALUE,)
 
@@ -63,6 +63,10 @@ def _argument(parameter: Parameter, stream: Stream, call: Token) -> list[Token] 
             return stream.argument()
         case "delimited":
             return stream.until(parameter.marks)
+        case "braced":
+            given = stream.until(["{"])
+            stream.push([call.saying("{")])
+            return given
         case "optional":
             return stream.optional(*parameter.marks)
     return [call.saying(TRUE)] if stream.take(parameter.marks[0]) else None
@@ -129,9 +133,12 @@ def _def(stream: Stream) -> Definitions:
     name = stream.word()
     before, *patterns = "\0".join(texts(stream.until(["{"]))).split("#")
     parameters = [Parameter("literal", (text,)) for text in before.split("\0") if text.strip()]
-    for pattern in patterns:
+    for pattern in filter(None, patterns):
         marks = tuple(filter(None, pattern.split("\0")))[1:]
         parameters.append(Parameter("delimited", marks) if marks else Parameter())
+    # After a last #, the argument reaches up to the next brace.
+    if patterns[1:] and not patterns[-1]:
+        parameters[-1] = Parameter("braced")
     return [(name, Macro(texts(stream.until(["}"])), tuple(parameters)))]
 
 
