@@ -436,7 +436,7 @@ class Case:
         link = self.link
         if not (isinstance(link, n.Compare) and link.op == "=" and isinstance(link.lhs, n.Symbol | Call)):
             return
-        for fact in (fact for fact in self.facts if not fact.instance):
+        for fact in (fact for fact in self.facts if fact.sources and not fact.instance):
             equation, source = fact.relation, fact.sources[-1] if fact.sources[0].last is False else fact.sources[0]
             near = source.links is not None or (self.scope.follows(source, 8) and source.setting.displayed)
             if not (near and isinstance(equation, n.Compare) and equation.op == "="):

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from zlib import crc32
 
 import pytest
 
@@ -37,7 +38,12 @@ def table():
     return [line.split("  ->  ") for line in lines if line and not line.startswith("# ")]
 
 
-@pytest.mark.parametrize(("paper", "expected"), table())
+def name(text):
+    """A row keeps its name when others are added, so that slow.txt can list it."""
+    return f"{text[:40]}-{crc32(text.encode()):08x}" if len(text) > 40 else text
+
+
+@pytest.mark.parametrize(("paper", "expected"), table(), ids=name)
 def test_verdicts_without_comments(write, check, paper, expected):
     steps = [step for step in read_paper(write(paper.replace("¶", "\n"))).steps if not step.is_aside]
     results = [check(step) for step in steps]
