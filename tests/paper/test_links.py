@@ -33,7 +33,7 @@ def outcome(result):
 
 
 def table():
-    names = ("links.txt", "matrices.txt", "notation.txt", "arguments.txt", "laws.txt")
+    names = ("links.txt", "matrices.txt", "notation.txt", "arguments.txt", "laws.txt", "lookalikes.txt")
     lines = "".join((HERE / name).read_text(encoding="utf-8") for name in names).splitlines()
     return [line.split("  ->  ") for line in lines if line and not line.startswith("# ")]
 

@@ -142,7 +142,7 @@ def _is_product_of_matrices(term: Term) -> bool:
 
 
 def _entry(reading: State, tree: Tree, term: Term, context: Context) -> Term:
-    if term.is_scalar and tree.parts[1:] == (Tree("label", "+"),):
+    if term.is_scalar and tree.parts[1:] == (Tree("label", "+"),) and tree.parts[0].text != "bars":
         return analysis.maximum(term, 0)
     if (part := slices.of_term(reading, term, tree.parts[1:], context)) is not None:
         return part

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from rpsym.paper.claims.context import Context, Inexact
 from rpsym.paper.claims.state import State
-from rpsym.paper.facts import forms
+from rpsym.paper.facts import forms, naming
 from rpsym.paper.facts.conventions import BARE_NORM, END_NORMS, OTHER, TWO_NORM
 from rpsym.paper.infer.kinds import MATRIX, SCALAR, is_capital
 from rpsym.paper.syntax.names import STAR
@@ -28,6 +28,8 @@ _INDEFINITE = ("minkowski", "lorentz", "lorentzian", "hyperboloid", "indefinite"
 _SQUARE_INTEGRABLE = re.compile(r"(?:L|\\mathcal\{L\})[_^]2(?:\((.*)\))?")
 # A pairing of two spaces, and a Hardy space.
 _NO_PRODUCT = re.compile(r"\\times|\\infty|\*|^[^(]*,")
+_SPACE = re.compile(r"[TB]V|[LC]\^[^-]*|[HW]\^(\w|\{\w,.*)")
+_OF_SPACES = frozenset(("banach", "hilbert", "rkhs", "gauge"))
 _FROBENIUS = ("f", "fro", "frob", "hs")
 _SPECTRAL = ("op", "sp", "spec", r"2\to2")
 _NUCLEAR = ("*", r"\star", "nuc", "tr")
@@ -48,7 +50,7 @@ def normed(reading: State, tree: Tree, context: Context) -> Term:
         return reading.opaque(f"{shown}_{{{tree.text}}}", terms, n.SCALAR, forms.OWN, *["nonnegative"] * (count == 1))
     weight = (
         _weight(reading, tree.parts[count], context)
-        if tree.parts[count:] and terms[0].shape[1] == 1 != terms[0].shape[0]
+        if tree.parts[count:] and terms[0].shape[1] == 1 != terms[0].shape[0] and not _SPACE.fullmatch(tree.text)
         else None
     )
     if weight is not None:
@@ -156,6 +158,8 @@ def _weight(reading: State, tree: Tree, context: Context) -> Term | None:
     if not isinstance(name, Name) or re.search(r"\\math(cal|rm|scr|bb)", name.text):
         return None
     kind = reading.symbols.declared_kind(name, context)
+    if not kind and naming.is_called(reading.scope, frozenset([name.text]), _OF_SPACES):
+        return None
     is_shown = reading.labels.chosen.get(name.key) == MATRIX or _is_inverted(reading, name)
     if not kind and (is_shown or reading.labels.shown_matrix(name)):
         reading.labels.chosen[name.key] = kind = MATRIX

@@ -36,7 +36,7 @@ def note_forms(statements: Sequence[Statement], words: Sequence[str], forms: set
     if any(raised) and {"be", "is", "denote", "denotes"} & set(words) and not _INVERSE.search(" ".join(words)):
         forms.add("^+")
     others = {spell(each.left) for each in statements} & {r"\ell_1", r"\ell_{\infty}", r"\ell_p"}
-    said = bool(others) or any(a in _OTHER and b == "norm" for a, b in pairwise(words))
+    said = bool(others) or any(a in _OTHER and b == "norm" for a, b in pairwise(words)) or "banach" in words
     bare = any(spell(each.left).startswith(r"\|") for each in statements)
     if others and {"equip", "equipped", "endow", "endowed"} & set(words) and not bare:
         forms.add(enclosure(r"\|", ""))

@@ -18,6 +18,7 @@ from rpsym.paper.facts.laws import independent
 from rpsym.paper.facts.prose import Bearing, bearings, described
 from rpsym.paper.facts.ranges import restrict
 from rpsym.paper.facts.regularity import APPEAL, IRREGULAR, appealed_to, is_denied, said_of
+from rpsym.paper.facts.renaming import Renaming
 from rpsym.paper.facts.roles import Reach, Roles, stated
 from rpsym.paper.facts.statement import CHECKED, FOREVER, Role, Setting, Statement, head_of
 from rpsym.paper.facts.words import ASSUMPTIONS, DISOWNING, NEUTRAL, TURNS, WITHDRAWING
@@ -113,9 +114,12 @@ class _Gatherer:
         self._display: tuple[Setting, int, list[Statement]] | None = None
 
     def facts(self) -> Facts:
-        for item in self._outline.items:
-            if isinstance(item, Sentence):
-                self._survey(item)
+        sentences = [item for item in self._outline.items if isinstance(item, Sentence)]
+        for sentence in sentences:
+            self._survey(sentence)
+        # Comments say what each name is, in the paper's own spelling.
+        if all(isinstance(item, Sentence | Token) for item in self._outline.items):
+            self._rename(sentences)
         for item in self._outline.items:
             if isinstance(item, Sentence):
                 self._sentence(item)
@@ -127,6 +131,15 @@ class _Gatherer:
             found = [target] if isinstance(target, Block) else self._settings[id(target[0])]
             self._facts.labels |= {label: found[0]} if found else {}
         return self._facts
+
+    def _rename(self, sentences: list[Sentence]) -> None:
+        renaming = Renaming()
+        for sentence in sentences:
+            rows = ((at, self._rows[id(x)][1]) for at, x in enumerate(sentence.parts) if isinstance(x, Formula))
+            renaming.hear(sentence.parts, {at: row for at, row in rows if isinstance(row, tuple)})
+        for key, (at, row, notes) in self._rows.items():
+            if isinstance(row, tuple):
+                self._rows[key] = at, renaming(row), notes
 
     def _survey(self, sentence: Sentence) -> None:
         """Number the formulas, and note how each uses its letters."""

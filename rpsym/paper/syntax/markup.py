@@ -18,7 +18,8 @@ from rpsym.terms.errors import InputError
 
 _COLOURING = (r"\textcolor", r"\mathcolor")
 _UNSEEN = "white"  # It only keeps a space free.
-_BIG = (r"\sum", r"\prod")
+_AS_BIG = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}
+_BIG = tuple(_AS_BIG.values())
 _ALMOST = re.compile(r" ?\. ?[se] ?\.")
 _DIGITS = tuple("0123456789")
 _SCRIPTS = ("^", "_", "'")
@@ -315,8 +316,8 @@ class _Reader:
             base = base.parts[0][0] if base.is_group("{") and _is_operator(base) else base
             if base.is_sign(*_BIG) and base.sub:
                 base, row = replace(base, sub=()), (*base.sub, Piece("gap", "\\\\", token), *row)
-            if base.text == r"\Sigma" and any(piece.kind == "relation" for piece in row):
-                base = replace(base, kind="sign", text=r"\sum", note="")
+            if base.text in _AS_BIG and any(piece.kind == "relation" for piece in row):
+                base = replace(base, kind="sign", text=_AS_BIG[base.text], note="")
             base = Piece("group", "{", base.token, ((base,),)) if base.sub else base
             self.out.append(replace(base, sub=row))
         elif base.sup and not (base.sup[-1].is_sign(r"\prime") or token.text == "'" or base.kind == "sign"):
@@ -360,7 +361,11 @@ class _Reader:
             self.out += row
 
     def _decorate(self, accent: str, row: Row, token: Token) -> None:
-        if len(row) == 1 and row[0].kind == "name" and not (row[0].sup and accent == r"\bar"):
+        if (
+            len(row) == 1
+            and row[0].kind == "name"
+            and not (row[0].sup and (accent == r"\bar" or spell(row[0].sup) == "-1"))
+        ):
             self.out.append(replace(row[0], text=f"{accent}{{{row[0].text}}}", note=""))
         elif len(row) == 1 and row[0].kind == "relation":
             self.out.append(replace(row[0], text=f"{accent}{{{row[0].text}}}"))

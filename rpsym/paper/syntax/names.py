@@ -18,7 +18,8 @@ _MARKS = ("*", r"\star", r"\perp", r"\sharp", r"\circ", r"\bullet", r"\infty")
 ADJOINT = r"^{\mathsf{H}}"
 STAR = "*"
 _DOTS = (r"\cdot", r"\bullet")
-_PANEL = re.compile(r"[ij][ts][+-]\w")  # a unit and a time
+_PANEL = re.compile(r"[ij][ts][+-]\w|(0\d*|1)[a-zA-Z]([+-]\w)?")  # a unit and a time, or a group and a unit
+_NUMERALS = re.compile(r"0\d+|\+\d+|\d+([-/]|\\cdot ?)\d+")
 _SETS = (r"\mathbb", r"\mathcal", r"\mathscr")
 _WORD = 3  # So many plain letters in a script spell a word, unless all are indices.
 
@@ -95,9 +96,11 @@ def _parted(parser: Parser, piece: Piece) -> tuple[Row, Row]:
 
 
 def _is_no_power(name: Piece) -> bool:
-    """Whether a set or a law stands above the name, or a second pair of indices."""
+    """Whether a set or a law stands above the name, a second pair of indices, or a method above an estimate."""
     if len(name.sup) == 1:
         return name.sup[0].text.startswith(_SETS) and not is_transpose(name.sup[0])
+    if re.match(r"\\(hat|tilde)", name.text) and re.fullmatch("[A-Z]{2}", spell(name.sup)):
+        return True
     return all(re.fullmatch("[i-s]{2}", spell(script)) for script in (name.sub, name.sup))
 
 
@@ -165,6 +168,8 @@ def indices(parser: Parser, script: Row) -> list[Tree]:
             found += [index(parser, (p,)) if p.kind == "name" else Tree("label", p.text) for p in item]
         elif len(item) == 1 and item[0].is_group("(", "[") and not item[0].scripted:
             found.append(parser.opaque(item, outside("a subscript in brackets")))
+        elif not letters and _NUMERALS.fullmatch(spell(item)):
+            found.append(Tree("label", spell(item)))
         elif _PANEL.fullmatch(spell(item)):
             found += [index(parser, item[:1]), index(parser, item[1:])]
         elif run and all(_is_index(parser, p, item) for p in letters):

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,8 +26,10 @@ _SIGN_OPERATORS = {r"\sum": "sum", r"\prod": "product", r"\int": "integral", r"\
 # Plain letters that are one name, and no product.
 ACRONYMS = (
     *("LHS", "RHS", "ELBO", "AIC", "BIC", "GCV", "MMD", "SNR", "FDR", "nnz", "ATE", "CATE", "LATE"),
+    *("TPR", "FPR", "TNR", "FNR", "PPV", "NPV", "AUC", "UCB", "LCB", "VaR", "CVaR", "MSB", "MSW"),
     *("MSE", "AMSE", "RMSE", "IMSE", "MISE", "AMISE", "MSPE", "SSE", "SSR", "SST", "RSS", "TSS", "ESS"),
 )
+_INCREMENTS = (r"\Delta", r"\varDelta", r"\mathrm{\Delta}")
 _VOTERS = 5
 _NEAR = 60  # formulas
 COMPLEX = "field", "complex"
@@ -142,6 +145,7 @@ def _uses_of_name(
     piece: Piece, before: Piece | None, after: Piece | None, later: Row, alone: bool
 ) -> Iterator[tuple[str, str]]:
     is_call = bool(after and after.is_sign("(", "[")) and _holds_arguments(later)
+    is_call |= bool(after and after.is_sign("[")) and bool(re.fullmatch(r"[iknt][+-]1\]", spell(later[:4])))
     if after and after.is_sign("(", "["):
         if is_call:
             yield "call" + after.text, _key(piece)
@@ -289,7 +293,7 @@ class Notation(Watched):
             return "E" if bracketed or (habit and following is not None and not piece.sup) else ""
         if piece.text in EXPECTATIONS or piece.text in VARIANCES:
             return "E" if piece.text in EXPECTATIONS else "var"
-        return OPERATORS.get(piece.note.lower(), "")
+        return "" if piece.note in ACRONYMS else OPERATORS.get(piece.note.lower(), "")
 
     def with_words(self, row: Row) -> Row:
         """The row with letters joined where they spell a declared name, or an operator typed without a backslash."""
@@ -303,9 +307,11 @@ class Notation(Watched):
 
     def _words_at(self, row: Row, at: int) -> Iterator[tuple[int, Piece]]:
         first, second = row[at], row[at + 1] if at + 1 < len(row) else None
-        increment = first.text == r"\Delta" and not first.scripted and first.text not in self.declared
+        increment = first.text in _INCREMENTS and first.text not in self.declared
+        # With a script it is often a gap, but not before a time series.
+        increment &= not first.scripted or (second is not None and spell(second.sub) == "t" != spell(first.sub))
         if increment and second and second.kind == "name" and not self.operator(second):
-            yield 2, replace(second, text=rf"\Delta {second.text}", note="")
+            yield 2, replace(second, text=f"{spell((first,))} {second.text}", note="")
         bracket = row[at + 2].parts[0] if at + 2 < len(row) and row[at + 2].is_group("(", "[") else ()
         if any(piece.is_sign(r"\|", r"\mid") for piece in bracket) and spell(row[at : at + 2]) == "KL":
             yield 2, replace(first, text=r"\mathrm{KL}", note="KL")

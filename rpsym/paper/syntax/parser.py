@@ -37,7 +37,21 @@ _PLAIN_ONES = "a plain 1 here may be a vector of ones. Write \\mathbf{1} for tha
 _AS_BRACKETS = "the braces, which print nothing, stand for brackets. Write brackets, if that is meant"
 _ORDERS = ("O", "o", r"\Theta", r"\Omega")
 _LATTICE = {r"\wedge": "min", r"\vee": "max"}
-_LOOSE = (r"\dots", r"\wedge", r"\vee", r"\cup", r"\cap", r"\setminus", r"\oplus", r"\bmod", ",", ";", ":", r"\mid")
+_LOOSE = (
+    r"\dots",
+    r"\wedge",
+    r"\vee",
+    r"\cup",
+    r"\cap",
+    r"\setminus",
+    r"\oplus",
+    r"\circledast",
+    r"\bmod",
+    ",",
+    ";",
+    ":",
+    r"\mid",
+)
 
 
 def parse(row: Sequence[Piece], notation: Notation, bound: frozenset[str] = frozenset()) -> Tree:
@@ -232,6 +246,8 @@ class Parser:
         if found := cases.indicator(self, piece, following):
             taken = row[at : at + found[1]]
             return [Factor(names.raised(self, found[0], taken[-1].sup), taken, form="call")], at + found[1]
+        if piece.text == "1" and piece.sub and not piece.sup and following and following.is_group("("):
+            return [Factor(self.opaque((piece, following), outside("an indicator")), (piece, following))], at + 2
         if piece.kind != "name":
             return [Factor(self._whole(piece), (piece,), form="bracket" * (piece.kind == "group"))], at + 1
         if following and following.kind == "group" and derivatives.is_jacobian(piece, following):

@@ -1,0 +1,143 @@
+"""Letters and signs that have a usual meaning, where the paper shows that it means something else by them.
+
+They are spelled anew throughout, before any formula is parsed, so that nothing later takes them for the usual ones.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from rpsym.paper.structure.scan import Formula
+from rpsym.paper.syntax.pieces import Piece, Row, inside, spell, unpunctuated
+from rpsym.paper.syntax.standard import plain
+
+# What a sentence calls a letter, if the letter is then a name like any other. A bracket stands for its arguments.
+_OWN = {
+    "I": re.compile(r"^(?!.*\b(unit|matri\w+ of|dimension))"),
+    "e": re.compile("error|residual|noise"),
+    "E(": re.compile("error|energy|loss|cost|objective|edges"),
+    r"\Gamma(": re.compile("^(?!.*gamma)"),
+    "Exp": re.compile("distribution|law|map"),
+}
+_OPERATOR = re.compile(r"bellman|generator|resolvent|markov kernel|empirical (measure|process)")
+_LAG = re.compile(r"(lag|back ?shift) operator")
+_SAYING = re.compile(r"(be|is|are|denotes?) ((the|an?|disjoint) .*)")
+_COUNTS = ("TP", "FP", "TN", "FN")
+_COUNTER = re.compile(r"[ijt]([+-]1)?|1|(\\(alpha|beta|theta|gamma))+")
+_VARIABLE = re.compile(r"[s-z]|[A-Z]")
+_AS_FACTOR = "{} acts on what follows it, and is no factor. Write its argument in brackets."
+_REACH = 9  # words
+Key = tuple[str, str]
+
+
+def _key(row: Row, at: int) -> Key:
+    """A letter, whether a bracket follows, and the first letter beneath it. All numbers there are alike."""
+    piece = row[at]
+    is_called = at + 1 < len(row) and row[at + 1].is_sign("(") and plain(piece.text) + "(" in _OWN
+    below = "#" if piece.sub and piece.sub[0].kind == "number" else spell(piece.sub[:1])
+    return piece.text + "(" * is_called, "i" if piece.text == "e" and below else below
+
+
+class Renaming:
+    def __init__(self) -> None:
+        self._own: set[Key] = set()
+        self._operators: dict[Key, bool] = {}
+        self._identities: set[Key] = set()
+        self._signs: set[str] = set()
+
+    def hear(self, parts: Sequence[str | Formula], rows: dict[int, Row]) -> None:
+        """Note what one sentence says. `rows` are those of its formulas, by their places."""
+        text = " ".join(part for part in parts if isinstance(part, str))
+        self._signs.update(word for word in ("convolution", "positives") if word in text)
+        for at, row in rows.items():
+            if any(plain(x.text) == "I" and spell(x.sub) == "1" for x in inside(row)):
+                self._own.add(("I", "#"))
+            after = " ".join(part if isinstance(part, str) else "#" for part in parts[at + 1 : at + _REACH])
+            row, said = unpunctuated(row), _SAYING.match(after)
+            if not (row and said) or any(piece.kind == "relation" for piece in row):
+                continue
+            if row[0].is_sign("[") and "integer part" in said[2]:
+                self._signs.add("[")
+            if row[0].kind != "name" or (row[1:] and not row[1].is_sign("(")):
+                continue
+            key = _key(row, 0)
+            if plain(key[0]) == "I" and (row[1:] or "identity" in text):
+                self._identities.update([] if row[1:] else [key])
+            elif (called := _OWN.get(plain(key[0]))) and called.search(said[2]):
+                self._own.add(key)
+            elif not row[1:] and (_OPERATOR.search(said[2]) or _LAG.search(said[2])):
+                self._operators[key] = bool(_LAG.search(said[2]))
+
+    def __call__(self, row: Row) -> Row:
+        return self._row(row, _has_differentials(row))
+
+    def _row(self, row: Row, differentials: bool) -> Row:
+        row = tuple(
+            replace(x, parts=tuple(self._row(part, differentials) for part in x.parts)) if x.parts else x for x in row
+        )
+        row = _with_floors(row) if "[" in self._signs else row
+        return tuple(self._pieces(row, differentials))
+
+    def _pieces(self, row: Row, differentials: bool) -> Iterator[Piece]:
+        places = iter(range(len(row)))
+        for at in places:
+            piece, following = row[at], row[at + 1] if at + 1 < len(row) else None
+            is_before_name = following is not None and following.kind == "name"
+            if piece.is_sign("*") and "convolution" in self._signs and 0 < at < len(row) - 1:
+                yield replace(piece, text=r"\circledast")
+            elif piece.is_sign(r"\sum") and piece.sup:
+                yield replace(piece, sup=_with_floors(piece.sup))
+            elif piece.kind != "name":
+                yield piece
+            elif following and ((differentials and piece.text == "d") or self._is_count(row, at)):
+                yield replace(row[next(places)], text=piece.text + following.text, note="")
+            elif self._is_own(row, at):
+                yield replace(piece, text=rf"\mathit{{{piece.text}}}", note="")
+            elif (is_lag := self._operators.get(_key(row, at))) or (
+                (is_before_name and (is_lag is not None or _is_empirical(piece)))
+                or (_is_empirical(piece) and following is not None and following.is_sign("-"))
+            ):
+                yield Piece("fault", _AS_FACTOR.format(spell((piece,))), piece.token)
+            else:
+                yield piece
+
+    def _is_own(self, row: Row, at: int) -> bool:
+        piece = row[at]
+        if piece.text == "I" and _COUNTER.fullmatch(spell(piece.sub)):
+            return True
+        is_exponential = piece.text == "e" and not piece.sub and spell(piece.sup) not in ("", "2")
+        return bool(self._own) and _key(row, at) in self._own - self._identities and not is_exponential
+
+    def _is_count(self, row: Row, at: int) -> bool:
+        """Whether it starts TP or the like, with no other letter beside it."""
+        beside = (*row[max(at - 1, 0) : at], *row[at + 2 : at + 3])
+        is_count = "positives" in self._signs and spell(row[at : at + 2]) in _COUNTS
+        return is_count and all(each.kind != "name" for each in beside)
+
+
+def _is_empirical(piece: Piece) -> bool:
+    return piece.text in (r"\mathbb{P}", r"\mathbb{G}") and spell(piece.sub) == "n"
+
+
+def _with_floors(row: Row) -> Row:
+    """With [Tr] as an integer part, if it holds only a product or a quotient and follows no name."""
+    pieces = list(row)
+    marks = [at for at, piece in enumerate(row) if piece.kind in ("sign", "relation") and not piece.is_sign("/")]
+    for start, end in pairwise(marks):
+        if row[start].is_sign("[") and row[end].is_sign("]") and not (start and row[start - 1].kind == "name"):
+            pieces[start], pieces[end] = replace(row[start], text=r"\lfloor"), replace(row[end], text=r"\rfloor")
+    return tuple(pieces)
+
+
+def _has_differentials(row: Row) -> bool:
+    """Whether each plain d stands before a variable, and there are several, outside any integral or derivative."""
+    rows = [row, *(part for piece in inside(row) for part in piece.parts)]
+    after = [(*each[at + 1 : at + 2], None)[0] for each in rows for at, x in enumerate(each) if x.text == "d"]
+    if not after[1:] or not all(x and x.kind == "name" and _VARIABLE.fullmatch(x.text) and not x.sup for x in after):
+        return False
+    pieces = list(inside(row))
+    is_calculus = any(x.is_sign(r"\int") or (x.kind == "fraction" and spell(x.parts[1][:1]) == "d") for x in pieces)
+    is_number = sum(x.text == "d" and not x.scripted for x in pieces) != len(after)
+    has_arrays = any((x.sup and x.sup[-1].text in (r"\top", "T", "1")) or x.note in ("tr", "det") for x in pieces)
+    return len({x and x.text for x in after}) > 1 and not (is_calculus or is_number or has_arrays)
