@@ -14,7 +14,7 @@ from rpsym.paper.syntax.standard import plain
 
 # What a sentence calls a letter, if the letter is then a name like any other. A bracket stands for its arguments.
 _OWN = {
-    "I": re.compile(r"^(?!.*\b(unit|matri\w+ of|dimension))"),
+    "I": re.compile(r"^(?!.*\b(unit|indicator|matri\w+ of|dimension))"),
     "e": re.compile("error|residual|noise"),
     "E(": re.compile("error|energy|loss|cost|objective|edges"),
     r"\Gamma(": re.compile("^(?!.*gamma)"),
