@@ -150,6 +150,8 @@ class _Gatherer:
             try:
                 row = pieces_of(formula.tokens, formula.opening.text, notes)
                 self._usage.add(row, at)
+                if not formula.displayed and {"iterate", "iterates"}.intersection(sentence.words):
+                    self._usage.note_iterates(row, at)
                 self._rows[id(formula)] = at, row, notes
             except InputError as error:
                 self._rows[id(formula)] = at, error, []

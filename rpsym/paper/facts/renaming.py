@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from rpsym.paper.facts.acting import Acting, acts
 from rpsym.paper.structure.scan import Formula
-from rpsym.paper.syntax.pieces import Piece, Row, inside, spell, unpunctuated
+from rpsym.paper.syntax.binders import DIFFERENTIALS
+from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, unpunctuated
 from rpsym.paper.syntax.standard import plain
 
 # What a sentence calls a letter, if the letter is then a name like any other. A bracket stands for its arguments.
@@ -25,7 +27,7 @@ _LAG = re.compile(r"(lag|back ?shift) operator")
 _SAYING = re.compile(r"(be|is|are|denotes?) ((the|an?|disjoint) .*)")
 _COUNTS = ("TP", "FP", "TN", "FN")
 _COUNTER = re.compile(r"[ijt]([+-]1)?|1|(\\(alpha|beta|theta|gamma))+")
-_VARIABLE = re.compile(r"[s-z]|[A-Z]")
+_LAWS = (r"\mu", r"\nu", r"\pi", "P", "Q")
 _AS_FACTOR = "{} acts on what follows it, and is no factor. Write its argument in brackets."
 _REACH = 9  # words
 Key = tuple[str, str]
@@ -45,12 +47,16 @@ class Renaming:
         self._operators: dict[Key, bool] = {}
         self._identities: set[Key] = set()
         self._signs: set[str] = set()
+        self._acting = Acting()
 
     def hear(self, parts: Sequence[str | Formula], rows: dict[int, Row]) -> None:
         """Note what one sentence says. `rows` are those of its formulas, by their places."""
         text = " ".join(part for part in parts if isinstance(part, str))
-        self._signs.update(word for word in ("convolution", "positives") if word in text)
+        self._signs.update(word for word in ("convolution", "positives", "measures") if word in text)
         for at, row in rows.items():
+            self._acting.hear(row)
+            if sum(each in spell(row) for each in _COUNTS) > 1:
+                self._signs.add("positives")
             if any(plain(x.text) == "I" and spell(x.sub) == "1" for x in inside(row)):
                 self._own.add(("I", "#"))
             after = " ".join(part if isinstance(part, str) else "#" for part in parts[at + 1 : at + _REACH])
@@ -70,28 +76,33 @@ class Renaming:
                 self._operators[key] = bool(_LAG.search(said[2]))
 
     def __call__(self, row: Row) -> Row:
-        return self._row(row, _has_differentials(row))
+        if self._acting.has_lags:
+            self._operators["L", ""] = True
+        return self._row(_without_total_derivatives(row), self._acting.letters(row))
 
-    def _row(self, row: Row, differentials: bool) -> Row:
-        row = tuple(
-            replace(x, parts=tuple(self._row(part, differentials) for part in x.parts)) if x.parts else x for x in row
-        )
+    def _row(self, row: Row, acting: set[str]) -> Row:
+        row = tuple(replace(x, parts=tuple(self._row(part, acting) for part in x.parts)) if x.parts else x for x in row)
         row = _with_floors(row) if "[" in self._signs else row
-        return tuple(self._pieces(row, differentials))
+        return tuple(self._pieces(row, acting))
 
-    def _pieces(self, row: Row, differentials: bool) -> Iterator[Piece]:
+    def _pieces(self, row: Row, acting: set[str]) -> Iterator[Piece]:
         places = iter(range(len(row)))
         for at in places:
             piece, following = row[at], row[at + 1] if at + 1 < len(row) else None
             is_before_name = following is not None and following.kind == "name"
-            if piece.is_sign("*") and "convolution" in self._signs and 0 < at < len(row) - 1:
+            if piece.kind == "sign" and 0 < at < len(row) - 1 and self._is_of_functions(*row[at - 1 : at + 2]):
                 yield replace(piece, text=r"\circledast")
             elif piece.is_sign(r"\sum") and piece.sup:
                 yield replace(piece, sup=_with_floors(piece.sup))
             elif piece.kind != "name":
                 yield piece
-            elif following and ((differentials and piece.text == "d") or self._is_count(row, at)):
+            elif following and self._is_count(row, at):
                 yield replace(row[next(places)], text=piece.text + following.text, note="")
+            elif following and is_before_name and acts(piece, following, acting):
+                if piece.scripted or following.sup or (len(following.note) > 1 and following.note.isalpha()):
+                    yield Piece("fault", _AS_FACTOR.format(spell((piece,))), piece.token)
+                else:
+                    yield replace(row[next(places)], text=spell((piece, following.bare)), note="")
             elif self._is_own(row, at):
                 yield replace(piece, text=rf"\mathit{{{piece.text}}}", note="")
             elif (is_lag := self._operators.get(_key(row, at))) or (
@@ -101,6 +112,12 @@ class Renaming:
                 yield Piece("fault", _AS_FACTOR.format(spell((piece,))), piece.token)
             else:
                 yield piece
+
+    def _is_of_functions(self, left: Piece, sign: Piece, right: Piece) -> bool:
+        """Whether the sign makes a convolution, or a product of laws."""
+        if sign.text == "*":
+            return "convolution" in self._signs or _are_functions(left, right)
+        return sign.text == r"\times" and "measures" in self._signs and left.text in _LAWS and right.text in _LAWS
 
     def _is_own(self, row: Row, at: int) -> bool:
         piece = row[at]
@@ -130,14 +147,18 @@ def _with_floors(row: Row) -> Row:
     return tuple(pieces)
 
 
-def _has_differentials(row: Row) -> bool:
-    """Whether each plain d stands before a variable, and there are several, outside any integral or derivative."""
-    rows = [row, *(part for piece in inside(row) for part in piece.parts)]
-    after = [(*each[at + 1 : at + 2], None)[0] for each in rows for at, x in enumerate(each) if x.text == "d"]
-    if not after[1:] or not all(x and x.kind == "name" and _VARIABLE.fullmatch(x.text) and not x.sup for x in after):
-        return False
-    pieces = list(inside(row))
-    is_calculus = any(x.is_sign(r"\int") or (x.kind == "fraction" and spell(x.parts[1][:1]) == "d") for x in pieces)
-    is_number = sum(x.text == "d" and not x.scripted for x in pieces) != len(after)
-    has_arrays = any((x.sup and x.sup[-1].text in (r"\top", "T", "1")) or x.note in ("tr", "det") for x in pieces)
-    return len({x and x.text for x in after}) > 1 and not (is_calculus or is_number or has_arrays)
+def _are_functions(*pieces: Piece) -> bool:
+    return all(x.text in ("f", "g", "h") for x in pieces)
+
+
+def _without_total_derivatives(row: Row) -> Row:
+    """With a fault for df/dt, where the partial derivative of the same f in the same t stands too."""
+    found = [
+        (at, x.parts[0][0].text, (spell(x.parts[0][1:] or row[at + 1 : at + 2]), spell(x.parts[1][1:])))
+        for at, x in enumerate(row)
+        if x.kind == "fraction" and all(x.parts) and x.parts[0][0].text == x.parts[1][0].text
+    ]
+    partial = {what for _, sign, what in found if sign == r"\partial" and what[0] not in ("(", "[")}
+    total = {at for at, sign, what in found if sign in DIFFERENTIALS and what in partial}
+    why = outside("a total derivative beside the partial one")
+    return tuple(Piece("fault", why, x.token) if at in total else x for at, x in enumerate(row)) if total else row

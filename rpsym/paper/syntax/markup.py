@@ -361,11 +361,9 @@ class _Reader:
             self.out += row
 
     def _decorate(self, accent: str, row: Row, token: Token) -> None:
-        if (
-            len(row) == 1
-            and row[0].kind == "name"
-            and not (row[0].sup and (accent == r"\bar" or spell(row[0].sup) == "-1"))
-        ):
+        above = spell(row[0].sup) if row else ""
+        is_covered = above == "-1" or (above and accent == r"\bar") or (above.isdecimal() and token.text == r"\widehat")
+        if len(row) == 1 and row[0].kind == "name" and not is_covered:
             self.out.append(replace(row[0], text=f"{accent}{{{row[0].text}}}", note=""))
         elif len(row) == 1 and row[0].kind == "relation":
             self.out.append(replace(row[0], text=f"{accent}{{{row[0].text}}}"))

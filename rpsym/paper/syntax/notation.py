@@ -29,7 +29,10 @@ ACRONYMS = (
     *("TPR", "FPR", "TNR", "FNR", "PPV", "NPV", "AUC", "UCB", "LCB", "VaR", "CVaR", "MSB", "MSW"),
     *("MSE", "AMSE", "RMSE", "IMSE", "MISE", "AMISE", "MSPE", "SSE", "SSR", "SST", "RSS", "TSS", "ESS"),
 )
+_SUMS_OF_SQUARES = ("SS", "MS")
 _INCREMENTS = (r"\Delta", r"\varDelta", r"\mathrm{\Delta}")
+# So many small letters, with vowels among them and not in the order of the alphabet, spell a word.
+_WORD = re.compile(r"(?!a?b?c?d?e?f?g?h?i?j?k?l?m?n?o?p?q?r?s?t?u?v?w?x?y?z?$)(?=.*[aeiou].*[aeiou])[a-z]{5,}")
 _VOTERS = 5
 _NEAR = 60  # formulas
 COMPLEX = "field", "complex"
@@ -65,6 +68,12 @@ class Usage:
             *[("differential", "d")] * _has_differentials(row),
         }:
             self._places[use].append(at)
+
+    def note_iterates(self, row: Row, at: int) -> None:
+        """Its sentence speaks of iterates."""
+        for piece in row[:3]:
+            if piece.kind == "name" and spell(piece.sup) in tuple("iknt"):
+                self._places["named iterate", _key(piece)].append(at)
 
     def hear(self, words: Sequence[str], at: int) -> None:
         if not _OF_COMPLEX.isdisjoint(words):
@@ -259,6 +268,8 @@ class Notation(Watched):
         """Whether a superscript on this name counts iterations, as in x^{t+1}, even if the name is a scalar."""
         if name.text in self.declared or name.text == "e":
             return False
+        if any(each < _NEAR for each in self.usage.distances("named iterate", _key(name), self.at)):
+            return True
         zero = self.usage.distances("iterate", _key(name), self.at)
         base = self.usage.distances("base", _key(name), self.at)
         return not base or base[0] > _NEAR or (bool(zero) and zero[0] <= base[0])
@@ -323,7 +334,8 @@ class Notation(Watched):
             run, following = row[at : at + count], row[at + count : at + count + 1]
             is_plain = count > 1 and all(each.text == each.note for each in run)
             is_turned = spell(piece.sup) in (*TRANSPOSES, "-1")
-            if is_plain and (letters in self.declared or (letters in ACRONYMS and not is_turned)):
+            is_acronym = letters in ACRONYMS or (letters in _SUMS_OF_SQUARES and len(piece.sub) > 2)
+            if is_plain and (letters in self.declared or (is_acronym and not is_turned)):
                 yield count, replace(piece, text=letters, note=letters)
             elif is_plain and letters in ("Pr", "Prob") and following and _is_event(following[0]):
                 yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)
@@ -337,6 +349,8 @@ class Notation(Watched):
                     yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)
                 elif called and letters == "tr":
                     raise InputError("tr( may be the trace or t times r. Write \\operatorname{tr}, or t \\cdot r.")
+            elif is_plain and _WORD.fullmatch(letters) and not any(each.text in self.declared for each in run):
+                yield count, replace(piece, text=rf"\mathrm{{{letters}}}", note=letters)
             if piece.scripted:
                 return
 

@@ -187,6 +187,8 @@ class Parser:
                 found[-1] = replace(found[-1], tree=self.opaque(value, why), row=value, form="call")
                 at += 1
                 continue
+            if found and not joint and _is_map(row[at - 1]):
+                raise Unclear(outside("a map that is built from a gradient"))
             if not joint and at and not cases.indicator(self, row[at], row[at + 1] if row[at + 1 :] else None):
                 self._refuse_adjacent(row[at - 1], row[at])
             if row[at].is_sign("+", "-") and joint != "/" and not row[at].scripted:
@@ -363,6 +365,8 @@ class Parser:
             return evaluation.barred(self, [Factor(self.term(content), (group.bare,))], bar)[0].tree
         if any(piece.kind == "relation" for piece in group.sub):
             return binders.entries(self.inner(), group)
+        if group.text == r"\{" and _may_be_fractional(content):
+            raise Unclear(ambiguity((group,), "whether the braces make a set or a fractional part"))
         if matrix := blocks.enclosed(self, group):
             return names.scripted(self, matrix, group)
         tree = self.term(content)
@@ -427,3 +431,16 @@ def _may_be_function(factor: Factor) -> bool:
     if factor.form == "bracket":
         return last.is_group("(", "[") and not (last.scripted or any(x.is_sign("+", "-") for x in last.parts[0]))
     return factor.form == "call" or (last.kind == "fraction" and derivatives.is_derivative(last))
+
+
+def _may_be_fractional(content: Row) -> bool:
+    """One name, or a multiple of one, needs no brackets."""
+    return [x.kind for x in content] in (["name"], ["number", "name"]) and not content[-1].sup
+
+
+def _is_map(piece: Piece) -> bool:
+    """As the brackets of (I - \\eta \\nabla f) x and (\\nabla \\psi)^{-1} y are. They need not be linear."""
+    content = piece.parts[0] if piece.is_group("(", "[") else ()
+    if len(content) < 2 or not content[-2].is_sign(r"\nabla", r"\partial") or content[-2].scripted:
+        return False
+    return plain(content[0].text) in ("I", "Id") or spell(piece.sup) == "-1"
