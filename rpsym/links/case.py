@@ -19,7 +19,10 @@ from rpsym.links import (
     independence,
     optima,
     premises,
+    projections,
+    series,
     smoothness,
+    subsets,
 )
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.effort import Spent
@@ -104,7 +107,8 @@ class Case:
             gathered += independence.products(reading, read.relation)
         if getattr(link := reading.shapes.settled(read.relation), "op", "=") != "=" or _is_kinked(link):
             gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
-            gathered += smoothness.bounds(reading, link)
+            gathered += [*smoothness.bounds(reading, link), *series.bounds(link)]
+        gathered += projections.facts(reading, link, gathered)
         link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
         limited = Limits(link, [fact.relation for fact in facts])
         self.link, self.facts = limited(link), [replace(fact, relation=limited(fact.relation)) for fact in facts]
@@ -236,6 +240,7 @@ class Case:
             list(islice(self.search.identities(link), 1))
         for state in self.nearest(link, 2):
             yield from self.along(link, state, self.hypotheses(state.relation, self.facts))
+        yield from self._over_all_values(link)
         yield from self.among_unknowns(link, self.facts)
         # The prover's own sums know bounds that show only once the summand is written out.
         for state in self.nearest(link, 1)[1:] if _has_operator(link) and not self.borrows else ():
@@ -294,6 +299,14 @@ class Case:
                 self.prover.refill()
                 yield from self.along(link, state, [*bounds, *self.hypotheses(state.relation, self.facts)])
 
+    def _over_all_values(self, link: n.Compare) -> Iterator[Found]:
+        relation, needs, bounds = subsets.widened(self.reading, link)
+        if relation != link:
+            bounds += binaries.bounds(relation, {})
+            self.prover.refill()
+            for found in self.proved(relation, [*bounds, *self.hypotheses(link, self.facts)], ()):
+                yield replace(found, conditions=(*found.conditions, *needs))
+
     def _same_optimum(self, link: n.Compare) -> Iterator[Found]:
         for equation, factor in extrema.same_optimum(link, self.models):
             signs = [each for each in factor.free if isinstance(each, n.Symbol) and "positive" not in each.flags]
@@ -330,7 +343,8 @@ class Case:
         """The inequalities that speak of little but the relation's own atoms."""
 
         own = leaves(relation)
-        found = [fact for fact in facts if not fact.instance and (equations or getattr(fact.relation, "op", "") != "=")]
+        found = [x for x in facts if (equations and not x.instance) or getattr(x.relation, "op", "") != "="]
+        found = [x for x in found if not x.instance or leaves(x.relation) <= own]
         found = [
             fact
             for fact in found

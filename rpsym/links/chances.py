@@ -12,12 +12,12 @@ from rpsym.paper.facts import naming
 from rpsym.paper.facts.laws import OF_LAWS, may_be_law
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.words import word_set
+from rpsym.paper.syntax.standard import is_over_all
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, SLOT, Call, Over, hides, is_chance
+from rpsym.terms.opaque import SLOT, Call, Over, hides, is_chance
 from rpsym.terms.traversal import walk
 
-_WHOLE_RANGE = re.compile(rf"\\int(_\{{?{BOUND}\}}?)?|\\sum_\{{?{BOUND}\}}?|\\int_\{{-\\infty\}}\^\{{\+?\\infty\}}")
 _OF_KERNELS = {"proposal", "proposals", "kernel", "transition", "transitions", "metropolis", "markov", "moves"}
 _NOT_COUNTED = word_set("continuous infinite")
 _ONE = n.as_term(1)
@@ -124,7 +124,11 @@ def _product(powers: Counter[Term]) -> Term:
 
 def _is_over_all(over: Over) -> bool:
     """A sum with limits may leave out some values."""
-    return over.kind in ("sum", "integral") and over.is_scalar and bool(_WHOLE_RANGE.fullmatch(over.label))
+    return (
+        over.kind in ("sum", "integral")
+        and over.is_scalar
+        and is_over_all(over.label, [x.name for x in over.variables])
+    )
 
 
 def _summed_out(over: Over) -> Term | None:

@@ -221,9 +221,15 @@ def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
     tried = (
         x for x in tried if x.edit.kind == "sign" or isinstance(x.edit.place.term, n.Number) or _gives_no_reason(case)
     )
-    for mend in islice(tried, 2):
+
+    def proof(relation: n.Compare) -> Found | None:
         case.prover.refill()
-        for found in (each for each in case.proved(mend.link, bounds, ()) if not case.unusable(each.sources)):
+        return next((each for each in case.proved(relation, bounds, ()) if not case.unusable(each.sources)), None)
+
+    for mend in islice(tried, 3):
+        # To turn a term that the bound could do without only loosens it, and so shows nothing.
+        without = mend.edit.place.put(n.Mul(n.as_term(0), mend.edit.new))
+        if (found := proof(mend.link)) and not (mend.edit.kind == "sign" and proof(without)):
             return Suspicion(wording.mend(mend), found.sources, proposals=_proposed(mend))
     for mend in islice(suspicion.turned_slopes(link), 2) if case.regularities() and not _is_at_best(case) else ():
         for found in case.among_unknowns(mend.link, [fact for fact in supposed if fact.instance]):

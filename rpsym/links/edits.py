@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -33,6 +34,7 @@ _FIELDS = (
     "limits",
     "at",
 )
+_OFTEN_SYMMETRIC = re.compile(r"([kKd]|\\kappa|\\rho|\\mathrm\{dist\})(_.*)?\(., .\)")
 _TWO = n.as_term(2)
 
 
@@ -195,6 +197,7 @@ def _letters(place: Place, letters: Sequence[Term]) -> Changes:
         isinstance(term, Call)
         and len(term.args) - term.indices_count == 2
         and term.args[-1].shape == term.args[-2].shape
+        and not _OFTEN_SYMMETRIC.match(term.name)
     ):
         yield "letter", replace(term, args=(*term.args[:-2], term.args[-1], term.args[-2]))
     if isinstance(term, Kron):

@@ -52,14 +52,14 @@ def shows_its_variables(extremum: Over) -> bool:
     return shown and not any(hides(body, name) for name in names)
 
 
-def attained(claim: n.Relation) -> list[Attained]:
-    """The extrema that stand under no other operator."""
+def attained(claim: n.Relation, named: int = 0) -> list[Attained]:
+    """The extrema that stand under no other operator. So many points have been `named` already."""
     if getattr(claim, "op", "") not in ("=", "<=", ">="):
         return []
     found = [x for x in dict.fromkeys(_outermost(claim)) if x.kind in ("sup", "inf") and shows_its_variables(x)]
     return [
         Attained(each, tuple(replace(fresh(x), name=f"{x.name}^{{({at + 1})}}") for x in each.variables))
-        for at, each in enumerate(found[:_MOST])
+        for at, each in enumerate(found[:_MOST], named)
     ]
 
 
@@ -82,8 +82,9 @@ def replaced(formula: N, extrema: Sequence[Attained]) -> N:
     return result
 
 
-def comparisons(extrema: Sequence[Attained]) -> Iterator[n.Compare]:
-    for own, other in product(extrema, repeat=2):
+def comparisons(extrema: Sequence[Attained], outer: Sequence[Attained] = ()) -> Iterator[n.Compare]:
+    """Those at one point of a sum or a mean also beat the points of the `outer` ones."""
+    for own, other in product(extrema, (*extrema, *outer)):
         if own is not other and domain(own.extremum) == domain(other.extremum):
             yield own.beats(other.point)
 

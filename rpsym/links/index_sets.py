@@ -85,7 +85,7 @@ def written_out(total: Over, link: n.Relation, order: Order) -> Iterator[Term]:
     others = others or [x for x in link.free if x.name == found["other"]]
     if not (len(others) == 1 and isinstance(i := others[0], n.Symbol)) or hides(total.body, j.name):
         return
-    if (whole := _whole(link, (j.name, i.name), found["end"])) is None:
+    if (whole := whole_range(link, (j.name, i.name), found["end"])) is None:
         return
     if any((str(end), i.name) in order.pairs for end in whole[1]):
         return
@@ -110,7 +110,7 @@ def written_out(total: Over, link: n.Relation, order: Order) -> Iterator[Term]:
             yield (apart + rest) / 2
 
 
-def _whole(link: n.Relation, letters: Sequence[str], end: str | None) -> Range | None:
+def whole_range(link: n.Relation, letters: Sequence[str], end: str | None) -> Range | None:
     """The one range that the link's other sums give the first of the letters that they have."""
     if end:
         return next(((RANGE, (_ONE, x)) for x in link.free if isinstance(x, n.Symbol) and x.name == end), None)

@@ -20,9 +20,10 @@ from rpsym.terms.traversal import N, map_children, walk
 
 _RELATION = re.compile(r"[=<>]|\\(?:le|ge|ne|in|notin|subset|prec|succ|sim)(?!f|ft)")
 _RANDOM = re.compile(r"(?<![a-z_^])[A-Z]|hat|tilde")
+_SET = re.compile(r"_.*(\\in|\\notin|:)(?!f|t)")
 DRAWN = SLOT  # the name of the call that gives an atom's value at a draw
 _ATOMIC = n.Symbol | Call | Over | n.Grad
-_OPEN = ("sum", "integral", "product")
+_OPEN = ("sum", "integral", "product", "sup", "inf")
 _CONSTANT = n.Eye | n.Zeros | n.Ones
 
 
@@ -129,11 +130,18 @@ def _arguments(atom: Call | n.Grad) -> Iterator[Term]:
         yield from atoms(argument, into_means=False)
 
 
-class Draws:
-    """Rewrites each mean so that what varies under it is a function of the draw."""
+def _outside_means(node: n.Node) -> Iterator[n.Node]:
+    yield node
+    for child in () if is_mean(node) else node.children:
+        yield from _outside_means(child)
 
-    def __init__(self, fixed: frozenset[Term]) -> None:
+
+class Draws:
+    """Rewrites each mean so that what varies under it is a function of the draw. So is a set that only means show."""
+
+    def __init__(self, fixed: frozenset[Term], link: n.Relation) -> None:
         self._fixed = fixed
+        self._sets = {(x.label, x.limits) for x in _outside_means(link) if isinstance(x, Over)}
         self.variables: dict[str, n.Symbol] = {}
 
     def __call__(self, formula: N) -> N:
@@ -157,6 +165,8 @@ class Draws:
             if part in self._fixed or part in bound or whole or (is_mean(part) and part.label == label):  # type: ignore[attr-defined]
                 return self(part)
             if isinstance(part, Over) and part.kind in _OPEN:
+                is_drawn = _SET.search(part.label) and (part.label, part.limits) not in self._sets
+                part = replace(part, label=part.label + SLOT, limits=(*part.limits, draw)) if is_drawn else part
                 return replace(part, body=visit(part.body, bound | set(part.variables)))  # type: ignore[arg-type]
             if isinstance(part, n.Symbol | Call | Over | n.Grad):
                 flags = part.flags if isinstance(part, n.Symbol | Call) else frozenset()

@@ -107,7 +107,12 @@ class Model:
         if not min(sizes) and max(sizes) < 1e-10 and all(map(_may_underflow, relation.children)):
             raise Undefined
         tolerance = 1e-6 if _is_rough(relation) else 1e-10
-        return gap * 0 if _largest(gap) <= tolerance * (max(sizes) if min(sizes) else 1) else gap
+        allowed, found = tolerance * (max(sizes) if min(sizes) else 1), _largest(gap)
+        if allowed < found < 1e-4 * max(sizes):
+            # Summands that cancel leave their own rounding.
+            summands = (x for side in relation.children if isinstance(side, n.Add) for x in side.terms)
+            allowed = 1e-14 * max((_largest(self._root.value(x)) for x in summands), default=0)
+        return gap * 0 if found <= allowed else gap
 
     def equal(self, relation: n.Compare) -> bool:
         return not self.gap(relation).any()
@@ -323,7 +328,7 @@ class _Frame:
 
     def _over(self, over: Over) -> Value:
         model, limits = self._model, [self.value(each) for each in over.limits]
-        key = f"{model.seed} {over.label}"
+        key = f"{model.seed} {over.label}".replace(r"\prod", r"\sum")
         shift = sum(float(np.arcsinh(each).sum()) for each in limits)
         weights = 1 + 0.7 * np.sin(3 * _noise(key, _POINTS, 1)[:, 0] + shift)
         if over.kind == "mean":

@@ -12,14 +12,14 @@ from itertools import combinations, pairwise, permutations, product
 
 import numpy as np
 
-from rpsym.links.linear import count, range_of
+from rpsym.links.linear import range_of
 from rpsym.links.model import Model, Undefined
 from rpsym.links.signs import keeps_sign, sign_flags
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import LINEAR, RANGE, SLOT, Call, Over
+from rpsym.terms.opaque import LINEAR, SLOT, Call, Over
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -68,8 +68,8 @@ def _inside(own: Norm, bound: Over, is_proved: Callable[[n.Compare], bool]) -> I
         return
     if is_proved(n.Compare("<=", pointwise, bound.body)):
         yield norm <= abs(scale) * bound
-    elif (over.kind == "mean" or over.label == RANGE) and is_proved(n.Compare("<=", pointwise**2, bound.body)):
-        yield norm**2 <= scale**2 * (bound if over.kind == "mean" else count(over) * bound)
+    elif over.kind != "integral" and r"\infty" not in over.label and is_proved(pointwise**2 <= bound.body):
+        yield norm**2 <= scale**2 * replace(over, body=n.as_term(1)) * bound
 
 
 def _dual(norms: Sequence[Norm]) -> Iterator[n.Relation]:

@@ -18,21 +18,22 @@ from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, SLOT, Call, Fixed, Over, is_chance
+from rpsym.terms.opaque import BOUND, SLOT, Call, Fixed, Granted, Over, is_chance
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
 _MOST = 4
 _DOMAIN = re.compile(rf"{BOUND}(?:\\in(?P<set>[^{SLOT}{BOUND},:]+))?")
+_ALL_INDICES = re.compile(rf"{BOUND}|{BOUND}\\in\[[A-Zdmnp]\]|(1\\le)?{BOUND}(\\le|=1,\\dots,)[A-Zdmnp]")
 _CONSTRAINED = re.compile(r"\b(subject|such|s t|over|among|within|satisfy\w*|constrain\w*|feasible|restrict\w*)\b")
 
 
 def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:
-    for part in walk(link):
-        if isinstance(part, Over) and part.kind in ("sup", "inf") and set(part.free) <= set(link.free):
-            for point, value, sources in _rivals(reading, part, link, [reading.scope.link]):
-                relation = part >= value if part.kind == "sup" else part <= value
-                yield Fact(relation, sources, general=True, needs=(n.Property("exists", part), *_fixed(part, point)))
+    for own, part, posed in _extrema(reading, link, facts):
+        for point, value, sources in _rivals(reading, part, link, posed or [reading.scope.link]):
+            relation = own >= value if part.kind == "sup" else own <= value
+            needs = n.Property("exists", part), *_fixed(part, point), *_covered(part, point)
+            yield Fact(relation, (*posed, *sources), general=True, needs=needs)
     for fact in (*facts, *_among_the_best(reading)):
         match reading.shapes.settled(fact.relation):
             case n.Compare("=", best, Call(name, (Over() as problem,))) if name == SLOT and best in walk(link):
@@ -44,6 +45,27 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
                         yield Fact(
                             relation, (*fact.sources, *sources), needs=_fixed(problem, point), borrowed=fact.borrowed
                         )
+
+
+def _extrema(
+    reading: Reading, link: n.Relation, facts: Sequence[Fact]
+) -> Iterator[tuple[Term, Over, tuple[Statement, ...]]]:
+    """Those that the link has, as they are or by a name, with the definition of that."""
+    parts = list(walk(link))
+    found: list[tuple[n.Node, n.Node, tuple[Statement, ...]]] = [(x, x, ()) for x in parts]
+    defined = ((reading.shapes.settled(x.relation), x.sources) for x in facts if x.instance and not x.borrowed)
+    found += [(x.lhs, x.rhs, sources) for x, sources in defined if isinstance(x, n.Compare) and x.op == "="]
+    for name, part, sources in found:
+        if isinstance(part, Over) and part.kind in ("sup", "inf") and isinstance(name, Term) and name in parts:
+            yield from [(name, part, sources)] * (set(name.free) <= set(link.free))
+
+
+def _is_over_members(problem: Over) -> bool:
+    return any(place[2] and x == problem.variables[0] for place, x in points(problem.body, indices=True))
+
+
+def _covered(problem: Over, point: Term) -> tuple[n.Relation, ...]:
+    return (Granted(point, "is one of the indices of the extremum"),) * _is_over_members(problem)
 
 
 def _is_averaged(problem: Over) -> bool:
@@ -68,23 +90,26 @@ def _rivals(
     reading: Reading, problem: Over, link: n.Relation, posed: Sequence[Statement]
 ) -> Iterator[tuple[Term, Term, tuple[Statement, ...]]]:
     """The points at which the link calls the functions of the body, the body there, and why they are in the domain."""
-    domain = _DOMAIN.fullmatch(extrema.domain(problem)[0])
+    is_index = _is_over_members(problem)
+    domain = (_ALL_INDICES if is_index else _DOMAIN).fullmatch(extrema.domain(problem)[0])
     if not domain or problem.variables[1:] or not extrema.shows_its_variables(problem):
         return
     if any(_CONSTRAINED.search(" ".join((*x.setting.prose, x.setting.words))) for x in posed):
         return
     (x,) = problem.variables
-    places = {place for place, point in points(problem.body) if point == x}
+    places = {place for place, point in points(problem.body, is_index) if point == x}
     inner = {y for part in walk(link) if isinstance(part, Over) and part.kind != "sum" for y in part.variables}
-    theirs = (point for place, point in points(link) if place in places and point.shape == x.shape)
+    theirs = (point for place, point in points(link, is_index) if place in places and point.shape == x.shape)
+    # A shifted index may lie beyond the range, and so may one that is only a label.
+    theirs = (x for x in theirs if not is_index or (isinstance(x, n.Symbol) and x.name in tuple("ijkl")))
     theirs = (x for x in theirs if not _is_averaged(problem) or (isinstance(x, n.Symbol) and "hat" not in x.name))
     for point in islice((each for each in dict.fromkeys(theirs) if inner.isdisjoint(each.free)), _MOST):
-        if (sources := _within(reading, point, domain["set"])) is not None:
+        if (sources := within(reading, point, domain.groupdict().get("set"))) is not None:
             with suppress(InputError):
                 yield point, substitute(problem.body, {x: point}), sources
 
 
-def _within(reading: Reading, point: Term, space: str | None) -> tuple[Statement, ...] | None:
+def within(reading: Reading, point: Term, space: str | None) -> tuple[Statement, ...] | None:
     """The statement that puts the point in the set, or finds it there as an extremum. None if there is none."""
     if space is None or re.fullmatch(r"\\mathbbR(\^\w)?", space):
         return ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -15,13 +16,13 @@ from rpsym.kernel.replay import Theorem
 from rpsym.links import extrema, gamma, linear, monotone, norms, special
 from rpsym.links.abstraction import Abstraction
 from rpsym.links.enclosures import enclosures
-from rpsym.links.exponents import merged
+from rpsym.links.exponents import bases, merged
 from rpsym.links.means import Draws
 from rpsym.links.model import Models, Undefined, under_roots
 from rpsym.links.moves import is_general_in
 from rpsym.links.premises import Fact
 from rpsym.links.ranges import aligned
-from rpsym.links.slopes import chained
+from rpsym.links.slopes import chained, exchanges
 from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.records.evidence import Evidence
 from rpsym.search.closed_form import is_closed, worked_lines
@@ -124,11 +125,14 @@ class Prover:
         return proof
 
     def _goals(self, relation: Relation, facts: Sequence[Fact], fixed: frozenset[Term]) -> Iterator[Goal]:
-        draws = Draws(fixed)
+        draws = Draws(fixed, relation)
         claim, needs = self._unnested(_prepared(draws(relation)))
         given = [(_prepared(draws(fact.relation)), fact) for fact in facts]
         for goal in self._forms(claim, given, relation, draws):
             yield replace(goal, always=(*goal.always, *needs), conditions=(*needs, *goal.conditions))
+        if passed := exchanges(relation):
+            for goal in self._forms(_prepared(draws(relation), under_integrals=True), given, relation, draws):
+                yield replace(goal, conditions=(*passed, *goal.conditions))
 
     def _unnested(self, claim: Relation) -> tuple[Relation, list[Relation]]:
         """A derivative under another gives way to its proved value. That has to hold all around the point."""
@@ -153,6 +157,9 @@ class Prover:
             if sum(isinstance(part, n.Apply) and part.function == "exp" for part in walk(flat)) > 1 and not given:
                 yield self._lowered(merged(flat), [], relation)
             yield self._lowered(claim, given, relation)
+            if (raised := bases(flat)) and not given and set(raised) <= set(flat.free):
+                goal = self._lowered(merged(flat, raised), [], relation)
+                yield replace(goal, conditions=(*goal.conditions, *(x > 0 for x in raised)))
             if any(isinstance(part, Over) and part.label == RANGE for part in walk(flat)):
                 yield self._lowered(
                     aligned(flat), [(aligned(linear.expanded(each)), fact) for each, fact in given], relation
@@ -197,8 +204,9 @@ class Prover:
             # A range is taken to be no shorter than empty.
             known += [linear.count(over) >= 0] if over.label == RANGE and constant(over.limits[0]) is None else []
             yield self._lowered(claim, given, relation, known)
-            if not attained and (found := extrema.attained(claim)):
-                yield self._lowered(extrema.replaced(claim, found), given, relation, list(extrema.comparisons(found)))
+            if found := extrema.attained(claim, len(attained)):
+                compared = [*known, *extrema.comparisons(found, attained)]
+                yield self._lowered(extrema.replaced(claim, found), given, relation, compared)
 
     def _lowered(self, claim: Relation, given: Given, typed: Relation, laws: Sequence[Relation] = ()) -> Goal:
         lower = Abstraction(lambda equation: self._attempt(equation, (), _MATCH))
@@ -217,11 +225,7 @@ class Prover:
         ]
         known = [lower(linear.expanded(each)) for each in (*laws, *special.circles(claim))]
         if getattr(claim, "op", "=") != "=":
-            found = norms.lemmas(
-                claim,
-                [each for each, _ in given],
-                lambda each: self._attempt(lower(linear.expanded(each)), (), _MATCH) is not None,
-            )
+            found = norms.lemmas(claim, [each for each, _ in given], partial(self._holds_at_a_point, lower))
             known += [lower(linear.expanded(each)) for each in islice(found, _MOST_LEMMAS)]
             known += islice(enclosures(plain), _MOST_LEMMAS)
         # A power exists for every real exponent only if its base is positive.
@@ -230,13 +234,24 @@ class Prover:
             for part in walk(plain)
             if isinstance(part, n.Pow) and constant(part.exponent) is None and not n.is_integer(part.exponent)
         ]
-        bases = [
+        signs = [
             part.base > 0
             for part in powers
             if part.base.is_scalar and constant(part.base) is None and set(part.free) <= set(plain.free)
         ]
-        conditions = (*lower.conditions, *bases, *(n.Property("exists", part) for part in endless))
-        return Goal(plain, hypotheses, tuple(dict.fromkeys((*known, *bases))), conditions)
+        conditions = (*lower.conditions, *signs, *(n.Property("exists", part) for part in endless))
+        return Goal(plain, hypotheses, tuple(dict.fromkeys((*known, *signs))), conditions)
+
+    def _holds_at_a_point(self, lower: Abstraction, relation: Relation) -> bool:
+        """A weight under a sum may be positive, which then is a condition."""
+        plain = lower(linear.expanded(relation))
+        if self._attempt(plain, (), _MATCH) is not None:
+            return True
+        weights = [x for x in dict.fromkeys(_weights(relation)) if self._may_be_positive(x)][:1]
+        if weights and self._attempt(plain, [lower(weights[0]) > 0], _MATCH) is not None:
+            lower.conditions.append(weights[0] > 0)
+            return True
+        return False
 
     def _prove(self, goal: Goal, check: bool) -> Proof | None:
         facts = [each for each, fact in goal.hypotheses.items() if fact]
@@ -294,8 +309,14 @@ class Prover:
         return Proof(theorem, used, tuple(dict.fromkeys(conditions)), evidence, stated)
 
 
-def _prepared(relation: Relation) -> Relation:
-    return special.lowered(chained(gamma.lowered(special.elementary(relation))))
+def _weights(relation: Relation) -> Iterator[Term]:
+    """The factors of the greater side of a bound."""
+    if isinstance(relation, n.Compare) and relation.op == "<=" and isinstance(relation.rhs, n.Mul):
+        yield from (x for x, _ in linear.factors(relation.rhs, 1))
+
+
+def _prepared(relation: Relation, under_integrals: bool = False) -> Relation:
+    return special.lowered(chained(gamma.lowered(special.elementary(relation)), under_integrals))
 
 
 def _connected(claim: Relation, hypotheses: dict[Relation, Fact | None]) -> dict[Relation, Fact | None]:

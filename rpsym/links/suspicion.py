@@ -281,9 +281,7 @@ def loosenings(
             mended = edit.place.put(edit.new)
             if edit.kind not in ("number", "sign") or is_copy(mended) or not holds(mended):
                 continue
-            # To turn a term that the bound could do without only loosens it, and so shows nothing.
-            is_inner = edit.place.role == "terms"
-            if edit.kind == "number" or (is_inner and not holds(edit.place.put(n.Mul(n.as_term(0), edit.new)))):
+            if edit.kind == "number" or edit.place.role == "terms":
                 yield Mend(edit, mended, View(lambda each: each, (), fixed))
 
 

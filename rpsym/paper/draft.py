@@ -67,5 +67,7 @@ def _declarations(read: Read) -> Iterator[tuple[str, str, str]]:
         space = r"\mathbb{R}" + ("" if part.is_scalar else f"^{{{sizes}}}")
         flags = "".join(f" {flag}" for flag in stated_flags(n.Symbol("x", part.shape, part.flags)))
         plain = isinstance(part, n.Symbol) and not any(sign in sizes for sign in "?+-()^")
+        # A context file is read before the comment that declares such a size.
+        plain &= all(how.get(x.name, "declared") != "declared" for size in part.shape for x in dimensions(size))
         name = part.name.replace(SLOT, r"\cdot ").replace(" }", "}").replace(" )", ")")
         yield part.name, rf"let {name} \in {space}{flags}", how[part.name] if plain else "inferred"

@@ -77,6 +77,14 @@ class Moments(n.Relation):
     arg: Term
 
 
+@node
+class Granted(n.Relation):
+    """A condition that no formula says. The `words` follow the term."""
+
+    arg: Term
+    words: str
+
+
 # The label of a sum or a product whose two limits are the ends of a range of integers, and that of an integral between
 # two numbers.
 RANGE = f"_{{{SLOT}}}^{{{SLOT}}}"
@@ -145,6 +153,14 @@ def heading(operator: Over, limits: list[str]) -> str:
 
 # Stands in a label for a variable that the operator binds.
 BOUND = "∘"
+# The name of a variable that is not shown, as that of the sum which gives the size of a set.
+UNNAMED = r"\cdot"
+
+
+def counted(operator: Over, limits: list[str]) -> str:
+    """The size of a set as it is typed, if the operator is that."""
+    found = re.fullmatch(rf"\\sum_\{{{BOUND}\\in ?(.*)\}}", filled(operator.label, limits))
+    return f"|{found[1]}|" if found and operator.variables[0].name == UNNAMED and operator.body == n.as_term(1) else ""
 
 
 def start_of_series(label: str) -> int | None:

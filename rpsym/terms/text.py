@@ -19,7 +19,7 @@ from rpsym.terms.functions import VALUE, Function, Value
 from rpsym.terms.layouts import Kron, Selector
 from rpsym.terms.notation import Notation, slopes_in
 from rpsym.terms.numbers import exact
-from rpsym.terms.opaque import Call, Fixed, Moments, Over, as_slope, filled, heading
+from rpsym.terms.opaque import Call, Fixed, Granted, Moments, Over, as_slope, counted, filled, heading
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import ForAll, Range
 
@@ -95,6 +95,8 @@ class _Printer:
                 return self._call(kind, arg)
             case Fixed(arg, label):
                 return f"{self.text(arg)} is fixed under {label or 'the mean'}"
+            case Granted(arg, words):
+                return f"{self.text(arg)} {words}"
             case Moments(arg):
                 return f"{self.text(arg)} has finite moments"
             case ForAll(variables, statement):
@@ -238,7 +240,8 @@ class _Printer:
             case Call(name, args):
                 return filled(name, list(map(self.text, args)))
             case Over(limits=ends, body=body):
-                return f"{heading(term, list(map(self.text, ends)))}[{self.text(body)}]"
+                texts = list(map(self.text, ends))
+                return counted(term, texts) or f"{heading(term, texts)}[{self.text(body)}]"
         raise TypeError(type(term))
 
     def _selector(self, term: Selector) -> str:

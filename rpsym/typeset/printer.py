@@ -19,7 +19,7 @@ from functools import lru_cache
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.functions import GRADIENT, HESSIAN, OUTCOME, SLOPE, Function, Value
-from rpsym.terms.opaque import Call, Fixed, Moments, Over, as_slope, filled, heading
+from rpsym.terms.opaque import UNNAMED, Call, Fixed, Granted, Moments, Over, as_slope, counted, filled, heading
 from rpsym.terms.operators import OPERATORS
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import ForAll, Range
@@ -147,6 +147,8 @@ class Printer:
             case Fixed(arg, label):
                 mean = "the inner mean" if label else "the mean"
                 return rf"{self.box(arg, style).text} {BEFORE_CLAUSE}\text{{ is fixed under {mean}}}"
+            case Granted(arg, words):
+                return rf"{self.box(arg, style).text} {BEFORE_CLAUSE}\text{{ {words}}}"
             case Moments(arg):
                 return rf"{self.box(arg, style).text} {BEFORE_CLAUSE}\text{{ has finite moments}}"
             case ForAll(variables, statement):
@@ -254,14 +256,15 @@ class Printer:
         parts = [
             unmarked(self.box(part, style).text) for part in (term.args if isinstance(term, Call) else term.limits)
         ]
-        typed = filled(term.name, parts) if isinstance(term, Call) else heading(term, parts)
+        whole = filled(term.name, parts) if isinstance(term, Call) else counted(term, parts)
+        typed = whole if whole or isinstance(term, Call) else heading(term, parts)
         typed = re.sub(r"\\begin\{.*\\end\{[^}]*\}", r"[\\cdots]", typed)
         typed = typed if self._trusted else harmless(typed)
-        if isinstance(term, Call):
+        if whole or isinstance(term, Call):
             return _as_typed(typed)
         box = self.box(term.body, style)
         if term.kind == "integral":
-            variables = "".join(rf"\,d{self._name(x)}" for x in term.variables)
+            variables = "".join(rf"\,d{self._name(x)}" for x in term.variables if x.name != UNNAMED)
             return Box(f"{typed} {within(box, PRODUCT, style).text}{variables}", SUM, box.height)
         box = enclosed(box, style, "[", "]")
         return Box(typed + box.text, PRODUCT, box.height, word=True)

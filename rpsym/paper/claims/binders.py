@@ -27,7 +27,19 @@ from rpsym.terms.declare import symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import BOUND, INTERVAL, LIMITED, RANGE, SLOT, Binder, Call, Over, is_plain, start_of_series
+from rpsym.terms.opaque import (
+    BOUND,
+    INTERVAL,
+    LIMITED,
+    RANGE,
+    SLOT,
+    UNNAMED,
+    Binder,
+    Call,
+    Over,
+    is_plain,
+    start_of_series,
+)
 from rpsym.terms.probability import Conditional, Covariance
 from rpsym.terms.ranges import Range, counter
 from rpsym.terms.substitution import fresh
@@ -240,9 +252,12 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     if scripts.text in LIMITED and not all(each.is_scalar for each in limits):
         raise Clash("the limits of a sum or an integral have to be numbers.")
     variables = [_variable(reading, name, context, whole=scripts.text == RANGE) for name in names]
-    term = reading.term(
-        body, context.binding({name.typed: x for name, x in zip(names, variables, strict=True)}, letters)
-    )
+    inner = context.binding({name.typed: x for name, x in zip(names, variables, strict=True)}, letters)
+    term = reading.term(body, inner)
+    if tree.text == "sum" and reading.is_at_link and not context.unfolding:
+        for member in scripts.parts[2].parts:
+            with reading.unnoted(), suppress(InputError):
+                reading.subsets.setdefault(scripts.text, ((*limits, *variables), reading.term(member, inner)))
     random = any(isinstance(x, n.Symbol) and laws.seems_random(reading, x, context) for y in limits for x in y.free)
     is_other = random or (tree.text == "integral" and _is_against_a_path(scripts, names, context))
     kind = "other" if is_other else _BINDERS.get(tree.text, "other")
@@ -253,7 +268,7 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     label = scripts.text
     if kind == "integral" and label != INTERVAL and _shows_none(reading, term, variables):
         # In the integral of f against a measure, the variable is not shown.
-        label += "".join(rf"[d {x.name}]" for x in variables)
+        label += "".join(rf"[d {x.name}]" for x in variables if x.name != UNNAMED)
         term = _varying(term, variables[0])
     if kind == "other" and label == RANGE and tree.text != "product":
         # Of an opaque operator, only the label tells which it is.
@@ -295,6 +310,8 @@ def _varying(term: Term, point: n.Symbol) -> Term:
 
 def _variable(reading: State, name: Name, context: Context, whole: bool) -> n.Symbol:
     """A bound letter is the same symbol as the free one, so that what is said of x_i applies under a sum over i."""
+    if name.typed == UNNAMED:
+        return n.Symbol(UNNAMED, latex=UNNAMED)
     declared = context.setting.declared.names.get(name.typed)
     own = declared if isinstance(declared, n.Symbol) else reading.symbols.plain(name, context)
     taken = any(

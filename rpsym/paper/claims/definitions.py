@@ -167,7 +167,7 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     if tree.typed in context.bound and declared is not None:
         return declared
     if found := _to_unfold(reading, tree, "", context, declared):
-        return _tied(reading, found, tree, context)
+        return _tied(reading, found, tree, (), context)
     stated = list(symbols.stated(tree, tree.key))
     if context.differentiating and tree.text not in context.moving and any(x.quality == "function" for x in stated):
         declared = None
@@ -228,15 +228,19 @@ def _said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
     return [x for typed, x in sorted(context.bound.items()) if typed in letters & hidden and isinstance(x, Term)]
 
 
-def _tied(reading: State, found: Definition, use: Name, context: Context) -> Term:
+def _tied(reading: State, found: Definition, use: Name, arguments: Sequence[Term], context: Context) -> Term:
     """A definition, written out. Under a binder, one that cannot be read is some function of what varies."""
     try:
-        return _written_out(reading, found, use, (), context)
+        return _written_out(reading, found, use, arguments, context)
     except BadDefinition as error:
         is_plain = not (context.differentiating or context.twins or context.unfolding)
         if reading.exact or not (context.moving and is_plain) or found.statement.setting.commented:
             raise
         value = reading.symbols.member(use, context)
+        if arguments:
+            value = Call(
+                f"{SLOT}{found.head.text}", (value, *arguments), reading.symbols.shape(use.key + "(", use.typed)
+            )
         varying = [x for _, x in sorted(context.bound.items()) if isinstance(x, Term) and x not in value.children]
         return _as_function(reading, value, varying, error.message) if varying else value
 
@@ -262,7 +266,7 @@ def called(
     reading: State, head: Name, form: str, arguments: Sequence[Term], context: Context, typed: Sequence[Tree] = ()
 ) -> Term:
     if (found := _to_unfold(reading, head, form, context, None)) and _fits(reading, found, arguments, context):
-        return _written_out(reading, found, head, arguments, context)
+        return _tied(reading, found, head, arguments, context)
     if f := context.setting.declared.functions.get(head.template):
         if len(arguments) != len(f.takes):
             raise InputError(f"{head.typed} is declared with {len(f.takes)} arguments. Declare it again.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
@@ -23,9 +24,12 @@ from rpsym.terms.traversal import spare_index
 _PI = r"\\pi(?![a-z_])"
 _AS_NUMBER = re.compile(rf"\d ?{_PI}|\d/{_PI}|\\sqrt\{{{_PI}|{_PI}(\^2)?(/|\}}\{{)\d|\d\}}\{{{_PI}|N\}}?\(")
 _AS_SYMBOL = re.compile(rf"1-{_PI}|{_PI}-1|_\{{{_PI}\}}|{_PI}\(\w[,|)\\]")
-# In the text of a sentence, @ stands for a formula that starts with sigma.
+# In the text of a sentence, @ stands for a formula that starts with the letter.
 _NAME = r"(logistic sigmoid|sigmoid|logistic(?= function| link))( function| link| activation| nonlinearity)*"
 _SIGMOID = re.compile(rf"@ (is |be |denotes? |for |, |\( )?the (standard |usual )?{_NAME}|\bthe {_NAME} (, )?@")
+_KIND = r"(symmetric |positive (semi ?)?definite |reproducing |mercer )+kernel|covariance (function|kernel)|metric"
+_SYMMETRIC = re.compile(rf"@ (is|be|denotes?) (a|the) ({_KIND})\b|\b({_KIND})( function)? @")
+_DIRECTED = re.compile(r"\b(not|non|quasi|cross|between|asymmetric|complex|hermitian|valued|performance|evaluation)\b")
 _AMONG_OTHERS = re.compile(r"\b(such as|e g|example|instance|like|or|not|tanh|relu|scaled|temperature)\b")
 
 
@@ -82,14 +86,26 @@ def note_beta(reading: State, head: Name, value: Term) -> None:
         reading.derived.setdefault(n.Compare("=", value, a * b / total), said)
 
 
+def note_symmetry(reading: State, head: Name, value: Term) -> None:
+    """k(x, y), where the last sentence on the letter calls it a kernel or a metric, and none a kernel of moves."""
+    if not (isinstance(value, Call) and value.is_scalar and value.name.endswith(PARAMETERS)):
+        return
+    *scripts, a, b = value.args
+    about = (x for x in reading.scope.about([head.text]) if x.role in ("mention", "aside") and x.left)
+    said = next((x for x in about if x.left[0].text == head.text and _SYMMETRIC.search(_text(x, head.text))), None)
+    words = " ".join((*said.setting.prose, *reading.scope.link.setting.prose)) if said else ""
+    if said and a.shape == b.shape and str(a) > str(b) and not _DIRECTED.search(words):
+        reading.derived.setdefault(n.Compare("=", value, replace(value, args=(*scripts, b, a))), said)
+
+
 def _is_named(statement: Statement) -> bool:
     return statement.role in ("mention", "aside") and bool(re.fullmatch(r"\\sigma(\(\\?\w+\))?", spell(statement.left)))
 
 
-def _text(statement: Statement) -> str:
+def _text(statement: Statement, letter: str = r"\sigma") -> str:
     parts = statement.setting.sentence.parts if statement.setting.sentence else ()
     return " ".join(
-        part if isinstance(part, str) else "@" if joined(part.tokens).lstrip().startswith(r"\sigma") else "#"
+        part if isinstance(part, str) else "@" if joined(part.tokens).lstrip().startswith(letter) else "#"
         for part in parts
     )
 

@@ -18,7 +18,7 @@ from rpsym.paper.syntax.tree import Name, Tree, inside
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, SLOT
+from rpsym.terms.opaque import SLOT
 
 _NEAR = 8  # statements
 _OTHER_KINDS = {"renyi", "tsallis", "generalised", "generalized", "unnormalised", "unnormalized", "quantum", "neumann"}
@@ -102,19 +102,13 @@ def _written(operator: Tree, laws: Sequence[Tree], parts: Sequence[Tree]) -> Tre
     logs = [Tree("apply", "log", (each,)) for each in densities]
     body = Tree("add", "", (logs[0], Tree("negative", "", (logs[1],)))) if others else logs[0]
     if operator.kind == "big":
-        if set(named) != set(point) or not _is_over_all(operator, point):
+        if set(named) != set(point) or not standard.is_over_all(scripts.text, [each.text for each in point]):
             return None
         body = Tree("product", "", (q, body))
     elif operator.text != "E" or not _is_under(scripts, q, point, len(set(own) - {laws[0], q}) == 0):
         return None
     whole = Tree(operator.kind, operator.text, (scripts, body))
     return whole if others else Tree("negative", "", (whole,))
-
-
-def _is_over_all(operator: Tree, point: tuple[Tree, ...]) -> bool:
-    label, letter = operator.parts[0].text, standard.plain(point[0].text).upper()
-    spaces = (f"{BOUND}", rf"{{{BOUND}\in\mathcal{{{letter}}}}}", rf"{{\mathcal{{{letter}}}}}")
-    return label in (r"\int", *(rf"{sign}_{space}" for sign in (r"\sum", r"\int") for space in spaces))
 
 
 def _is_under(scripts: Tree, q: Tree, point: tuple[Tree, ...], is_sole: bool) -> bool:

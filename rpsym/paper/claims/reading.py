@@ -174,6 +174,7 @@ class Reading(State):
         piecewise.note(self, head, value)
         elementary.note_logarithm(self, head, value)
         elementary.note_beta(self, head, value)
+        elementary.note_symmetry(self, head, value)
         information.note(self, tree, value, context)
         return value
 

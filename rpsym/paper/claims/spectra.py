@@ -10,6 +10,7 @@ from rpsym.paper.claims.state import State
 from rpsym.paper.claims.symmetry import is_symmetric
 from rpsym.paper.facts import forms
 from rpsym.paper.facts.conventions import EIGENVALUE, FUNCTION, INVERSE, LEAST, OBLONG, ORDER, OTHER, ROOT, SINGULAR
+from rpsym.paper.infer.kinds import SCALAR, key_of
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.pieces import outside
 from rpsym.paper.syntax.tree import Name, Tree
@@ -40,6 +41,7 @@ def _value(reading: State, tree: Tree, letter: str, which: str, context: Context
         return None
     if letter == "sigma":
         doubtful = which not in ("min", "max") and not scope.facts.says(["singular"]) and scope.facts.says(_NETWORKS)
+        doubtful |= which not in ("min", "max") and reading.labels.chosen.get(key_of(tree), SCALAR) != SCALAR
         return None if doubtful else _singular(reading, tree.parts[0].parts[0], which, matrix, context)
     if not (is_symmetric(reading, matrix, unstated=True) and reading.shapes.fit(matrix, 0, matrix, 1)):
         reading.obstacles[f"{matrix} is not known to be symmetric, so its eigenvalues may not be real."] = None

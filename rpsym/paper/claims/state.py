@@ -1,7 +1,8 @@
 """What is known while one link is read. The readers of its parts share it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from rpsym.paper.claims.context import Context, Inexact
@@ -43,6 +44,8 @@ class State(ABC):
         # What holds by the meaning of a notation, and the values of each term in cases, with their conditions if read.
         self.identities: list[n.Relation] = []
         self.branches: dict[Term, list[tuple[Term, tuple[n.Relation, ...] | None]]] = {}
+        # For the label of each sum over a set: its limits and its variable, and the indicator of the set.
+        self.subsets: dict[str, tuple[tuple[Term, ...], Term]] = {}
         # What follows from the law that a statement gives a name.
         self.derived: dict[n.Relation, Statement] = {}
         # What the subscript of a weighted norm has to be, and the matrix that stands for each other inner product.
@@ -69,6 +72,15 @@ class State(ABC):
 
     def note(self, *identities: n.Relation) -> None:
         self.identities += [each for each in identities if each not in self.identities]
+
+    @contextmanager
+    def unnoted(self) -> Iterator[None]:
+        """What is read meanwhile is not part of the link, so its obstacles and doubts do not count."""
+        before = dict(self.obstacles), dict(self.doubts)
+        try:
+            yield
+        finally:
+            self.obstacles, self.doubts = before
 
     def has_blocks(self, wide: bool = False) -> bool:
         """Whether the link has what can only be a block matrix, or with `wide` one of several columns."""

@@ -273,7 +273,7 @@ class _Gatherer:
                 self._add(mention)
                 if named and is_denied(sentence.parts, at):
                     self._add(replace(mention, quality=IRREGULAR, renews=()))
-            for quality, size in qualities:
+            for quality, size in (each for each in qualities if not _is_mixed(item, each[0], sentence.words)):
                 standing = bearing.mood != "assume"
                 made = Statement(role, item, sign, size, setting, reach.start, stop, quality=quality, standing=standing)
                 self._add(replace(made, cue=bearing.cue))
@@ -410,6 +410,17 @@ def _turns(words: list[str]) -> bool:
     numbered = words[:3] in (["(", "ii", ")"], ["(", "iii", ")"], ["(", "b", ")"], ["(", "c", ")"])
     withdrawn = not (WITHDRAWING.isdisjoint(words) or ASSUMPTIONS.isdisjoint(words))
     return other or numbered or withdrawn or words[:2] == ["if", "not"] or not TURNS.isdisjoint(words)
+
+
+def _is_mixed(name: Row, quality: str, words: list[str]) -> bool:
+    """Whether only a noun makes it symmetric, and it may be of two things, as K_{nm} and K_* are."""
+    letters = {x.text for x in name[0].sub if not x.is_sign(",")}
+    is_of_two = len(letters) == 2 or not letters.isdisjoint(("*", r"\star")) or "between" in words
+    return (
+        quality in ("psd", "symmetric")
+        and is_of_two
+        and not any(x.endswith(("definite", "symmetric", "psd")) for x in words)
+    )
 
 
 def _is_on_whole_space(row: Row) -> bool:

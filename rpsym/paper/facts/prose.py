@@ -13,6 +13,7 @@ _ARTICLES = ("a", "an", "the", "any", "some", "every", "all", "two", "each")
 _LINKING = ("is", "are", "be", "denote", "denotes")
 _ENDS = word_set(", ; : ( ) with of that which whose in for such so then if to we on by from where as at")
 _JOINING = word_set("times plus minus over with by from to on onto")
+_ASSURING = word_set("can easy straightforward easily readily")
 _REACH = 7
 _AIM_REACH = 12
 
@@ -113,6 +114,12 @@ def _mood(parts: Parts, at: int, current: Bearing) -> Mood | None:
             return current.mood
         if word in ("have", "has", "holds", "which", "so") and (before != "we" or current.mood == "aim"):
             return None
+    if (before, word) == ("square", "roots") or (word == "sufficient" and str(after).startswith("statistic")):
+        return None
+    if word == "event" and not (after == "that" or (before == "the" and "on" not in parts[:at][-2:])):
+        return None
+    if word in ("show", "prove", "verify") and not _ASSURING.isdisjoint(parts[:at][-2:]):
+        return "state"
     if before == "not" and mood == "assume":
         return None
     if mood == "assume" and {"work", "works", "analyses", "literature", "authors"} & set(parts[:at][-3:]):

@@ -13,7 +13,7 @@ Mood = Literal["state", "reason", "define", "assume", "if", "for", "aim", "solve
 _MOODS: dict[Mood, frozenset[str]] = {
     "state": word_set(
         "then thus hence therefore so have has get gets obtain obtains follows implies imply gives yields becomes find "
-        "see note notice observe recall conclude shows which leads holds moreover"
+        "see note notice observe recall conclude shows which leads holds moreover apply"
     ),
     "reason": word_set("since because using use used uses as by"),
     "define": word_set(
@@ -92,6 +92,8 @@ NOUNS = {
     **dict.fromkeys(("function", "functions", "depend", "depends"), "function"),
     **dict.fromkeys(("operator", "operators"), "operator"),
 }
+# Such a matrix is semidefinite, unless it is of one thing with another.
+SQUARES = ("covariance", "correlation", "precision", "gram", "kernel", "information")
 _PROPERTIES = (
     (("positive", "semi", "definite"), "psd"),
     (("positive", "semidefinite"), "psd"),
@@ -104,7 +106,8 @@ _PROPERTIES = (
     (("orthogonal", "projector"), "projector"),
     (("unit", "vector"), "unit"),
     (("unit", "vectors"), "unit"),
-    (("covariance", "matrix"), "psd"),
+    *(((word, "matrix"), "psd") for word in SQUARES),
+    (("hessian",), "symmetric"),
     *(((word,), "psd") for word in ("psd", "spsd")),
     *(((word,), "pd") for word in ("pd", "spd")),
     *(((word,), "symmetric") for word in ("symmetric", "symmetry")),
@@ -113,7 +116,8 @@ _PROPERTIES = (
     *(((word,), word) for word in ("diagonal", "idempotent", "positive", "nonnegative", "random")),
 )
 _NEGATIONS = word_set(
-    "not non or skew anti block necessarily nearly approximately rows off neither cross plus left right"
+    "not non or skew anti block necessarily nearly approximately rows off neither cross plus left right between mixed "
+    "transition markov convolution"
 )
 
 

@@ -8,20 +8,20 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from rpsym.paper.syntax import names
+from rpsym.paper.syntax import cases, names
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, outside, spell, split
-from rpsym.paper.syntax.tree import Name, Tree, Unclear, letter, total
+from rpsym.paper.syntax.tree import Name, Tree, Unclear, letter, product, total
 from rpsym.terms.errors import InputError
-from rpsym.terms.opaque import ABOVE, BELOW, BOUND, INTERVAL, RANGE
+from rpsym.terms.opaque import ABOVE, BELOW, BOUND, INTERVAL, RANGE, UNNAMED
 
 KINDS = ("sum", "product", "integral", "min", "max", "argmin", "argmax", "lim")
 DIFFERENTIALS = ("d", r"\mathrm{d}", r"\mathsf{d}")
-_DENSITIES = ("p", "q", r"\pi", r"\phi")
+DENSITIES = ("p", "q", r"\pi", r"\phi")
 _ONE = Tree("number", "1")
 
 
@@ -62,12 +62,24 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     taken = [later.popleft() for _ in range(count)]
     terms += inner.added(deque(taken))
     scripts = _scripts(parser, word, variables, limits, conditions)
+    if kind == "sum" and not (limits or word.sup or variables[1:]) and (within := _indicators(inner, word.sub)):
+        scripts = replace(scripts, parts=(*scripts.parts[:2], Tree("list", "", (within,))))
     row = (word, *rest, *(piece for each in taken for piece in each))
     return [Factor(Tree("big", kind, (scripts, total(terms))), row, form="operator")], 0
 
 
+def _indicators(parser: Parser, below: Row) -> Tree | None:
+    """What is 1 on the set of a sum over i in S, over i not in S or over i: a_i > 0, and 0 elsewhere."""
+    index, *conditions = split(_grouped(below), lambda piece: piece.is_sign(":", r"\mid"))
+    is_member = len(index) > 2 and index[1].text in (r"\in", r"\notin") and len(listed(index)) == 1
+    if conditions[1:] or not (is_member or (len(index) == 1 and conditions)):
+        return None
+    found = [cases.of_condition(parser, row) for row in (*[index] * is_member, *conditions)]
+    return product(list(filter(None, found))) if all(found) else None
+
+
 def _is_density(factor: Factor) -> bool:
-    return factor.form == "call" and not factor.joint and factor.row[0].text in _DENSITIES and not factor.row[-1].sup
+    return factor.form == "call" and not factor.joint and factor.row[0].text in DENSITIES and not factor.row[-1].sup
 
 
 def _reach(parser: Parser, later: Summands, letters: Sequence[str], counts: bool) -> int:
@@ -149,6 +161,8 @@ def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], lis
         letters, ends = tuple(seen.values()), [sub, sign.sup] if sub and sign.sup else []
     elif signs == [r"\le", r"\le"] and not sign.sup:
         letters, ends = sides[1], [sides[0], sides[2]]
+    elif not sign.sup and (between := _two_ends(parser, signs, sides)):
+        letters, ends = sides[1], between
     elif len(signs) == 2 and sides[0][:1] and sides[0][0].kind == "number":
         letters = sides[1]
     elif signs == [r"\in"] and len(sides[1]) == 1 and sides[1][0].is_group("[") and not sides[1][0].scripted:
@@ -171,6 +185,21 @@ def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], lis
         raise Unclear(outside("a sum whose index is not named"))
     finite = not any(map(_is_infinite, ends))
     return letters, [parser.term(end) for end in ends] if finite else [], []
+
+
+def _two_ends(parser: Parser, signs: Sequence[str], sides: Sequence[Row]) -> list[Row]:
+    """The first and the last value of i in a < i <= b or b >= i > a, if neither end may be a second index."""
+    is_rising = set(signs) <= {"<", r"\le"}
+    if len(signs) != 2 or len(sides[1]) != 1 or not (is_rising or set(signs) <= {">", r"\ge"}):
+        return []
+    found = []
+    for sign, end, step in zip(signs, sides[::2], "+-" if is_rising else "-+", strict=True):
+        is_whole = all(x.kind == "name" or x.text.isdecimal() or x.is_sign("+", "-") for x in end)
+        if not (end and is_whole) or any(x.text in "ijkl" and x.text not in parser.bound for x in end):
+            return []
+        one = Piece("sign", step, end[0].token), Piece("number", "1", end[0].token)
+        found.append((*end, *one) if sign in "<>" else end)
+    return found if is_rising else found[::-1]
 
 
 def _domain(word: Piece, rest: Row) -> tuple[Row, list[Tree], list[Row]]:
@@ -214,6 +243,8 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
         signs, rest = [*signs, rest[0]], rest[1:]
     body: Row = ()
     rest = _with_measures(rest)
+    if rest and not (signs[1:] or any(x.text in DIFFERENTIALS for row in (rest, *later) for x in inside(row))):
+        return [_without_differential(parser, sign, rest, later)], 0
     while (start := _own_differential(rest)) is None:
         if not later or any(piece.is_sign(r"\int") for piece in (*rest, *later[0])):
             raise Unclear(outside("an integral without its differential"))
@@ -243,6 +274,24 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
     left = 0 if trailing else len(rest) - end
     factor = Factor(Tree("big", "integral", (scripts, tree)), (sign, *body, *rest[: len(rest) - left]), form="operator")
     return ([factor], left) if not body else ([factor, *_after(parser, rest[len(rest) - left :], later)], 0)
+
+
+def _without_differential(parser: Parser, sign: Piece, rest: Row, later: Summands) -> Factor:
+    """The integral of a product of functions that are known by their names."""
+    letters = [x.text for x in inside(rest) if x.kind == "name"]
+    loose = takewhile(lambda row: not any(x.is_sign(r"\int") for x in inside(row)), later)
+    if any(x.is_sign(r"\int") for x in inside(rest)) or any(mentions(row, letters) for row in loose):
+        raise Unclear(ambiguity((sign, *rest), "where the integral ends"))
+    scripts = _scripts(parser, sign, (Piece("name", UNNAMED, sign.token),), [], [])
+    return Factor(Tree("big", "integral", (scripts, parser.term(rest))), (sign, *rest), form="operator")
+
+
+def size_of_set(parser: Parser, content: Row) -> Tree:
+    """The sum of 1 over the set."""
+    token = content[0].token
+    member = Piece("name", UNNAMED, token)
+    sign = Piece("sign", r"\sum", token, sub=(member, Piece("relation", r"\in", token), *content))
+    return Tree("big", "sum", (_scripts(parser, sign, (member,), [], []), _ONE))
 
 
 def _is_infinite(end: Row) -> bool:

@@ -124,14 +124,33 @@ def indicator(parser: Parser, piece: Piece, following: Piece | None) -> tuple[Tr
         content, count = following.parts[0], 2
     else:
         return None
-    content = _cleaned(content)
+    found = of_condition(parser, _cleaned(content))
+    return None if found is None else (found, count)
+
+
+def of_condition(parser: Parser, content: Row) -> Tree | None:
+    """Its indicator. That of a complement is written by that of the set."""
+    one = Tree("number", "1")
+    if (opposite := _opposite(content)) and (found := of_condition(parser, opposite)):
+        return Tree("add", "", (one, Tree("negative", "", (found,))))
     # With a bar or a semicolon it is an information, or the indicator of a set as a function.
     if all(each.kind != "relation" for each in content) or any(each.is_sign(";", ":", r"\mid") for each in content):
         return None
     if any(each.is_sign(r"\cdot") and len(content) < 4 for each in inside(content)):
         return None
-    bracket = Piece("group", r"\{", piece.token, (content,))
-    leaf = parser.opaque((replace(piece.bare, kind="sign", text=r"\mathbb{1}"), bracket), outside("an indicator"))
+    signs = Piece("sign", r"\mathbb{1}", content[0].token), Piece("group", r"\{", content[0].token, (content,))
+    leaf = parser.opaque(signs, outside("an indicator"))
     conditions = _conditions(parser.inner(), content)
-    one = Tree("list", "" if conditions else UNREAD, (Tree("number", "1"), *conditions))
-    return Tree("cases", INDICATOR, (leaf, one, Tree("list", OTHERWISE, (Tree("number", "0"),)))), count
+    holds = Tree("list", "" if conditions else UNREAD, (one, *conditions))
+    return Tree("cases", INDICATOR, (leaf, holds, Tree("list", OTHERWISE, (Tree("number", "0"),))))
+
+
+def _opposite(condition: Row) -> Row:
+    """The condition that i is in S, if this one says that it is not."""
+    if len(condition) != 3 or condition[2].kind != "name":
+        return ()
+    member, sign, whole = condition
+    if sign.text == r"\notin":
+        return member, replace(sign, text=r"\in"), whole
+    is_complement = sign.text == r"\in" and plain(spell(whole.sup)) in ("c", r"\complement")
+    return (member, sign, replace(whole, sup=())) if is_complement and "c" not in spell((member,)) else ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rpsym.paper.syntax import names
-from rpsym.paper.syntax.binders import DIFFERENTIALS
+from rpsym.paper.syntax.binders import DENSITIES, DIFFERENTIALS
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, split
@@ -88,6 +88,8 @@ def read(parser: Parser, kind: str, sign: Piece, rest: Row, later: Summands) -> 
         # The gradient of a function whose argument is not shown is a name of its own.
         name = replace(rest[0], text=f"{spell((sign,))} {rest[0].text}", note="")
         return [Factor(names.read(parser, name), (sign, rest[0]))], len(rest) - 1
+    if _is_score(rest, letters):
+        return [Factor(derivative(inner.term(rest[:3])), (sign, *rest[:3]), form="operator")], len(rest) - 3
     bar = next((at for at, piece in enumerate(rest) if piece.is_sign(r"\mid") and piece.sub), len(rest))
     row, left = (sign, *rest[:bar]), len(rest) - bar
     if rest[0].is_sign("+", "-"):
@@ -108,6 +110,15 @@ def read(parser: Parser, kind: str, sign: Piece, rest: Row, later: Summands) -> 
                 break
             readings.append(early)
     return [Factor(parser.either(readings, row, "how much the derivative takes"), row, form="operator")], left
+
+
+def _is_score(rest: Row, letters: list[str]) -> bool:
+    """Whether the logarithm of a density is followed by a factor without the variable, which would be idle inside."""
+    if len(rest) < 4 or rest[0].note not in ("log", "ln") or rest[0].scripted or rest[1].text not in DENSITIES:
+        return False
+    is_call = rest[2].is_group("(") and not rest[2].scripted and mentions(rest[1:3], letters)
+    is_factor = rest[3].kind in ("name", "group") and rest[3].text not in DENSITIES
+    return is_call and is_factor and not mentions(rest[3:], letters)
 
 
 def _is_cut(rest: Row) -> bool:

@@ -28,7 +28,9 @@ ACRONYMS = (
     *("LHS", "RHS", "ELBO", "AIC", "BIC", "GCV", "MMD", "SNR", "FDR", "nnz", "ATE", "CATE", "LATE"),
     *("TPR", "FPR", "TNR", "FNR", "PPV", "NPV", "AUC", "UCB", "LCB", "VaR", "CVaR", "MSB", "MSW"),
     *("MSE", "AMSE", "RMSE", "IMSE", "MISE", "AMISE", "MSPE", "SSE", "SSR", "SST", "RSS", "TSS", "ESS"),
+    *("CNN", "RNN", "GNN", "MLP", "FFN", "LSTM", "GRU", "ReLU"),
 )
+_BOLD_P = (r"\mathbf{P}", r"\boldsymbol{P}")
 _SUMS_OF_SQUARES = ("SS", "MS")
 _INCREMENTS = (r"\Delta", r"\varDelta", r"\mathrm{\Delta}")
 # So many small letters, with vowels among them and not in the order of the alphabet, spell a word.
@@ -112,6 +114,8 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
         if piece.is_sign(r"\sum", r"\prod"):
             first = next((k for k, each in enumerate(piece.sub) if each.kind == "relation"), len(piece.sub))
             yield from (("index", each.text) for each in piece.sub[:first] if each.kind == "name")
+            if len(piece.sub) == first + 2 and piece.sub[first].text == r"\in":
+                yield "set", _key(piece.sub[-1])
             yield from (("factor", _key(each)) for each in piece.sup if each.kind == "name" and len(piece.sup) == 1)
         for script in (piece.sub, piece.sup) if piece.kind == "name" else ():
             yield from (
@@ -172,7 +176,11 @@ def _uses_of_name(
     elif not exponent:
         yield "bare", _key(piece)
     argument = before and before.is_sign("(", ",") and after and after.is_sign(")", ",") and not after.scripted
-    if exponent == "0" or (argument and len(piece.sup) == 1 and piece.sup[0].text in "ijklt"):
+    if (
+        exponent == "0"
+        or exponent.startswith(("0:", "1:"))
+        or (argument and len(piece.sup) == 1 and piece.sup[0].text in "ijklt")
+    ):
         yield "iterate", _key(piece)
     elif (not piece.sup and not is_call) or exponent in ("2", "-1"):
         yield "base", _key(piece)
@@ -235,6 +243,11 @@ class Notation(Watched):
             return False
         one, bare = (self.usage.distances(use, _key(name), self.at) for use in ("numbered", "bare"))
         return bool(one) and one[0] < min([*bare, _NEAR // 4])
+
+    def is_set(self, name: Piece) -> bool:
+        """Whether a sum nearby runs over it."""
+        is_near = any(each < _NEAR for each in self.usage.distances("set", _key(name), self.at))
+        return is_near and name.kind == "name" and name.text not in self.declared
 
     def is_index(self, letter: str) -> bool:
         return letter in self.indices or bool(self.usage.distances("index", letter, self.at))
@@ -326,6 +339,13 @@ class Notation(Watched):
         bracket = row[at + 2].parts[0] if at + 2 < len(row) and row[at + 2].is_group("(", "[") else ()
         if any(piece.is_sign(r"\|", r"\mid") for piece in bracket) and spell(row[at : at + 2]) == "KL":
             yield 2, replace(first, text=r"\mathrm{KL}", note="KL")
+        if (
+            first.text in _BOLD_P
+            and second
+            and second.kind == "group"
+            and any(x.kind == "relation" for x in second.parts[0])
+        ):
+            yield 1, replace(first, text=r"\mathbb{P}")
         letters = ""
         for count, piece in enumerate(row[at : at + 12], 1):
             if piece.kind != "name" or not piece.note.isalpha():

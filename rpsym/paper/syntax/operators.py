@@ -16,6 +16,8 @@ from rpsym.paper.syntax.tree import Tree, Unclear
 AVERAGES = ("E", "var", "cov")
 # Above a mean, these name a law. Any other letter there may be a power.
 _LAWS = ("P", "Q", "*", r"\pi", r"\mu", r"\nu", r"\theta", "x")
+_WAVES = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+_RAISED = ("log", *_WAVES)
 _POWER_INSIDE = "the power is under the operator. Put it inside the bracket, if that is meant"
 _POWER_OUTSIDE = "the power is of the mean. Put brackets around the mean, if that is meant"
 _QUOTIENT_INSIDE = "the function takes the whole quotient. Put brackets around that, if it is meant"
@@ -26,7 +28,7 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     """The factors from this operator on, and how many pieces of `rest` are left."""
     if kind in AVERAGES and len(word.sup) == 1 and plain(word.sup[0].text) in _LAWS:
         word = replace(word, sub=(*word.sub, Piece("sign", "^", word.token), *word.sup), sup=())
-    if spell(word.sup) not in ("", "2"):
+    if spell(word.sup) not in ("", "2") and not (kind in _RAISED and _is_exponent(word.sup)):
         raise Unclear(outside(brief((word,))))
     if not rest:
         raise Unclear(outside(f"{word.note or word.text} without an argument"))
@@ -63,6 +65,13 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     # Without brackets, the trace takes all that it can. Any other operator must have one reading.
     tree = Tree("first", "", tuple(readings)) if kind == "tr" else parser.either(readings, shown, "how much it takes")
     return [Factor(tree, shown, form="operator"), *factors[stop:]], 0
+
+
+def _is_exponent(script: Row) -> bool:
+    """Not a mark, an inverse, or a count of repeats in brackets."""
+    return spell(script) != "-1" and (
+        script[0].kind in ("number", "name", "fraction") or bool(script[1:] and script[0].text == "-")
+    )
 
 
 def _is_density(factor: Factor) -> bool:
@@ -115,6 +124,8 @@ def _bracketed(parser: Parser, kind: str, row: Row, later: Summands, operate: Op
         is_moment = kind == "E" and bracket.text == "(" and is_sum and spell(bracket.sup).isdecimal()
         if is_moment and not parser.notation.has_laws:
             tree = Tree("usual", _POWER_OUTSIDE, (operate(names.raised(parser, argument, bracket.sup)), tree))
+        elif kind in _WAVES and bracket.text == "(" and argument.kind != "add":
+            tree = Tree("usual", _POWER_INSIDE, (tree, operate(names.raised(parser, argument, bracket.sup))))
         elif (compound or bracket.text == "{" or kind == "log") and kind not in ("det", "exp", "diag"):
             raise Unclear(ambiguity(row[:2], "whether the power is under the operator"))
         elif kind in ("E", "tr") or (kind == "exp" and compound):

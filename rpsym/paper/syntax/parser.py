@@ -43,6 +43,8 @@ _LOOSE = (
     r"\vee",
     r"\cup",
     r"\cap",
+    r"\bigcup",
+    r"\bigcap",
     r"\setminus",
     r"\oplus",
     r"\circledast",
@@ -92,7 +94,9 @@ class Parser:
             # It may bind more loosely than +, so nothing around it can be taken apart.
             if piece.kind == "unknown":
                 return self.opaque(row, f"{piece.text} is not known. If it is a macro, define it in a context file.")
-            if piece.kind in ("relation", "text") or (piece.is_sign(*_LOOSE) and not piece.sub):
+            if piece.kind in ("relation", "text") or (
+                piece.is_sign(*_LOOSE) and (not piece.sub or "big" in piece.text)
+            ):
                 what = "text" if piece.kind == "text" else f"the sign {piece.text}"
                 return self.opaque(row, outside(f"{what} within a formula"))
         if evaluation.may_reach_back(summands := self.summands(row)):
@@ -369,6 +373,10 @@ class Parser:
             raise Unclear(ambiguity((group,), "whether the braces make a set or a fractional part"))
         if matrix := blocks.enclosed(self, group):
             return names.scripted(self, matrix, group)
+        if group.text == "|" and len(content) == 1 and self.notation.is_set(content[0]):
+            return names.scripted(self, binders.size_of_set(self, content), group)
+        if group.text == "|" and len(content) == 1 and content[0].is_group(r"\{"):
+            raise Unclear(outside("the size of a set"))
         tree = self.term(content)
         if group.text == "|":
             tree = Tree("apply", "bars", (tree,))

@@ -1,13 +1,18 @@
 """The functions that papers use without a definition, known by their names and the form of their arguments."""
 
 import re
+from collections.abc import Sequence
 
 from rpsym.paper.syntax.tree import Name, Tree
-from rpsym.terms.opaque import SLOT
+from rpsym.terms.opaque import BOUND, SLOT
 
 DIVERGENCES = ("KL", "D_KL", "d_KL", "D_kl")
 ENTROPIES = ("H", "h")
 _FONT = re.compile(r"\\(math[a-z]+|boldsymbol)|[{} ]")
+_DOMAIN = re.compile(
+    rf"\\int|\\int_-\\infty\^\+?\\infty|\\int_({BOUND}\\in)?\\mathbbR(\^\w)?"
+    rf"|\\(sum|int)_({BOUND}|({BOUND}\\in)?(?P<set>\\[a-zA-Z]+))"
+)
 PARAMETERS = f"({SLOT}, {SLOT})"
 _DENSITIES = tuple(f"({SLOT}{bar} {SLOT}, {SLOT})" for bar in (";", r"\mid"))
 
@@ -53,6 +58,14 @@ def spectral(tree: Tree) -> tuple[str, str] | None:
 def is_scalar(tree: Tree) -> bool:
     extreme = (found := spectral(tree)) is not None and found[1] in ("min", "max")
     return extreme or is_density(tree) or is_divergence(tree)
+
+
+def is_over_all(label: str, variables: Sequence[str]) -> bool:
+    """Whether a sum or an integral names no set, or only the space of its variable."""
+    found = _DOMAIN.fullmatch(re.sub("[{} ]", "", label))
+    letter = plain(variables[0]).partition("_")[0].partition("^")[0] if variables else ""
+    own = letter[:1] + letter[1:].capitalize() if letter.startswith("\\") else rf"\mathcal{letter.upper()}"
+    return found is not None and (not found["set"] or (found["set"] == own != letter and not variables[1:]))
 
 
 def _head(tree: Tree) -> str:

@@ -73,7 +73,7 @@ WRAPPERS = {
 # Commands that print nothing of the formula, and how many arguments they take.
 SILENT = {
     **dict.fromkeys(_commands("label tag color phantom hphantom vphantom hspace vspace mspace noalign"), 1),
-    **dict.fromkeys(_commands("footnote index intertext shortintertext marginpar"), 1),
+    **dict.fromkeys(_commands("pushQED footnote index intertext shortintertext marginpar"), 1),
     **dict.fromkeys(_commands(", ; : ! > / thinspace medspace thickspace negthinspace enspace space relax par"), 0),
     **dict.fromkeys(_commands("displaystyle textstyle scriptstyle scriptscriptstyle limits nolimits protect"), 0),
     **dict.fromkeys(_commands("nonumber notag qedhere qed allowbreak displaybreak nobreak xspace pause strut"), 0),
@@ -86,7 +86,7 @@ SILENT = {
     **dict.fromkeys(_commands("stepcounter refstepcounter footnotetext"), 1),
     **dict.fromkeys(_commands("setlength addtolength settoheight settowidth setcounter addtocounter rule"), 2),
     r"\fontsize": 2,
-    **dict.fromkeys(_commands("m@th enskip hfil nonscript"), 0),
+    **dict.fromkeys(_commands("popQED m@th enskip hfil nonscript"), 0),
     "~": 0,
     " ": 0,
 }
@@ -108,8 +108,9 @@ SIGNS = _spellings(
     {
         **dict.fromkeys((*"+-(),;.:!", *_commands("rangle langle top star prime circ partial sum perp")), ""),
         **dict.fromkeys(_commands("forall exists mid infty bullet sharp prod lfloor rfloor lceil rceil"), ""),
-        **dict.fromkeys((*PRODUCTS, *_commands("pm mp wedge vee cup cap setminus oplus emptyset bmod")), ""),
+        **dict.fromkeys((*PRODUCTS, *_commands("pm mp wedge vee cup cap setminus oplus bmod bigcup bigcap")), ""),
         r"\int": r"\iint \iiint \intop",
+        r"\emptyset": r"\varnothing",
         r"\perp": r"\bot",
         r"\setminus": r"\smallsetminus",
         r"\because": r"\triangleright \rhd",
