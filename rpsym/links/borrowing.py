@@ -101,9 +101,8 @@ def _variants(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> list
     theirs, present = list(points(link, indices=True)), {str(x) for x in _named(link)}
     bound = {x for part in walk(link) if isinstance(part, Over) for x in part.variables}
     found: dict[n.Relation, Fact] = {}
-    for fact in (
-        fact for fact in facts if not fact.instance and not fact.moving and all(map(_is_lasting, fact.sources))
-    ):
+    stated = (x for x in facts if not x.instance or any(each.role in CHECKED for each in x.sources))
+    for fact in (x for x in stated if not x.moving and all(map(_is_lasting, x.sources))):
         choices: dict[n.Symbol, dict[Term, None]] = {}
         for place, point in points(fact.relation, indices=True):
             terms, shift = parted(point) if place[2] else ([point], 0)

@@ -20,9 +20,10 @@ from rpsym.links import (
     optima,
     premises,
     projections,
-    series,
+    restrictions,
     smoothness,
     subsets,
+    totals,
 )
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.effort import Spent
@@ -107,8 +108,8 @@ class Case:
             gathered += independence.products(reading, read.relation)
         if getattr(link := reading.shapes.settled(read.relation), "op", "=") != "=" or _is_kinked(link):
             gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
-            gathered += [*smoothness.bounds(reading, link), *series.bounds(link)]
-        gathered += projections.facts(reading, link, gathered)
+            gathered += [*smoothness.bounds(reading, link), *totals.bounds(reading, link, gathered)]
+        gathered += [*projections.facts(reading, link, gathered), *restrictions.facts(link)]
         link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
         limited = Limits(link, [fact.relation for fact in facts])
         self.link, self.facts = limited(link), [replace(fact, relation=limited(fact.relation)) for fact in facts]
@@ -294,7 +295,8 @@ class Case:
             stated = [x for x in self.hypotheses(relation, self.facts) if not any(map(is_chance, walk(x.relation)))]
             return self.prover.prove(relation, [*(Fact(each, ()) for each in given), *stated[:_MOST_IDENTITIES]])
 
-        for state in self.nearest(link, 1) if not self.borrows else ():
+        states = (*self.nearest(link, 1), *self.search.unfolded(State(link))[:1]) if not self.borrows else ()
+        for state in {each.relation: each for each in states}.values():
             if bounds := list(events.bounds(state.relation, prove)):
                 self.prover.refill()
                 yield from self.along(link, state, [*bounds, *self.hypotheses(state.relation, self.facts)])

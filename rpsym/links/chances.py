@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import reduce
 
 from rpsym.links.linear import evaluated, factors
@@ -40,8 +39,6 @@ class Chances:
         for call in (call for call in self._calls if _head(call) in barred):
             if (joint := _product(_joints(call))) != call:
                 yield n.Compare("=", call, joint)
-        for over in (part for part in walk(self._link) if isinstance(part, Over) and _is_over_all(part)):
-            yield from _jensen(over) if self._hold else ()
 
     def summed_out(self, over: Over) -> Term | None:
         if not (self._hold and _is_over_all(over)):
@@ -67,13 +64,6 @@ def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
         return False
     is_shown = any(r"\mid" in call.name or is_chance(call) for call in calls) or scope.facts.says(OF_LAWS)
     return is_shown and all(may_be_law(letter, about) for letter in letters)
-
-
-def _jensen(over: Over) -> Iterator[n.Compare]:
-    """The mean of a logarithm is at most the logarithm of the mean."""
-    match over.body:
-        case n.Mul(Call() as density, n.Apply("log", inner)) if _summed_out(replace(over, body=density)) == _ONE:
-            yield n.Compare("<=", over, n.Apply("log", replace(over, body=n.Mul(density, inner))))
 
 
 def _head(call: Call) -> str:

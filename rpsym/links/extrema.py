@@ -90,7 +90,12 @@ def comparisons(extrema: Sequence[Attained], outer: Sequence[Attained] = ()) -> 
 
 
 def over_a_sum(extrema: Sequence[Attained], total: Over, point: Sequence[n.Symbol]) -> Iterator[n.Compare]:
-    """A maximum over i beats each term of a sum over i, if it has the same range or names none."""
+    """A maximum over i beats each term of a sum over i."""
+    return (each.beats(point) for each in extrema if over_same_indices(each.extremum, total))
+
+
+def over_same_indices(extremum: Over, total: Over) -> bool:
+    """Whether it has the letter of the sum, and has the same range or names none."""
     domains = [BOUND]
     if total.label == RANGE and constant(total.limits[0]) == 1:
         end = str(total.limits[1])
@@ -98,10 +103,8 @@ def over_a_sum(extrema: Sequence[Attained], total: Over, point: Sequence[n.Symbo
     if total.label == RANGE:
         start, end = (re.sub(r"[{} ]", "", str(each)) for each in total.limits)
         domains += [rf"{BOUND}={start},\dots,{end}", rf"{start}\le{BOUND}\le{end}"]
-    for each in extrema if total.kind == "sum" else ():
-        same = [x.name for x in each.extremum.variables] == [x.name for x in total.variables]
-        if same and domain(each.extremum)[0] in domains:
-            yield each.beats(point)
+    is_same = [x.name for x in extremum.variables] == [x.name for x in total.variables]
+    return total.kind == "sum" and is_same and domain(extremum)[0] in domains
 
 
 def same_optimum(link: n.Compare, models: Models) -> Iterator[tuple[n.Compare, Term]]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from rpsym.kernel.budget import Unsupported
-from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples, series, subsets
+from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples, series, sifting, subsets
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
 from rpsym.links.indicators import Indicators
@@ -64,13 +64,14 @@ class Laws:
             yield from samples.average(term, self._link, scope, self._order)
         if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
             yield _law(term, rest)
+        if isinstance(term, Over) and term.kind in ("sum", "integral"):
+            yield from (*subsets.laws(self._reading, term, self._link), *sifting.laws(term, scope))
         if isinstance(term, Over) and is_mean(term):
             yield from filter(self._is_news, self._of_mean(term))
             yield from self._of_sums(term)
             yield from independence.alike(self._reading, term) if self._assume.is_generous else ()
         elif isinstance(term, Over) and term.kind == "sum":
             yield from (_law(term, each) for each in index_sets.written_out(term, self._link, self._order))
-            yield from subsets.laws(self._reading, term, self._link)
             yield from samples.stacked(term, self._link, self._order, self._is_column)
             powers = (f"{x.base}^{x.exponent}" for x in walk(term.body) if isinstance(x, n.Pow))
             # A power that a sentence introduces, such as the step size a^k, is a member.

@@ -83,6 +83,22 @@ def logged(term: N) -> N | Term:
     return term
 
 
+def with_logs_apart(formula: N, is_positive: Callable[[Term], bool]) -> tuple[N, list[Term]]:
+    """With the logarithm of each quotient of positive terms under a sum as a difference, and those terms."""
+    needed: list[Term] = []
+
+    def visit(part: Any, is_summed: bool) -> Any:
+        is_under = is_summed or (isinstance(part, Over) and part.kind == "sum")
+        part = part if isinstance(part, n.Symbol | Call) else map_children(part, lambda x: visit(x, is_under))
+        match part:
+            case n.Apply("log", n.Div(a, b)) if is_summed and is_positive(a) and is_positive(b):
+                needed.extend((a, b))
+                return n.Apply("log", a) - n.Apply("log", b)
+        return part
+
+    return visit(formula, False), needed
+
+
 def _is_product(term: Term) -> bool:
     return isinstance(term, Over) and term.kind == "product"
 

@@ -164,6 +164,10 @@ class Prover:
                 yield self._lowered(
                     aligned(flat), [(aligned(linear.expanded(each)), fact) for each, fact in given], relation
                 )
+                apart, positive = linear.with_logs_apart(claim, self._may_be_positive)
+                if positive:
+                    goal = self._lowered(aligned(linear.expanded(apart)), [], relation)
+                    yield replace(goal, conditions=(*goal.conditions, *(x > 0 for x in positive)))
             if any(isinstance(part, Over) and part.kind == "product" for part in walk(claim)):
                 claim = flat
         yield from self._at_points(claim, given, relation, draws, [])

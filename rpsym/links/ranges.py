@@ -93,8 +93,16 @@ def _shifted(total: Over) -> Over:
     indices = (
         parted(each) for call in walk(total.body) if isinstance(call, Call) for each in call.args[: call.indices_count]
     )
-    shift = min((value for terms, value in indices if terms == [i] and value.denominator == 1), default=0)
+    own = [value for terms, value in indices if terms == [i] and value.denominator == 1]
+    shift = min(own or (_shifts(total.body, i) if total.kind == "sum" else ()), default=0)
     return replace(total, limits=tuple(plus(end, shift) for end in total.limits), body=_at(total, plus(i, -shift)))
+
+
+def _shifts(term: n.Node, i: n.Symbol) -> list[Fraction]:
+    """The whole numbers that are added to the index, wherever it stands."""
+    if isinstance(term, n.Add | n.Symbol) and (found := parted(term))[0] == [i] and found[1].denominator == 1:
+        return [found[1]]
+    return [each for child in term.children if i in child.free for each in _shifts(child, i)]
 
 
 def _peeled(total: Over) -> Term:

@@ -8,7 +8,6 @@ from functools import reduce
 
 from rpsym.links import linear
 from rpsym.links.degrees import slope
-from rpsym.links.premises import Fact
 from rpsym.links.ranges import parted, plus
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
@@ -115,12 +114,3 @@ def _ratio(powers: list[Power], k: n.Symbol, step: int) -> Term:
 def _at(powers: list[Power], k: n.Symbol, point: Term) -> Term:
     values = (_raised(base, times * plus(substitute(exponent, {k: point}), 0)) for base, exponent, times in powers)
     return reduce(n.Mul, values, _ONE)
-
-
-def bounds(link: n.Relation) -> Iterator[Fact]:
-    """Since x <= exp(x - 1), a product is at most an exponential, which the link may have."""
-    parts = list(walk(link))
-    if any(isinstance(x, n.Apply) and x.function == "exp" for x in parts):
-        for product in (x for x in parts if isinstance(x, Over) and x.kind == "product" and x.label == RANGE):
-            exponent = replace(product, kind="sum", body=product.body - 1)
-            yield Fact(product <= n.Apply("exp", exponent), (), general=True, needs=(product.body >= 0,))

@@ -1,25 +1,71 @@
-"""The Lipschitz bounds on the differences that a link measures. As facts, they serve under any sum or mean."""
+"""Bounds on the values of functions: by a Lipschitz constant, a subgradient or a sup norm. They serve under any sum."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from rpsym.links.premises import Fact
+from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.regularity import regularity
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call, as_slope
+from rpsym.terms.opaque import SLOT, Call, Granted, as_slope
 from rpsym.terms.traversal import walk
 
 _MOST = 4
+_NOT_CONVEX = ("clarke", "frechet", "limiting", "nonconvex", "weakly", "concave", "supergradient")
+_SUP_NORM = rf"\|{SLOT}\|_{{\infty}}"
 
 
 def bounds(reading: Reading, link: n.Relation) -> Iterator[Fact]:
+    for kind in (_by_constants, _by_subgradients, _by_sup_norms):
+        yield from kind(reading, link)
+
+
+def _by_subgradients(reading: Reading, link: n.Relation) -> Iterator[Fact]:
+    scope, parts = reading.scope, list(walk(link))
+    stated = (x for x in scope.about(scope.link.letters) if x.role == "declaration" and x.sign.text == r"\in")
+    for statement in [x for x in stated if x.right and x.right[0].is_sign(r"\partial") and not x.right[0].scripted][:1]:
+        for fact in islice(facts_of(reading, statement.as_gradient()), 1) if not scope.facts.says(_NOT_CONVEX) else ():
+            match reading.shapes.settled(fact.relation):
+                case n.Compare("=", slope, n.Grad(Call() as call, _, at)) if slope in parts:
+                    here = replace(call, args=(*call.args[:-1], at))
+                    calls = (x for x in parts if isinstance(x, Call) and x != here and x.args)
+                    for other in [x for x in calls if replace(x, args=(*x.args[:-1], at)) == here][:_MOST]:
+                        bound = here - other <= reading.shapes.inner(slope, at - other.args[-1])
+                        needs = (Granted(other, "is the value of a convex function"),)
+                        yield Fact(bound, (statement, *fact.sources[1:]), general=True, needs=needs)
+
+
+def _by_sup_norms(reading: Reading, link: n.Relation) -> Iterator[Fact]:
+    """The norm is of a sum of the names of functions, which the link also calls at one point."""
+    calls = [x for x in walk(link) if isinstance(x, Call) and x.is_scalar and x.name in _called(reading)]
+    for norm in (x for x in walk(link) if isinstance(x, Call) and x.name == _SUP_NORM):
+        for point in list(dict.fromkeys(x.args[x.indices_count :] for x in calls))[:_MOST]:
+            values = {_called(reading)[x.name]: x for x in calls if x.args == point}
+            if (value := _at_a_point(norm.args[0], values)) is not None:
+                yield Fact(abs(value) <= norm, (), general=True)
+
+
+def _called(reading: Reading) -> dict[str, str]:
+    return {x.name: use[0].typed for x, use in reading.uses.items() if isinstance(x, Call) and use[1]}
+
+
+def _at_a_point(term: Term, values: Mapping[str, Term]) -> Term | None:
+    match term:
+        case n.Add(terms):
+            found = [value for each in terms if (value := _at_a_point(each, values)) is not None]
+            return n.Add(tuple(found)) if len(found) == len(terms) else None
+        case n.Neg(arg):
+            return None if (value := _at_a_point(arg, values)) is None else -value
+    return values.get(term.name) if isinstance(term, n.Symbol) else None
+
+
+def _by_constants(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     measured = (x for x in walk(link) if isinstance(x, n.Apply) and x.function in ("norm", "abs"))
     for size, (call, quality, a, b) in islice(((x, found) for x in measured if (found := _difference(x.arg))), _MOST):
         stated = regularity(reading, call)

@@ -8,10 +8,10 @@ from functools import cache, reduce
 from rpsym.links.ranges import parted
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import NORMAL_DENSITY, NORMAL_LAW, SLOT, Call
+from rpsym.terms.opaque import NORMAL_DENSITY, NORMAL_LAW, WAVES, Call
 from rpsym.terms.traversal import N, constant, map_children, walk
 
-_SINE, _COSINE, _TANGENT, _SINH, _COSH = (rf"\{name}({SLOT})" for name in ("sin", "cos", "tan", "sinh", "cosh"))
+_SINE, _COSINE, _TANGENT, _SINH, _COSH = WAVES
 _POSITIVE = frozenset(("positive", "nonnegative"))
 _MOST_TURNS = 4
 

@@ -1,4 +1,4 @@
-"""A sum over a set, or under a condition, is the sum over all values of its terms times an indicator."""
+"""A sum or an integral over a set, or under a condition, is that over all values of its body times an indicator."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _UNLIMITED = rf"\sum_{BOUND}", ()
 
 def laws(reading: Reading, total: Over, link: n.Relation) -> Iterator[Fact]:
     """One set alone says nothing to an equation."""
-    labels = {x.label for x in walk(link) if isinstance(x, Over) and x.kind == "sum" and x.variables == total.variables}
+    labels = {x.label for x in walk(link) if isinstance(x, Over) and x.variables == total.variables}
     if labels - {total.label} and (found := _widened(reading, total, link)):
         yield Fact(n.Compare("=", total, found[0]), (), True, needs=found[1])
 
@@ -35,17 +35,17 @@ def widened(reading: Reading, link: n.Compare) -> tuple[n.Compare, list[n.Relati
         return part
 
     relation = visit(link) if reading.subsets else link
-    shown = set(walk(relation)) if relation != link else set()
-    bounds = (reading.shapes.settled(x) for x in reading.identities if getattr(x, "op", "") == "<=")
-    return relation, needs, [Fact(x, (), general=True) for x in bounds if x.children[0] in shown]
+    sets = (x for x in walk(relation) if isinstance(x, Call) and x.name.startswith(r"\mathbb{1}") and r"\in" in x.name)
+    return relation, needs, [Fact(x <= 1, (), general=True) for x in sets]
 
 
 def _widened(reading: Reading, total: Over, link: n.Relation) -> tuple[Term, tuple[n.Relation, ...]] | None:
-    if total.kind != "sum" or total.label not in reading.subsets:
+    if total.kind not in ("sum", "integral") or total.label not in reading.subsets:
         return None
     parts, within = reading.subsets[total.label]
     if tuple(map(reading.shapes.settled, parts)) != (*total.limits, *total.variables):
         return None
     label, limits = whole_range(link, [total.variables[0].name], None) or _UNLIMITED
-    whole = Over("sum", label, limits, total.variables, n.Mul(reading.shapes.settled(within), total.body))
+    label, limits = (label, limits) if total.kind == "sum" else (r"\int", ())
+    whole = Over(total.kind, label, limits, total.variables, n.Mul(reading.shapes.settled(within), total.body))
     return whole, (Granted(total, "runs over a part of the range of the other sums"),) * bool(limits)

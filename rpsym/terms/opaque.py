@@ -97,6 +97,8 @@ LIMITED = (RANGE, INTERVAL, ABOVE, BELOW)
 # The names of the standard normal density and distribution function.
 NORMAL_DENSITY = rf"{{\phi}}({SLOT})"
 NORMAL_LAW = rf"{{\Phi}}({SLOT})"
+# Those of the circular and the hyperbolic functions.
+WAVES = tuple(rf"\{name}({SLOT})" for name in ("sin", "cos", "tan", "sinh", "cosh"))
 # The names of the calls that are known by their recurrence.
 GAMMA = rf"\Gamma({SLOT})"
 FACTORIAL = f"({SLOT})!"

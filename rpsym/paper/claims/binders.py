@@ -254,7 +254,7 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     variables = [_variable(reading, name, context, whole=scripts.text == RANGE) for name in names]
     inner = context.binding({name.typed: x for name, x in zip(names, variables, strict=True)}, letters)
     term = reading.term(body, inner)
-    if tree.text == "sum" and reading.is_at_link and not context.unfolding:
+    if tree.text in ("sum", "integral") and reading.is_at_link and not context.unfolding:
         for member in scripts.parts[2].parts:
             with reading.unnoted(), suppress(InputError):
                 reading.subsets.setdefault(scripts.text, ((*limits, *variables), reading.term(member, inner)))

@@ -122,6 +122,8 @@ def _may_be_function(reading: State, name: Name, context: Context) -> bool:
 
 def _of_matrix(reading: State, tree: Tree, label: str, term: Term, context: Context) -> Term | None:
     scope, says = reading.scope, reading.scope.facts.says
+    if label in _ENDS and any(_may_be_function(reading, each, context) for each in names_in(tree.parts[0])):
+        return None
     if label in _SPECTRAL or (label == "2" and _has_frobenius(reading) and TWO_NORM not in scope.facts.conventions):
         return norm(term, 2)
     if label in ("", "2"):

@@ -75,12 +75,12 @@ class State(ABC):
 
     @contextmanager
     def unnoted(self) -> Iterator[None]:
-        """What is read meanwhile is not part of the link, so its obstacles and doubts do not count."""
-        before = dict(self.obstacles), dict(self.doubts)
+        """What is read meanwhile is not part of the link, so nothing that is noted of it counts."""
+        before = dict(self.obstacles), dict(self.doubts), list(self.identities)
         try:
             yield
         finally:
-            self.obstacles, self.doubts = before
+            self.obstacles, self.doubts, self.identities = before
 
     def has_blocks(self, wide: bool = False) -> bool:
         """Whether the link has what can only be a block matrix, or with `wide` one of several columns."""

@@ -13,6 +13,7 @@ from rpsym.paper.syntax.pieces import inside, spell
 USABLE = ("definition", "claim", "remark", *SUPPOSED)
 _PROPERTIES = ("idempotent", "unit")
 _MOST_RANGES = 4
+_JUST_BEFORE = 4  # statements
 _BEFORE = 12  # sentences
 
 
@@ -22,7 +23,7 @@ def premises(scope: Scope, letters: frozenset[str], taken: Collection[Statement]
 
     def rank(each: Statement) -> tuple[bool, bool]:
         is_old = each.role in CHECKED and scope.link.number - each.number > 25
-        return each.links is None and not scope.is_cited(each), is_old
+        return each.links is None and not (scope.is_cited(each) or scope.follows(each, _JUST_BEFORE)), is_old
 
     near = (each for each in scope.about(letters) if each not in taken and _may_bear(each, letters, scope))
     ranked = sorted(near, key=rank)

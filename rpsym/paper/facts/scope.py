@@ -105,7 +105,8 @@ class Scope(Watched):
 
     def is_cited(self, statement: Statement) -> bool:
         setting = statement.setting
-        return setting in self._cited or (setting.block in self._cited and not setting.block.is_text)
+        is_stated = not setting.block.is_text and setting.block.kind != "proof"
+        return setting in self._cited or (setting.block in self._cited and is_stated)
 
     def is_local(self, statement: Statement) -> bool:
         """Whether it stands in the link's own section, or in the theorem that the link helps to prove."""
@@ -249,11 +250,21 @@ class Scope(Watched):
             return True
         if setting.commented and statement.role != "definition":
             return False
+        if self._differs_from_theorem(statement):
+            return True
         for later in (each for key in keys for each in self._renewals(key) if each.number > statement.number):
             apart = later.setting.sentence is not setting.sentence or later.role == statement.role == "definition"
             if apart and self._overrules(later, statement):
                 return True
         return statement.role in SUPPOSED and statement.cue in CASES and self._has_new_case(statement, keys)
+
+    def _differs_from_theorem(self, statement: Statement) -> bool:
+        """Whether it is a value for a name that comes between a proof and its theorem, which has one of its own."""
+        home, head = statement.setting.block, statement.head
+        if not (head and self.theorems and 0 < self.theorems[0].first < statement.number) or self.is_local(statement):
+            return False
+        own = (x for x in self.facts.by_letter.get(head.name.text, ()) if x.setting.block is self.theorems[0])
+        return home.is_text and any(x.head and x.head.key == head.key for x in own)
 
     def _renewals(self, key: str) -> list[Statement]:
         if key not in self._renewing:

@@ -152,6 +152,10 @@ class Statement(Watched):
     def with_sign(self, text: str) -> Statement:
         return replace(self, sign=replace(self.sign, text=text))
 
+    def as_gradient(self) -> Statement:
+        """That g is in the subdifferential of f, as if it were the gradient."""
+        return replace(self.with_sign("="), right=(replace(self.right[0], text=r"\nabla"), *self.right[1:]))
+
     def precedes(self, other: Statement) -> bool:
         """In the order of the text."""
         return self.number < other.number

@@ -110,7 +110,8 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             for row in parts[1:]:
                 result &= of(row.parts[0])
             ordered = (side for row in parts[1:] for x in row.parts[1:] if x.text in ORDERS for side in x.parts)
-            if tidy and not all(of(side) & SCALAR for side in ordered):
+            equated = (x.parts for row in parts[1:] for x in row.parts[1:] if x.text == "=")
+            if tidy and not (all(of(side) & SCALAR for side in ordered) and all(of(a) & of(b) for a, b in equated)):
                 return 0
             return result or of(parts[0])
         case "block":
@@ -124,7 +125,7 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
         case "power":
             return _given(of(parts[1]) & SCALAR, of(parts[0]) & (SCALAR | MATRIX))
         case "raised":
-            return of(parts[0])
+            return _given(not tidy or of(parts[1]) & SCALAR, of(parts[0]))
         case "transpose":
             loose = (tree.text == r"\prime" and not tidy) or parts[1:] or parts[0].kind in ("product", "add")
             inner = of(parts[0])
@@ -133,6 +134,8 @@ def kinds(tree: Tree, lookup: Lookup, tidy: bool = False) -> int:
             )
         case "apply" if tidy and tree.text == ADJOINT:
             return _transposed(of(parts[0]) & ~SCALAR)
+        case "apply" if tidy and tree.text == "bars":
+            return _applied(tree.text, [of(parts[0]) & ~ROW])
         case "apply":
             return _applied(tree.text, [of(part) for part in parts])
         case "norm":

@@ -62,10 +62,21 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     taken = [later.popleft() for _ in range(count)]
     terms += inner.added(deque(taken))
     scripts = _scripts(parser, word, variables, limits, conditions)
-    if kind == "sum" and not (limits or word.sup or variables[1:]) and (within := _indicators(inner, word.sub)):
-        scripts = replace(scripts, parts=(*scripts.parts[:2], Tree("list", "", (within,))))
+    if kind == "sum" and not (limits or word.sup or variables[1:]):
+        scripts = _restricted(scripts, _indicators(inner, word.sub))
     row = (word, *rest, *(piece for each in taken for piece in each))
     return [Factor(Tree("big", kind, (scripts, total(terms))), row, form="operator")], 0
+
+
+def _restricted(scripts: Tree, indicator: Tree | None) -> Tree:
+    return replace(scripts, parts=(*scripts.parts[:2], Tree("list", "", (indicator,)))) if indicator else scripts
+
+
+def _of_region(parser: Parser, region: Row, x: Piece) -> Tree | None:
+    """The indicator of what stands beneath an integral: a set, or a condition on its variable."""
+    if len(region) == 1 and region[0].kind == "name" and region[0].text != x.text:
+        return cases.of_condition(parser, (x, Piece("relation", r"\in", x.token), *region))
+    return cases.of_condition(parser, region) if mentions(region, [x.text]) else None
 
 
 def _indicators(parser: Parser, below: Row) -> Tree | None:
@@ -271,6 +282,8 @@ def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[
     if not (signs[1:] or measures or variables[1:]) and (label := _between(sign)):
         ends = [parser.term(end) for end in (sign.sub, sign.sup) if not _is_infinite(end)]
         scripts = replace(_scripts(parser, sign, tuple(variables), ends, []), text=label)
+    elif sign.sub and not (signs[1:] or measures or variables[1:] or sign.sup):
+        scripts = _restricted(scripts, _of_region(parser.inner(*letters), sign.sub, variables[0]))
     left = 0 if trailing else len(rest) - end
     factor = Factor(Tree("big", "integral", (scripts, tree)), (sign, *body, *rest[: len(rest) - left]), form="operator")
     return ([factor], left) if not body else ([factor, *_after(parser, rest[len(rest) - left :], later)], 0)

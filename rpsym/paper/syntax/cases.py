@@ -117,7 +117,11 @@ def indicator(parser: Parser, piece: Piece, following: Piece | None) -> tuple[Tr
     if piece.sup or not (letter == "1" or (letter == "I" and (piece.text != "I" or piece.sub))):
         return None
     bracketed = following is not None and following.is_group("(", "[", r"\{")
-    if piece.sub and not (following and following.is_group("(") and len(following.parts[0]) == 1):
+    point = following.parts[0] if following and following.is_group("(") and not following.sub else ()
+    is_of_set = len(piece.sub) == len(point) == 1 and piece.sub[0].kind == point[0].kind == "name"
+    if is_of_set and letter == "1" and plain(piece.sub[0].text)[:1].isupper() and point[0].text in parser.bound:
+        content, count = (*point, Piece("relation", r"\in", piece.token), *piece.sub), 2
+    elif piece.sub and not (following and following.is_group("(") and len(following.parts[0]) == 1):
         enclosed = piece.sub[0].is_sign("(", "[", r"\{") and all(depths(piece.sub)[1:-1])
         content, count = piece.sub[1:-1] if enclosed and piece.sub[-1].kind == "sign" else piece.sub, 1
     elif following and bracketed and not (piece.sub or following.sub):

@@ -84,7 +84,7 @@ def _parted(parser: Parser, piece: Piece) -> tuple[Row, Row]:
         cut = len(sup) - (not sup[-1].is_sign(")"))
         cut *= sum(each.is_sign("(") for each in sup) == 1 or not any(each.is_sign("/") for each in sup)
         cut *= piece.text != "e" and not (spell(sup).startswith("(1-") and not is_array(piece))
-    elif first.is_sign(*_MARKS) or spell(sup) == "-":
+    elif first.is_sign(*_MARKS) or spell(sup) == "-" or (first.text == "+" and parser.notation.is_next(piece)):
         cut = 1
     elif first.is_sign(r"\prime") and not (parser.notation.transposes(r"\prime") or piece.text in declared):
         cut = len(list(takewhile(lambda each: each.is_sign(r"\prime"), sup)))

@@ -132,6 +132,8 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
             and (not after or after.kind == "relation" or after.is_sign(",", ":"))
         ):
             yield "starred", piece.text
+        if top and not at and spell(piece.sup) == "+" and after and after.text in ("=", ":=", r"\in"):
+            yield "next", piece.text
         if after and _is_beside_adjoint(piece, after):
             yield "adjoint", piece.text
         if spell(piece.sup) in ADJOINTS and (piece.is_sign(")") or (after and after.text == piece.text)):
@@ -236,6 +238,11 @@ class Notation(Watched):
         near = [each for each in self.usage.distances("adjoint", name.text, self.at) if each < _NEAR]
         is_named = spell((name,)) in self.declared or self.usage.distances("starred", name.text, self.at)
         return bool(near) and not is_named
+
+    def is_next(self, name: Piece) -> bool:
+        """Whether a plus above a small letter makes a name, as it does where a formula starts with x^+ = ..."""
+        is_small = name.text.rstrip("}").rpartition("{")[2].lstrip("\\")[:1].islower()
+        return is_small and any(each < _NEAR for each in self.usage.distances("next", name.text, self.at))
 
     def is_numbered(self, name: Piece) -> bool:
         """Whether a small number above the name is a label, as it is where x^1 stands nearer than any plain x."""

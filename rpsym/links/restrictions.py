@@ -1,0 +1,32 @@
+"""A vector with a set beneath it is its entries in that set, if the link also has those outside the set."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from rpsym.links.premises import Fact
+from rpsym.paper.syntax.standard import plain
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Term
+from rpsym.terms.notation import Notation
+from rpsym.terms.traversal import walk
+
+_OUTSIDE = re.compile(r"(?P<whole>[^_]+)_(?P<set>[A-Z](_\w)?)\^(c|\\complement)")
+
+
+def facts(link: n.Relation) -> Iterator[Fact]:
+    """The 1-norm and the square of the length are sums over the entries."""
+    norms = [x for x in walk(link) if getattr(x, "kind", "") == "l1" or getattr(x, "function", "") == "norm"]
+    sizes = {(type(x), plain(str(_argument(x))).replace("**", "^")): x for x in norms if isinstance(x, Term)}
+    for (kind, name), rest in sizes.items():
+        if found := _OUTSIDE.fullmatch(name):
+            whole, part = (sizes.get((kind, each)) for each in (found["whole"], f"{found['whole']}_{found['set']}"))
+            if whole is not None and part is not None and _argument(whole).shape[1] == 1:
+                a, b, c = (x if kind is Notation else x**2 for x in (whole, part, rest))
+                yield Fact(n.Compare("=", a, b + c), ())
+
+
+def _argument(norm: n.Node) -> Term:
+    assert isinstance(norm, Notation | n.Apply)
+    return norm.args[0] if isinstance(norm, Notation) else norm.arg
