@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,20 +65,26 @@ class Place:
         else:
             old = getattr(parent, self.role)
             parts = (*old[:at], *([] if new is None else [new]), *old[at + 1 :])
-            parent = replace(parent, args=parts) if self.role == "args" else n.Add(parts) if parts[1:] else parts[0]
+            parent = parts[0] if self.role == "terms" and not parts[1:] else replace(parent, **{self.role: parts})
         return parent if self.outer is None else self.outer.put(parent)
 
 
-def places(node: n.Node, outer: Place | None = None) -> Iterator[Place]:
-    """Each term before those inside it."""
+def typed_fields(node: n.Node) -> tuple[str, ...]:
     is_closed = isinstance(node, n.Defined | Independent)
-    for role in () if is_closed else ("args",) if isinstance(node, Notation) else _FORMULAS:
+    return () if is_closed else ("args",) if isinstance(node, Notation) else _FORMULAS
+
+
+def places(
+    node: n.Node, fields: Callable[[n.Node], tuple[str, ...]] = typed_fields, outer: Place | None = None
+) -> Iterator[Place]:
+    """Each term before those inside it."""
+    for role in fields(node):
         value = getattr(node, role, None)
         for position, part in enumerate(value) if isinstance(value, tuple) else [(None, value)]:
             if isinstance(part, n.Term | n.Relation):
                 place = Place(part, node, role, position, outer)
                 yield from [place] if isinstance(part, n.Term) else []
-                yield from places(part, place)
+                yield from places(part, fields, place)
 
 
 def short(term: n.Term) -> str:

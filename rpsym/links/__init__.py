@@ -6,8 +6,9 @@ A proof relies on:
 - probabilities, chances: the parts of a density or a probability, and the laws of probability
 - borrowing, abbreviations: the facts from elsewhere that a second try may cite
 - laws: what the search may use of one term, from conditioning, index_sets, samples, series, integrals,
-  antiderivatives, binaries and indicators
-- events, optima, covariances, smoothness: the bounds and the properties that a link's own terms bring with them
+  antiderivatives, subsets, sifting, binaries and indicators
+- events, optima, covariances, smoothness, totals, projections, restrictions: the bounds and the properties that a
+  link's own terms bring with them
 - means, assumptions, denials: what varies under a mean, what a condition may take for granted, and what it may not
 - linear, ranges, slopes, exponents, gamma, norms, extrema, independence, signs: the laws of opaque terms
 - special, enclosures, monotone, degrees: waves and the normal law, bounds on constants, and how terms grow

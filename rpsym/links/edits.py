@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
+from rpsym.check import places as typed
 from rpsym.links.means import atoms
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import hadamard
@@ -20,20 +21,6 @@ from rpsym.terms.traversal import constant, walk
 
 Kind = Literal["sign", "number", "power", "factor", "letter", "transpose"]
 Put = Callable[[Term], n.Compare]
-_FIELDS = (
-    "terms",
-    "arg",
-    "left",
-    "right",
-    "numerator",
-    "denominator",
-    "base",
-    "exponent",
-    "body",
-    "args",
-    "limits",
-    "at",
-)
 _OFTEN_SYMMETRIC = re.compile(r"([kKd]|\\kappa|\\rho|\\mathrm\{dist\})(_.*)?\(., .\)")
 _TWO = n.as_term(2)
 
@@ -73,26 +60,20 @@ class Edit:
 
 
 def places(link: n.Compare) -> Iterator[Place]:
-    for side in ("rhs", "lhs"):
-        yield from _places(Place(getattr(link, side), link, side, lambda new, side=side: replace(link, **{side: new})))  # type: ignore[misc]
+    """The right side first. All within an index has the role of one."""
+    for place in typed.places(link, _fields):
+        outward = list(place.outward())
+        is_index = any(isinstance(x.parent, Call) and (x.position or 0) < x.parent.indices_count for x in outward)
+        under = frozenset(x.parent.kind for x in outward if isinstance(x.parent, Over))
+        yield Place(place.term, place.parent, "index" if is_index else place.role, place.put, under)
 
 
-def _places(place: Place) -> Iterator[Place]:
-    term = place.term
-    yield place
-    for name in ("args",) if isinstance(term, Notation) else () if isinstance(term, n.Defined | n.Symbol) else _FIELDS:
-        value = getattr(term, name, None)
-        for at, part in enumerate(value) if isinstance(value, tuple) else [(-1, value)]:
-            if isinstance(part, Term) and not (isinstance(term, n.Grad) and isinstance(part, Call) and name == "body"):
-
-                def put(new: Term, name: str = name, at: int = at) -> n.Compare:
-                    old = getattr(term, name)
-                    change = {name: new if at < 0 else (*old[:at], new, *old[at + 1 :])}
-                    return place.put(replace(term, **change))  # type: ignore[type-var]
-
-                indexing = place.role == "index" or (isinstance(term, Call) and at < term.indices_count)
-                under = place.under | {term.kind} if isinstance(term, Over) else place.under
-                yield from _places(Place(part, term, "index" if indexing else name, put, under))
+def _fields(node: n.Node) -> tuple[str, ...]:
+    if isinstance(node, n.Compare):
+        return "rhs", "lhs"
+    if isinstance(node, n.Grad):
+        return ("at",) if isinstance(node.body, Call) else ("body", "at")
+    return ("body", "limits") if isinstance(node, Over) else typed.typed_fields(node)
 
 
 def edits(link: n.Compare, seen: n.Compare) -> Iterator[Edit]:

@@ -15,6 +15,7 @@ from rpsym.paper.claims.state import State
 from rpsym.paper.facts.conventions import LAYOUT, OTHER, STACKING
 from rpsym.paper.infer.kinds import MATRIX
 from rpsym.paper.syntax.pieces import outside, spell
+from rpsym.paper.syntax.standard import bare_letter
 from rpsym.paper.syntax.tree import Name, Tree, inside, names_in
 from rpsym.terms import build
 from rpsym.terms import nodes as n
@@ -101,17 +102,12 @@ def _is_among_sums(body: Tree, name: Name, point: Term, context: Context) -> boo
     sums = (each.parts[1] for each in inside(body) if each.kind == "big")
     is_summed = any(each.template == name.template for total in sums for each in names_in(total))
     # The whole vector and its average would move too.
-    own = _core(name)
-    is_held = any(_core(each) == own and each.template != name.template for each in names_in(body))
+    own = bare_letter(name.text).lower()
+    is_held = any(bare_letter(x.text).lower() == own and x.template != name.template for x in names_in(body))
     places = {each.text for index in name.indices for each in names_in(index)}
     is_beyond = any(x.sign.text in (">", r"\notin") and spell(x.left) in places for x in context.scope.about(places))
     is_member = isinstance(point, Call) and point.is_member and len(point.args) == 1
     return is_summed and is_member and not (is_held or is_beyond)
-
-
-def _core(name: Name) -> str:
-    """The letter, without its accents, its font and its case."""
-    return name.text.rstrip("}").rpartition("{")[2].lower()
 
 
 def _matrix_key(reading: State) -> str:

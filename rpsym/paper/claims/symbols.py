@@ -20,7 +20,7 @@ from rpsym.paper.syntax.markup import pieces_of
 from rpsym.paper.syntax.pieces import Row, outside, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, inside, letter, names_in
 from rpsym.paper.tex.tokens import tokenize
-from rpsym.paper.tex.vocabulary import IDENTITIES
+from rpsym.paper.tex.vocabulary import IDENTITIES, VARIABLES
 from rpsym.records.document import SymbolReading
 from rpsym.terms import functions
 from rpsym.terms import nodes as n
@@ -180,7 +180,7 @@ class Symbols:
             if (low := lesser_value(statement)) is not None and shape == n.SCALAR and self._is_latest(statement):
                 self.binary.setdefault(shown, (low, statement))
             # A whole number is taken to be fixed under every mean, which a random count is not.
-            is_count = name.text in tuple("UVWXYZ") or "random" in statement.setting.prose
+            is_count = name.text in VARIABLES or "random" in statement.setting.prose
             for flag in (statement.quality, *(said.flags if said else ())):
                 fits = (
                     flag in MATRIX_FLAGS

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from rpsym.paper.facts.acting import Acting, acts
 from rpsym.paper.structure.scan import Formula
-from rpsym.paper.syntax.binders import DIFFERENTIALS
+from rpsym.paper.syntax.integrals import DIFFERENTIALS
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, unpunctuated
 from rpsym.paper.syntax.standard import plain
 

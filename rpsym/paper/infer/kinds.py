@@ -224,7 +224,7 @@ def is_covariance(tree: Tree) -> bool:
 
 
 def is_capital(letter: str) -> bool:
-    core = letter.rstrip("}").rpartition("{")[2].removeprefix("\\").removeprefix("var")
+    core = standard.bare_letter(letter).removeprefix("\\").removeprefix("var")
     return core[:1].isupper() and (len(core) == 1 or "\\" + core in letter or "var" + core in letter)
 
 

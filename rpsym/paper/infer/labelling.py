@@ -40,13 +40,12 @@ from rpsym.paper.syntax.parser import Parser, parse
 from rpsym.paper.syntax.pieces import Row, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.paper.syntax.tree import inside as within
-from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING, IDENTITIES, PROBABILITIES
+from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING, IDENTITIES, PROBABILITIES, VARIABLES
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Relation
 from rpsym.terms.opaque import COMPARING, ORDERING
 
 UNKNOWN = SCALAR | VECTOR | MATRIX
-_VARIABLES = tuple("UVWXYZ")
 _OF_ARRAYS = ("transpose", "norm", "inner", "block")
 _WITNESSES = 10
 _LOOK = 60
@@ -284,7 +283,7 @@ def _variables(sides: Sides) -> set[str]:
     if any(part.kind in _OF_ARRAYS or part.text in ("tr", "det") for part in parts):
         return set()
     averaged = (x for x in parts if x.kind == "mean" or (x.kind == "call" and COMPARING.search(x.text)))
-    return {name.key for each in averaged for name in names_in(each) if name.text in _VARIABLES}
+    return {name.key for each in averaged for name in names_in(each) if name.text in VARIABLES}
 
 
 def _entries(sides: Sides) -> set[str]:
@@ -305,7 +304,7 @@ def _preference(leaf: Tree) -> tuple[int, tuple[int, ...]]:
         return 2, (MATRIX, VECTOR, SCALAR, ROW) if is_capital(letter) else (VECTOR, SCALAR, MATRIX, ROW)
     if is_capital(letter):
         return (6, (SCALAR, MATRIX, VECTOR, ROW)) if leaf.kind == "call" else (7, (MATRIX, SCALAR, VECTOR, ROW))
-    greek = "\\" in letter.rstrip("}").rpartition("{")[2]
+    greek = "\\" in standard.bare_letter(letter)
     return 3 if greek else 4 if leaf.kind == "call" else 5, (SCALAR, VECTOR, MATRIX, ROW)
 
 

@@ -1,4 +1,4 @@
-"""Sums, products, integrals and extrema: their variables, their ranges, and how far each one reaches.
+"""Sums, products and extrema: their variables, their ranges, and how far each one reaches.
 
 A sum or an extremum takes the product after it, and the later summands up to the last that uses its variable.
 """
@@ -8,19 +8,16 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
 
-from rpsym.paper.syntax import cases, names
-from rpsym.paper.syntax.brackets import grouped
+from rpsym.paper.syntax import cases, integrals, names
+from rpsym.paper.syntax.domains import grouped_script, is_infinite, restricted, scripts_of
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, outside, spell, split
-from rpsym.paper.syntax.tree import Name, Tree, Unclear, letter, product, total
-from rpsym.terms.errors import InputError
-from rpsym.terms.opaque import ABOVE, BELOW, BOUND, INTERVAL, RANGE, UNNAMED
+from rpsym.paper.syntax.tree import Tree, Unclear, letter, product, total
+from rpsym.terms.opaque import RANGE, UNNAMED
 
 KINDS = ("sum", "product", "integral", "min", "max", "argmin", "argmax", "lim")
-DIFFERENTIALS = ("d", r"\mathrm{d}", r"\mathsf{d}")
 DENSITIES = ("p", "q", r"\pi", r"\phi")
 _ONE = Tree("number", "1")
 
@@ -31,7 +28,7 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         tree = Tree("apply", word.note, tuple(parser.term(item) for item in listed(rest[0].parts[0])))
         return [Factor(names.scripted(parser, tree, rest[0]), (word, rest[0]), form="operator")], len(rest) - 1
     if kind == "integral":
-        return _integral(parser, word, rest, later)
+        return integrals.read(parser, word, rest, later)
     variables, limits, conditions = _range(parser, word, rest) if kind in ("sum", "product") else _domain(word, rest)
     letters = [piece.text for piece in variables]
     inner = parser.inner(*letters)
@@ -61,27 +58,16 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         raise Unclear(ambiguity((word, *rest), "where the sum ends"))
     taken = [later.popleft() for _ in range(count)]
     terms += inner.added(deque(taken))
-    scripts = _scripts(parser, word, variables, limits, conditions)
+    scripts = scripts_of(parser, word, variables, limits, conditions)
     if kind == "sum" and not (limits or word.sup or variables[1:]):
-        scripts = _restricted(scripts, _indicators(inner, word.sub))
+        scripts = restricted(scripts, _indicators(inner, word.sub))
     row = (word, *rest, *(piece for each in taken for piece in each))
     return [Factor(Tree("big", kind, (scripts, total(terms))), row, form="operator")], 0
 
 
-def _restricted(scripts: Tree, indicator: Tree | None) -> Tree:
-    return replace(scripts, parts=(*scripts.parts[:2], Tree("list", "", (indicator,)))) if indicator else scripts
-
-
-def _of_region(parser: Parser, region: Row, x: Piece) -> Tree | None:
-    """The indicator of what stands beneath an integral: a set, or a condition on its variable."""
-    if len(region) == 1 and region[0].kind == "name" and region[0].text != x.text:
-        return cases.of_condition(parser, (x, Piece("relation", r"\in", x.token), *region))
-    return cases.of_condition(parser, region) if mentions(region, [x.text]) else None
-
-
 def _indicators(parser: Parser, below: Row) -> Tree | None:
     """What is 1 on the set of a sum over i in S, over i not in S or over i: a_i > 0, and 0 elsewhere."""
-    index, *conditions = split(_grouped(below), lambda piece: piece.is_sign(":", r"\mid"))
+    index, *conditions = split(grouped_script(below), lambda piece: piece.is_sign(":", r"\mid"))
     is_member = len(index) > 2 and index[1].text in (r"\in", r"\notin") and len(listed(index)) == 1
     if conditions[1:] or not (is_member or (len(index) == 1 and conditions)):
         return None
@@ -120,47 +106,9 @@ def _reach(parser: Parser, later: Summands, letters: Sequence[str], counts: bool
     return count
 
 
-def _scripts(parser: Parser, word: Piece, variables: Row, limits: Sequence[Tree], conditions: Sequence[Row]) -> Tree:
-    """A range of integers is known by its ends. Any other is known by its text, as a function of its free letters."""
-    bound = tuple(names.read(parser, piece) for piece in variables)
-    if not all(isinstance(each, Name) for each in bound):
-        raise Unclear(outside("an operator over anything but letters"))
-    label = RANGE
-    if not limits:
-        letters, own = [piece.text for piece in variables], spell(variables[0].sub) if variables else ""
-
-        def hidden(piece: Piece) -> Piece:
-            parts = tuple(tuple(map(hidden, part)) for part in piece.parts)
-            piece = replace(piece, parts=parts, sub=tuple(map(hidden, piece.sub)), sup=tuple(map(hidden, piece.sup)))
-            if len(letters) != 1 or piece.text not in letters or _primes(piece) != _primes(variables[0]):
-                return piece
-            # In a sum over n_1, n_2 is another name.
-            if own and spell(piece.sub) != own:
-                return piece
-            return replace(piece, kind="sign", text=BOUND, sup=piece.sup[_primes(piece) :])
-
-        text = parser.opaque((hidden(word),), "")
-        label, limits = text.text, text.parts
-    inner = parser.inner(*(piece.text for piece in variables))
-    parts = (bound, tuple(limits), tuple(_condition(inner, row) for row in conditions))
-    return Tree("scripts", label, tuple(Tree("list", "", part) for part in parts), note=spell(word.sub))
-
-
-def _primes(name: Piece) -> int:
-    return next((at for at, each in enumerate(name.sup) if each.text != r"\prime"), len(name.sup))
-
-
-def _condition(parser: Parser, row: Row) -> Tree:
-    row = split(row, lambda piece: piece.is_sign(r"\forall"))[0]
-    signs, sides = [p.text for p in row if p.kind == "relation"], split(row, lambda piece: piece.kind == "relation")
-    if signs == [r"\in"]:
-        return Tree("relation", r"\in", (), note=spell(sides[1]))
-    return Tree("relation", " ".join(signs), tuple(names.index(parser, side) for side in sides if side))
-
-
 def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], list[Row]]:
     """The indices of a sum, and its two ends if it runs over a range of integers."""
-    sub = _grouped(sign.sub)
+    sub = grouped_script(sign.sub)
     sides = split(sub, lambda piece: piece.kind == "relation")
     signs = [piece.text for piece in sub if piece.kind == "relation"]
     letters, ends = sides[0], []
@@ -194,7 +142,7 @@ def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], lis
     letters = tuple({spell((piece,)): piece for piece in letters if not piece.is_sign(",")}.values())
     if not letters or any(piece.kind != "name" for piece in letters):
         raise Unclear(outside("a sum whose index is not named"))
-    finite = not any(map(_is_infinite, ends))
+    finite = not any(map(is_infinite, ends))
     return letters, [parser.term(end) for end in ends] if finite else [], []
 
 
@@ -219,7 +167,7 @@ def _domain(word: Piece, rest: Row) -> tuple[Row, list[Tree], list[Row]]:
         raise Unclear(outside(f"{word.note} without a variable beneath it"))
     variables: list[Piece] = []
     conditions: list[Row] = []
-    for item in split(_grouped(word.sub), lambda piece: piece.is_sign(",", ";", ":", r"\mid")):
+    for item in split(grouped_script(word.sub), lambda piece: piece.is_sign(",", ";", ":", r"\mid")):
         sides = split(item, lambda piece: piece.kind == "relation")
         if sides[1:]:
             conditions.append(item)
@@ -240,120 +188,12 @@ def _domain(word: Piece, rest: Row) -> tuple[Row, list[Tree], list[Row]]:
     return unique, [], conditions
 
 
-def _grouped(script: Row) -> Row:
-    try:
-        return grouped(script)
-    except InputError:  # as in t \in (0, 1]
-        return tuple(piece for piece in script if piece.kind != "gap")
-
-
-def _integral(parser: Parser, sign: Piece, rest: Row, later: Summands) -> tuple[list[Factor], int]:
-    """An integral runs up to its differentials, which name its variables."""
-    signs = [sign]
-    while rest and rest[0].is_sign(r"\int"):
-        signs, rest = [*signs, rest[0]], rest[1:]
-    body: Row = ()
-    rest = _with_measures(rest)
-    if rest and not (signs[1:] or any(x.text in DIFFERENTIALS for row in (rest, *later) for x in inside(row))):
-        return [_without_differential(parser, sign, rest, later)], 0
-    while (start := _own_differential(rest)) is None:
-        if not later or any(piece.is_sign(r"\int") for piece in (*rest, *later[0])):
-            raise Unclear(outside("an integral without its differential"))
-        body, rest = (*body, *rest), _with_measures(later.popleft())
-    end, variables, measures = start, [], []
-    while _differential(rest[end:]) == 0:
-        called = end + 2 < len(rest) and rest[end + 2].is_group("(") and len(rest[end + 2].parts[0]) == 1
-        variables.append(rest[end + 2].parts[0][0] if called else rest[end + 1])
-        measures += [rest[end + 1]] if called else []
-        end += 2 + called
-    # Factors after the differentials are inside if they use a variable.
-    letters = [piece.text for piece in variables]
-    leads = not (body or start) or not any(p.is_sign(r"\int") for p in rest[end:])
-    trailing = rest[end:] if mentions(rest[end:], letters) and leads else ()
-    if body and (trailing or any(piece.is_sign(r"\int") for piece in (*body, *rest[:start]))):
-        raise Unclear(ambiguity((sign, *rest), "where the integral ends"))
-    if len(signs) == len(variables) == 1 and sign.sup and spell(sign.sub[:2]) == spell(variables) + "=":
-        sign = signs[0] = replace(sign, sub=sign.sub[2:])
-    integrand = (*body, *rest[:start], *trailing)
-    heading = Piece("unknown", r"\int", sign.token, ((*signs, *measures),))
-    tree = parser.inner(*letters).term(integrand) if integrand else _ONE
-    is_single = not (measures or (signs[1:] and any(each.scripted for each in signs)))
-    scripts = _scripts(parser, sign if is_single else heading, tuple(variables), [], [])
-    if not (signs[1:] or measures or variables[1:]) and (label := _between(sign)):
-        ends = [parser.term(end) for end in (sign.sub, sign.sup) if not _is_infinite(end)]
-        scripts = replace(_scripts(parser, sign, tuple(variables), ends, []), text=label)
-    elif sign.sub and not (signs[1:] or measures or variables[1:] or sign.sup):
-        scripts = _restricted(scripts, _of_region(parser.inner(*letters), sign.sub, variables[0]))
-    left = 0 if trailing else len(rest) - end
-    factor = Factor(Tree("big", "integral", (scripts, tree)), (sign, *body, *rest[: len(rest) - left]), form="operator")
-    return ([factor], left) if not body else ([factor, *_after(parser, rest[len(rest) - left :], later)], 0)
-
-
-def _without_differential(parser: Parser, sign: Piece, rest: Row, later: Summands) -> Factor:
-    """The integral of a product of functions that are known by their names."""
-    letters = [x.text for x in inside(rest) if x.kind == "name"]
-    loose = takewhile(lambda row: not any(x.is_sign(r"\int") for x in inside(row)), later)
-    if any(x.is_sign(r"\int") for x in inside(rest)) or any(mentions(row, letters) for row in loose):
-        raise Unclear(ambiguity((sign, *rest), "where the integral ends"))
-    scripts = _scripts(parser, sign, (Piece("name", UNNAMED, sign.token),), [], [])
-    return Factor(Tree("big", "integral", (scripts, parser.term(rest))), (sign, *rest), form="operator")
-
-
 def size_of_set(parser: Parser, content: Row) -> Tree:
     """The sum of 1 over the set."""
     token = content[0].token
     member = Piece("name", UNNAMED, token)
     sign = Piece("sign", r"\sum", token, sub=(member, Piece("relation", r"\in", token), *content))
-    return Tree("big", "sum", (_scripts(parser, sign, (member,), [], []), _ONE))
-
-
-def _is_infinite(end: Row) -> bool:
-    return any(piece.is_sign(r"\infty") for piece in end)
-
-
-def _between(sign: Piece) -> str:
-    """The label of an integral, if it has two ends and one at least is a number."""
-    low, high = ("" if end and not _is_infinite(end) else spell(end).lstrip("+") or "?" for end in (sign.sub, sign.sup))
-    return {("", ""): INTERVAL, ("", r"\infty"): ABOVE, (r"-\infty", ""): BELOW}.get((low, high), "")
-
-
-def _after(parser: Parser, rest: Row, later: Summands) -> list[Factor]:
-    if not rest:
-        return []
-    return parser.factors((Piece("number", "1", rest[0].token), *rest), later)[1:]
-
-
-def _with_measures(row: Row) -> Row:
-    """The row with each m(dx) written as dm(x), and with a dx that ends a numerator put after its fraction."""
-    for at, piece in enumerate(row):
-        top = piece.parts[0] if piece.kind == "fraction" and not piece.scripted else ()
-        ends = _differential(top[-2:]) == 0 and _differential(piece.parts[1]) is _differential(row) is None
-        if ends and not any(each.is_sign("+", "-") for each in _grouped(top)):
-            bare = replace(piece, parts=(top[:-2] or (Piece("number", "1", piece.token),), piece.parts[1]))
-            return (*row[:at], bare, *top[-2:], *row[at + 1 :])
-    for at, (measure, bracket) in enumerate(pairwise(row)):
-        called = measure.kind == "name" and bracket.is_group("(") and not bracket.scripted
-        if called and len(content := grouped(bracket.parts[0])) == 2 and _differential(content) == 0:
-            point = replace(bracket, parts=(content[1:],))
-            return (*row[:at], content[0], measure, point, *_with_measures(row[at + 2 :]))
-    return row
-
-
-def _own_differential(row: Row) -> int | None:
-    """The place of the first differential that no integral sign within the row takes."""
-    waiting = 0
-    for at, piece in enumerate(row):
-        waiting += piece.is_sign(r"\int")
-        if _differential(row[at : at + 2]) == 0 and (waiting := waiting - 1) < 0:
-            return at
-    return None
-
-
-def _differential(row: Row) -> int | None:
-    for at, (piece, following) in enumerate(pairwise(row)):
-        if piece.text in DIFFERENTIALS and not piece.scripted and following.kind == "name":
-            return at
-    return None
+    return Tree("big", "sum", (scripts_of(parser, sign, (member,), [], []), _ONE))
 
 
 def law(parser: Parser, word: Piece, given: Row) -> Tree:
@@ -363,7 +203,7 @@ def law(parser: Parser, word: Piece, given: Row) -> Tree:
     )
     text = parser.opaque((marks,), "")
     over, laws = [], []
-    for item in listed(_grouped(word.sub)) if word.sub else ():
+    for item in listed(grouped_script(word.sub)) if word.sub else ():
         name, *stated = split(item, lambda piece: piece.text == r"\sim")
         members = listed(name[0].parts[0]) if len(name) == 1 and name[0].is_group("(") else [name]
         over += [names.index(parser, member) for member in members if member]
@@ -389,7 +229,7 @@ def entries(parser: Parser, bracket: Piece) -> Tree:
         variables, limits, _ = _range(parser, item, ())
         if len(variables) != 1 or not limits or bracket.text == r"\{":
             raise Unclear(outside("a bracket with a range as its subscript"))
-        tree = Tree("big", "entries", (_scripts(parser, item, variables, limits, []), tree))
+        tree = Tree("big", "entries", (scripts_of(parser, item, variables, limits, []), tree))
     return Tree("first", "", (tree, parser.opaque((bracket,), outside("a list of entries"))))
 
 

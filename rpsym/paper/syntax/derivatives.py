@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rpsym.paper.syntax import names
-from rpsym.paper.syntax.binders import DENSITIES, DIFFERENTIALS
+from rpsym.paper.syntax.binders import DENSITIES
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
+from rpsym.paper.syntax.integrals import DIFFERENTIALS
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, split
 from rpsym.paper.syntax.tree import Tree, Unclear

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 from rpsym.cache.questions import Watched
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.pieces import Piece, Row, inside, spell
+from rpsym.paper.syntax.standard import bare_letter
 from rpsym.paper.tex.vocabulary import BRACKETS, EXPECTATIONS, OPERATORS, VARIANCES
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT
@@ -241,7 +242,7 @@ class Notation(Watched):
 
     def is_next(self, name: Piece) -> bool:
         """Whether a plus above a small letter makes a name, as it does where a formula starts with x^+ = ..."""
-        is_small = name.text.rstrip("}").rpartition("{")[2].lstrip("\\")[:1].islower()
+        is_small = bare_letter(name.text).lstrip("\\")[:1].islower()
         return is_small and any(each < _NEAR for each in self.usage.distances("next", name.text, self.at))
 
     def is_numbered(self, name: Piece) -> bool:

@@ -22,6 +22,11 @@ def plain(typed: str) -> str:
     return _FONT.sub("", typed)
 
 
+def bare_letter(text: str) -> str:
+    """A letter without its font and its accents."""
+    return text.rstrip("}").rpartition("{")[2]
+
+
 def is_law(tree: Tree) -> bool:
     """N(mean, covariance)."""
     return tree.text == PARAMETERS and _head(tree) in ("N", "Normal")

@@ -202,3 +202,4 @@ VARIANCES = (r"\mathbb{V}", r"\mathrm{V}")
 PROBABILITIES = (r"\mathbb{P}", r"\mathrm{Pr}", r"\mathrm{Prob}", r"\mathrm{P}", r"\mathsf{P}")
 IDENTITIES = ("I", *(rf"\{font}{{I}}" for font in ("mathbf", "boldsymbol", "mathrm", "mathbb", "mathsf", "vec")))
 IDENTITIES += (r"\mathrm{Id}",)
+VARIABLES = tuple("UVWXYZ")  # the usual letters for what is random
