@@ -11,7 +11,7 @@ from rpsym.paper.facts import naming
 from rpsym.paper.facts.laws import OF_LAWS, may_be_law
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.words import word_set
-from rpsym.paper.syntax.standard import is_over_all
+from rpsym.paper.syntax.standard import is_over_all, named_space
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, Call, Over, hides, is_chance
@@ -31,6 +31,7 @@ class Chances:
         # Only a bar shows a pi to be a law, as it does in a policy or a posterior.
         is_law = any(call.name.startswith(r"\pi") and r"\mid" in call.name for call in calls)
         self._calls = calls = [call for call in calls if is_law or not call.name.startswith(r"\pi")]
+        self._scope = scope
         self._hold = bool(calls) and not _has_twins(calls, link) and _are_laws(calls, link, scope)
 
     def laws(self) -> Iterator[n.Compare]:
@@ -41,7 +42,7 @@ class Chances:
                 yield n.Compare("=", call, joint)
 
     def summed_out(self, over: Over) -> Term | None:
-        if not (self._hold and _is_over_all(over)):
+        if not (self._hold and _is_over_all(over)) or naming.may_be_part(self._scope, named_space(over.label)):
             return None
         heads = set(map(_head, self._calls))
         if any(isinstance(x, Call) and _parted(x) and _head(x) not in heads for x in walk(over)):

@@ -3,16 +3,18 @@
 import re
 
 from rpsym.links.assumptions import Assumptions
-from rpsym.links.means import is_mean
+from rpsym.links.means import atoms, is_mean
 from rpsym.links.probabilities import probability
 from rpsym.paper.facts import bearing, naming
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.words import word_set
+from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.tex.vocabulary import VARIABLES
 from rpsym.terms import nodes as n
 from rpsym.terms.opaque import TOTAL, Fixed, Over
 from rpsym.terms.traversal import walk
 
-_DRAWN = word_set("random randomly stopping poisson sampled")
+_DRAWN = word_set("random randomly stopping poisson sampled drawn minibatch")
 _LETTER = re.compile(r"\\math\w+\{\w\}|\\[a-zA-Z]+|[A-Z]")
 _OF_MEANS = re.compile(r"\bexpectations? (\w+ ){0,3}under\b")
 
@@ -31,7 +33,13 @@ def _moves_a_random_sum(scope: Scope, link: n.Relation, means: list[Over]) -> bo
     under = {(x.label, x.limits) for mean in means for x in walk(mean.body) if isinstance(x, Over) and x.kind == "sum"}
     sums = (x for x in walk(link) if isinstance(x, Over) and (x.label, x.limits) in under)
     ranges = (" ".join(map(str, (x.label, *x.limits))) for x in sums if any(map(is_mean, walk(x.body))))
-    return any(naming.introduces(scope, x, _DRAWN) for each in ranges for x in _LETTER.findall(each))
+    letters = {x for each in ranges for x in _LETTER.findall(each)}
+    defining = (x for x in scope.about(letters) if x.role == "definition" and spell(x.left) in letters)
+    told = letters.union(*(x.letters for x in defining)).intersection(VARIABLES)
+    averaged = {
+        y for mean in means for x in atoms(mean.body) if not isinstance(x, Over) for y in _LETTER.findall(str(x))
+    }
+    return bool(told & averaged) or any(naming.introduces(scope, x, _DRAWN) for x in letters)
 
 
 def _has_two_laws(scope: Scope, link: n.Relation) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from rpsym.links import caveats, closed, suspicion, wording
+from rpsym.links import caveats, closed, restrictions, suspicion, wording
 from rpsym.links.case import Case, Found, leaves
 from rpsym.links.guesses import guess
 from rpsym.links.means import is_mean
@@ -34,6 +34,8 @@ _SPECIAL = re.compile(
 )
 # With such a reason, one name may do for another, and a factor may be 1.
 _EQUATING = re.compile(r"symmetry|stationarity|exchangeab|\bboth (are|have)|\bequal (?!to)|sphere|not move")
+# With such a reason, a bound may be attained, and then it holds both ways.
+_ATTAINED = re.compile(r"disjoint supports|supports are disjoint|decomposab|collinear|segment|attains|worst case pert")
 _OF_BOUNDS = word_set("young cauchy schwarz jensen triangle s using convexity")
 _CAUSAL = word_set("since because as by due from using recall recalling noting")
 _NEAR = 8  # statements
@@ -77,7 +79,7 @@ def diagnosis(case: Case) -> Suspicion | None:
     is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
     if link.op == "=":
         return _apart(case, link) if is_open and not _says(case, _EQUATING) else None
-    if suspicion.drops_a_modulus(link):
+    if suspicion.drops_a_modulus(link) or restrictions.has_parts(link) or _says(case, _ATTAINED):
         return None
     return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
 

@@ -12,7 +12,7 @@ _POSITIVE = frozenset(("positive", "nonnegative"))
 _ONE = n.as_term(1)
 
 
-def bases(formula: n.Node) -> list[Term]:
+def bases(formula: n.Node) -> list[n.Symbol]:
     """The names that are raised to powers which are neither numbers nor whole."""
     powers = (x for x in walk(formula) if isinstance(x, n.Pow) and x.is_scalar and constant(x.exponent) is None)
     return list(dict.fromkeys(x.base for x in powers if isinstance(x.base, n.Symbol) and not n.is_integer(x.exponent)))

@@ -18,7 +18,7 @@ from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, SLOT, Call, Fixed, Granted, Over, is_chance
+from rpsym.terms.opaque import BOUND, RANGE, SLOT, Call, Fixed, Granted, Over, is_chance
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -102,6 +102,14 @@ def _rivals(
     theirs = (point for place, point in points(link, is_index) if place in places and point.shape == x.shape)
     # A shifted index may lie beyond the range, and so may one that is only a label.
     theirs = (x for x in theirs if not is_index or (isinstance(x, n.Symbol) and x.name in tuple("ijkl")))
+    sums = [x for x in walk(link) if isinstance(x, Over) and x.label == RANGE and domain[0] != BOUND and is_index]
+    beyond = {
+        y
+        for x in sums
+        for y in x.variables
+        if not extrema.over_same_indices(problem, replace(x, variables=problem.variables))
+    }
+    theirs = (x for x in theirs if x not in beyond)
     theirs = (x for x in theirs if not _is_averaged(problem) or (isinstance(x, n.Symbol) and "hat" not in x.name))
     for point in islice((each for each in dict.fromkeys(theirs) if inner.isdisjoint(each.free)), _MOST):
         if (sources := within(reading, point, domain.groupdict().get("set"))) is not None:
@@ -120,6 +128,8 @@ def within(reading: Reading, point: Term, space: str | None) -> tuple[Statement,
         sides = (statement.left, statement.right[0].sub if is_best else statement.right)
         left, right = (re.sub(r"[{} ]", "", spell(each)) for each in sides)
         is_stated = statement.role in ("declaration", "definition") and not statement.unread
+        is_stated &= statement.sign.text != r"\notin"
+        is_stated &= statement.cue != "if" or statement.setting.sentence is reading.scope.link.setting.sentence
         if is_stated and left == re.sub(r"[{} ]", "", str(point)) and inside.fullmatch(right):
             return (statement,)
     return None

@@ -30,11 +30,12 @@ _PROJECTING = word_set("projection projections projector projects")
 # Beside these, the set may not be convex, or the distance not Euclidean.
 _OTHER = re.compile(
     r"\b(non ?convex|not (\w+ )?convex|weakly|sparse|rank|sphere|manifold|threshold|discrete|integer|grid|quantiz|kl\b"
-    r"|bregman|mirror|weighted|generali[sz]ed|oblique|induced|mahalanobis|metric|respect|approximate|inexact|random)"
+    r"|bregman|mirror|weighted|generali[sz]ed|oblique|induced|mahalanobis|metric|respect|approximate|inexact|random|unconstrained)"
 )
 _WEIGHTED = re.compile(r"\\\|_(?!2)|[BD]_")
 _NAMING = ("mention", "aside", "definition", "declaration")
 _STARRED = re.compile(r".*[_^]\{?(\*|\\star)\}?")
+_DIST = r"\mathrm{dist}"
 _DISTANCE = re.compile(rf"\\mathrm\{{dist\}}\({SLOT}[,;] {SLOT}\)")
 
 
@@ -68,8 +69,9 @@ def _no_longer(a: Term, b: Term) -> tuple[n.Relation, ...]:
 
 def _of_one(reading: Reading, call: Call, link: n.Relation) -> Iterator[Fact]:
     point, space = call.args[-1], re.sub("[{} ]", "", str(call.args[0])) if call.indices_count == 1 else None
+    is_usual = not any(x.left and x.left[0].text == _DIST for x in reading.scope.about([_DIST]) if x.role in _NAMING)
     for each in (x for x in walk(link) if isinstance(x, Call) and _DISTANCE.fullmatch(x.name) and x.is_scalar):
-        if (each.args[0], re.sub("[{} ]", "", str(each.args[1]))) == (point, space):
+        if is_usual and (each.args[0], re.sub("[{} ]", "", str(each.args[1]))) == (point, space):
             yield Fact(n.Compare("=", each, norm(point - call)), (), True, needs=(_convex(call),))
     others = (x for x in walk(link) if isinstance(x, n.Symbol) and x.shape == call.shape and x != point)
     for other in list(others)[: 2 * _MOST] if getattr(link, "op", "=") != "=" else ():

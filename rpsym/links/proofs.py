@@ -157,7 +157,8 @@ class Prover:
             if sum(isinstance(part, n.Apply) and part.function == "exp" for part in walk(flat)) > 1 and not given:
                 yield self._lowered(merged(flat), [], relation)
             yield self._lowered(claim, given, relation)
-            if (raised := bases(flat)) and not given and set(raised) <= set(flat.free):
+            raised = [x for x in bases(flat) if "positive" in x.flags or self._may_be_positive(x)]
+            if raised and not given and set(raised) <= set(flat.free):
                 goal = self._lowered(merged(flat, raised), [], relation)
                 yield replace(goal, conditions=(*goal.conditions, *(x > 0 for x in raised)))
             if any(isinstance(part, Over) and part.label == RANGE for part in walk(flat)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import reduce
 
@@ -9,14 +10,17 @@ from rpsym.links import linear
 from rpsym.links.premises import Fact
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.words import word_set
+from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.standard import is_over_all
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import INDICATORS, SLOT, Call, Granted, Over, hides
+from rpsym.terms.opaque import INDICATORS, RANGE, SLOT, Call, Granted, Over, hides, start_of_series
 from rpsym.terms.substitution import substitute
-from rpsym.terms.traversal import walk
+from rpsym.terms.traversal import constant, walk
 
 _KRONECKER = rf"\delta_{{{SLOT},{SLOT}}}"
 _DIRAC = rf"\delta({SLOT})"
+_LISTED = re.compile(r"\\\{(-?\d+),")
 _OF_DELTAS = {_KRONECKER: word_set("kronecker"), _DIRAC: word_set("dirac")}
 
 
@@ -32,7 +36,8 @@ def laws(total: Over, scope: Scope) -> Iterator[Fact]:
         factors = list(linear.factors(core.body, 1))
         for at, (factor, power) in enumerate(factors):
             is_known = isinstance(factor, Call) and factor.name in known and power == 1
-            if is_known and (point := _point(factor, core.variables[0])) is not None:
+            point = _point(factor, core.variables[0]) if is_known else None
+            if point is not None and _may_reach(total, point, scope):
                 needs.append(Granted(point, f"lies within the range of the {core.kind}"))
                 rest = (x if k == 1 else x**k for x, k in factors[:at] + factors[at + 1 :])
                 return substitute(reduce(n.Mul, rest, n.as_term(1)), {core.variables[0]: point})
@@ -40,6 +45,19 @@ def laws(total: Over, scope: Scope) -> Iterator[Fact]:
 
     if (value := linear.evaluated(total, sifted)) is not None:
         yield Fact(n.Compare("=", total, value), (), True, needs=tuple(needs))
+
+
+def _may_reach(total: Over, point: Term, scope: Scope) -> bool:
+    """A range that is told by the point, or that starts elsewhere than its listed values do, may leave it out."""
+    if total.label != RANGE:
+        return is_over_all(total.label, [total.variables[0].name]) or start_of_series(total.label) is not None
+    low, value = constant(total.limits[0]), constant(point)
+    if low is not None and value is not None:
+        return low <= value
+    name = str(point)
+    listed = (spell(x.right) for x in scope.about([name]) if x.role == "declaration" and spell(x.left) == name)
+    starts = {found[1] for each in listed if (found := _LISTED.match(each))}
+    return starts <= {str(total.limits[0])} and all(set(point.free).isdisjoint(x.free) for x in total.limits)
 
 
 def _point(factor: Term, x: n.Symbol) -> Term | None:

@@ -16,9 +16,14 @@ from rpsym.terms.traversal import N, map_children, walk
 
 def exchanges(formula: n.Node) -> list[n.Relation]:
     """The conditions for taking each of its derivatives under the integral signs."""
-    slopes = (x for x in walk(formula) if isinstance(x, n.Grad))
-    found = (each for x in slopes for each in walk(x.body) if isinstance(each, Over) and _is_steady(each, x.variable))
-    return [Granted(each, "may be differentiated under the integral sign") for each in found]
+    found: list[n.Relation] = []
+    for slope in (x for x in walk(formula) if isinstance(x, n.Grad)):
+        for integral in (x for x in walk(slope.body) if isinstance(x, Over) and _is_steady(x, slope.variable)):
+            # A density such as q(z) often has parameters that it does not show.
+            still = (x for x in walk(integral.body) if isinstance(x, Call) and slope.variable not in x.free)
+            found.append(Granted(integral, "may be differentiated under the integral sign"))
+            found += [Granted(x, f"does not depend on {slope.variable}") for x in still if not x.is_member]
+    return found
 
 
 def _is_steady(integral: Over, x: n.Symbol) -> bool:

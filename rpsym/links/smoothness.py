@@ -10,6 +10,8 @@ from itertools import islice
 from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.regularity import regularity
+from rpsym.paper.facts import naming
+from rpsym.paper.facts.statement import letters_of
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -18,6 +20,7 @@ from rpsym.terms.traversal import walk
 
 _MOST = 4
 _NOT_CONVEX = ("clarke", "frechet", "limiting", "nonconvex", "weakly", "concave", "supergradient")
+_DENYING = frozenset(("non", "not", "quasi"))
 _SUP_NORM = rf"\|{SLOT}\|_{{\infty}}"
 
 
@@ -30,7 +33,8 @@ def _by_subgradients(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     scope, parts = reading.scope, list(walk(link))
     stated = (x for x in scope.about(scope.link.letters) if x.role == "declaration" and x.sign.text == r"\in")
     for statement in [x for x in stated if x.right and x.right[0].is_sign(r"\partial") and not x.right[0].scripted][:1]:
-        for fact in islice(facts_of(reading, statement.as_gradient()), 1) if not scope.facts.says(_NOT_CONVEX) else ():
+        is_denied = scope.facts.says(_NOT_CONVEX) or naming.is_called(scope, letters_of(statement.right[1:2]), _DENYING)
+        for fact in () if is_denied else islice(facts_of(reading, statement.as_gradient()), 1):
             match reading.shapes.settled(fact.relation):
                 case n.Compare("=", slope, n.Grad(Call() as call, _, at)) if slope in parts:
                     here = replace(call, args=(*call.args[:-1], at))
@@ -48,7 +52,10 @@ def _by_sup_norms(reading: Reading, link: n.Relation) -> Iterator[Fact]:
         for point in list(dict.fromkeys(x.args[x.indices_count :] for x in calls))[:_MOST]:
             values = {_called(reading)[x.name]: x for x in calls if x.args == point}
             if (value := _at_a_point(norm.args[0], values)) is not None:
-                yield Fact(abs(value) <= norm, (), general=True)
+                needs = tuple(
+                    Granted(x, "lies in the domain of the norm") for x in point if not isinstance(x, n.Symbol)
+                )
+                yield Fact(abs(value) <= norm, (), general=True, needs=needs)
 
 
 def _called(reading: Reading) -> dict[str, str]:

@@ -10,10 +10,8 @@ from rpsym.links.premises import Fact
 from rpsym.paper.claims.reading import Reading
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, Call, Granted, Over
+from rpsym.terms.opaque import UNLIMITED, Call, Granted, Over
 from rpsym.terms.traversal import map_children, walk
-
-_UNLIMITED = rf"\sum_{BOUND}", ()
 
 
 def laws(reading: Reading, total: Over, link: n.Relation) -> Iterator[Fact]:
@@ -45,7 +43,7 @@ def _widened(reading: Reading, total: Over, link: n.Relation) -> tuple[Term, tup
     parts, within = reading.subsets[total.label]
     if tuple(map(reading.shapes.settled, parts)) != (*total.limits, *total.variables):
         return None
-    label, limits = whole_range(link, [total.variables[0].name], None) or _UNLIMITED
+    label, limits = whole_range(link, [total.variables[0].name], None) or (UNLIMITED, ())
     label, limits = (label, limits) if total.kind == "sum" else (r"\int", ())
     whole = Over(total.kind, label, limits, total.variables, n.Mul(reading.shapes.settled(within), total.body))
     return whole, (Granted(total, "runs over a part of the range of the other sums"),) * bool(limits)

@@ -155,6 +155,8 @@ def heading(operator: Over, limits: list[str]) -> str:
 
 # Stands in a label for a variable that the operator binds.
 BOUND = "∘"
+# The label of a sum that names its index and no range.
+UNLIMITED = rf"\sum_{BOUND}"
 # The name of a variable that is not shown, as that of the sum which gives the size of a set.
 UNNAMED = r"\cdot"
 

@@ -7,10 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from rpsym.paper.claims import definitions, laws
+from rpsym.paper.claims import definitions, elementary, laws
 from rpsym.paper.claims.context import Context, Inexact, OpenIndex, index_over
 from rpsym.paper.claims.shapes import Clash, is_dimension, size_of
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts import naming
+from rpsym.paper.facts.statement import letters_of
 from rpsym.paper.infer.spaces import space
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.dots import COUNTER
@@ -47,6 +49,8 @@ from rpsym.terms.traversal import map_children, walk
 
 _BINDERS: dict[str, Binder] = {"sum": "sum", "product": "product", "integral": "integral", "min": "inf", "max": "sup"}
 _NO_LAW = "it has a mean of no declared law. A comment can declare the law, or declare a symbol `random`."
+_MAPS = frozenset("fghpq")
+_VARYING = frozenset(("function", "functions", "density", "measure", "prior", "intensity"))
 _CONSTANTS = ("c", r"\alpha", r"\beta", r"\lambda", r"\epsilon", r"\pi")
 _SIGNS = frozenset(("positive", "nonnegative"))
 _UNKNOWN = {"lim": "a limit", "integral": "an integral"}
@@ -269,7 +273,7 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     if kind == "integral" and label != INTERVAL and _shows_none(reading, term, variables):
         # In the integral of f against a measure, the variable is not shown.
         label += "".join(rf"[d {x.name}]" for x in variables if x.name != UNNAMED)
-        term = _varying(term, variables[0])
+        term = _varying(term, variables[0], _constants(context))
     if kind == "other" and label == RANGE and tree.text != "product":
         # Of an opaque operator, only the label tells which it is.
         sign = r"\sum" if tree.text == "sum" else rf"\mathrm{{{tree.text}}}"
@@ -299,13 +303,21 @@ def _shows_none(reading: State, term: Term, variables: Sequence[n.Symbol]) -> bo
     return set(reading.shapes.settled(term).free).isdisjoint(map(reading.shapes.settled, variables))
 
 
-def _varying(term: Term, point: n.Symbol) -> Term:
-    """Each quantity as a function of the point, save whole numbers and the letters that papers keep for constants."""
-    if isinstance(term, n.Symbol) and ("integer" in term.flags or (term.is_scalar and term.name in _CONSTANTS)):
+def _constants(context: Context) -> set[str]:
+    """The letters that papers keep for constants, save those that may be functions here."""
+    scope = context.scope
+    defined = {spell(x.left) for x in scope.about(_CONSTANTS) if x.role == "definition" and letters_of(x.right) & _MAPS}
+    usual = {x for x in _CONSTANTS if x != r"\pi" or elementary.is_pi(scope)} - defined
+    return {x for x in usual if not naming.is_called(scope, frozenset([x]), _VARYING)}
+
+
+def _varying(term: Term, point: n.Symbol, constants: set[str]) -> Term:
+    """Each quantity as a function of the point, save whole numbers and constants."""
+    if isinstance(term, n.Symbol) and ("integer" in term.flags or (term.is_scalar and term.name in constants)):
         return term
     if isinstance(term, n.Symbol | Call | Over | n.Grad):
         return Call(f"{SLOT}[{SLOT}]", (term, point), term.shape, getattr(term, "flags", frozenset()) & _SIGNS)
-    return map_children(term, lambda part: _varying(part, point) if isinstance(part, Term) else part)
+    return map_children(term, lambda part: _varying(part, point, constants) if isinstance(part, Term) else part)
 
 
 def _variable(reading: State, name: Name, context: Context, whole: bool) -> n.Symbol:

@@ -27,9 +27,12 @@ _AS_SYMBOL = re.compile(rf"1-{_PI}|{_PI}-1|_\{{{_PI}\}}|{_PI}\(\w[,|)\\]")
 # In the text of a sentence, @ stands for a formula that starts with the letter.
 _NAME = r"(logistic sigmoid|sigmoid|logistic(?= function| link))( function| link| activation| nonlinearity)*"
 _SIGMOID = re.compile(rf"@ (is |be |denotes? |for |, |\( )?the (standard |usual )?{_NAME}|\bthe {_NAME} (, )?@")
-_KIND = r"(symmetric |positive (semi ?)?definite |reproducing |mercer )+kernel|covariance (function|kernel)|metric"
-_SYMMETRIC = re.compile(rf"@ (is|be|denotes?) (a|the) ({_KIND})\b|\b({_KIND})( function)? @")
-_DIRECTED = re.compile(r"\b(not|non|quasi|cross|between|asymmetric|complex|hermitian|valued|performance|evaluation)\b")
+_KIND = r"(symmetric |positive (semi ?)?definite |reproducing |mercer )+kernel|covariance (function|kernel)"
+_SYMMETRIC = re.compile(rf"@ (is|be|denotes?) ((a|the) ({_KIND})|a metric)\b|\b({_KIND})( function)? @")
+_DIRECTED = re.compile(
+    r"\b(not|non|quasi|cross|skew|anti|between|asymmetric|complex|hermitian|valued|performance|evaluation|such as"
+    r"|bandwidth|derivative|divergence|function of)\b"
+)
 _AMONG_OTHERS = re.compile(r"\b(such as|e g|example|instance|like|or|not|tanh|relu|scaled|temperature)\b")
 
 
@@ -91,8 +94,10 @@ def note_symmetry(reading: State, head: Name, value: Term) -> None:
     if not (isinstance(value, Call) and value.is_scalar and value.name.endswith(PARAMETERS)):
         return
     *scripts, a, b = value.args
-    about = (x for x in reading.scope.about([head.text]) if x.role in ("mention", "aside") and x.left)
-    said = next((x for x in about if x.left[0].text == head.text and _SYMMETRIC.search(_text(x, head.text))), None)
+    about = [x for x in reading.scope.about([head.text]) if x.role in ("mention", "aside") and x.left]
+    own = [x for x in about if spell(x.left[:1]) == head.typed]
+    said = next((x for x in own if _SYMMETRIC.search(_text(x, head.text))), None)
+    said = None if said and any(x.renews and said.precedes(x) for x in own) else said
     words = " ".join((*said.setting.prose, *reading.scope.link.setting.prose)) if said else ""
     if said and a.shape == b.shape and str(a) > str(b) and not _DIRECTED.search(words):
         reading.derived.setdefault(n.Compare("=", value, replace(value, args=(*scripts, b, a))), said)

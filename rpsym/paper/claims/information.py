@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
-from rpsym.paper.facts import forms
+from rpsym.paper.facts import forms, naming
 from rpsym.paper.facts.laws import may_be_law
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.tree import Name, Tree, inside
@@ -43,6 +43,7 @@ def note(reading: State, tree: Tree, value: Term, context: Context) -> None:
     for operator in operators.values():
         # A law has a density or masses, and not both.
         usable = operator.kind == "mean" or not {"sum", "integral"} <= sums
+        usable &= not naming.may_be_part(reading.scope, standard.named_space(operator.parts[0].text))
         if usable and (written := _written(operator, laws, parts)) is not None:
             with suppress(InputError):
                 reading.prepare(written, "=", Tree("number", "0"), context)

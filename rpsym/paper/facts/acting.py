@@ -13,9 +13,9 @@ from rpsym.paper.syntax.pieces import Piece, Row, inside, spell
 # Each letter with its subscript, and the names on which it may act.
 _OPERANDS = {
     re.compile(r"d|\\delta|\\(boldsymbol|mathbf)\{\\Delta\}|D_[txyz]"): re.compile(".*"),
-    re.compile("P"): re.compile("[fgh]"),
+    re.compile("P(_n)?"): re.compile("[fgh]"),
     re.compile("D"): re.compile(r"[fghtu]|\\(phi|varphi|psi)"),
-    re.compile(r"\\Sigma_[ijk]"): re.compile(".*_[ijk]"),
+    re.compile(r"\\(Sigma|Pi)_[ijk]"): re.compile(".*_[ijk]"),
 }
 _PUSHED = re.compile(r".*_\{\\(sharp|#)\}")
 _LAGGED = re.compile(r"\((1-)?L\)(\^\w)?\\?\w+_t")
@@ -45,7 +45,11 @@ class Acting:
                 if piece.kind == "name" and piece.text not in self._standing and _may_act(piece):
                     after = each[at + 1] if each[at + 1 :] else None
                     leads = after is not None and (after.kind == "name" or after.is_sign("("))
-                    if not leads or spell(piece.sup) not in ("", "2") or spell(each[at + 1 : at + 2]) == r"\sigma^2":
+                    if (
+                        not leads
+                        or spell(piece.sup) not in ("", "2", r"\alpha")
+                        or spell(each[at + 1 : at + 2]) == r"\sigma^2"
+                    ):
                         self._standing.add(piece.text)
 
     def letters(self, row: Row) -> set[str]:
@@ -57,7 +61,7 @@ class Acting:
 
 
 def _may_act(piece: Piece) -> bool:
-    return piece.text in ("d", "D", "P", r"\delta", r"\Sigma") or piece.text.endswith(r"{\Delta}")
+    return piece.text in ("d", "D", "P", r"\delta", r"\Sigma", r"\Pi") or piece.text.endswith(r"{\Delta}")
 
 
 def acts(piece: Piece, operand: Piece, letters: set[str]) -> bool:

@@ -414,7 +414,7 @@ def _turns(words: list[str]) -> bool:
 
 def _is_mixed(name: Row, quality: str, words: list[str]) -> bool:
     """Whether only a noun makes it symmetric, and it may be of two things, as K_{nm} and K_* are."""
-    letters = {x.text for x in name[0].sub if not x.is_sign(",")}
+    letters = {y for x in name[0].sub if not x.is_sign(",") for y in (x.text if x.kind == "number" else [x.text])}
     is_of_two = len(letters) == 2 or not letters.isdisjoint(("*", r"\star")) or "between" in words
     return (
         quality in ("psd", "symmetric")

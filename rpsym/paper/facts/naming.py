@@ -22,6 +22,7 @@ _UNLIKE = re.compile(r"\b(not|non|given|conditional\w*|where|model|noise|errors?
 _CALLED_ALIKE = re.compile(r"\b(be|are) (drawn |sampled )?(i i d|iid|independent (and )?identically distributed)\b")
 _UNDONE = re.compile(r"\b(drop|relax|remove|sort|order|instead|without)")
 _DOMAIN = re.compile(r"\\mathbb ?\{?R\}?[\^_]|[\[(] ?-?\d ?,")
+_SPACE = re.compile(r"\b(spaces?|domain|support|alphabet|set of (all|possible|states|actions|labels|classes|values))\b")
 _SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 
 
@@ -124,3 +125,10 @@ def has_domain(scope: Scope, functions: frozenset[str]) -> bool:
     said = (*filter(None, naming), *(each for each in sentences(scope) if "integrals" in each.words))
     formulas = (part for each in said for part in each.parts if isinstance(part, Formula) and not part.displayed)
     return any(_DOMAIN.search(joined(each.tokens)) for each in formulas)
+
+
+@question
+def may_be_part(scope: Scope, name: str) -> bool:
+    """Whether the paper introduces the set, and not as the space of all values."""
+    own = [x for x in scope.about([name]) if spell(x.left) == name and (x.is_subject or x.role != "mention")]
+    return bool(own) and not any(_SPACE.search(" ".join(x.setting.prose)) for x in own)

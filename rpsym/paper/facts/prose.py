@@ -1,10 +1,22 @@
 """What a sentence makes of each of its formulas, and what its words say about the names in them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from rpsym.paper.facts.words import GLUE, MOODS, NOUNS, QUALIFIERS, SUBORDINATE, Mood, affirmed, properties, word_set
+from rpsym.paper.facts.words import (
+    GLUE,
+    MOODS,
+    NOUNS,
+    QUALIFIERS,
+    SQUARES,
+    SUBORDINATE,
+    Mood,
+    affirmed,
+    properties,
+    word_set,
+)
 from rpsym.paper.structure.scan import Formula
 from rpsym.paper.syntax.pieces import Row
 
@@ -14,6 +26,9 @@ _LINKING = ("is", "are", "be", "denote", "denotes")
 _ENDS = word_set(", ; : ( ) with of that which whose in for such so then if to we on by from where as at")
 _JOINING = word_set("times plus minus over with by from to on onto")
 _ASSURING = word_set("can easy straightforward easily readily")
+_DOUBTING = word_set("if once not no only whether provided unless suppose hope")
+_SQUARE = re.compile(rf"\b(hessian( matrix)?|({'|'.join(SQUARES)}) matrix)(?P<more> (?!(and|matrix)$|\w+ed\b)\w)?")
+_ACROSS = re.compile(r"# with #|\b(against|between|test|convolution\w*|with entries)\b")
 _REACH = 7
 _AIM_REACH = 12
 
@@ -116,10 +131,10 @@ def _mood(parts: Parts, at: int, current: Bearing) -> Mood | None:
             return None
     if (before, word) == ("square", "roots") or (word == "sufficient" and str(after).startswith("statistic")):
         return None
-    if word == "event" and not (after == "that" or (before == "the" and "on" not in parts[:at][-2:])):
-        return None
+    if word == "event" and isinstance(after, str) and after.isalpha() and after not in (*MOODS, *GLUE, *_ENDS):
+        return None  # as in "event times"
     if word in ("show", "prove", "verify") and not _ASSURING.isdisjoint(parts[:at][-2:]):
-        return "state"
+        return "state" if current.mood in ("state", "reason", "for") and _DOUBTING.isdisjoint(parts) else mood
     if before == "not" and mood == "assume":
         return None
     if mood == "assume" and {"work", "works", "analyses", "literature", "authors"} & set(parts[:at][-3:]):
@@ -203,6 +218,7 @@ def described(parts: Parts, at: int, rows: dict[int, Row], related: bool) -> Ite
         nouns = [NOUNS[word] for word in words if word in NOUNS][-1:]
         flags, left = properties(words)
         flags = flags if phrase is before else affirmed(words)
+        flags = [] if flags and _is_other_than_square(words, parts[phrase[-1] + 1 :]) else flags
         nouns = ["matrix"] if nouns == ["operator"] and (flags or "linear" in words) else nouns
         nouns = ["operator"] if not nouns and "projection" in words and "convex" in parts else nouns
         # Before a name, only the words that stand right by it are about it.
@@ -212,6 +228,13 @@ def described(parts: Parts, at: int, rows: dict[int, Row], related: bool) -> Ite
         for k in phrase:
             if k in rows and (any(piece.is_sign(r"\times") for piece in rows[k]) or nouns == ["vector"]):
                 yield "size", rows[k]
+
+
+def _is_other_than_square(words: Sequence[str], later: Parts) -> bool:
+    """Whether a noun for a symmetric matrix only qualifies another noun, or the matrix is of one thing with another."""
+    found = _SQUARE.search(" ".join(words))
+    rest = " ".join(part if isinstance(part, str) else "#" for part in later)
+    return found is not None and bool(found["more"] or _ACROSS.search(rest))
 
 
 def _is_names(part: str | Formula, row: Row | None) -> bool:

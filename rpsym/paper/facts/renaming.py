@@ -23,7 +23,7 @@ _OWN = {
     "Exp": re.compile("distribution|law|map"),
 }
 _OPERATOR = re.compile(r"bellman|generator|resolvent|markov kernel|empirical (measure|process)")
-_LAG = re.compile(r"(lag|back ?shift) operator")
+_LAG = re.compile(r"(lag|back ?shift|differentiation|differential) operator|^the first variation$")
 _SAYING = re.compile(r"(be|is|are|denotes?) ((the|an?|disjoint) .*)")
 _COUNTS = ("TP", "FP", "TN", "FN")
 _COUNTER = re.compile(r"[ijt]([+-]1)?|1|(\\(alpha|beta|theta|gamma))+")

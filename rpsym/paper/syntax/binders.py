@@ -147,14 +147,14 @@ def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], lis
 
 
 def _two_ends(parser: Parser, signs: Sequence[str], sides: Sequence[Row]) -> list[Row]:
-    """The first and the last value of i in a < i <= b or b >= i > a, if neither end may be a second index."""
+    """The first and the last value of i in a < i <= b or b >= i > a, if all letters are usual for counts."""
     is_rising = set(signs) <= {"<", r"\le"}
-    if len(signs) != 2 or len(sides[1]) != 1 or not (is_rising or set(signs) <= {">", r"\ge"}):
+    if len(signs) != 2 or spell(sides[1]) not in tuple("ijkl") or not (is_rising or set(signs) <= {">", r"\ge"}):
         return []
     found = []
     for sign, end, step in zip(signs, sides[::2], "+-" if is_rising else "-+", strict=True):
-        is_whole = all(x.kind == "name" or x.text.isdecimal() or x.is_sign("+", "-") for x in end)
-        if not (end and is_whole) or any(x.text in "ijkl" and x.text not in parser.bound for x in end):
+        counts = (*"dmnpKMNT", *parser.bound)
+        if not (end and all(x.text in counts or x.text.isdecimal() or x.is_sign("+", "-") for x in end)):
             return []
         one = Piece("sign", step, end[0].token), Piece("number", "1", end[0].token)
         found.append((*end, *one) if sign in "<>" else end)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
@@ -11,10 +12,13 @@ from rpsym.paper.syntax.domains import grouped_script, is_infinite, restricted, 
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell
+from rpsym.paper.syntax.standard import bare_letter
 from rpsym.paper.syntax.tree import Tree, Unclear
 from rpsym.terms.opaque import ABOVE, BELOW, INTERVAL, UNNAMED
 
 DIFFERENTIALS = ("d", r"\mathrm{d}", r"\mathsf{d}")
+# Before a name, it may be an operator or a differential.
+_ACTING = re.compile("[A-Zd]")
 _ONE = Tree("number", "1")
 
 
@@ -66,6 +70,8 @@ def _without_differential(parser: Parser, sign: Piece, rest: Row, later: Summand
     loose = takewhile(lambda row: not any(x.is_sign(r"\int") for x in inside(row)), later)
     if any(x.is_sign(r"\int") for x in inside(rest)) or any(mentions(row, letters) for row in loose):
         raise Unclear(ambiguity((sign, *rest), "where the integral ends"))
+    if any(b.kind == "name" and _ACTING.fullmatch(bare_letter(a.text)) for a, b in pairwise(rest)):
+        raise Unclear(outside("an integral without its differential"))
     scripts = scripts_of(parser, sign, (Piece("name", UNNAMED, sign.token),), [], [])
     return Factor(Tree("big", "integral", (scripts, parser.term(rest))), (sign, *rest), form="operator")
 

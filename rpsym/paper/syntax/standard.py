@@ -65,6 +65,11 @@ def is_scalar(tree: Tree) -> bool:
     return extreme or is_density(tree) or is_divergence(tree)
 
 
+def named_space(label: str) -> str:
+    found = _DOMAIN.fullmatch(re.sub("[{} ]", "", label))
+    return re.sub(r"(?<=mathcal)\w", r"{\g<0>}", found["set"] or "") if found else ""
+
+
 def is_over_all(label: str, variables: Sequence[str]) -> bool:
     """Whether a sum or an integral names no set, or only the space of its variable."""
     found = _DOMAIN.fullmatch(re.sub("[{} ]", "", label))
