@@ -125,6 +125,8 @@ def _of_powers(powers: dict[Term, Term], x: n.Symbol, ends: Ends) -> Closed | No
     ):
         a, b = powers[x] + 1, powers[1 - x] + 1
         return _gamma_of(a) * _gamma_of(b) / _gamma_of(a + b), (a > 0, b > 0)
+    if low is not None and high is not None and (whole := _of_logarithm(powers, x)) is not None:
+        return _at(whole, x, high) - _at(whole, x, low), (low > 0, high > 0)
     if len(powers) != 1 or low is None:
         return None
     ((base, power),) = powers.items()
@@ -138,6 +140,16 @@ def _of_powers(powers: dict[Term, Term], x: n.Symbol, ends: Ends) -> Closed | No
     values = [] if is_natural else [_at(base, x, end) for end in (low, high)]
     needs = tuple(value >= 0 if number is not None and number > -1 else value > 0 for value in values)
     return _at(whole, x, high) - _at(whole, x, low), needs
+
+
+def _of_logarithm(powers: dict[Term, Term], x: n.Symbol) -> Term | None:
+    """The antiderivative of x^k log(c x), where k is a number."""
+    power, others = constant(powers.get(x, _ZERO)), [(base, k) for base, k in powers.items() if base != x]
+    match others:
+        case [(n.Apply("log", arg) as log, times)] if constant(times) == 1 == _order(arg, x) and power is not None:
+            rise = n.as_term(power + 1)
+            return log**2 / 2 if power == -1 else x**rise * (log - 1 / rise) / rise
+    return None
 
 
 def _gamma(power: Term, exponent: Term, x: n.Symbol) -> Closed | None:

@@ -224,6 +224,8 @@ class Case:
         self.search = Search(self.facts, self.models, self.is_identity, self.assume.may_divide, laws)
         for state in islice(self.search.identities(link), _MOST_IDENTITIES) if link.op not in ("<", ">", "!=") else ():
             self.holds = True
+            if self._collapses(link, state):
+                continue
             self.agreeing.append(state)
             yield from self.along(link, state, [])
             # A bound keeps its direction only if its coefficient has a sign.
@@ -246,6 +248,13 @@ class Case:
         # The prover's own sums know bounds that show only once the summand is written out.
         for state in self.nearest(link, 1)[1:] if _has_operator(link) and not self.borrows else ():
             yield from self.along(link, state, self.hypotheses(state.relation, self.facts), among_unknowns=True)
+
+    def _collapses(self, link: n.Compare, state: State) -> bool:
+        """Whether the paper's claims make both sides 0, though neither is typed so. They may be of another case."""
+        is_claimed = any(each.role in CHECKED for move in state.moves for each in move.rule.fact.sources)
+        if not (is_claimed and link.lhs.is_scalar and all(side.free for side in link.children)):
+            return False
+        return all(self.is_identity(n.Compare("=", side, ZERO)) for side in (state.relation.lhs, state.relation.rhs))
 
     def _ranges(self, relation: n.Relation) -> list[Fact]:
         facts = [x for x in self.facts if is_plain(x.relation) and all(y.is_scalar for y in leaves(x.relation))]  # type: ignore[attr-defined]

@@ -17,7 +17,8 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, Call, Over, hides, is_chance
 from rpsym.terms.traversal import walk
 
-_OF_KERNELS = {"proposal", "proposals", "kernel", "transition", "transitions", "metropolis", "markov", "moves"}
+_OF_PROPOSALS = word_set("proposal proposals kernel metropolis moves")
+_OF_MOVES = word_set("transition transitions markov")
 _NOT_COUNTED = word_set("continuous infinite")
 _ONE = n.as_term(1)
 
@@ -58,7 +59,13 @@ def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
     theirs = (each.setting.sentence for each in about if each.role in ("mention", "aside", "definition"))
     near = {word for sentence in (*scope.sentences, *theirs) if sentence for word in sentence.words}
     has_target = any(isinstance(part, Call) and part.name.startswith(r"\pi(") for part in walk(link))
-    if near & _OF_KERNELS or ("q" in letters and (has_target or scope.facts.says(["metropolis"]))):
+    # A joint density is no kernel, and shows that those beside it are of one law.
+    has_joint = any((found := _parted(call)) is not None and found.own[1:] and found.given for call in calls)
+    if (
+        near & _OF_PROPOSALS
+        or (near & _OF_MOVES and not has_joint)
+        or ("q" in letters and (has_target or scope.facts.says(["metropolis"])))
+    ):
         return False
     values = frozenset(x.name for call in calls if "=" in call.name for x in call.free)
     if values and naming.is_called(scope, values, _NOT_COUNTED):

@@ -144,7 +144,7 @@ def _powers(place: Place, letters: Sequence[Term]) -> Changes:
 
 def _factors(place: Place, letters: Sequence[Term]) -> Changes:
     match place.term:
-        case n.Mul(left, right):
+        case n.Mul(left, right) if left != right:  # Equal factors are those of a variance, which no one typed.
             for dropped, kept in ((left, right), (right, left)):
                 yield "number" if constant(dropped) is not None else "factor", kept
         case n.Div(top, bottom):

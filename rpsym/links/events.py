@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import combinations, permutations, product
 from typing import NamedTuple
 
+from rpsym.links.extrema import has_every_term
 from rpsym.links.means import atoms, put
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import probability
@@ -14,7 +15,8 @@ from rpsym.links.proofs import Proof
 from rpsym.links.signs import sign_flags
 from rpsym.paper.claims.piecewise import NEGATED
 from rpsym.terms import nodes as n
-from rpsym.terms.opaque import TOTAL, Call, Fixed, Over, is_chance
+from rpsym.terms.opaque import RANGE, TOTAL, Call, Fixed, Over, is_chance
+from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
 _MOST = 4
@@ -90,12 +92,25 @@ def bounds(link: n.Compare, prove: Prove) -> Iterator[Fact]:
                 yield fact(relation, *(covers or ()), *(holds or ()))
     for event in events if link.op != "=" else ():
         yield Fact(event.chance <= 1, ())
+        yield from (Fact(event.chance <= total, ()) for total in _unions(event, link))
         for mean, level, needs in _levels(event, link):
             proofs = implied(event.holds, [mean.body >= level])
             signs = [] if proofs is None or sign_flags(mean.body) else implied((), [mean.body >= 0])
             if proofs is not None and signs is not None:
                 markov = fact(level * event.chance <= mean, *proofs, *signs)
                 yield replace(markov, needs=(*markov.needs, *needs))
+
+
+def _unions(event: _Event, link: n.Compare) -> Iterator[Over]:
+    """For the union bound: a maximum passes a level only if one of its terms does."""
+    (holds, *more), call = event.holds, event.chance
+    greatest = holds.lhs if holds.op[0] == ">" else holds.rhs
+    if more or not isinstance(greatest, Over) or greatest.kind != "sup" or call.args.count(greatest) != 1:
+        return
+    for total in (x for x in walk(link) if isinstance(x, Over) and has_every_term(x, greatest)):
+        if (total.label == RANGE or len(holds.op) == 1) and set(total.variables).isdisjoint(call.free):
+            body = substitute(greatest.body, dict(zip(greatest.variables, total.variables, strict=True)))
+            yield replace(total, body=replace(call, args=tuple(body if x == greatest else x for x in call.args)))
 
 
 def _levels(event: _Event, link: n.Compare) -> Iterator[tuple[Over, n.Term, list[n.Relation]]]:

@@ -17,7 +17,7 @@ from rpsym.links.proportions import ratio
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, RANGE, SLOT, Call, Over, hides
+from rpsym.terms.opaque import BOUND, RANGE, SLOT, UNLIMITED, Call, Over, hides, start_of_series
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import N, constant, map_children
 
@@ -105,6 +105,13 @@ def over_same_indices(extremum: Over, total: Over) -> bool:
         domains += [rf"{BOUND}={start},\dots,{end}", rf"{start}\le{BOUND}\le{end}"]
     is_same = [x.name for x in extremum.variables] == [x.name for x in total.variables]
     return total.kind == "sum" and is_same and domain(extremum)[0] in domains
+
+
+def has_every_term(total: Over, greatest: Over) -> bool:
+    """A maximum that names no range may run over more than a sum that leaves some terms out."""
+    start = constant(total.limits[0]) if total.label == RANGE else start_of_series(total.label)
+    is_whole = start in (0, 1) or total.label == UNLIMITED or domain(greatest)[0] != BOUND
+    return is_whole and over_same_indices(greatest, total)
 
 
 def same_optimum(link: n.Compare, models: Models) -> Iterator[tuple[n.Compare, Term]]:

@@ -15,7 +15,7 @@ from rpsym.terms.declare import symbol
 from rpsym.terms.layouts import Selector
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import SLOT, TOTAL, Call, Over, filled, is_chance
+from rpsym.terms.opaque import SLOT, TOTAL, WAVES, Call, Over, filled, is_chance
 from rpsym.terms.traversal import N, map_children, walk
 
 _RELATION = re.compile(r"[=<>]|\\(?:le|ge|ne|in|notin|subset|prec|succ|sim)(?!f|ft)")
@@ -168,6 +168,8 @@ class Draws:
                 is_drawn = _SET.search(part.label) and (part.label, part.limits) not in self._sets
                 part = replace(part, label=part.label + SLOT, limits=(*part.limits, draw)) if is_drawn else part
                 return replace(part, body=visit(part.body, bound | set(part.variables)))  # type: ignore[arg-type]
+            if isinstance(part, Call) and part.name in WAVES:
+                return replace(part, args=tuple(Call(DRAWN, (self(x), draw), x.shape) for x in part.args))
             if isinstance(part, n.Symbol | Call | Over | n.Grad):
                 flags = part.flags if isinstance(part, n.Symbol | Call) else frozenset()
                 return Call(DRAWN, (self(part), draw), part.shape, flags)

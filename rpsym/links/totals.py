@@ -10,7 +10,7 @@ from functools import reduce
 from rpsym.links import linear
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
-from rpsym.links.extrema import domain, over_same_indices
+from rpsym.links.extrema import has_every_term
 from rpsym.links.premises import Fact
 from rpsym.links.signs import keeps_sign, sign_flags
 from rpsym.paper.claims.reading import Reading
@@ -19,7 +19,7 @@ from rpsym.paper.facts.statement import Statement
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, RANGE, UNLIMITED, Call, Over, hides, start_of_series
+from rpsym.terms.opaque import RANGE, Call, Over, hides, start_of_series
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
@@ -52,15 +52,8 @@ def _parts(reading: Reading, total: Over, link: n.Relation, others: Sequence[Ove
         is_start = other.kind == "sum" and other.label == RANGE and constant(other.limits[0]) is not None
         is_start = is_start and constant(other.limits[0]) == start_of_series(total.label)
         is_alike = substitute(other.body, {other.variables[0]: total.variables[0]}) == total.body
-        if is_alike and (is_start or (other.kind == "sup" and _has_every_term(total, other))):
+        if is_alike and (is_start or (other.kind == "sup" and has_every_term(total, other))):
             yield Fact(other <= total, (), general=True, needs=needs)
-
-
-def _has_every_term(total: Over, greatest: Over) -> bool:
-    """A maximum that names no range may run over more than a sum that leaves some terms out."""
-    start = constant(total.limits[0]) if total.label == RANGE else start_of_series(total.label)
-    is_whole = start in (0, 1) or total.label == UNLIMITED or domain(greatest)[0] != BOUND
-    return is_whole and over_same_indices(greatest, total)
 
 
 def _jensen(reading: Reading, total: Over, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:

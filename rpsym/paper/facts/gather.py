@@ -25,7 +25,7 @@ from rpsym.paper.facts.words import ASSUMPTIONS, DISOWNING, NEUTRAL, TURNS, WITH
 from rpsym.paper.structure.outline import Block, Outline, Sentence
 from rpsym.paper.structure.scan import Directive, Formula
 from rpsym.paper.syntax.chains import Chain, chains_of
-from rpsym.paper.syntax.markup import pieces_of
+from rpsym.paper.syntax.markup import SYSTEM, pieces_of
 from rpsym.paper.syntax.notation import Notation, Usage
 from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, spell, unpunctuated
 from rpsym.paper.tex.tokens import Token
@@ -35,6 +35,8 @@ from rpsym.terms.errors import InputError
 _KEYWORDS = (
     "dims, index, let, define, assume, given, skip or dismiss; in a context file also `from line` or `from label`"
 )
+_SUPPOSING = ("suppose", "assume")
+_WAYS = {"=": "equal", r"\ne": "apart", "<": "below", r"\le": "below", ">": "above", r"\ge": "above"}
 _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right before the display."
 _MOST_OF_PROOF = 40
 _OF_A_STEP = re.compile(
@@ -188,6 +190,8 @@ class _Gatherer:
         sentence.block.cites |= sentence.cites
         if _turns(words):
             self._leave_case(sentence.block)
+        while (cases := self._cases[sentence.block]) and _is_in_other_part(cases[-1], sentence):
+            self._leave_case(sentence.block)
         formulas = {at: part for at, part in enumerate(sentence.parts) if isinstance(part, Formula)}
         rows = {at: row for at, each in formulas.items() if isinstance(row := self._rows[id(each)][1], tuple)}
         related = {at for at, row in rows.items() if any(piece.kind == "relation" for piece in row)}
@@ -212,6 +216,8 @@ class _Gatherer:
         self._facts.independent += independent(sentence.parts, made)
         restrict(self._facts.statements[first:], sentence.words)
         for statement in self._facts.statements[first:]:
+            while statement.is_case and any(_are_rivals(x, statement) for x in self._cases[sentence.block]):
+                self._leave_case(sentence.block, statement.setting.at - 1)
             self._cases[sentence.block] += [statement] if statement.is_case else []
             if words[:2] in (["for", "example"], ["for", "instance"]) and statement.role not in CHECKED:
                 statement.stop = min(statement.stop, self._paragraph_ends[sentence.paragraph], last + 3)
@@ -219,11 +225,14 @@ class _Gatherer:
         for convention, meaning in said(self._facts.statements[first:], words):
             self._facts.conventions.setdefault(convention, set()).add(meaning)
 
-    def _leave_case(self, block: Block) -> None:
-        """End what was last supposed in the block."""
-        cases = self._cases[block]
+    def _leave_case(self, block: Block, at: int | None = None) -> None:
+        """End what was last supposed in the block, and what a proof has derived since."""
+        cases, at = self._cases[block], self._at if at is None else at
         for statement in [each for each in cases if each.setting.sentence is cases[-1].setting.sentence]:
-            statement.stop = min(statement.stop, self._at)
+            is_supposed = block.kind == "proof" and statement.cue in _SUPPOSING and statement.stop == FOREVER
+            since = self._facts.statements[statement.number :] if is_supposed else []
+            for each in (statement, *(x for x in since if x.role in CHECKED and x.setting.at <= at)):
+                each.stop = min(each.stop, at)
             cases.remove(statement)
 
     def _start(self, sentence: Sentence, bearing: Bearing, formula: Formula) -> int:
@@ -317,6 +326,8 @@ class _Gatherer:
                 found = Roles(setting, bearing, reach, self._seen, mode).statements(chains, notes)
                 for statement in found if any(piece.note == "narrow" and piece.kind == "gap" for piece in row) else ():
                     statement.doubt, statement.is_loose = "the number in brackets at its end may be a factor.", True
+                for statement in found if any(piece.note == SYSTEM and piece.kind == "gap" for piece in row) else ():
+                    statement.caveat = statement.caveat or "the equations of a system may be ones to solve."
                 for statement in found[: len(chains[0].signs)] if before else ():
                     statement.before = (*before, *statement.before)
         except InputError as error:
@@ -410,6 +421,20 @@ def _turns(words: list[str]) -> bool:
     numbered = words[:3] in (["(", "ii", ")"], ["(", "iii", ")"], ["(", "b", ")"], ["(", "c", ")"])
     withdrawn = not (WITHDRAWING.isdisjoint(words) or ASSUMPTIONS.isdisjoint(words))
     return other or numbered or withdrawn or words[:2] == ["if", "not"] or not TURNS.isdisjoint(words)
+
+
+def _is_in_other_part(case: Statement, sentence: Sentence) -> bool:
+    """Whether it was supposed under a heading within a proof, and the sentence stands under the next."""
+    own = case.setting.sentence
+    return own is not None and case.cue in _SUPPOSING and 0 < own.part < sentence.part and own.block.kind == "proof"
+
+
+def _are_rivals(old: Statement, new: Statement) -> bool:
+    """As "suppose a = 0" and a later "suppose a > 0" are."""
+    is_later = old.setting.sentence is not new.setting.sentence and {old.cue, new.cue} <= set(_SUPPOSING)
+    ways = {_WAYS.get(each.sign.text) for each in (old, new)}
+    is_alike = (spell(old.left), spell(old.right)) == (spell(new.left), spell(new.right))
+    return is_later and is_alike and len(ways - {None}) == 2
 
 
 def _is_mixed(name: Row, quality: str, words: list[str]) -> bool:

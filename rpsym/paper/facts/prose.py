@@ -135,6 +135,8 @@ def _mood(parts: Parts, at: int, current: Bearing) -> Mood | None:
         return None  # as in "event times"
     if word in ("show", "prove", "verify") and not _ASSURING.isdisjoint(parts[:at][-2:]):
         return "state" if current.mood in ("state", "reason", "for") and _DOUBTING.isdisjoint(parts) else mood
+    if word == "apply":
+        return mood if before == "and" and current.mood != "deny" else None
     if before == "not" and mood == "assume":
         return None
     if mood == "assume" and {"work", "works", "analyses", "literature", "authors"} & set(parts[:at][-3:]):

@@ -131,13 +131,23 @@ class Roles:
         unmarked = unmarked and not (head and head.name.text in setting.declared.sequences)
         new = not (known or chain.arrow or chain.is_premise) and bool(unmarked or self._mode)
         defining = chain.explains or mood == "define" or block in ("algorithm", "definition")
-        if head and not chain.arrow and ((defining and mood != "if") or (new and self._may_name(head))):
+        if (
+            head
+            and not (chain.arrow or self._is_of_own_law(head, left, right))
+            and ((defining and mood != "if") or (new and self._may_name(head)))
+        ):
             return "definition", head, False
         if self._mode == "given":
             return "definition" if new else "hypothesis", head, False
         if sign not in CLAIMS and sign not in (r"\in", r"\propto", *DEFINING) and not setting.displayed:
             return "aside", None, False
         return self._by_mood(chain, at, head), head, False
+
+    def _is_of_own_law(self, head: Head, left: Row, right: Row) -> bool:
+        """Whether a display gives a density as a sum or an integral of others of its letter, which defines nothing."""
+        is_density = head.name.text == "p" and head.parameters is not None and not (self._mode or head.name.sup)
+        is_summed = bool(right) and right[0].is_sign(r"\sum", r"\int") and self._setting.displayed
+        return is_density and is_summed and any(spell((x,)) == spell(left[:1]) for x in right)
 
     def _is_standard(self, head: Head, right: Row) -> bool:
         """Whether it is a function that needs no definition, and the right side has not the form of one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
@@ -70,6 +71,8 @@ class Sentence(Watched):
     is_branch: bool = False
     # The number of the item of a list that it stands in, if any.
     item: int = 0
+    # How many items, and headings in the run of the text, its block has had before it.
+    part: int = 0
 
     def precedes(self, other: Sentence) -> bool:
         return self.number < other.number
@@ -100,6 +103,7 @@ class _Builder:
         self._outline = Outline()
         self._block = Block("paper")
         self._paragraph = self._count = self._branches = self._items = self._item = 0
+        self._parts = Counter[Block]()
         self._sentence: Sentence | None = None
         self._interrupted: list[Sentence | None] = []
         self._theorem: Block | None = None
@@ -137,6 +141,7 @@ class _Builder:
             self._sentence = Sentence(
                 self._block, self._paragraph, self._count, is_branch=self._branches > 0, item=self._item
             )
+            self._sentence.part = self._parts[self._block]
             self._outline.items.append(self._sentence)
         return self._sentence
 
@@ -209,6 +214,7 @@ class _Builder:
                 self._cite(mark.text)
             case "break":
                 self._items += 1
+                self._parts[self._block] += mark.text in (r"\paragraph", r"\item")
                 self._item = self._items if mark.text == r"\item" else self._item
                 ends_in_display = self._sentence and isinstance(
                     self._sentence.parts[-1:] and self._sentence.parts[-1], Formula

@@ -5,6 +5,7 @@ A sum or an extremum takes the product after it, and the later summands up to th
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -149,11 +150,15 @@ def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], lis
 def _two_ends(parser: Parser, signs: Sequence[str], sides: Sequence[Row]) -> list[Row]:
     """The first and the last value of i in a < i <= b or b >= i > a, if all letters are usual for counts."""
     is_rising = set(signs) <= {"<", r"\le"}
-    if len(signs) != 2 or spell(sides[1]) not in tuple("ijkl") or not (is_rising or set(signs) <= {">", r"\ge"}):
+    if (
+        len(signs) != 2
+        or not re.fullmatch(r"[i-l]|[a-z]\^\{\\prime\}", spell(sides[1]))
+        or not (is_rising or set(signs) <= {">", r"\ge"})
+    ):
         return []
     found = []
     for sign, end, step in zip(signs, sides[::2], "+-" if is_rising else "-+", strict=True):
-        counts = (*"dmnpKMNT", *parser.bound)
+        counts = (*"dmnpKMNT", *parser.bound, sides[1][0].text)
         if not (end and all(x.text in counts or x.text.isdecimal() or x.is_sign("+", "-") for x in end)):
             return []
         one = Piece("sign", step, end[0].token), Piece("number", "1", end[0].token)

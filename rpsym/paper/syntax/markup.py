@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rpsym.paper.syntax import braces, spacing
-from rpsym.paper.syntax.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, inside, outside, spell
+from rpsym.paper.syntax.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, inside, outside, spell, split
 from rpsym.paper.tex import vocabulary as v
 from rpsym.paper.tex.characters import in_latex
 from rpsym.paper.tex.stream import Stream, braced
@@ -26,6 +26,8 @@ _SCRIPTS = ("^", "_", "'")
 _NO_BASE = "a script has nothing to stand on. Put it after its base."
 _EITHER_SIDE = "this script may belong to what follows it, as a left transpose does. Put it right after its base."
 _ROWS = ("split", "aligned", "alignedat", "gathered", "multlined", "array", "IEEEeqnarraybox", "subarray")
+_CASES = ("cases", "dcases")
+SYSTEM = "system"  # the note on the gap that starts one
 _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "bigtriangleup")
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
 _STYLING = frozenset((*v.TEXTS, *v.FONTS, *v.SILENT, *v.FONT_SWITCHES, *v.WRAPPERS, *"{}"))
@@ -163,6 +165,8 @@ class _Reader:
             if text in _COLOURING and settings == [_UNSEEN]:
                 return stream.push([token.saying(r"\phantom")])
             self._enclosed([t for t in stream.argument() if t.text != "$"], token, loose=text == r"\mathop")
+        elif text == r"\llbracket" and (enclosed := stream.until([r"\rrbracket"])):
+            self._iverson(token, self._of(enclosed))
         elif text == r"\mathchoice":
             self._choice(token)
         elif text in v.KERNS:
@@ -191,6 +195,14 @@ class _Reader:
                 self.out.append(Piece("unknown", text, token, tuple(arguments)))
         else:
             self._fault(token, outside(f"the character {text!a}"))
+
+    def _iverson(self, token: Token, content: Row) -> None:
+        """Double brackets make the indicator of a condition. Around anything else they may be a range or a value."""
+        if any(piece.kind == "relation" for piece in content):
+            self._word("1", r"\mathbb", token)
+            self.out += [Piece("sign", r"\{", token), *content, Piece("sign", r"\}", token)]
+        else:
+            self.out.append(Piece("unknown", token.text, token, (content,)))
 
     def _choice(self, token: Token) -> None:
         """One formula in four sizes. If they differ, or are drawn from parts, it is some symbol that is not known."""
@@ -313,7 +325,7 @@ class _Reader:
             return self._fault(token, _EITHER_SIDE)
         base = self.out.pop()
         if token.text == "_":
-            base = base.parts[0][0] if base.is_group("{") and _is_operator(base) else base
+            base = base.parts[0][0] if base.is_group("{") and (_is_operator(base) or _is_marked(base)) else base
             if base.is_sign(*_BIG) and base.sub:
                 base, row = replace(base, sub=()), (*base.sub, Piece("gap", "\\\\", token), *row)
             if base.text in _AS_BIG and any(piece.kind == "relation" for piece in row):
@@ -478,13 +490,30 @@ class _Reader:
         opened = last is not None and last.is_sign(*v.BRACKETS, *v.BARS)
         # An array is a chain only if it starts a row and has a relation. Otherwise it is a matrix or a list of cases.
         starts = last is None or last.kind in ("gap", "text")
-        if name in _ROWS and not (related and opened) and (name != "array" or (related and starts)):
+        if self._is_system(name, row, last):
+            self.out = self.out[: self.out.index(last)] if last and last.is_sign(r"\{") else self.out
+            self.out += [Piece("gap", "\\\\", token, note=SYSTEM), *row, Piece("gap", "\\\\", token)]
+        elif name in _ROWS and not (related and opened) and (name != "array" or (related and starts)):
             edge = [Piece("gap", "\\\\", token)] if related else []
             self.out += [*edge, *row, *edge]
         elif name in _ROWS and related and name != "array":
             self.out.append(Piece("fault", outside("a system of equations"), token, note="relation"))
         else:
             self.out.append(Piece("table", name, token, (row,)))
+
+    def _is_system(self, name: str, row: Row, last: Piece | None) -> bool:
+        """Whether a brace that starts a display, and that nothing closes, holds an equation in each line."""
+        before = [piece for piece in self.out if piece.kind != "gap"]
+        is_braced = not before if name in _CASES else name in _ROWS and before == [last] and spell(before) == r"\{"
+        lines = [line for line in split(row, lambda piece: piece.text == "\\\\") if spell(line).strip()]
+        is_last = re.fullmatch(r"(\\right\.?|[ ,.;]|\\label\{[^{}]*\}|\\nonumber)*", self.stream.ahead(80))
+        return bool(is_braced and not self.depth and lines[1:] and all(map(_is_equation, lines)) and is_last)
+
+
+def _is_equation(line: Row) -> bool:
+    """With a second relation or with words, the line may hold in one case only."""
+    signs = [piece.text for piece in line if piece.kind == "relation"]
+    return signs in (["="], [":="]) and not any(x.kind == "text" or x.worded or x.is_sign(":") for x in line)
 
 
 def _is_printed(token: Token) -> bool:
@@ -493,6 +522,13 @@ def _is_printed(token: Token) -> bool:
 
 def _is_operator(braces: Piece) -> bool:
     return len(braces.parts[0]) == 1 and braces.parts[0][0].is_sign(*_BIG) and not braces.scripted
+
+
+def _is_marked(braces: Piece) -> bool:
+    """As {f^t} is, which takes a subscript as f^t does. That of {A^k} picks an entry of the power."""
+    name, *others = braces.parts[0]
+    is_small = name.kind == "name" and name.note.islower() and len(name.note) == 1 and not name.sub
+    return is_small and not (others or braces.scripted) and bool(re.fullmatch(r"[a-z*]|\\prime", spell(name.sup)))
 
 
 def _wrappings(piece: Piece) -> int:

@@ -272,7 +272,10 @@ class Expander:
         folders = self._folders()
         if not sources.is_source(name):
             return []
-        if path := self._shared.sources.find((name + ".tex", name), folders[:: -1 if token.text in _IMPORTS else 1]):
+        # Overleaf runs TeX in the top folder of a project, wherever the main file is.
+        above = [each / step for each in folders[:1] for step in ("..", "../..")]
+        folders = [*folders[:: -1 if token.text in _IMPORTS else 1], *above]
+        if path := self._shared.sources.find((name + ".tex", name), folders):
             self._open(path, token, name)
         elif token.text != r"\InputIfFileExists" and name.removesuffix(".tex") not in _OF_TEX:
             return [token.failing(MISSING.format(name))]

@@ -52,7 +52,9 @@ ACCENTS = _spellings(
         r"\bar": r"\overline \widebar \Bar",
         r"\vec": r"\overrightarrow \Vec",
         r"\check": r"\widecheck \Check",
-        **dict.fromkeys(_commands("dot ddot breve acute grave mathring underline"), ""),
+        r"\dot": r"\Dot",
+        r"\ddot": r"\Ddot",
+        **dict.fromkeys(_commands("breve acute grave mathring underline"), ""),
     }
 )
 TEXTS = _commands("text textrm textnormal textup textit textbf textsf texttt textsc emph mbox hbox")
@@ -86,7 +88,7 @@ SILENT = {
     **dict.fromkeys(_commands("stepcounter refstepcounter footnotetext"), 1),
     **dict.fromkeys(_commands("setlength addtolength settoheight settowidth setcounter addtocounter rule"), 2),
     r"\fontsize": 2,
-    **dict.fromkeys(_commands("popQED m@th enskip hfil nonscript"), 0),
+    **dict.fromkeys(_commands("popQED m@th enskip hfil nonscript normalcolor phantomsection"), 0),
     "~": 0,
     " ": 0,
 }
@@ -112,6 +114,8 @@ SIGNS = _spellings(
         r"\int": r"\iint \iiint \intop",
         r"\emptyset": r"\varnothing",
         r"\perp": r"\bot",
+        r"\wedge": r"\land",
+        r"\vee": r"\lor",
         r"\setminus": r"\smallsetminus",
         r"\because": r"\triangleright \rhd",
         "[": r"\lbrack",
