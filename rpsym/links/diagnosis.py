@@ -112,6 +112,8 @@ def _mended(case: Case, link: n.Compare) -> Suspicion | None:
         sources, edit = _sources(mend.view.facts), mend.edit
         evident = suspicion.is_evidence(mend, link, case.models, bool(case.scope.link.otherwise))
         evident = evident and (edit.kind in ("sign", "number") or not _says(case, _EQUATING))
+        # Such a link is read at two values of its variable, and no one typed the second.
+        evident = evident and not (edit.kind == "letter" and case.scope.link.sign.text == r"\propto")
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
             firm = edit.kind in ("sign", "number") or edit.place.term.is_scalar or edit.factor is not None
             return Suspicion(wording.mend(mend), sources, firm and not case.borrows, _proposed(mend))

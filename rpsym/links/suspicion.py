@@ -25,7 +25,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import Call, Over, is_chance
+from rpsym.terms.opaque import COMPARING, Call, Over, is_chance
 from rpsym.terms.traversal import constant, walk
 
 _MOST_EDITS = 900
@@ -155,14 +155,16 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
         view.seen(link), view.fixed, models, often=copy or edit.kind not in ("sign", "number")
     ):
         return False
-    # Any difference of two members can be edited into x_j - x_j.
+    # Any difference can be edited into x_j - x_j.
     if _has_empty_difference(mend.link, models) and not _has_empty_difference(link, models):
         return False
     # The two tails of a law may be equal, and the trials see only one.
     if any(getattr(x, "function", "") == "abs" for part in walk(link) if is_chance(part) for x in walk(part)):
         return False
     # Two events may be equally likely.
-    if copy and any(is_chance(part) and edit.place.term in walk(part) for part in walk(link)):
+    if (copy or edit.kind == "letter") and any(
+        _is_of_events(part, copy) and edit.place.term in walk(part) for part in walk(link)
+    ):
         return False
     # In running text or in examples, a name may be given one value after another.
     if (strict or not link.rhs.free) and any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts):
@@ -201,6 +203,10 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     return before == after
 
 
+def _is_of_events(part: n.Node, or_density: bool) -> bool:
+    return is_chance(part) and (or_density or bool(COMPARING.search(getattr(part, "name", ""))))
+
+
 def _cancels(mend: Mend) -> bool:
     """Whether the edit completes a term that is added and taken away, or a factor that multiplies and divides."""
     new, old = mend.edit.new, mend.edit.place.term
@@ -215,8 +221,8 @@ def _count(node: n.Node, term: Term) -> int:
 
 def _has_empty_difference(link: n.Compare, models: Models) -> bool:
     pairs = (x.terms for x in walk(link) if isinstance(x, n.Add) and len(x.terms) == 2)
-    members = ((a, b.arg) for a, b in pairs if isinstance(a, Call) and a.is_member and isinstance(b, n.Neg))
-    return any(models.is_identity(n.Compare("=", a, b), tries=4) for a, b in members if a.shape == b.shape)
+    alike = ((a, b.arg) for a, b in pairs if isinstance(b, n.Neg) and type(a) is type(b.arg) and a.shape == b.shape)
+    return any(a == b or (isinstance(a, Call) and models.is_identity(n.Compare("=", a, b), tries=4)) for a, b in alike)
 
 
 def drops_a_modulus(link: n.Compare) -> bool:

@@ -19,6 +19,7 @@ from rpsym.paper.claims.state import State
 from rpsym.paper.facts.statement import CHECKED, Range, Statement
 from rpsym.paper.infer.kinds import MATRIX, SCALAR, VECTOR, is_capital
 from rpsym.paper.infer.labelling import is_bold
+from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.notation import ACRONYMS
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
@@ -388,6 +389,9 @@ def _written_out(reading: State, found: Definition, use: Name, arguments: Sequen
     except InputError as error:
         cause = f"the definition of {use.typed} at line {statement.place.line} cannot be read: {error.message}"
         raise BadDefinition(cause) from None
+    for parameter, argument in zip(found.parameters, arguments, strict=True):
+        if _is_lost(parameter, argument, body) and not statement.setting.commented:
+            raise BadDefinition(f"the definition of {use.typed} at line {statement.place.line} hides a parameter.")
     reading.unfolded[statement] = None
     changes = {old: new for old, new in changes.items() if old != new}
     for old, new in changes.items():
@@ -396,6 +400,17 @@ def _written_out(reading: State, found: Definition, use: Name, arguments: Sequen
     shown = use.typed + (filled(found.head.text, [str(each) for each in arguments]) if found.parameters else "")
     hidden = value.indices or statement.role in CHECKED or not (reading.exact or statement.setting.commented)
     return value if hidden else n.Defined(shown, value, shown)
+
+
+def _is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
+    """Whether another value for the parameter leaves no trace in a body whose names may depend on it unseen."""
+    if not isinstance(parameter, Name) or standard.plain(parameter.typed) == standard.plain(str(argument)):
+        return False
+    parts = list(walk(body))
+    is_shown = argument in parts or (
+        bool(argument.free) and set(argument.free) <= set(body.free) and not parameter.parts
+    )
+    return not is_shown and any(isinstance(x, n.Symbol | Call) for x in parts)
 
 
 def _check_substitution(body: Term, old: n.Symbol | n.Index, new: object, use: Name) -> None:

@@ -20,6 +20,7 @@ from rpsym.terms.opaque import RANGE, UNNAMED
 
 KINDS = ("sum", "product", "integral", "min", "max", "argmin", "argmax", "lim")
 DENSITIES = ("p", "q", r"\pi", r"\phi")
+_INDEX = re.compile(r"[i-l]|[a-z]\^\{\\prime\}")
 _ONE = Tree("number", "1")
 
 
@@ -150,11 +151,7 @@ def _range(parser: Parser, sign: Piece, rest: Row) -> tuple[Row, list[Tree], lis
 def _two_ends(parser: Parser, signs: Sequence[str], sides: Sequence[Row]) -> list[Row]:
     """The first and the last value of i in a < i <= b or b >= i > a, if all letters are usual for counts."""
     is_rising = set(signs) <= {"<", r"\le"}
-    if (
-        len(signs) != 2
-        or not re.fullmatch(r"[i-l]|[a-z]\^\{\\prime\}", spell(sides[1]))
-        or not (is_rising or set(signs) <= {">", r"\ge"})
-    ):
+    if len(signs) != 2 or not _INDEX.fullmatch(spell(sides[1])) or not (is_rising or set(signs) <= {">", r"\ge"}):
         return []
     found = []
     for sign, end, step in zip(signs, sides[::2], "+-" if is_rising else "-+", strict=True):

@@ -112,6 +112,9 @@ class _Builder:
             self._above, self._row = self._beside, _RowState(caveat=self._row.passed_on)
         if cell.arrow:
             self._arrow = cell.arrow, [chain for chain in self._beside if chain.signs]
+            # In "A => B, C => D", C may start an implication of its own.
+            for chain in self._arrow[1][1:][-1:] if self._row.chains else ():
+                chain.arrow, chain.premises = None, []
             self._row = _RowState()
         if cell.words:
             self._hear(cell, following)
