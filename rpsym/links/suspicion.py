@@ -72,7 +72,7 @@ def mends(link: n.Compare, views: Sequence[View], models: Models) -> Iterator[Me
                 work += model.work + 10
                 if (
                     agrees
-                    and (any(map(_is_zero, (seen.lhs, seen.rhs))) or model.value(seen.lhs).any())
+                    and (any(map(_is_zero, (link.lhs, link.rhs))) or model.value(seen.lhs).any())
                     and models.is_identity(seen, view.fixed)
                 ):
                     yield Mend(edit, mended, view)
@@ -172,7 +172,11 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     if edit.kind in ("sign", "number"):
         return not (copy and (whole or link.op != "="))
     # With no algebra left, the link may apply some other fact than the one that was found.
-    quoted = not view.is_meant and not view.solves and is_copy(view.seen(mend.link))
+    # A second formula for a name may be that of a variant, and one that has the name is an update.
+    restates = any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts)
+    if restates and link.op == "=" and isinstance(link.lhs, n.Symbol | Call) and link.lhs in walk(link.rhs):
+        return False
+    quoted = (restates or not view.is_meant) and not view.solves and is_copy(view.seen(mend.link))
     if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
         return False
     # Under a mean, one name may do for another with the same law. That is seldom so of x_t and x_{t-1}.

@@ -25,6 +25,7 @@ _ARTICLES = ("a", "an", "the", "any", "some", "every", "all", "two", "each")
 _LINKING = ("is", "are", "be", "denote", "denotes")
 _ENDS = word_set(", ; : ( ) with of that which whose in for such so then if to we on by from where as at")
 _JOINING = word_set("times plus minus over with by from to on onto")
+_AT = ("at", "around", "near", "about", "from", "until")
 _ASSURING = word_set("can easy straightforward easily readily")
 _DOUBTING = word_set("if once not no only whether provided unless suppose hope")
 _SQUARE = re.compile(rf"\b(hessian( matrix)?|({'|'.join(SQUARES)}) matrix)(?P<more> (?!(and|matrix)$|\w+ed\b)\w)?")
@@ -45,6 +46,8 @@ class Bearing:
     trailing: bool = False
     direct: bool = True
     qualified: bool = False
+    # Whether it names a point at which something else is looked at, as in "continuous at t = 0".
+    is_point: bool = False
 
 
 def bearings(parts: Parts, related: set[int]) -> dict[int, Bearing]:
@@ -81,7 +84,7 @@ def bearings(parts: Parts, related: set[int]) -> dict[int, Bearing]:
                     current = main
                 found[at] = current
                 filled |= (at in related and current.mood != "for") or current.mood == "if"
-            found[at] = replace(found[at], direct=direct, qualified=_is_qualified(parts, at))
+            found[at] = replace(found[at], direct=direct, qualified=_is_qualified(parts, at), is_point=before in _AT)
         elif part == ";" and not current.trailing:
             main = current = Bearing("state")
         elif part in MOODS and (mood := _mood(parts, at, current)):
@@ -129,7 +132,9 @@ def _mood(parts: Parts, at: int, current: Bearing) -> Mood | None:
             return current.mood
         if word in ("have", "has", "holds", "which", "so") and (before != "we" or current.mood == "aim"):
             return None
-    if (before, word) == ("square", "roots") or (word == "sufficient" and str(after).startswith("statistic")):
+    if (before, word) in (("square", "roots"), ("well", "defined")) or (
+        word == "sufficient" and str(after).startswith("statistic")
+    ):
         return None
     if word == "event" and isinstance(after, str) and after.isalpha() and after not in (*MOODS, *GLUE, *_ENDS):
         return None  # as in "event times"

@@ -233,6 +233,7 @@ class Roles:
         made.cue = bearing.cue
         made.start = setting.at if made.role in ("claim", "aim") else reach.start
         valued = not letters_of(made.right) and made.sign.text in ("=", ":=")
+        is_point = bearing.is_point and not setting.displayed
         if made.role == "condition":
             made.stop = (
                 reach.start
@@ -242,7 +243,9 @@ class Roles:
                 else reach.paragraph
             )
             made.stop = FOREVER if setting.block.kind == "case" and words[:1] == ["case"] else made.stop
-        elif (valued and bearing.cue in SUBORDINATE) or (made.role == "remark" and SUBORDINATE & set(words[:1])):
+        elif (valued and (bearing.cue in SUBORDINATE or is_point)) or (
+            made.role == "remark" and SUBORDINATE & set(words[:1])
+        ):
             made.stop = reach.sentence
         elif setting.block.is_text and not setting.displayed and (valued or (made.role == "remark" and not made.head)):
             made.stop = reach.paragraph
