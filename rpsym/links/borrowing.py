@@ -46,6 +46,7 @@ def borrowed(reading: Reading, link: n.Relation, own: Sequence[Fact], banned: Co
     far += _sizes(reading, link)
     far += [] if closed else abbreviations.shortened(reading, link)
     far += [fact for fact in own if _travels(fact) and any(each in banned for each in fact.sources)]
+    far = [x for x in far if not any(lending.is_of_special_case(reading.scope, each) for each in x.sources[:1])]
     far += premises.definitions_in(reading, [part for fact in far if fact.instance for part in walk(fact.relation)])
     link, known = reading.shapes.settled(link), premises.settled(reading, [*own, *far])
     far += [*_branches(reading, link, known), *(replace(x, general=True) for x in _variants(reading, link, known))]
@@ -174,7 +175,10 @@ def _counts(reading: Reading, index: Term) -> bool:
 def _may_vary(reading: Reading, x: n.Symbol, is_index: bool, fact: Fact, link: n.Relation) -> bool:
     if x not in fact.relation.free or hides(fact.relation, x.name) or not _PLAIN_LETTER.fullmatch(x.name):
         return False
-    is_free = _counts(reading, x) if is_index else x not in link.free
+    # In df(s) = tr(H), the H hides the s.
+    sides = fact.relation.children if getattr(fact.relation, "op", "") == "=" else ()
+    is_hidden = any(side.free and x not in side.free for side in sides)
+    is_free = _counts(reading, x) if is_index else x not in link.free and not is_hidden
     return is_free and not naming.is_particular(reading.scope, x.name, fact.sources)
 
 

@@ -1,4 +1,7 @@
-"""A step works on some terms and copies the others. A copy with another sign or number is a slip, whatever the step."""
+"""A step works on some terms and copies the others. A copy with the other sign is a slip, whatever the step.
+
+Another coefficient shows nothing, since the step may yield more of the same term.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ class Copy(NamedTuple):
 
 def miscopied(link: n.Compare) -> Iterator[Copy]:
     before = _changed(link.lhs, link.rhs)
-    tried = (x for x in islice(edits(link, link), _MOST_EDITS) if x.kind in ("sign", "number"))
+    tried = (x for x in islice(edits(link, link), _MOST_EDITS) if x.kind == "sign")
     for edit in tried if all(before) and sum(each.total() for each in before) > 2 else ():
         with suppress(InputError):
             mended = edit.place.put(edit.new)
@@ -40,7 +43,7 @@ def miscopied(link: n.Compare) -> Iterator[Copy]:
             worked = {x for each in after for part in each for x in _quantities(part)}
             own = {x for x in _quantities(term) if x.name not in {each.name for each in worked}}
             # A function at another point is another quantity.
-            if worked and _values(term) == _values(copy) and (own or edit.kind == "sign"):
+            if worked and own and _values(term) == _values(copy) and (all(after) or _values(term)):
                 yield Copy(Mend(edit, mended, View(lambda each: each, (), frozenset())), own, worked)
 
 

@@ -66,7 +66,11 @@ def diagnosis(case: Case) -> Suspicion | None:
     link, statement = case.link, case.scope.link
     if not isinstance(link, n.Compare) or link.op in ("!=", "loewner") or case.reading.is_loose:
         return None
-    if _may_be_special(case) or closed.holds_of_a_projector(link, case.assume.fixed(link), case.models):
+    if (
+        _may_be_special(case)
+        or restrictions.has_signed_parts(link)
+        or closed.holds_of_a_projector(link, case.assume.fixed(link), case.models)
+    ):
         return None
     if case.reading.conventions and _rival_holds(case):
         return None

@@ -13,7 +13,7 @@ from rpsym.terms.opaque import Call
 from rpsym.terms.traversal import walk
 
 _OUTSIDE = re.compile(r"(?P<whole>[^_]+)_(?P<set>(\\mathcal)?[A-Z](_\w)?)\^(c|\\complement)")
-_PART = re.compile(r"[^_]+(_(\\mathcal)?[IJST](_\w)?(\^(c|\\complement))?|\^[+-])")
+_PART = re.compile(r"[^_]+(_(\\mathcal)?[IJST](_\w)?(\^(c|\\complement))?)")
 
 
 def facts(link: n.Relation) -> Iterator[Fact]:
@@ -32,6 +32,12 @@ def facts(link: n.Relation) -> Iterator[Fact]:
 def has_parts(link: n.Relation) -> bool:
     """Whether it may have vectors with no entry in common, for which the triangle inequality is an equation."""
     return any(_PART.fullmatch(_spelled(x)) for x in walk(link) if isinstance(x, n.Symbol | Call))
+
+
+def has_signed_parts(link: n.Relation) -> bool:
+    """Whether it has both x^+ and x^-, which x ties together."""
+    names = {_spelled(x) for x in walk(link) if isinstance(x, n.Symbol | Call | Notation | n.Apply)}
+    return any(each.endswith("^-") and each[:-1] + "+" in names for each in names)
 
 
 def _spelled(name: Term) -> str:

@@ -72,7 +72,10 @@ def mends(link: n.Compare, views: Sequence[View], models: Models) -> Iterator[Me
                 work += model.work + 10
                 if (
                     agrees
-                    and (any(map(_is_zero, (link.lhs, link.rhs))) or model.value(seen.lhs).any())
+                    and (
+                        any(map(_is_zero, (seen.lhs, seen.rhs) if view.solves else (link.lhs, link.rhs)))
+                        or model.value(seen.lhs).any()
+                    )
                     and models.is_identity(seen, view.fixed)
                 ):
                     yield Mend(edit, mended, view)

@@ -10,6 +10,7 @@ from operator import attrgetter
 
 from rpsym.cache.questions import Watched
 from rpsym.paper.facts import comments
+from rpsym.paper.facts.cases import Cases, is_in_passing
 from rpsym.paper.facts.conventions import Convention, said
 from rpsym.paper.facts.declared import Declared
 from rpsym.paper.facts.decompositions import factors_of
@@ -21,7 +22,7 @@ from rpsym.paper.facts.regularity import APPEAL, IRREGULAR, appealed_to, is_deni
 from rpsym.paper.facts.renaming import Renaming
 from rpsym.paper.facts.roles import Reach, Roles, stated
 from rpsym.paper.facts.statement import CHECKED, FOREVER, Role, Setting, Statement, head_of
-from rpsym.paper.facts.words import ASSUMPTIONS, DISOWNING, NEUTRAL, TURNS, WITHDRAWING
+from rpsym.paper.facts.words import DISOWNING, NEUTRAL
 from rpsym.paper.structure.outline import Block, Outline, Sentence
 from rpsym.paper.structure.scan import Directive, Formula
 from rpsym.paper.syntax.chains import Chain, chains_of
@@ -35,8 +36,6 @@ from rpsym.terms.errors import InputError
 _KEYWORDS = (
     "dims, index, let, define, assume, given, skip or dismiss; in a context file also `from line` or `from label`"
 )
-_SUPPOSING = ("suppose", "assume")
-_WAYS = {"=": "equal", r"\ne": "apart", "<": "below", r"\le": "below", ">": "above", r"\ge": "above"}
 _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right before the display."
 _MOST_OF_PROOF = 40
 _OF_A_STEP = re.compile(
@@ -109,7 +108,7 @@ class _Gatherer:
         self._settings: dict[int, list[Setting]] = defaultdict(list)
         self._paragraph_ends: dict[int, int] = {}
         self._seen: set[str] = set()
-        self._cases: dict[Block, list[Statement]] = defaultdict(list)
+        self._cases = Cases(self._facts.statements)
         self._at = 0
         self._mode: tuple[Directive, Block] | None = None
         # The last display, its sentence's number and its last chain.
@@ -188,10 +187,7 @@ class _Gatherer:
         if DISOWNING.intersection(words):
             sentence.cites.clear()
         sentence.block.cites |= sentence.cites
-        if _turns(words):
-            self._leave_case(sentence.block)
-        while (cases := self._cases[sentence.block]) and _is_in_other_part(cases[-1], sentence):
-            self._leave_case(sentence.block)
+        self._cases.enter(sentence, self._at)
         formulas = {at: part for at, part in enumerate(sentence.parts) if isinstance(part, Formula)}
         rows = {at: row for at, each in formulas.items() if isinstance(row := self._rows[id(each)][1], tuple)}
         related = {at for at, row in rows.items() if any(piece.kind == "relation" for piece in row)}
@@ -207,6 +203,8 @@ class _Gatherer:
             elif at in rows:
                 self._inline(sentence, at, rows, moods[at], reach, at in related)
             made[at] = self._facts.statements[count:]
+            for each in (x for x in made[at] if not formula.displayed and is_in_passing(sentence, at, x)):
+                each.stop, each.renews, each.caveat = min(each.stop, last), (), "it is only an example."
             if at in related:
                 seen |= set(_keys(rows[at]))
                 self._seen |= seen if formula.displayed and moods[at].mood != "state" else set()
@@ -216,24 +214,12 @@ class _Gatherer:
         self._facts.independent += independent(sentence.parts, made)
         restrict(self._facts.statements[first:], sentence.words)
         for statement in self._facts.statements[first:]:
-            while statement.is_case and any(_are_rivals(x, statement) for x in self._cases[sentence.block]):
-                self._leave_case(sentence.block, statement.setting.at - 1)
-            self._cases[sentence.block] += [statement] if statement.is_case else []
+            self._cases.add(statement)
             if words[:2] in (["for", "example"], ["for", "instance"]) and statement.role not in CHECKED:
                 statement.stop = min(statement.stop, self._paragraph_ends[sentence.paragraph], last + 3)
         note_forms(self._facts.statements[first:], sentence.words, self._facts.forms)
         for convention, meaning in said(self._facts.statements[first:], words):
             self._facts.conventions.setdefault(convention, set()).add(meaning)
-
-    def _leave_case(self, block: Block, at: int | None = None) -> None:
-        """End what was last supposed in the block, and what a proof has derived since."""
-        cases, at = self._cases[block], self._at if at is None else at
-        for statement in [each for each in cases if each.setting.sentence is cases[-1].setting.sentence]:
-            is_supposed = block.kind == "proof" and statement.cue in _SUPPOSING and statement.stop == FOREVER
-            since = self._facts.statements[statement.number :] if is_supposed else []
-            for each in (statement, *(x for x in since if x.role in CHECKED and x.setting.at <= at)):
-                each.stop = min(each.stop, at)
-            cases.remove(statement)
 
     def _start(self, sentence: Sentence, bearing: Bearing, formula: Formula) -> int:
         """A clause after a display speaks of that display, and so does a sentence that gives its reason."""
@@ -413,28 +399,6 @@ class _Gatherer:
         self._declared = self._declared.including(spell((head.name,)), None, made.number, head.parameters is not None)
         if head.name.sub and head.parameters is not None:
             self._declared = replace(self._declared, spelled={**self._declared.spelled, head.name.text: True})
-
-
-def _turns(words: list[str]) -> bool:
-    """Whether a sentence leaves the case that was supposed before it."""
-    other = "case" in words and not {"this", "that", "which"} & set(words[: words.index("case")][-1:])
-    numbered = words[:3] in (["(", "ii", ")"], ["(", "iii", ")"], ["(", "b", ")"], ["(", "c", ")"])
-    withdrawn = not (WITHDRAWING.isdisjoint(words) or ASSUMPTIONS.isdisjoint(words))
-    return other or numbered or withdrawn or words[:2] == ["if", "not"] or not TURNS.isdisjoint(words)
-
-
-def _is_in_other_part(case: Statement, sentence: Sentence) -> bool:
-    """Whether it was supposed under a heading within a proof, and the sentence stands under the next."""
-    own = case.setting.sentence
-    return own is not None and case.cue in _SUPPOSING and 0 < own.part < sentence.part and own.block.kind == "proof"
-
-
-def _are_rivals(old: Statement, new: Statement) -> bool:
-    """As "suppose a = 0" and a later "suppose a > 0" are."""
-    is_later = old.setting.sentence is not new.setting.sentence and {old.cue, new.cue} <= set(_SUPPOSING)
-    ways = {_WAYS.get(each.sign.text) for each in (old, new)}
-    is_alike = (spell(old.left), spell(old.right)) == (spell(new.left), spell(new.right))
-    return is_later and is_alike and len(ways - {None}) == 2
 
 
 def _is_mixed(name: Row, quality: str, words: list[str]) -> bool:

@@ -23,7 +23,7 @@ _DROPPING = re.compile(r"\b(drop|omit|suppress)\w* (\w+ ){0,3}(subscript|ind[ei]
 @question
 def definitions(scope: Scope, letter: str) -> list[Statement]:
     found = [each for each in _elsewhere(scope, letter, _defines) if each.head and each.head.name.text == letter]
-    found = [each for each in found[:40] if not _is_outdated(scope, each)]
+    found = [each for each in found[:40] if not (_is_outdated(scope, each) or scope.is_foreign(each))]
     return found if found and not _has_local_meaning(scope, letter) else []
 
 
@@ -87,6 +87,14 @@ def bound_by_one(scope: Scope, letter: str, name: str) -> tuple[str, Statement] 
     return next(((op, statement) for op, statement in said.items() if agreed and "?" not in op), None)
 
 
+@question
+def is_of_special_case(scope: Scope, claim: Statement) -> bool:
+    """Whether it was derived where something was 0 or the identity, and that has ended."""
+    theirs = Scope(scope.facts, claim).about(claim.letters) if claim.role in CHECKED else ()
+    special = (x for x in theirs if x.is_case and x.is_special and spell(x.left) in claim.typed)
+    return any(not scope.holds(each) for each in special)
+
+
 def _is_plain(statement: Statement) -> bool:
     return not (statement.unread or statement.caveat or statement.quality or statement.links is not None)
 
@@ -137,6 +145,8 @@ def _claims_of(scope: Scope, letter: str, theorem: object) -> Iterator[Statement
 
 def _may_lend(scope: Scope, statement: Statement) -> bool:
     home, earlier = statement.setting.block, statement.rank < scope.link.rank
+    if scope.is_foreign(statement):
+        return False
     if statement.role == "hypothesis":
         return home.kind in ("assumption", "definition") or (home.is_text and earlier and not statement.is_case)
     if statement.role not in ("claim", "remark") or home in scope.theorems:

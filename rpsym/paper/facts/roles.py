@@ -17,6 +17,8 @@ from rpsym.terms.errors import InputError
 
 _SETS = (r"\in", r"\sim", r"\subset", r"\subseteq", r"\notin")
 _ONE_WAY = "only one direction of an equivalence with several formulas on a side is checked."
+_HERE = re.compile("this (sub)?section")
+_CHOOSING = ("set", "take", "choose", "with", "assume", "let")
 _GENERAL = ("E", "min", "max", "inf", "sup")
 _IN_LAW = ("d", "D", "L", "law", r"\mathcalD", r"\mathcalL")
 
@@ -251,7 +253,7 @@ class Roles:
             made.stop = reach.paragraph
         elif made.role == "equation":
             made.stop = setting.at + 12
-        made.standing = bearing.mood != "assume" or (bearing.cue == "throughout" and "section" not in words)
+        made.standing = bearing.mood != "assume" or (bearing.cue == "throughout" and not _HERE.search(" ".join(words)))
         if made.role == "definition" and made.head:
             made.renews = (made.head.key,)
             # A plain = for a name that is in use may give it a value for one example only.
@@ -259,6 +261,8 @@ class Roles:
                 made.sign.text != "=" or made.head.key not in self._seen or bearing.cue.startswith(("defin", "denot"))
             )
             made.standing |= "from now on" in " ".join(words)
+            is_local = bool(_HERE.search(" ".join(words))) or (made.is_special and not valued)
+            made.standing &= not (is_local and made.sign.text == "=" and bearing.cue in _CHOOSING)
             if not (made.standing or setting.displayed or bearing.cue in ("let", "where")) and setting.block.is_text:
                 made.stop = min(made.stop, reach.paragraph)
             if setting.block.kind == "algorithm" and valued and not made.head.name.scripted:

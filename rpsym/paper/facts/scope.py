@@ -21,6 +21,7 @@ _MOST = 60  # statements for one letter
 _UNSUPPOSED = (*CHECKED, "mention")
 _PLENTIFUL = (*_UNSUPPOSED, "aside")  # Only these are left out beyond `_MOST`.
 _NUMBER, _HEAD, _RENEWS = map(attrgetter, ("number", "head", "renews"))
+_NAMING = ("where", "define", "defined", "defining", "denote", "denotes", "let")
 _AHEAD = 80  # A "where" may come so many statements after its link.
 
 
@@ -130,6 +131,8 @@ class Scope(Watched):
             return False
         if setting.commented and setting.sentence is None and statement.number > link.number:
             return False
+        if self.is_foreign(statement):
+            return False
         if statement.is_case and setting.sentence and setting.sentence.item:
             own = link.setting.sentence
             if home.kind != "assumption" and not (own and own.item == setting.sentence.item):
@@ -152,9 +155,23 @@ class Scope(Watched):
         if home.kind in ("definition", "algorithm"):
             return statement.role in ("definition", "declaration")
         local = statement.role in (*SUPPOSED, "definition") and not statement.standing
-        return home.is_text and (
-            not local or any(_chapter(home) in each.outward() for each in (link.setting.block, *self.theorems))
-        )
+        is_special = statement.cue in ("suppose", "assume") and statement.is_special
+        within = home if is_special or "subsection" in setting.prose else _chapter(home)
+        return home.is_text and (not local or any(within in x.outward() for x in (link.setting.block, *self.theorems)))
+
+    def is_foreign(self, statement: Statement) -> bool:
+        """Whether it belongs to another case than the link's sentence names, or sets up an experiment elsewhere."""
+        setting, own = statement.setting, self.link.setting.sentence
+        is_value = statement.role == "definition" and statement.sign.text == "="
+        if setting.sentence is None or not (is_value or statement.role in (*CHECKED, "hypothesis")):
+            return False
+        if setting.block.is_trial and setting.block.is_text and not (setting.displayed or statement.cue in _NAMING):
+            return not any(x.is_trial for x in self._outward) and not self.is_cited(statement)
+        frame = setting.sentence.frame
+        if not (frame and own and own.frame) or frame == own.frame or (is_value and statement.cue in _NAMING):
+            return False
+        is_beside = self.link.setting.block is setting.block or setting.block.is_text == self.link.setting.block.is_text
+        return is_beside and setting.block.kind in ("paper", "section", "proof") and not self.is_cited(statement)
 
     def _comes_later(self, statement: Statement) -> bool:
         """A definition further down the same display counts, but a hypothesis there does not."""

@@ -13,6 +13,7 @@ from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.notation import TRANSPOSES, Notation
 from rpsym.paper.syntax.pieces import Piece, Row, inside, spell, split
 from rpsym.paper.tex.tokens import Token
+from rpsym.paper.tex.vocabulary import IDENTITIES
 from rpsym.records.reasons import Span
 from rpsym.terms.errors import InputError
 
@@ -121,10 +122,16 @@ class Statement(Watched):
         """A claim may rest only on claims of lower rank, so nothing rests on itself."""
         return self.start, self.setting.displayed and self.role != "remark", self.number
 
+    @property
+    def is_special(self) -> bool:
+        """Whether it says that something is a number, or a multiple of the identity."""
+        is_identity = bool(self.right) and len(self.right) < 3 and self.right[-1].text in IDENTITIES
+        return self.sign.text == "=" and (is_identity or not letters_of(self.right))
+
     @cached_property
     def is_case(self) -> bool:
         """Whether it is supposed, or gives a name a number, and so may be one case of several."""
-        valued = self.role == "definition" and not letters_of(self.right) and self.sign.text == "="
+        valued = self.role == "definition" and self.is_special
         supposed = self.cue in (CASES if self.role in SUPPOSED else CASES[:-1] if self.role == "definition" else ())
         return not self.setting.commented and (valued or supposed)
 

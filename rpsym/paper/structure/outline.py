@@ -45,6 +45,8 @@ class Block(Watched):
     first: int = 0
     # Whether it says that one of several things holds.
     has_alternatives: bool = False
+    # Whether it is a section of experiments, whose settings are not those of the theory.
+    is_trial: bool = False
 
     def outward(self) -> Iterator[Block]:
         block: Block | None = self
@@ -73,6 +75,8 @@ class Sentence(Watched):
     item: int = 0
     # How many items, and headings in the run of the text, its block has had before it.
     part: int = 0
+    # The words with which it, or the sentence that it follows from, names a case.
+    frame: str = ""
 
     def precedes(self, other: Sentence) -> bool:
         return self.number < other.number
