@@ -24,5 +24,6 @@ A refutation relies on caveats and hearing. The rest only guides the search, or 
 - proportions: the factor by which two terms differ
 - edits, suspicion, copies, guesses, clashes, wording: the small change that would mend a link
 - fixes, retyping, typists, passages: that change as an edit of the source
-- closed, diagnosis: an equation that no fact could make true, and all the signs of a slip in order
+- closed, excuses, diagnosis: an equation that no fact could make true, what may excuse a link, and all the
+  signs of a slip in order
 """

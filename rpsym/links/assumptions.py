@@ -27,6 +27,7 @@ _PARAMETER = re.compile(
 _VARIABLE = re.compile(r"[XYZ]$|\\(wide)?hat")
 _DRAWN_FUNCTION = re.compile(r"\\(wide)?(hat|tilde)|[U-Z]|.*_\{?[ijI]")
 _NOISY = {"stochastic", "random", "noisy", "potential", "process", "estimator", "estimate", "unbiased"}
+_LOG_OF_RATE = re.compile(r"\\mathrm\{l(og|n)\}\(?(\\[a-z]+|[pq]|1-.*)\)?")
 _ESTIMATES = {"estimate", "estimator"}
 
 
@@ -179,11 +180,15 @@ def _takes_either_sign(statement: Statement, letter: str) -> bool:
         return True
     words = statement.setting.prose
     if own and statement.role == "mention":
-        return "non" not in words and bool({"real", "negative", "sign"} & set(words)) and "positive" not in words
+        return (
+            "non" not in words
+            and bool({"real", "negative", "sign", "rademacher"} & set(words))
+            and "positive" not in words
+        )
     if own and statement.role == "declaration":
         return "-" in right or ((said := said_by(statement)) is not None and not said.flags)
     if own and statement.role == "definition":
-        return right.startswith("-") or right == "0"
+        return right.startswith("-") or right == "0" or bool(_LOG_OF_RATE.fullmatch(right))
     if not own:
         return left.startswith("-")
     return statement.sign.text in ("<", r"\le") and (right == "0" or right.startswith("-"))

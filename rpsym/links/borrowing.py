@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import islice, product
 
 from rpsym.links import abbreviations, premises
-from rpsym.links.instances import EVERY, points
+from rpsym.links.instances import EVERY, is_estimate_in_mean, points
 from rpsym.links.model import Models, Undefined
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
@@ -46,7 +46,6 @@ def borrowed(reading: Reading, link: n.Relation, own: Sequence[Fact], banned: Co
     far += _sizes(reading, link)
     far += [] if closed else abbreviations.shortened(reading, link)
     far += [fact for fact in own if _travels(fact) and any(each in banned for each in fact.sources)]
-    far = [x for x in far if not any(lending.is_of_special_case(reading.scope, each) for each in x.sources[:1])]
     far += premises.definitions_in(reading, [part for fact in far if fact.instance for part in walk(fact.relation)])
     link, known = reading.shapes.settled(link), premises.settled(reading, [*own, *far])
     far += [*_branches(reading, link, known), *(replace(x, general=True) for x in _variants(reading, link, known))]
@@ -117,6 +116,7 @@ def _variants(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> list
             confined = any(
                 _is_confined(reading, fact, x, value, link) for x, value in zip(choices, values, strict=True)
             )
+            confined |= any(is_estimate_in_mean(fact.relation, x, value) for x, value in changes.items())
             if not (swaps or confined) and (changes or not bound.isdisjoint(choices)):
                 with suppress(InputError):
                     pairs = [reading.shapes.alike(pair, "compare") for pair in changes.items()]

@@ -178,7 +178,10 @@ class Case:
                 with suppress(Spent):
                     if self.prover.prove(weak, bounds):
                         return True
-        return denials.denies(self.scope, self.assume, self.link, conditions)
+        defined = [x.relation for x in stated if x.instance and x.sources]
+        return denials.fixes_what_varies(self.link, defined, conditions) or denials.denies(
+            self.scope, self.assume, self.link, conditions
+        )
 
     def _discharged(self, found: Found) -> Found:
         """Without the conditions that the bounds in force give."""

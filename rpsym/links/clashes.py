@@ -46,7 +46,7 @@ def mended(paper: Reader, scope: Scope, clash: Clash) -> Suspicion | None:
                 holds = isinstance(relation, n.Compare) and Models().is_identity(
                     relation, Assumptions(reading, relation).fixed(relation)
                 )
-                stated = all(each.how != "inferred" for each in shaped) and not reading.obstacles
+                stated = bool(shaped) and all(each.how != "inferred" for each in shaped) and not reading.obstacles
                 # Blocks and Kronecker factors may be matched up in other ways than they were read.
                 stated &= not any(isinstance(part, Selector | Kron | Notation) for part in walk(relation))
                 if holds or (stated and not isinstance(clash, NotSquare)):

@@ -29,14 +29,19 @@ def is_apart(equation: n.Compare, fixed: frozenset[Term], models: Models) -> boo
     tried = list(islice(models.defining(equation, fixed), _INSTANCES))
     if len(tried) < _INSTANCES or any(model.equal(equation) for model in tried):
         return False
+    if holds_at_two_values(equation, fixed, models):
+        return False
+    return not any(_holds(equation, change, fixed, models) for change in _special_cases(sorted(left, key=str)))
+
+
+def holds_at_two_values(equation: n.Compare, fixed: frozenset[Term], models: Models) -> bool:
+    """Whether it holds once some number is an indicator or a sign."""
 
     def holds_at(x: Term, value: int) -> bool:
         return _holds(equation, {x: n.as_term(value)}, fixed, models)
 
-    # A number may be an indicator or a sign.
-    if any(x.is_scalar and holds_at(x, 1) and (holds_at(x, 0) or holds_at(x, -1)) for x in left):
-        return False
-    return not any(_holds(equation, change, fixed, models) for change in _special_cases(sorted(left, key=str)))
+    numbers = (x for x in walk(equation) if isinstance(x, n.Symbol | Call) and x.is_scalar and "integer" not in x.flags)
+    return any(holds_at(x, 1) and (holds_at(x, 0) or holds_at(x, -1)) for x in islice(numbers, 2 * _MOST_QUANTITIES))
 
 
 def holds_of_a_projector(equation: n.Compare, fixed: frozenset[Term], models: Models) -> bool:

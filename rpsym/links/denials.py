@@ -1,6 +1,7 @@
 """What a paper says against the usual reading of a mean, which a proof would have taken for granted."""
 
 import re
+from collections.abc import Sequence
 
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.means import atoms, is_mean
@@ -11,7 +12,7 @@ from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.pieces import spell
 from rpsym.paper.tex.vocabulary import VARIABLES
 from rpsym.terms import nodes as n
-from rpsym.terms.opaque import TOTAL, Fixed, Over
+from rpsym.terms.opaque import TOTAL, Call, Fixed, Over
 from rpsym.terms.traversal import walk
 
 _DRAWN = word_set("random randomly stopping poisson sampled drawn minibatch")
@@ -26,6 +27,15 @@ def denies(scope: Scope, assume: Assumptions, link: n.Relation, conditions: tupl
     if any(isinstance(x, Fixed) and assume.is_random(x.arg) for x in conditions):
         return True
     return _moves_a_random_sum(scope, link, means) or _has_two_laws(scope, link)
+
+
+def fixes_what_varies(link: n.Relation, definitions: Sequence[n.Relation], conditions: Sequence[n.Relation]) -> bool:
+    """Whether a name is taken to be fixed, though its formula has what the link's means are of."""
+    fixed = {x.arg for x in conditions if isinstance(x, Fixed)}
+    under = {x for mean in walk(link) if isinstance(mean, Over) and is_mean(mean) for x in walk(mean.body)}
+    varying = {x for x in under - fixed - set(atoms(link, into_means=False)) if isinstance(x, Call) and x.is_member}
+    formulas = (x.rhs for x in definitions if isinstance(x, n.Compare) and x.lhs in fixed)
+    return any(not any(map(is_mean, walk(x))) and not varying.isdisjoint(walk(x)) for x in formulas)
 
 
 def _moves_a_random_sum(scope: Scope, link: n.Relation, means: list[Over]) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from rpsym.links import caveats, closed, copies, restrictions, suspicion, wording
+from rpsym.links import caveats, closed, copies, excuses, suspicion, wording
 from rpsym.links.case import Case, Found, leaves
 from rpsym.links.guesses import guess
 from rpsym.links.means import is_mean
@@ -28,14 +28,6 @@ from rpsym.terms.vocabulary import has_unknowns
 
 _MOST_VIEWS = 5
 _MOST_MENDS = 20
-_SPECIAL = re.compile(
-    r"skew|anti ?symmetric|symplectic|stochastic matri|generali[sz]ed inverse|conjugate exponents|to \w+ order"
-    r"|at the fixed point|an eigenvector|eigenvalues satisfy|opposite signs|is quadratic|periodicity"
-)
-# With such a reason, one name may do for another, and a factor may be 1.
-_EQUATING = re.compile(r"symmetry|stationarity|exchangeab|\bboth (are|have)|\bequal (?!to)|sphere|not move")
-# With such a reason, a bound may be attained, and then it holds both ways.
-_ATTAINED = re.compile(r"disjoint supports|supports are disjoint|decomposab|collinear|segment|attains|worst case pert")
 _OF_BOUNDS = word_set("young cauchy schwarz jensen triangle s using convexity")
 _CAUSAL = word_set("since because as by due from using recall recalling noting")
 _NEAR = 8  # statements
@@ -66,11 +58,7 @@ def diagnosis(case: Case) -> Suspicion | None:
     link, statement = case.link, case.scope.link
     if not isinstance(link, n.Compare) or link.op in ("!=", "loewner") or case.reading.is_loose:
         return None
-    if (
-        _may_be_special(case)
-        or restrictions.has_signed_parts(link)
-        or closed.holds_of_a_projector(link, case.assume.fixed(link), case.models)
-    ):
+    if excuses.is_excused(case, link):
         return None
     if case.reading.conventions and _rival_holds(case):
         return None
@@ -82,21 +70,10 @@ def diagnosis(case: Case) -> Suspicion | None:
         return None
     is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
     if link.op == "=":
-        return (_apart(case, link) or _miscopied(case, link)) if is_open and not _says(case, _EQUATING) else None
-    if suspicion.drops_a_modulus(link) or restrictions.has_parts(link) or _says(case, _ATTAINED):
+        return (_apart(case, link) or _miscopied(case, link)) if is_open and not excuses.may_equate(case) else None
+    if suspicion.drops_a_modulus(link) or excuses.may_be_attained(case, link):
         return None
     return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
-
-
-def _may_be_special(case: Case) -> bool:
-    """A word nearby names a property that rpsym does not know, or orthonormal columns may make a square matrix."""
-    parts = list(walk(case.link))
-    oblong = any(isinstance(x, n.Symbol) and "orthonormal" in x.flags and not x.is_square for x in parts)
-    return (oblong and any(isinstance(x, n.Eye) for x in parts)) or _says(case, _SPECIAL)
-
-
-def _says(case: Case, phrases: re.Pattern[str]) -> bool:
-    return bool(phrases.search(" ".join(word for each in case.scope.sentences[:2] for word in each.words)))
 
 
 def _rival_holds(case: Case) -> bool:
@@ -115,7 +92,7 @@ def _mended(case: Case, link: n.Compare) -> Suspicion | None:
     for mend in islice(suspicion.mends(link, views, case.models), _MOST_MENDS):
         sources, edit = _sources(mend.view.facts), mend.edit
         evident = suspicion.is_evidence(mend, link, case.models, bool(case.scope.link.otherwise))
-        evident = evident and (edit.kind in ("sign", "number") or not _says(case, _EQUATING))
+        evident = evident and (edit.kind in ("sign", "number") or not excuses.may_equate(case))
         # Such a link is read at two values of its variable, and no one typed the second.
         evident = evident and not (edit.kind == "letter" and case.scope.link.sign.text == r"\propto")
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rpsym.paper.claims.reader import Read
 from rpsym.paper.facts.bearing import sentences
 from rpsym.paper.facts.statement import Statement
-from rpsym.paper.facts.words import DESCRIBING, NEUTRAL, properties
+from rpsym.paper.facts.words import DESCRIBING, NEUTRAL, SQUARES, properties
 from rpsym.paper.structure.outline import Sentence
 from rpsym.terms import nodes as n
 from rpsym.terms.traversal import walk
@@ -38,6 +38,8 @@ def _first(sentences: Iterable[Sentence]) -> str:
     for sentence in sentences:
         denial = ("not", "or", "assumed", "necessarily") if "not" in sentence.words else ("assumed",)
         kept = [word for word in sentence.words if word not in denial]
+        if named := [word for word in kept if word in (*SQUARES[1:], "hessian")]:
+            return named[0]  # Such a matrix is tied to others, and not only symmetric.
         if left := [word for word in (properties(kept)[1] if _names(sentence) else kept) if word not in NEUTRAL]:
             return " ".join(left[:6])
     return ""

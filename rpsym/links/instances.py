@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, product
 
+from rpsym.links.means import is_mean
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.infer.spaces import said_by
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call, hides
+from rpsym.terms.opaque import Call, Granted, hides, is_chance
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -49,6 +50,17 @@ def _universal(reading: Reading, statement: Statement) -> set[str]:
     return {letter for each in named for letter in each.letters} - restricted
 
 
+def is_estimate_in_mean(fact: n.Relation, x: n.Symbol, point: Term) -> bool:
+    """What holds of a mean at each fixed point need not hold at one that the data have chosen."""
+    return "hat" in str(point) and any(x in part.free for part in walk(fact) if is_mean(part) or is_chance(part))
+
+
+def conditions(fact: n.Relation, instance: n.Relation) -> tuple[n.Relation, ...]:
+    """That each point which was put under a mean is as good as a fixed one."""
+    own, new = ({x for part in walk(each) if is_mean(part) for _, x in points(part)} for each in (fact, instance))
+    return tuple(Granted(x, "is independent of what the mean is over") for x in sorted(new - own, key=str) if x.free)
+
+
 def instances(reading: Reading, statement: Statement, fact: n.Relation, link: n.Relation) -> Iterator[n.Relation]:
     letters, shapes = _universal(reading, statement), reading.shapes
     if not letters:
@@ -58,7 +70,8 @@ def instances(reading: Reading, statement: Statement, fact: n.Relation, link: n.
         if isinstance(point, n.Symbol) and point.name in letters and not hides(fact, point.name):
             choices.setdefault(point, {}).update(dict.fromkeys(each for own, each in theirs if own == place))
     for values in islice(product(*choices.values()), _MOST) if choices else ():
-        if len(set(values)) == len(values) and values != tuple(choices):
+        is_apt = not any(is_estimate_in_mean(fact, *pair) for pair in zip(choices, values, strict=True))
+        if is_apt and len(set(values)) == len(values) and values != tuple(choices):
             with suppress(InputError):
                 pairs = [shapes.alike(pair, "compare") for pair in zip(choices, values, strict=True)]
                 yield substitute(shapes.settled(fact), {shapes.settled(old): shapes.settled(new) for old, new in pairs})

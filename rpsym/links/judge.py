@@ -15,6 +15,7 @@ from rpsym.links.diagnosis import Suspicion, diagnosis, repaired
 from rpsym.links.outcome import BLANK, DECIDED, Others, Outcome, Terms
 from rpsym.paper.claims.reader import Read, Reader
 from rpsym.paper.claims.shapes import Clash
+from rpsym.paper.facts import lending
 from rpsym.paper.facts.regularity import APPEAL
 from rpsym.paper.facts.scope import Scope, scope_of
 from rpsym.paper.facts.statement import CHECKED, Statement
@@ -107,7 +108,7 @@ class Judge:
     def _by_borrowing(self, first: Case, unknown: StepResult) -> Outcome | None:
         scope = first.scope
         with suppress(InputError, effort.Spent), effort.allowed(effort.WORK * self._terms.budget * 0.8):
-            unsound = partial(self._unsound, scope)
+            unsound = partial(self._unlent, scope)
             case = Case(self._reader, scope.widened(), self._terms.seed, self._terms.budget, unsound, first)
             if found := case.proof():
                 doubtful = [each for each in found.sources if each.quality and not scope.holds(each)]
@@ -205,6 +206,11 @@ class Judge:
             if not self._is_in_force(scope, statement) or self._unsound(scope, [statement]):
                 return statement
         return None
+
+    def _unlent(self, scope: Scope, statements: Iterable[Statement]) -> Statement | None:
+        """The first statement that the link may not even borrow."""
+        found = (x for x in statements if lending.is_of_special_case(scope, x) or self._unsound(scope, [x]))
+        return next(found, None)
 
     def _is_in_force(self, scope: Scope, statement: Statement) -> bool:
         restated = (self._others.standing(each) for each in scope.restatements(statement))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from rpsym.links import chances
-from rpsym.links.instances import instances
+from rpsym.links.instances import conditions, instances
 from rpsym.links.means import atoms
 from rpsym.paper.claims import definitions, distributions
 from rpsym.paper.claims.reading import Moving, Reading
@@ -71,7 +71,7 @@ def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset
             facts += [each for x in variables if own for each in _formulas(reading, statement, x)]
             facts += own
             facts += [
-                replace(each, relation=at)
+                replace(each, relation=at, needs=conditions(reading.shapes.settled(each.relation), at))
                 for each in own[:1]
                 for at in instances(reading, statement, each.relation, claim)
             ]

@@ -173,6 +173,9 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     if (strict or not link.rhs.free) and any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts):
         return False
     if edit.kind in ("sign", "number"):
+        # A function may be even.
+        if copy and edit.kind == "sign" and isinstance(edit.place.parent, Call):
+            return False
         return not (copy and (whole or link.op != "="))
     # With no algebra left, the link may apply some other fact than the one that was found.
     # A second formula for a name may be that of a variant, and one that has the name is an update.

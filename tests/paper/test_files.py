@@ -51,6 +51,16 @@ def test_the_root_is_the_work_tree(tmp_path, write):
     assert read(write(r"\input{../shared/part}", "paper/main.tex")) == ["1 + 1 = 3"]
 
 
+def test_a_name_may_start_from_the_top_of_the_project(tmp_path, write):
+    write(LINK, "paper/part.tex")
+    assert read(write(r"\input{paper/part}", "paper/main.tex")) == ["1 + 1 = 3"]
+
+
+def test_the_folders_above_a_paper_stay_closed_outside_its_root(tmp_path, write):
+    write(LINK, "secret.tex")
+    assert "there is no file named" in read(write(r"\input{secret}", "paper/main.tex"))[0]
+
+
 def test_a_skip_does_not_reach_into_the_next_section(write):
     with pytest.raises(InputError, match="no display after it in its section") as refusal:
         read_paper(write("\\section{One}\n% rpsym skip\nNo display.\n\\section{Two}\n" + LINK))

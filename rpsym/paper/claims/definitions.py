@@ -16,6 +16,7 @@ from rpsym.paper.claims.context import BadDefinition, Context, Inexact, Value
 from rpsym.paper.claims.rivals import modelled
 from rpsym.paper.claims.shapes import is_dimension
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts.ranges import excludes
 from rpsym.paper.facts.statement import CHECKED, Range, Statement
 from rpsym.paper.infer.kinds import MATRIX, SCALAR, VECTOR, is_capital
 from rpsym.paper.infer.labelling import is_bold
@@ -31,7 +32,7 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import COMPARING, SLOT, Call, filled
 from rpsym.terms.substitution import substitute
-from rpsym.terms.traversal import walk
+from rpsym.terms.traversal import constant, walk
 
 ANY_CALL = "?"
 _DEEPEST = 30
@@ -43,6 +44,7 @@ _OUTCOME = re.compile(
 )
 _SLOPE = re.compile(r"\\nabla|\\partial|\\prime\}\(|\\frac\{(d|\\mathrm\{d\})")
 _WORDED = r"_{\mathrm{"
+_BESIDE = 8  # statements
 _TIES = 3
 
 
@@ -350,6 +352,10 @@ def _fits(reading: State, found: Definition, arguments: Sequence[Term], context:
     for parameter, argument in zip(found.parameters, arguments, strict=True):
         if not _is_parameter(reading, parameter, statement, context) and reading.term(parameter, context) != argument:
             return False
+        if isinstance(parameter, Name) and (value := constant(argument)) is not None:
+            own = reading.scope.facts.beside(statement, _BESIDE, statement.setting.sentence)
+            if any(excludes(each, parameter.typed, value) for each in own if each.role == "condition"):
+                return False
     return True
 
 

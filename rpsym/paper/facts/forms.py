@@ -10,6 +10,8 @@ from rpsym.paper.syntax.pieces import Piece, inside, spell
 from rpsym.terms.errors import InputError
 
 LOGARITHM, BASE, DAGGER, BARS = "log", "base", r"^\dagger", "bars"
+GENERIC = "constants"  # They may be others at each place.
+_VARYING = re.compile(r"line to line|(each|every) (occurrence|appearance)|generic (\w+ )?constant|place to place")
 OWN = "the paper gives this notation a meaning of its own."
 # A sentence that has a word of each group changes the form.
 _WORDED = {
@@ -32,6 +34,7 @@ def enclosure(bracket: str, subscript: str) -> str:
 def note_forms(statements: Sequence[Statement], words: Sequence[str], forms: set[str]) -> None:
     """Add the forms that one sentence changes."""
     forms |= {form for form, groups in _WORDED.items() if all(not group.isdisjoint(words) for group in groups)}
+    forms |= {GENERIC} if _VARYING.search(" ".join(words)) else set()
     raised = (x for x in statements if x.is_subject and spell(x.left[0].sup) == "+")
     if any(raised) and {"be", "is", "denote", "denotes"} & set(words) and not _INVERSE.search(" ".join(words)):
         forms.add("^+")

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from rpsym.cache.questions import question
 from rpsym.paper.facts.bearing import sentences
-from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.scope import Scope, opposes
 from rpsym.paper.facts.statement import CASES, CHECKED, SUPPOSED, Statement
 from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.syntax.pieces import inside, spell
@@ -89,10 +89,13 @@ def bound_by_one(scope: Scope, letter: str, name: str) -> tuple[str, Statement] 
 
 @question
 def is_of_special_case(scope: Scope, claim: Statement) -> bool:
-    """Whether it was derived where something was 0 or the identity, and that has ended."""
-    theirs = Scope(scope.facts, claim).about(claim.letters) if claim.role in CHECKED else ()
-    special = (x for x in theirs if x.is_case and x.is_special and spell(x.left) in claim.typed)
-    return any(not scope.holds(each) for each in special)
+    """Whether it was derived where something was 0 or the identity, or under a bound that is now turned round."""
+    theirs = Scope(scope.facts, claim).about(claim.letters) if claim.role in (*CHECKED, "definition") else ()
+    for case in (x for x in theirs if x.is_case and spell(x.left).strip("|") in claim.typed and not scope.holds(x)):
+        bounds = (x for x in scope.about(case.letters) if x.role in SUPPOSED)
+        if (case.is_special and claim.role in CHECKED) or any(opposes(x, case) for x in bounds):
+            return True
+    return False
 
 
 def _is_plain(statement: Statement) -> bool:
@@ -136,6 +139,8 @@ def _against_one(statement: Statement, name: str) -> str:
     if statement.role in CHECKED or sign not in _ORDERS:
         return ""
     op = _ORDERS[sign][0] if sides == (name, "1") else _ORDERS[sign][1] if sides == ("1", name) else ""
+    parts = statement.setting.sentence.parts if statement.setting.sentence and statement.role == "condition" else ()
+    is_standing &= not (op.startswith("<") and any(not isinstance(x, str) and x.displayed for x in parts))
     return op if is_standing and set(CASES[:-1]).isdisjoint(statement.setting.prose) else op[:1] + "?" * bool(op)
 
 

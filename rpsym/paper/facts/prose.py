@@ -26,6 +26,7 @@ _LINKING = ("is", "are", "be", "denote", "denotes")
 _ENDS = word_set(", ; : ( ) with of that which whose in for such so then if to we on by from where as at")
 _JOINING = word_set("times plus minus over with by from to on onto")
 _AT = ("at", "around", "near", "about", "from", "until")
+_NAMES = (["name"], ["name", "(", "name", ")"])
 _ASSURING = word_set("can easy straightforward easily readily")
 _DOUBTING = word_set("if once not no only whether provided unless suppose hope")
 _SQUARE = re.compile(rf"\b(hessian( matrix)?|({'|'.join(SQUARES)}) matrix)(?P<more> (?!(and|matrix)$|\w+ed\b)\w)?")
@@ -245,7 +246,11 @@ def _is_other_than_square(words: Sequence[str], later: Parts) -> bool:
 
 
 def _is_names(part: str | Formula, row: Row | None) -> bool:
-    return isinstance(part, Formula) and row is not None and len(row) == 1 and row[0].kind == "name"
+    return (
+        isinstance(part, Formula)
+        and row is not None
+        and [x.kind if x.kind == "name" else x.text for x in row] in _NAMES
+    )
 
 
 def _phrase(parts: Parts, places: range, rows: dict[int, Row]) -> list[int]:

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from operator import ge, gt, le, lt
 
 from rpsym.paper.facts.statement import SUPPOSED, Range, Statement, letters_of
-from rpsym.paper.facts.words import PARTICULAR
+from rpsym.paper.facts.words import PARTICULAR, word_set
 from rpsym.paper.syntax.pieces import inside, spell
 
 _FROM_START = re.compile(r"(?:\\\{|\[)?([012]),.*\\dots.*|\[[^,]*\]|\\mathbb\{[NZ]\}.*")
 _LAST = re.compile(r"\w(_\w)?([-+]1)?")
+_NUMBER = re.compile(r"-?\d{1,9}([./][1-9]\d{0,8})?")
+_ORDERS = {"<": lt, r"\le": le, ">": gt, r"\ge": ge}
+_SOME_ONLY = word_set("sufficiently enough suboptimal")
 _BELOW, _ABOVE = ("<", r"\le"), (">", r"\ge")
 
 
@@ -18,7 +23,7 @@ def restrict(statements: Sequence[Statement], words: Sequence[str]) -> None:
     for letter, new in (each for statement in statements for each in _bounds(statement)):
         old = ranges.get(letter, Range())
         ranges[letter] = Range(max(old.start, new.start), old.end | new.end) if old and new else None
-    if PARTICULAR.intersection(words) or ("time" in words and "first" in words):
+    if (PARTICULAR | _SOME_ONLY).intersection(words) or ("time" in words and "first" in words):
         named = (each.left[0].text for each in statements if each.role == "mention" and _is_index(each, 0))
         ranges |= {letter: None for letter in named if letter not in ranges}
     for statement in statements:
@@ -27,6 +32,13 @@ def restrict(statements: Sequence[Statement], words: Sequence[str]) -> None:
         partial = any(ranges.get(piece.text, ()) is None for piece in inside(scripts))
         if partial and statement.role == "definition" and not statement.setting.commented:
             statement.role, statement.renews = "hypothesis", ()
+
+
+def excludes(bound: Statement, name: str, value: Fraction) -> bool:
+    """Whether it compares the name with a number, and fails at this value."""
+    sides = [str(value) if each == name else each for each in (spell(bound.left), spell(bound.right))]
+    is_numeric = name in (spell(bound.left), spell(bound.right)) and all(map(_NUMBER.fullmatch, sides))
+    return is_numeric and bound.sign.text in _ORDERS and not _ORDERS[bound.sign.text](*map(Fraction, sides))
 
 
 def _is_index(statement: Statement, side: int) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -16,11 +17,14 @@ from rpsym.paper.facts.statement import CASES, CHECKED, FOREVER, SUPPOSED, Setti
 from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.structure.outline import Block, Sentence
 from rpsym.paper.syntax.pieces import inside, spell
+from rpsym.paper.tex.vocabulary import EXPECTATIONS
 
 _MOST = 60  # statements for one letter
 _UNSUPPOSED = (*CHECKED, "mention")
 _PLENTIFUL = (*_UNSUPPOSED, "aside")  # Only these are left out beyond `_MOST`.
 _NUMBER, _HEAD, _RENEWS = map(attrgetter, ("number", "head", "renews"))
+_WAYS = {"<": "<", r"\le": "<", ">": ">", r"\ge": ">"}
+_LIKELY = re.compile(r"\bwith (\w+ ){0,2}probability (?!one)|\bwith high probability|\bw ?h ?p\b")
 _NAMING = ("where", "define", "defined", "defining", "denote", "denotes", "let")
 _AHEAD = 80  # A "where" may come so many statements after its link.
 
@@ -160,13 +164,18 @@ class Scope(Watched):
         return home.is_text and (not local or any(within in x.outward() for x in (link.setting.block, *self.theorems)))
 
     def is_foreign(self, statement: Statement) -> bool:
-        """Whether it belongs to another case than the link's sentence names, or sets up an experiment elsewhere."""
+        """Whether it belongs to another case than the link's sentence names, or sets up an experiment elsewhere.
+
+        What holds with high probability says nothing of a mean.
+        """
         setting, own = statement.setting, self.link.setting.sentence
         is_value = statement.role == "definition" and statement.sign.text == "="
         if setting.sentence is None or not (is_value or statement.role in (*CHECKED, "hypothesis")):
             return False
         if setting.block.is_trial and setting.block.is_text and not (setting.displayed or statement.cue in _NAMING):
             return not any(x.is_trial for x in self._outward) and not self.is_cited(statement)
+        if statement.role in CHECKED and _is_likely(statement) and not _is_likely(self.link) and _has_mean(self.link):
+            return not _has_mean(statement)
         frame = setting.sentence.frame
         if not (frame and own and own.frame) or frame == own.frame or (is_value and statement.cue in _NAMING):
             return False
@@ -316,7 +325,10 @@ class Scope(Watched):
                     later.setting.block is statement.setting.block
                     and later.setting.sentence is not statement.setting.sentence
                 )
-                is_case = own and later.cue in CASES and later.start <= self._at and letter in "".join(keys)
+                own &= later.start <= self._at
+                if own and later.cue in (*CASES, "let") and later.role in SUPPOSED and opposes(later, statement):
+                    return True
+                is_case = own and later.cue in CASES and letter in "".join(keys)
                 if is_case and (spell(later.left) in keys or (later.right and spell(later.right) in keys)):
                     return True
         return False
@@ -367,6 +379,21 @@ class Scope(Watched):
             if (own or fact.role in CHECKED) and named and not (_is_usual(needed) or needed.typed in mine):
                 return False
         return True
+
+
+def opposes(one: Statement, other: Statement) -> bool:
+    """Whether they bound one name from opposite sides, and the first says more than that it is positive."""
+    is_alike = len(own := letters_of(one.left)) == 1 and own == letters_of(other.left) and spell(one.right) != "0"
+    is_alike &= spell(one.left).strip("|") == spell(other.left).strip("|")
+    return is_alike and {_WAYS.get(one.sign.text), _WAYS.get(other.sign.text)} == {"<", ">"}
+
+
+def _is_likely(statement: Statement) -> bool:
+    return bool(_LIKELY.search(" ".join(statement.setting.prose) + " "))
+
+
+def _has_mean(statement: Statement) -> bool:
+    return any(piece.text in EXPECTATIONS for piece in inside((*statement.left, *statement.right)))
 
 
 def _describes(statement: Statement) -> bool:

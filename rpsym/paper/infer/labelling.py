@@ -7,9 +7,10 @@ font. Where nothing does, a capital is a matrix, which proves the least.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import TypeVar, cast
 
@@ -32,7 +33,7 @@ from rpsym.paper.infer.kinds import (
     key_of,
     kinds,
 )
-from rpsym.paper.infer.spaces import Space, said_by
+from rpsym.paper.infer.spaces import Space, said_by, space
 from rpsym.paper.syntax import names, standard
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.notation import nearest
@@ -54,6 +55,8 @@ _BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _SIGNS = (*CLAIMS, *DEFINING, r"\gets", r"\approx", r"\propto", r"\lesssim")
 _T = TypeVar("_T")
 Sides = tuple[Tree, str, Tree]
+# How early a leaf is decided, and the kinds to try.
+Plan = tuple[int, Sequence[int]]
 
 
 class Evidence(Watched):
@@ -168,7 +171,7 @@ class Evidence(Watched):
             return False
 
         def lookup(leaf: Tree) -> int:
-            is_alike = key_of(leaf) == key or (kind == MATRIX and is_capital(_letter(leaf)))
+            is_alike = key_of(leaf) == key or (kind == MATRIX and self._may_be_matrix(leaf, link))
             return fixed(leaf) or (kind if is_alike else UNKNOWN)
 
         with suppress(InputError):
@@ -180,6 +183,10 @@ class Evidence(Watched):
             under = any(key_of(leaf) == key for each in calls for leaf in within(each) if is_leaf(leaf))
             return under and agree((sides[0], link.sign.text, sides[1]), lookup)
         return False
+
+    def _may_be_matrix(self, leaf: Tree, link: Statement) -> bool:
+        near = islice(self._near(_letter(leaf), link), _WITNESSES)
+        return is_capital(_letter(leaf)) or any(x.quality == "matrix" and spell(x.left) == _letter(leaf) for x in near)
 
     def is_array(self, letter: str, key: str, link: Statement) -> bool:
         """Whether some use nearby shows that the name is no scalar."""
@@ -202,6 +209,10 @@ class Evidence(Watched):
             points = self.tree(statement, statement.left), law.parts[1]
             own = any(isinstance(x, Name) and x.key == key and not is_capital(x.text) for x in points)
             return VECTOR if own and is_covariance(law.parts[2]) else ANY
+        if statement.sign.text == r"\to" and spell(statement.left[:2]) == key[:-1] + ":" and key.endswith("("):
+            return MATRIX if (said := space(statement.right)) and said.kind == MATRIX else ANY
+        if statement.quality == "function" and spell(statement.left).partition("(")[0] + "(" == key:
+            return MATRIX if "matrix valued" in " ".join(statement.setting.prose) else ANY
         if statement.quality or statement.role == "declaration":
             said = said_by(statement)
             subject = statement.before[0].left if statement.before else statement.left
@@ -356,26 +367,37 @@ class Labels:
         if not (possible := agree(sides, lookup)):
             open_kinds = ANY
             possible = agree(sides, lookup)
-        tidy = agree(sides, lookup, tidy=True)
-        for key, (turn, choices) in sorted(plans.items(), key=lambda each: each[1][0]):
-            if key in self.chosen:
-                continue
-            # What other uses show outweighs tidiness.
-            tries = [(kind, each) for each in {tidy, False} for kind in choices]
-            for kind, each in (
-                sorted(tries, key=lambda pair: (turn > 1 or pair[0] != choices[0], not pair[1])) if possible else ()
-            ):
-                self.chosen[key] = kind
-                if agree(sides, lookup, each):
-                    tidy = each
-                    break
-            else:
-                self.chosen[key] = choices[0]
+        before = dict(self.chosen)
+        self._in_turn(plans, partial(agree, sides, lookup), possible)
+        if possible and not agree(sides, lookup):
+            # An early guess of a scalar may leave no choice for a later name.
+            first, self.chosen = self.chosen, before
+            arrays = {
+                k: (turn, sorted(x, key=lambda kind: kind == SCALAR and turn > 2)) for k, (turn, x) in plans.items()
+            }
+            self._in_turn(arrays, partial(agree, sides, lookup), possible)
+            self.chosen = self.chosen if agree(sides, lookup) else first
         for key, name in ((key, leaves[key]) for key, (turn, _) in plans.items() if turn >= 0):
             bold = isinstance(name, Name) and is_bold(name.text) and not name.subs and not fixed(name)
             if bold and self.chosen[key] == SCALAR and self._evidence.is_array(name.text, key, self._link):
                 self.chosen = {each: kind for each, kind in self.chosen.items() if each not in plans}
                 raise InputError(f"its shapes agree only if {name.text} is a scalar, which nearby it is not.")
+
+    def _in_turn(self, plans: Mapping[str, Plan], agrees: Callable[[bool], bool], possible: bool) -> None:
+        tidy = agrees(True)
+        for key, (turn, choices) in sorted(plans.items(), key=lambda each: each[1][0]):
+            if key in self.chosen:
+                continue
+            # What other uses show outweighs tidiness.
+            tries = [(kind, each) for each in {tidy, False} for kind in choices]
+            tries.sort(key=lambda pair: (turn > 1 or pair[0] != choices[0], not pair[1]))
+            for kind, each in tries if possible else ():
+                self.chosen[key] = kind
+                if agrees(each):
+                    tidy = each
+                    break
+            else:
+                self.chosen[key] = choices[0]
 
     def _is_small(self, leaf: Tree) -> bool:
         is_plain = isinstance(leaf, Name) and not (is_capital(leaf.text) or leaf.parts)
@@ -399,7 +421,7 @@ class Labels:
         self.how |= {name.key: "stated"} if said else {}
         return True
 
-    def _plan(self, leaf: Tree, key: str) -> tuple[int, Sequence[int]]:
+    def _plan(self, leaf: Tree, key: str) -> Plan:
         turn, choices = _preference(leaf)
         name = leaf.parts[0] if leaf.kind == "call" else leaf
         if known := fixed(leaf):
