@@ -22,7 +22,7 @@ A refutation relies on caveats and hearing. The rest only guides the search, or 
 - model, effort: a random instance of the paper's language, and a bound on the work spent in such instances
 - needs: why a link is undecided, and what would settle it
 - proportions: the factor by which two terms differ
-- edits, suspicion, copies, guesses, clashes, wording: the small change that would mend a link
+- edits, suspicion, guesses, clashes, wording: the small change that would mend a link
 - fixes, retyping, typists, passages: that change as an edit of the source
 - closed, excuses, diagnosis: an equation that no fact could make true, what may excuse a link, and all the
   signs of a slip in order

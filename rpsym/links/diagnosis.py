@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from rpsym.links import caveats, closed, copies, excuses, suspicion, wording
+from rpsym.links import caveats, closed, excuses, suspicion, wording
 from rpsym.links.case import Case, Found, leaves
 from rpsym.links.guesses import guess
 from rpsym.links.means import is_mean
@@ -70,7 +70,7 @@ def diagnosis(case: Case) -> Suspicion | None:
         return None
     is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
     if link.op == "=":
-        return (_apart(case, link) or _miscopied(case, link)) if is_open and not excuses.may_equate(case) else None
+        return _apart(case, link) if is_open and not excuses.may_equate(case) else None
     if suspicion.drops_a_modulus(link) or excuses.may_be_attained(case, link):
         return None
     return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
@@ -270,16 +270,6 @@ def _apart(case: Case, link: n.Compare) -> Suspicion | None:
         edit = guess(relation, lambda each: each, frozenset(), Models(under_roots(relation)))
     proposals = (Proposal(edit.relation, relation is not link, edit.place.term, edit.new),) if edit else ()
     return Suspicion(wording.apart(edit), sources, is_firm=False, proposals=proposals)
-
-
-def _miscopied(case: Case, link: n.Compare) -> Suspicion | None:
-    """No fact may tie the copied term to those that the step works on. Outside a chain, the link may be such a fact."""
-    statement = case.scope.link
-    others = [leaves(x.relation) for x in case.facts if x.sources and x.sources[0].setting is not statement.setting]
-    for mend, own, worked in copies.miscopied(link) if statement.before or not statement.last else ():
-        if not any(each & own and each & worked for each in others) and not case.unusable(case.own):
-            return Suspicion(wording.miscopied(mend), is_firm=False, proposals=_proposed(mend))
-    return None
 
 
 def _is_idle(case: Case, equation: n.Relation) -> bool:

@@ -36,11 +36,6 @@ def mend(found: Mend) -> str:
     return f"${typed(old)}${where} looks wrong: with ${typed(new)}$ in its place, the link would {result}."
 
 
-def miscopied(found: Mend) -> str:
-    old, new = typed(found.edit.place.term), typed(found.edit.new)
-    return f"${old}$ looks miscopied: with ${new}$ in its place, its term would be the same on both sides."
-
-
 def unless(words: str, refuted: StepResult) -> str:
     values = refuted.counterexample.values if refuted.counterexample else ()
     shown = ", ".join(f"{x.name} = {_value(value)}" for x, value in values)

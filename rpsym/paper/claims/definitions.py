@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rpsym.paper.claims import elementary, laws, slices
+from rpsym.paper.claims import dependence, elementary, laws, slices
 from rpsym.paper.claims.context import BadDefinition, Context, Inexact, Value
 from rpsym.paper.claims.rivals import modelled
 from rpsym.paper.claims.shapes import is_dimension
@@ -20,7 +20,6 @@ from rpsym.paper.facts.ranges import excludes
 from rpsym.paper.facts.statement import CHECKED, Range, Statement
 from rpsym.paper.infer.kinds import MATRIX, SCALAR, VECTOR, is_capital
 from rpsym.paper.infer.labelling import is_bold
-from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.notation import ACRONYMS
 from rpsym.paper.syntax.pieces import inside, outside, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
@@ -36,13 +35,6 @@ from rpsym.terms.traversal import constant, walk
 
 ANY_CALL = "?"
 _DEEPEST = 30
-_DEPENDING = re.compile(r"\b(function of|depend(s|ing)? on)\b")
-_SOLVING = re.compile(r"\b(solves?|solution)\b.* equation")
-_OUTCOME = re.compile(
-    r"\b(is|be|denotes?) the (\w+ )?((?P<normaliser>normali[sz]\w+ (constant|factor)|partition function)"
-    r"|output|prediction|solution)\b"
-)
-_SLOPE = re.compile(r"\\nabla|\\partial|\\prime\}\(|\\frac\{(d|\\mathrm\{d\})")
 _WORDED = r"_{\mathrm{"
 _BESIDE = 8  # statements
 _TIES = 3
@@ -179,7 +171,7 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     stated = list(symbols.stated(tree, tree.key))
     if context.differentiating and tree.text not in context.moving and any(x.quality == "function" for x in stated):
         declared = None
-    if varying := _said_to_vary(reading, tree, context):
+    if varying := dependence.said_to_vary(reading, tree, context):
         why = f"{tree.typed} is said to depend on {varying[0]}, which it does not show."
         if reading.exact or context.differentiating:
             raise Inexact(why)
@@ -221,31 +213,6 @@ def name(reading: State, tree: Name, context: Context) -> Term:
         return _as_function(reading, value, related, f"{tree.typed} may depend on {related[0]}.")
     reading.uses.setdefault(value, (tree, "", (), context))
     return laws.stated(reading, tree, value, context)
-
-
-def _said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
-    """The bound letters that a sentence such as "R is a function of w" or "u solves it" makes the name depend on."""
-    hidden = context.moving - {each.text for each in names_in(use)}
-    subjects = (
-        (x for x in context.scope.about([use.text]) if x.is_subject or (x.role, x.cue) == ("mention", "where"))
-        if hidden
-        else ()
-    )
-    letters: set[str] = set()
-    # Under a sum or an integral, what depends on the parameters of a model is a constant.
-    moved = any(str(x) != typed for typed, x in context.bound.items() if typed in hidden)
-    moved |= bool(hidden and context.unfolding and _SLOPE.search(reading.scope.link.typed))
-    is_parameter = context.differentiating or (bool(context.unfolding) and moved)
-    for sentence in (x.setting.sentence for x in subjects if spell(x.left) == use.typed and x.setting.sentence):
-        if _DEPENDING.search(" ".join(sentence.words)) and "not" not in sentence.words:
-            letters |= {y for x in context.scope.about(hidden) if x.setting.sentence is sentence for y in x.letters}
-        elif context.differentiating and _SOLVING.search(" ".join(sentence.words)):
-            letters |= hidden
-        elif is_parameter and (found := _OUTCOME.search(" ".join(sentence.words))):
-            letters |= {x for x in hidden if not (found["normaliser"] and standard.bare_letter(x) in ("x", "y", "z"))}
-    is_loss = use.text in (r"\mathcal{L}", *ACRONYMS) or standard.plain(use.text) in ACRONYMS
-    letters |= hidden if is_parameter and is_loss and not use.indices[1:] else set()
-    return [x for typed, x in sorted(context.bound.items()) if typed in letters & hidden and isinstance(x, Term)]
 
 
 def _tied(reading: State, found: Definition, use: Name, arguments: Sequence[Term], context: Context) -> Term:
@@ -413,7 +380,7 @@ def _written_out(reading: State, found: Definition, use: Name, arguments: Sequen
         cause = f"the definition of {use.typed} at line {statement.place.line} cannot be read: {error.message}"
         raise BadDefinition(cause) from None
     for parameter, argument in zip(found.parameters, arguments, strict=True):
-        if _is_lost(parameter, argument, body) and not statement.setting.commented:
+        if dependence.is_lost(parameter, argument, body) and not statement.setting.commented:
             raise BadDefinition(f"the definition of {use.typed} at line {statement.place.line} hides a parameter.")
     reading.unfolded[statement] = None
     changes = {old: new for old, new in changes.items() if old != new}
@@ -423,17 +390,6 @@ def _written_out(reading: State, found: Definition, use: Name, arguments: Sequen
     shown = use.typed + (filled(found.head.text, [str(each) for each in arguments]) if found.parameters else "")
     hidden = value.indices or statement.role in CHECKED or not (reading.exact or statement.setting.commented)
     return value if hidden else n.Defined(shown, value, shown)
-
-
-def _is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
-    """Whether another value for the parameter leaves no trace in a body whose names may depend on it unseen."""
-    if not isinstance(parameter, Name) or standard.plain(parameter.typed) == standard.plain(str(argument)):
-        return False
-    parts = list(walk(body))
-    is_shown = argument in parts or (
-        bool(argument.free) and set(argument.free) <= set(body.free) and not parameter.parts
-    )
-    return not is_shown and any(isinstance(x, n.Symbol | Call) for x in parts)
 
 
 def _check_substitution(body: Term, old: n.Symbol | n.Index, new: object, use: Name) -> None:

@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
-from rpsym.paper.facts.statement import CHECKED, FOREVER, Statement
+from rpsym.paper.facts.statement import CHECKED, FOREVER, Statement, letters_of
 from rpsym.paper.facts.words import ASSUMPTIONS, SEQUELS, TURNS, WITHDRAWING, word_set
 from rpsym.paper.structure.outline import Block, Sentence
 from rpsym.paper.structure.scan import Formula
-from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.tex.tokens import joined
+from rpsym.paper.tex.vocabulary import EXPECTATIONS
 
 _SUPPOSING = ("suppose", "assume")
 _WAYS = {"=": "equal", r"\ne": "apart", "<": "below", r"\le": "below", ">": "above", r"\ge": "above"}
@@ -34,6 +35,7 @@ _NO_CASE = word_set(
 )
 _OF_EXAMPLE = re.compile(r"\b(e g|such as|for (example|instance)|example , \w+|default|say)( ,)?$")
 _OF_START = re.compile(r"\b(initiali[sz]\w+|start(s|ing)? (from|at|with))\b( \w+){0,4}$")
+_LIKELY = re.compile(r"\bwith (\w+ ){0,2}probability (?!one)|\bwith high probability|\bw ?h ?p\b")
 _RECOVERING = ("recovers", "corresponds", "reduces")
 _TRIALS = word_set("experiment experiments experimental simulation simulations toy warm illustration")
 
@@ -62,6 +64,7 @@ class Cases:
                 self._end_claims(self._absurd.pop(block), at)
         is_sequel = last is not None and last.block is block and not SEQUELS.isdisjoint(words[:1])
         sentence.frame = last.frame if last and is_sequel and last.paragraph == sentence.paragraph else _frame(sentence)
+        sentence.is_likely = bool(_LIKELY.search(" ".join(words) + " "))
         if block.kind == "section" and (last is None or last.block is not block) and not block.first:
             block.is_trial = not _TRIALS.isdisjoint(words[:6]) or bool(block.parent and block.parent.is_trial)
         self._last = sentence
@@ -92,6 +95,27 @@ def is_in_passing(sentence: Sentence, at: int, statement: Statement) -> bool:
     is_start = bool(_OF_START.search(before)) and len(statement.left) == 1 and not statement.left[0].scripted
     is_special = sentence.parts[at + 1 : at + 2] in [[each] for each in _RECOVERING] and statement.cue != "where"
     return statement.sign.text == "=" and (is_start or is_special or bool(_OF_EXAMPLE.search(before)))
+
+
+def opposes(one: Statement, other: Statement) -> bool:
+    """Whether they bound one name from opposite sides, and the first says more than that it is positive."""
+    is_alike = len(letters_of(one.left)) == 1 and spell(one.left).strip("|") == spell(other.left).strip("|")
+    ways = {_WAYS.get(one.sign.text), _WAYS.get(other.sign.text)}
+    return is_alike and spell(one.right) != "0" and ways == {"below", "above"}
+
+
+def is_only_likely(claim: Statement, link: Statement) -> bool:
+    """Whether it holds with high probability, and so says nothing of a mean that the link has."""
+    is_likely = claim.role in CHECKED and _is_likely(claim) and not _is_likely(link)
+    return is_likely and _has_mean(link) and not _has_mean(claim)
+
+
+def _is_likely(statement: Statement) -> bool:
+    return statement.setting.sentence is not None and statement.setting.sentence.is_likely
+
+
+def _has_mean(statement: Statement) -> bool:
+    return any(piece.text in EXPECTATIONS for piece in inside((*statement.left, *statement.right)))
 
 
 def _frame(sentence: Sentence) -> str:

@@ -8,7 +8,8 @@ from itertools import takewhile
 
 from rpsym.cache.questions import question
 from rpsym.paper.facts.bearing import sentences
-from rpsym.paper.facts.scope import Scope, opposes
+from rpsym.paper.facts.cases import opposes
+from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CASES, CHECKED, SUPPOSED, Statement
 from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.syntax.pieces import inside, spell

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
@@ -10,6 +9,7 @@ from functools import cached_property
 from operator import attrgetter
 
 from rpsym.cache.questions import Watched, question
+from rpsym.paper.facts.cases import is_only_likely, opposes
 from rpsym.paper.facts.conventions import OTHER, Convention
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.regularity import QUALITIES
@@ -17,14 +17,11 @@ from rpsym.paper.facts.statement import CASES, CHECKED, FOREVER, SUPPOSED, Setti
 from rpsym.paper.facts.words import NOUNS
 from rpsym.paper.structure.outline import Block, Sentence
 from rpsym.paper.syntax.pieces import inside, spell
-from rpsym.paper.tex.vocabulary import EXPECTATIONS
 
 _MOST = 60  # statements for one letter
 _UNSUPPOSED = (*CHECKED, "mention")
 _PLENTIFUL = (*_UNSUPPOSED, "aside")  # Only these are left out beyond `_MOST`.
 _NUMBER, _HEAD, _RENEWS = map(attrgetter, ("number", "head", "renews"))
-_WAYS = {"<": "<", r"\le": "<", ">": ">", r"\ge": ">"}
-_LIKELY = re.compile(r"\bwith (\w+ ){0,2}probability (?!one)|\bwith high probability|\bw ?h ?p\b")
 _NAMING = ("where", "define", "defined", "defining", "denote", "denotes", "let")
 _AHEAD = 80  # A "where" may come so many statements after its link.
 
@@ -174,8 +171,8 @@ class Scope(Watched):
             return False
         if setting.block.is_trial and setting.block.is_text and not (setting.displayed or statement.cue in _NAMING):
             return not any(x.is_trial for x in self._outward) and not self.is_cited(statement)
-        if statement.role in CHECKED and _is_likely(statement) and not _is_likely(self.link) and _has_mean(self.link):
-            return not _has_mean(statement)
+        if is_only_likely(statement, self.link):
+            return True
         frame = setting.sentence.frame
         if not (frame and own and own.frame) or frame == own.frame or (is_value and statement.cue in _NAMING):
             return False
@@ -379,21 +376,6 @@ class Scope(Watched):
             if (own or fact.role in CHECKED) and named and not (_is_usual(needed) or needed.typed in mine):
                 return False
         return True
-
-
-def opposes(one: Statement, other: Statement) -> bool:
-    """Whether they bound one name from opposite sides, and the first says more than that it is positive."""
-    is_alike = len(own := letters_of(one.left)) == 1 and own == letters_of(other.left) and spell(one.right) != "0"
-    is_alike &= spell(one.left).strip("|") == spell(other.left).strip("|")
-    return is_alike and {_WAYS.get(one.sign.text), _WAYS.get(other.sign.text)} == {"<", ">"}
-
-
-def _is_likely(statement: Statement) -> bool:
-    return bool(_LIKELY.search(" ".join(statement.setting.prose) + " "))
-
-
-def _has_mean(statement: Statement) -> bool:
-    return any(piece.text in EXPECTATIONS for piece in inside((*statement.left, *statement.right)))
 
 
 def _describes(statement: Statement) -> bool:

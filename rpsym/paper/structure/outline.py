@@ -77,6 +77,8 @@ class Sentence(Watched):
     part: int = 0
     # The words with which it, or the sentence that it follows from, names a case.
     frame: str = ""
+    # Whether it speaks of what holds with high probability.
+    is_likely: bool = False
 
     def precedes(self, other: Sentence) -> bool:
         return self.number < other.number

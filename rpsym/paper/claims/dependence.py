@@ -1,0 +1,60 @@
+"""Names that depend on a letter without showing it, as a loss or a normalising constant does on the parameters."""
+
+from __future__ import annotations
+
+import re
+
+from rpsym.paper.claims.context import Context
+from rpsym.paper.claims.state import State
+from rpsym.paper.syntax import standard
+from rpsym.paper.syntax.notation import ACRONYMS
+from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.terms import nodes as n
+from rpsym.terms.nodes import Term
+from rpsym.terms.opaque import Call
+from rpsym.terms.traversal import walk
+
+_DEPENDING = re.compile(r"\b(function of|depend(s|ing)? on)\b")
+_SOLVING = re.compile(r"\b(solves?|solution)\b.* equation")
+_OUTCOME = re.compile(
+    r"\b(is|be|denotes?) the (\w+ )?((?P<normaliser>normali[sz]\w+ (constant|factor)|partition function)"
+    r"|output|prediction|solution)\b"
+)
+_SLOPE = re.compile(r"\\nabla|\\partial|\\prime\}\(|\\frac\{(d|\\mathrm\{d\})")
+
+
+def said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
+    """The bound letters that a sentence such as "R is a function of w" or "u solves it" makes the name depend on."""
+    hidden = context.moving - {each.text for each in names_in(use)}
+    subjects = (
+        (x for x in context.scope.about([use.text]) if x.is_subject or (x.role, x.cue) == ("mention", "where"))
+        if hidden
+        else ()
+    )
+    letters: set[str] = set()
+    # Under a sum or an integral, what depends on the parameters of a model is a constant.
+    moved = any(str(x) != typed for typed, x in context.bound.items() if typed in hidden)
+    moved |= bool(hidden and context.unfolding and _SLOPE.search(reading.scope.link.typed))
+    is_parameter = context.differentiating or (bool(context.unfolding) and moved)
+    for sentence in (x.setting.sentence for x in subjects if spell(x.left) == use.typed and x.setting.sentence):
+        if _DEPENDING.search(" ".join(sentence.words)) and "not" not in sentence.words:
+            letters |= {y for x in context.scope.about(hidden) if x.setting.sentence is sentence for y in x.letters}
+        elif context.differentiating and _SOLVING.search(" ".join(sentence.words)):
+            letters |= hidden
+        elif is_parameter and (found := _OUTCOME.search(" ".join(sentence.words))):
+            letters |= {x for x in hidden if not (found["normaliser"] and standard.bare_letter(x) in ("x", "y", "z"))}
+    is_loss = use.text in (r"\mathcal{L}", *ACRONYMS) or standard.plain(use.text) in ACRONYMS
+    letters |= hidden if is_parameter and is_loss and not use.indices[1:] else set()
+    return [x for typed, x in sorted(context.bound.items()) if typed in letters & hidden and isinstance(x, Term)]
+
+
+def is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
+    """Whether another value for the parameter leaves no trace in a body whose names may depend on it unseen."""
+    if not isinstance(parameter, Name) or standard.plain(parameter.typed) == standard.plain(str(argument)):
+        return False
+    parts = list(walk(body))
+    is_shown = argument in parts or (
+        bool(argument.free) and set(argument.free) <= set(body.free) and not parameter.parts
+    )
+    return not is_shown and any(isinstance(x, n.Symbol | Call) for x in parts)
