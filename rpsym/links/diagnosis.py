@@ -207,6 +207,11 @@ def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
         x for x in tried if x.edit.kind == "sign" or isinstance(x.edit.place.term, n.Number) or _gives_no_reason(case)
     )
 
+    # A quantity that only the lesser side has may be small, for a reason that was not read.
+    lesser, greater = link.children[:: 1 if link.op[0] == "<" else -1]
+    is_bounded = leaves(lesser) <= leaves(greater).union(*(leaves(x.relation) for x in bounds))
+    tried = (x for x in tried if is_bounded or x.edit.kind != "sign")
+
     def proof(relation: n.Compare) -> Found | None:
         case.prover.refill()
         return next((each for each in case.proved(relation, bounds, ()) if not case.unusable(each.sources)), None)

@@ -182,6 +182,8 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     restates = any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts)
     if restates and link.op == "=" and isinstance(link.lhs, n.Symbol | Call) and link.lhs in walk(link.rhs):
         return False
+    if restates and isinstance(edit.factor, n.Div) and edit.factor.denominator in walk(edit.place.term):
+        return False  # To drop that factor is an edit of its own.
     quoted = (restates or not view.is_meant) and not view.solves and is_copy(view.seen(mend.link))
     if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
         return False

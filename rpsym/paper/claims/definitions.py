@@ -379,14 +379,14 @@ def _written_out(reading: State, found: Definition, use: Name, arguments: Sequen
     except InputError as error:
         cause = f"the definition of {use.typed} at line {statement.place.line} cannot be read: {error.message}"
         raise BadDefinition(cause) from None
-    for parameter, argument in zip(found.parameters, arguments, strict=True):
-        if dependence.is_lost(parameter, argument, body) and not statement.setting.commented:
-            raise BadDefinition(f"the definition of {use.typed} at line {statement.place.line} hides a parameter.")
     reading.unfolded[statement] = None
     changes = {old: new for old, new in changes.items() if old != new}
     for old, new in changes.items():
         _check_substitution(body, old, new, use)
     value = substitute(body, changes)
+    for parameter, argument in zip(found.parameters, arguments, strict=True):
+        if dependence.is_lost(parameter, argument, value) and not statement.setting.commented:
+            raise BadDefinition(f"the definition of {use.typed} at line {statement.place.line} hides a parameter.")
     shown = use.typed + (filled(found.head.text, [str(each) for each in arguments]) if found.parameters else "")
     hidden = value.indices or statement.role in CHECKED or not (reading.exact or statement.setting.commented)
     return value if hidden else n.Defined(shown, value, shown)
