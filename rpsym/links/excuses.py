@@ -14,8 +14,8 @@ from rpsym.terms.traversal import walk
 _SPECIAL = re.compile(
     r"skew|anti ?symmetric|symplectic|stochastic matri|generali[sz]ed inverse|conjugate exponents|to \w+ order"
     r"|at the fixed point|an eigenvector|eigenvalues satisfy|opposite signs|is quadratic|periodicity"
-    r"|(by|using|from) the normal equations|hat matrix|is even|undirected|proposal is symmetric|averaging matrix|autocovariance"
-    r"|\b(is|are) normali[sz]ed|unit length|(ols|least squares) (estimat|fit)"
+    r"|(by|using|from) the normal equations|hat matrix|is even|undirected|proposal is symmetric|averaging matrix"
+    r"|autocovariance|\b(is|are) normali[sz]ed|unit length|(ols|least squares) (estimat|fit)"
     r"|precision matrix.*covariance|covariance.*precision matrix"
 )
 # With such a reason, one name may do for another, and a factor may be 1.
