@@ -79,19 +79,19 @@ def is_general_in(fact: Fact, variable: n.Symbol, over: Over) -> bool:
     ranges = [each.ranges.get(variable.name, Range()) for each in fact.sources]
     covered = all(each and (over.label != RANGE or all(x in shown for x in each.end)) for each in ranges)
     first = constant(over.limits[0]) if over.label == RANGE else None
-    covered = covered and all(each and (first is None or each.start <= first) for each in ranges)
+    is_early = first is not None and any(each and each.start > first for each in ranges)
     calls = (part for part in walk(fact.relation) if isinstance(part, Call))
     indexed = any(variable in each.free for call in calls for each in call.args[: call.indices_count])
     if fact.general and any(isinstance(part, Call) and variable in part.free for part in walk(fact.relation)):
         return not hides(fact.relation, variable.name)
     own = getattr(fact.relation, "lhs", None)
     heads = (x.head.name for x in fact.sources[-1:] if x.head and isinstance(own, Call) and variable in own.args)
-    is_early = first is not None and any(each and each.start > first for each in ranges)
     if is_early and any(spell(x.sub) == variable.name for x in heads):
         return False
     return fact.instance or (
         indexed
         and covered
+        and not is_early
         and not hides(fact.relation, variable.name)
         and all(each.setting.notation.is_index(variable.name) for each in fact.sources)
     )

@@ -16,6 +16,7 @@ from rpsym.paper.facts.statement import Statement
 from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.pieces import spell
 from rpsym.paper.syntax.standard import plain
+from rpsym.paper.syntax.tree import Name
 from rpsym.terms import nodes as n
 from rpsym.terms.build import norm
 from rpsym.terms.errors import InputError
@@ -30,7 +31,8 @@ _PROJECTING = word_set("projection projections projector projects")
 # Beside these, the set may not be convex, or the distance not Euclidean.
 _OTHER = re.compile(
     r"\b(non ?convex|not (\w+ )?convex|weakly|sparse|rank|sphere|manifold|threshold|discrete|integer|grid|quantiz|kl\b"
-    r"|bregman|mirror|weighted|generali[sz]ed|oblique|induced|mahalanobis|metric|respect|approximate|inexact|random|unconstrained)"
+    r"|bregman|mirror|weighted|generali[sz]ed|oblique|induced|mahalanobis|metric|respect|approximate|inexact"
+    r"|random|unconstrained)"
 )
 _WEIGHTED = re.compile(r"\\\|_(?!2)|[BD]_")
 _NAMING = ("mention", "aside", "definition", "declaration")
@@ -40,6 +42,8 @@ _DISTANCE = re.compile(rf"\\mathrm\{{dist\}}\({SLOT}[,;] {SLOT}\)")
 
 
 def facts(reading: Reading, link: n.Relation, known: Sequence[Fact]) -> Iterator[Fact]:
+    if not any(_has_usual_name(use[0]) for use in reading.uses.values()):
+        return
     formulas = [link, *(reading.shapes.settled(x.relation) for x in known if x.instance or _is_update(x))]
     calls = [x for x in walk(*formulas) if isinstance(x, Call) and _is_projection(reading, x)][:_MOST]
     calls = [x for x in calls if reading.shapes.unify(zip(x.shape, x.args[-1].shape, strict=True))]
@@ -52,6 +56,10 @@ def facts(reading: Reading, link: n.Relation, known: Sequence[Fact]) -> Iterator
             moved, apart = a - b, a.args[-1] - b.args[-1]
             bounds = (*_no_longer(moved, apart), norm(moved) ** 2 <= reading.shapes.inner(moved, apart))
             yield from (Fact(each, (), general=True, needs=(_convex(a),)) for each in bounds)
+
+
+def _has_usual_name(name: Name) -> bool:
+    return plain(name.text).lower() in _WORDS or (plain(name.text) in _LETTERS and bool(name.subs))
 
 
 def _is_update(fact: Fact) -> bool:
@@ -89,7 +97,7 @@ def _is_projection(reading: Reading, call: Call) -> bool:
     if use is None or use[0].mark or len(use[2]) != 1 or use[0].subs > 1 or call.args[-1].is_scalar:
         return False
     word, scope = plain(use[0].text).lower(), reading.scope
-    if call.is_scalar or call.shape[1] != 1 or not (word in _WORDS or (plain(use[0].text) in _LETTERS and use[0].subs)):
+    if call.is_scalar or call.shape[1] != 1 or not _has_usual_name(use[0]):
         return False
     naming = _naming(scope, use[0].text)
     said = [" ".join(x.words) for x in (*scope.sentences[:2], *(x.setting.sentence for x in naming)) if x]

@@ -47,19 +47,16 @@ def _by_subgradients(reading: Reading, link: n.Relation) -> Iterator[Fact]:
 
 def _by_sup_norms(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     """The norm is of a sum of the names of functions, which the link also calls at one point."""
-    calls = [x for x in walk(link) if isinstance(x, Call) and x.is_scalar and x.name in _called(reading)]
+    called = {x.name: use[0].typed for x, use in reading.uses.items() if isinstance(x, Call) and use[1]}
+    calls = [x for x in walk(link) if isinstance(x, Call) and x.is_scalar and x.name in called]
     for norm in (x for x in walk(link) if isinstance(x, Call) and x.name == _SUP_NORM):
         for point in list(dict.fromkeys(x.args[x.indices_count :] for x in calls))[:_MOST]:
-            values = {_called(reading)[x.name]: x for x in calls if x.args == point}
+            values = {called[x.name]: x for x in calls if x.args == point}
             if (value := _at_a_point(norm.args[0], values)) is not None:
                 needs = tuple(
                     Granted(x, "lies in the domain of the norm") for x in point if not isinstance(x, n.Symbol)
                 )
                 yield Fact(abs(value) <= norm, (), general=True, needs=needs)
-
-
-def _called(reading: Reading) -> dict[str, str]:
-    return {x.name: use[0].typed for x, use in reading.uses.items() if isinstance(x, Call) and use[1]}
 
 
 def _at_a_point(term: Term, values: Mapping[str, Term]) -> Term | None:

@@ -170,20 +170,20 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     ):
         return False
     # In running text or in examples, a name may be given one value after another.
-    if (strict or not link.rhs.free) and any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts):
+    restates = any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts)
+    if restates and (strict or not link.rhs.free):
         return False
     if edit.kind in ("sign", "number"):
         # A function may be even.
         if copy and edit.kind == "sign" and isinstance(edit.place.parent, Call):
             return False
         return not (copy and (whole or link.op != "="))
-    # With no algebra left, the link may apply some other fact than the one that was found.
     # A second formula for a name may be that of a variant, and one that has the name is an update.
-    restates = any(getattr(fact.relation, "lhs", None) == link.lhs for fact in view.facts)
     if restates and link.op == "=" and isinstance(link.lhs, n.Symbol | Call) and link.lhs in walk(link.rhs):
         return False
     if restates and isinstance(edit.factor, n.Div) and edit.factor.denominator in walk(edit.place.term):
         return False  # To drop that factor is an edit of its own.
+    # With no algebra left, the link may apply some other fact than the one that was found.
     quoted = (restates or not view.is_meant) and not view.solves and is_copy(view.seen(mend.link))
     if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
         return False

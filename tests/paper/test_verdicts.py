@@ -222,3 +222,43 @@ def test_a_link_that_runs_out_of_work_is_unknown_and_not_suspect(steps, check, m
     monkeypatch.setattr(effort, "WORK", 1)
     found = LinkChecker().check(step)
     assert (found.verdict, found.suspicion, found.reasons[0].code) == ("unknown", "", "budget")
+
+
+@pytest.mark.parametrize(
+    ("tex", "words"),
+    [
+        (
+            r"\[ \nabla_\phi \int q(z) f(z, \phi) dz = \int q(z) \nabla_\phi f(z, \phi) dz \]",
+            ["may be differentiated under the integral sign", r"q(z) does not depend on \phi"],
+        ),
+        (
+            r"Assume that $E[g(x, \xi)] = \nabla f(x)$ for all $x$. Then \[ E[g(y, \xi)] = \nabla f(y) \]",
+            ["y is independent of what the mean is over"],
+        ),
+        (r"\[ |f(2)| \le \|f\|_\infty \]", ["2 lies in the domain of the norm"]),
+        (r"With the Kronecker delta, \[ \sum_{j=1}^n \delta_{ij} a_j = a_i \]", ["i lies within the range of the sum"]),
+        (r"\[ \sum_{i \in S} a_i^2 \le \sum_{i=1}^k a_i^2 \]", ["runs over a part of the range of the other sums"]),
+        (
+            r"Let $\Pi_C$ be the projection onto the convex set $C$. \[ \|\Pi_C(y) - x^*\| \le \|y - x^*\| \]",
+            ["is the nearest point of a closed convex set", "x^* lies in that set"],
+        ),
+        (
+            r"Let $f$ be convex and $g \in \partial f(x)$. Hence \[ f(x) - f(y) \le \langle g, x - y \rangle \]",
+            ["is the value of a convex function"],
+        ),
+        (
+            r"Let $M = \max_i a_i$. Hence \[ a_j - c \le M - c \]",
+            ["j is one of the indices of the extremum"],
+        ),
+        (
+            r"Let $\sum_{i=1}^n w_i = 1$. Hence \[ (\sum_{i=1}^n w_i x_i)^2 \le \sum_{i=1}^n w_i x_i^2 \]",
+            ["w_{i} >= 0"],
+        ),
+        (r"\[ \prod_{t=1}^T (1 + a_t) \le \exp(\sum_{t=1}^T a_t) \]", ["1 + a_{t} >= 0"]),
+    ],
+)
+def test_a_law_lists_what_it_takes_for_granted(write, check, tex, words):
+    result = check([step for step in read_paper(write(tex)).steps if not step.is_aside][-1])
+    assert result.verdict == "conditional"
+    for each in words:
+        assert any(each in str(condition) for condition in result.conditions)

@@ -44,7 +44,7 @@ def said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
             letters |= hidden
         elif is_parameter and (found := _OUTCOME.search(" ".join(sentence.words))):
             letters |= {x for x in hidden if not (found["normaliser"] and standard.bare_letter(x) in ("x", "y", "z"))}
-    is_loss = use.text in (r"\mathcal{L}", *ACRONYMS) or standard.plain(use.text) in ACRONYMS
+    is_loss = use.text == r"\mathcal{L}" or standard.plain(use.text) in ACRONYMS
     letters |= hidden if is_parameter and is_loss and not use.indices[1:] else set()
     return [x for typed, x in sorted(context.bound.items()) if typed in letters & hidden and isinstance(x, Term)]
 
