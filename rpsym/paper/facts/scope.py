@@ -169,8 +169,11 @@ class Scope(Watched):
         is_value = statement.role == "definition" and statement.sign.text == "="
         if setting.sentence is None or not (is_value or statement.role in (*CHECKED, "hypothesis")):
             return False
-        if setting.block.is_trial and setting.block.is_text and not (setting.displayed or statement.cue in _NAMING):
-            return not any(x.is_trial for x in self._outward) and not self.is_cited(statement)
+        sets_up = (
+            setting.block.is_trial and setting.block.is_text and not (setting.displayed or statement.cue in _NAMING)
+        )
+        if sets_up and not any(x.is_trial for x in self._outward) and not self.is_cited(statement):
+            return True
         if is_only_likely(statement, self.link):
             return True
         frame = setting.sentence.frame
