@@ -7,6 +7,7 @@ polynomials with exact coefficients and no division, and only its `unsat` counts
 from __future__ import annotations
 
 import math
+import re
 import signal
 import threading
 from collections.abc import Iterator, Sequence
@@ -33,6 +34,7 @@ SIGNS: dict[str, Signs] = {
 }
 _RESOURCES_PER_WORK = 150
 _MAX_FACTORED = 8
+_MOST_IN_EASY, _WORK_FOR_EASY = 12, 50_000
 _MAX_SQUARED = 8  # letters. The square of an entry may be a longer entry, and so on without end.
 
 
@@ -119,37 +121,72 @@ def _with_squares(algebra: Algebra, constraints: list[Constraint]) -> list[Const
 @lru_cache(maxsize=1)
 def _tactic(attempt: Budget) -> Any:
     """A context for each attempt makes its answers independent of other attempts. One for each call would be slow."""
+    return _new_tactic()
+
+
+def _new_tactic() -> Any:
     import z3
 
     return z3.Tactic("qfnra-nlsat", z3.Context())
 
 
-def follows_by_solver(algebra: Algebra, goal: Constraint, facts: Sequence[Constraint], work: int) -> bool:
-    constraints = _with_squares(algebra, [*facts, Constraint(goal.value, ANY - goal.signs)])
+@lru_cache(maxsize=8)
+def _shared_tactic(thread: int) -> Any:
+    return _new_tactic()
+
+
+def denial(algebra: Algebra, goal: Constraint, facts: Sequence[Constraint]) -> list[Constraint]:
+    """What some numbers have to meet if the goal does not follow."""
+    return _with_squares(algebra, [*facts, Constraint(goal.value, ANY - goal.signs)])
+
+
+def is_bit(algebra: Algebra, generator: int) -> bool:
+    """Whether it is a delta or a pin."""
+    diagram = algebra.atoms[generator].diagram
+    return bool(diagram.ports) and all(letter < 0 for letter, _ in diagram.edges)
+
+
+def is_impossible(algebra: Algebra, constraints: Sequence[Constraint], work: int) -> bool:
     lines = [f"(assert {_formula(algebra, constraint)})" for constraint in constraints]
     # Whatever has been divided by is nonzero.
     divisors = sorted({factor for constraint in constraints for factor in constraint.value.bottom})
     lines += [f"(assert (not (= {_polynomial(factor)} 0.0)))" for factor in divisors]
-    for g in sorted({g for constraint in constraints for g in constraint.value.generators}):
+    generators = sorted({g for constraint in constraints for g in constraint.value.generators})
+    for g in generators:
         lines.insert(0, f"(declare-const x{g} Real)")
-        diagram = algebra.atoms[g].diagram
-        if diagram.ports and all(letter < 0 for letter, _ in diagram.edges):  # a delta or a pin
+        if is_bit(algebra, g):
             lines.append(f"(assert (or (= x{g} 0.0) (= x{g} 1.0)))")
     algebra.budget.spend(30 + 3 * len(lines))
+    numbers = {f"x{g}": f"x{k}" for k, g in enumerate(generators)}
+    problem = re.sub(r"x\d+", lambda name: numbers[name[0]], "\n".join(lines))
+    is_easy = len(generators) <= _MOST_IN_EASY and all(_is_linear(value) for value, _ in constraints)
     with _interrupts_deferred():
-        answer = _solve("\n".join(lines), algebra.budget, work)
+        answer = _solve_easy(problem) if is_easy else _solve(problem, algebra.budget, work)
     if answer == "unknown":
         algebra.budget.spend(work)
     return answer == "unsat"
 
 
+def _is_linear(value: Scalar) -> bool:
+    return not value.bottom and all(sum(exponent for _, exponent in monomial) <= 1 for monomial, _ in value.terms)
+
+
+@lru_cache(maxsize=4096)
+def _solve_easy(problem: str) -> str:
+    """A small linear problem is decided in any context, so all attempts share one, and its answers."""
+    return _answer(_shared_tactic(threading.get_ident()), problem, _WORK_FOR_EASY, math.inf)
+
+
 @lru_cache(maxsize=256)
 def _solve(problem: str, budget: Budget, work: int) -> str:
     """An answer is kept for its own attempt only, which often asks the same again."""
-    solver = _tactic(budget).solver()
-    milliseconds = max(1, int(min(work * 3, budget.seconds_left * 1000)))
+    return _answer(_tactic(budget), problem, work, budget.seconds_left)
+
+
+def _answer(tactic: Any, problem: str, work: int, seconds: float) -> str:
+    solver = tactic.solver()
     # Left to itself, z3 takes Ctrl-C as a request to answer "unknown".
-    solver.set(rlimit=work * _RESOURCES_PER_WORK, timeout=milliseconds, ctrl_c=False)
+    solver.set(rlimit=work * _RESOURCES_PER_WORK, timeout=max(1, int(min(work * 3, seconds * 1000))), ctrl_c=False)
     solver.from_string(problem)
     return str(solver.check())
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-from rpsym.kernel.arithmetic import SIGNS, Constraint, follows_by_signs, follows_by_solver
+from rpsym.kernel.arithmetic import SIGNS, Constraint, denial, follows_by_signs, is_impossible
 from rpsym.kernel.budget import Budget, Unsupported
 from rpsym.kernel.conditions import conditions, promises, size_constraints
 from rpsym.kernel.growth import Degrees, Dominated, growth
@@ -195,9 +195,12 @@ class Theory(Normaliser):
         if not (self._exists(goal, ()) and all(map(self.knows, facts))):
             return False
         wanted, given = self.constraint(goal), [self.constraint(fact) for fact in facts]
-        if follows_by_solver(self.algebra, wanted, given, work) if work else follows_by_signs(wanted, given):
+        if self._excludes(denial(self.algebra, wanted, given), work) if work else follows_by_signs(wanted, given):
             self._store(goal)
         return self.knows(goal)
+
+    def _excludes(self, constraints: Sequence[Constraint], work: int) -> bool:
+        return is_impossible(self.algebra, constraints, work)
 
     # Equations as rewrites
 

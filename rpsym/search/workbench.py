@@ -14,7 +14,7 @@ from itertools import count
 from typing import Any, Protocol
 
 from rpsym.kernel import certificate as moves
-from rpsym.kernel.arithmetic import Constraint
+from rpsym.kernel.arithmetic import Constraint, is_bit
 from rpsym.kernel.axioms import name_of
 from rpsym.kernel.budget import Budget, Unsupported
 from rpsym.kernel.certificate import Move, Statement
@@ -30,6 +30,7 @@ from rpsym.kernel.theory import Theory, kind
 from rpsym.library.general import General, generalised
 from rpsym.library.lemmas import PROOFS, Lemma
 from rpsym.search.journal import Entry, needed
+from rpsym.search.witness import has_witness
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Compare, Dim, Index, Relation, Shape, Symbol, Term
 
@@ -407,6 +408,13 @@ class Workbench(Theory):
         done = self._attempt(move, lambda: Theory.arithmetic(self, goal, facts, work), *facts)
         self._list_facts()
         return done
+
+    def _excludes(self, constraints: Sequence[Constraint], work: int) -> bool:
+        generators = {g for each in constraints for g in each.value.generators}
+        if has_witness(constraints, {g for g in generators if is_bit(self.algebra, g)}):
+            self.algebra.budget.spend(30 + 3 * (len(constraints) + len(generators)))
+            return False
+        return super()._excludes(constraints, work)
 
     def equation(self, source: Relation | int) -> int:
         """The number under which a known equation, or that of a reciprocal letter, is now kept."""

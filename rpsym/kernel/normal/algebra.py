@@ -15,7 +15,7 @@ from typing import TypeVar
 from rpsym.kernel.budget import Budget
 from rpsym.kernel.normal import diagrams
 from rpsym.kernel.normal.diagrams import EMPTY, Diagram
-from rpsym.kernel.normal.forms import INNER, Atom, Form, Letter, Memo, Port, Rewrite, Terms, accumulate
+from rpsym.kernel.normal.forms import COLUMN, INNER, ROW, Atom, Form, Letter, Memo, Port, Rewrite, Terms, accumulate
 from rpsym.kernel.normal.scalars import ONE, ZERO, Scalar
 from rpsym.terms.nodes import Dim, Index, Symbol, Term
 from rpsym.terms.sizes import dimensions, polynomial
@@ -126,6 +126,15 @@ class Algebra:
         total: Terms = {}
         accumulate(total, terms, factor)
         return self.finish(ports, total)
+
+    def contract(self, left: Form, right: Form) -> Form:
+        """The matrix product of a form that has a port for its columns and one that has a port for its rows."""
+        parts = [
+            (form, tuple([INNER if label == axis else label for label in form.labels]))
+            for form, axis in ((left, COLUMN), (right, ROW))
+        ]
+        ports = {port for port in left.ports if port[0] != COLUMN} | {port for port in right.ports if port[0] != ROW}
+        return self.finish(kept := tuple(sorted(ports)), self._glued(parts, kept))
 
     def relabel(self, form: Form, changes: Mapping[int, int]) -> Form:
         """Rename ports. Giving two ports one label takes the diagonal."""

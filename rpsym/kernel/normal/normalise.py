@@ -198,6 +198,8 @@ class Normaliser(ABC):
 
     def _product(self, left: Form, right: Form, dim: n.Dim) -> Form:
         algebra = self.algebra
+        if COLUMN in left.labels and ROW in right.labels:
+            return algebra.contract(left, right)
         left, right = algebra.relabel(left, {COLUMN: INNER}), algebra.relabel(right, {ROW: INNER})
         return algebra.multiply(left, right, summed=[(INNER, algebra.dim(dim))])
 

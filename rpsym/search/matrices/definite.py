@@ -79,6 +79,7 @@ def attempts(search: Search, matrix: Term, strict: bool) -> Iterator[object]:
         yield search.apply(order.invertible_is_definite, matrix)
     if not search.theory.form(matrix):
         yield search.apply(order.diagonal, n.Zeros(matrix.shape[0], 1), strict)
+        return
     yield from kronecker.definiteness(search, matrix, strict)
     yield from _by_structure(search, unfolded(matrix), strict)
     if search.is_diagonal(matrix):

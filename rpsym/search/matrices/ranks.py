@@ -1,6 +1,7 @@
 """Facts about ranks, from which arithmetic finds the rank of a product."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rpsym.kernel.conditions import inner
 from rpsym.kernel.rules import laws, ranks, structure
@@ -13,8 +14,13 @@ from rpsym.terms.nodes import Property, Relation, Term
 from rpsym.terms.traversal import unfolded, walk
 
 
-def _stated(search: Search) -> list[Term]:
-    return [call.arg for call in calls(list(walk(*search.scalar_facts)), "rank")]
+def stated(search: Search) -> list[Term]:
+    return list(dict.fromkeys(matrix for fact in search.scalar_facts for matrix in _ranks_in(fact)))
+
+
+@lru_cache(maxsize=4096)
+def _ranks_in(fact: Relation) -> tuple[Term, ...]:
+    return tuple(call.arg for call in calls(list(walk(fact)), "rank"))
 
 
 def ranked(search: Search) -> list[Term]:
@@ -22,11 +28,11 @@ def ranked(search: Search) -> list[Term]:
     full = [
         fact.arg for fact in search.matrix_facts if isinstance(fact, Property) and fact.kind in ("invertible", "pd")
     ]
-    return list(dict.fromkeys([*_stated(search), *full]))
+    return list(dict.fromkeys([*stated(search), *full]))
 
 
 def of_hypotheses(search: Search) -> list[Relation]:
-    """A matrix of positive rank is not zero, and an invertible X'X says that X is at least as tall as it is wide."""
+    """An invertible X'X says that X is at least as tall as it is wide."""
     key = ("ranks",)
     if key not in search.memory:
         search.memory[key] = []
@@ -34,8 +40,6 @@ def of_hypotheses(search: Search) -> list[Relation]:
         found = [
             search.conclude(lemmas.rank_of_invertible, matrix) for matrix in full if len(written_factors(matrix)[1]) > 1
         ]
-        with search.trying(SOLVER):
-            found += [search.conclude(lemmas.nonzero_by_rank, matrix) for matrix in _stated(search)]
         search.memory[key] = [fact for facts in found for fact in facts]
     return list(search.memory[key])
 
@@ -44,6 +48,8 @@ def facts(search: Search, matrix: Term) -> Iterator[Relation]:
     yield from search.conclude(ranks.bounds, matrix)
     if matrix.is_square:
         yield from search.conclude(lemmas.rank_of_invertible, matrix, effort=QUICK)
+    if isinstance(matrix, n.Eye):
+        return
     if matrix.is_square and search.is_projector(matrix):
         yield from search.conclude(ranks.as_trace, matrix)
     for tall in (matrix, matrix.T)[: 2 - matrix.is_square]:
@@ -68,7 +74,8 @@ def facts(search: Search, matrix: Term) -> Iterator[Relation]:
         parts = written_factors(other)[1]
         if len(parts) > len(factors) and {f for part in factors for f in (part, flipped(part))} & set(parts):
             yield from search.conclude(ranks.bounds, other)[:1]
-    yield from search.conclude(ranks.of_nonzero, matrix, effort=QUICK)
+    if matrix not in stated(search) or search.theory.holds(Ne(matrix, n.Zeros(*matrix.shape))):
+        yield from search.conclude(ranks.of_nonzero, matrix, effort=QUICK)
 
 
 def _of_word(search: Search, factors: Factors) -> Iterator[Relation]:

@@ -130,7 +130,7 @@ class Bounds:
         one = n.Eye(term.shape[0])
         if term.is_scalar and not isinstance(term, n.Add | n.Neg | n.Mul | n.MatMul | n.Pow | n.Transpose):
             with self.search.trying(SOLVER):
-                yield self._between(term, -one, one)
+                yield self.search.shows(term <= 1) and self._between(term, -one, one)
         divisor = term.arg if calls([term], "inv") and isinstance(term, n.Apply) else None
         if isinstance(term, n.Div) and term.is_scalar and term.numerator == n.as_term(1):
             divisor = term.denominator

@@ -1,11 +1,13 @@
 """Gather the scalar facts that bear on a goal: hypotheses at its indices, and what each of its atoms satisfies."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from rpsym.kernel.conditions import promises
+from rpsym.kernel.conditions import inner, promises
 from rpsym.kernel.rules import functions, matrices, order, structure
+from rpsym.library import lemmas
 from rpsym.search.matrices import definite, ranks
 from rpsym.search.notation.from_forms import new_index
 from rpsym.search.notation.words import Word, product
@@ -43,7 +45,8 @@ def usable(search: Search, facts: Iterable[Relation]) -> list[Relation]:
 def nearby(search: Search, goal: Relation, strict: bool = False) -> list[Relation]:
     """The facts about the goal's own generators."""
     wanted = generators_of(search, [goal])
-    hypotheses = [h for h in _hypotheses(search, wanted) if set(generators_of(search, [h])) <= set(wanted)]
+    stated = [*_of_ranks(search, wanted), *_hypotheses(search, wanted)]
+    hypotheses = [h for h in stated if set(generators_of(search, [h])) <= set(wanted)]
     return usable(search, [*hypotheses, *(fact for g in wanted for fact in about(search, g, strict))])
 
 
@@ -60,7 +63,8 @@ def connected(search: Search, starts: list[Relation], strict: bool, deep: bool =
         new = wanted[done:] if deep or not done else []
         found += usable(search, (fact for g in new for fact in about(search, g, strict)))
         done = len(wanted)
-        found += [h for h in hypotheses if h not in found and _touches(search, h, wanted)]
+        stated = [*_of_ranks(search, wanted), *hypotheses]
+        found += [h for h in stated if h not in found and _touches(search, h, wanted)]
         wanted += [g for g in generators_of(search, found) if g not in wanted]
         if done == len(wanted):
             break
@@ -71,6 +75,19 @@ def _touches(search: Search, fact: Relation, wanted: list[int]) -> bool:
     """A fact about no generator at all may be a contradiction, which closes a case."""
     own = generators_of(search, [fact])
     return not own or any(g in wanted for g in own)
+
+
+def _of_ranks(search: Search, wanted: list[int]) -> list[Relation]:
+    """A matrix of positive rank is not zero. That takes a proof, so it waits until the squared norm is wanted."""
+    for matrix in ranks.stated(search):
+        if ("nonzero", matrix) not in search.memory:
+            with search.trying(SOLVER), suppress(*DEAD_END):
+                if _touches(search, inner(matrix, matrix) > 0, wanted):
+                    search.memory["nonzero", matrix] = []
+                    search.memory["nonzero", matrix] = search.conclude(lemmas.nonzero_by_rank, matrix)
+    return usable(
+        search, (fact for matrix in ranks.stated(search) for fact in search.memory.get(("nonzero", matrix), ()))
+    )
 
 
 def _traces(search: Search) -> list[Relation]:
@@ -133,6 +150,8 @@ def _about(search: Search, generator: int, strict: bool) -> Iterator[Relation]:
             search.theory.introduce(size)
             yield from promises(size)
         return
+    if _changes_sign(search, generator):
+        return
     term, word = search.reader.generator(generator), search.reader.word(generator)
     term = term.body if isinstance(term, n.Defined) else term
     signs = [*_sign_of_word(search, word, strict)] if word else []
@@ -145,6 +164,17 @@ def _about(search: Search, generator: int, strict: bool) -> Iterator[Relation]:
         yield from _diagonal_entries(search, generator, word, strict)
     if word is None:
         yield from _of_function(search, term, strict)
+
+
+def _changes_sign(search: Search, generator: int) -> bool:
+    """Whether it is odd in a symbol of which nothing is assumed."""
+    counts = Counter(letter for letter, _ in search.algebra.atoms[generator].diagram.edges if letter >= 0)
+    terms = [search.algebra.letters[letter].term for letter in counts]
+    if any(term is None for term in terms):
+        return False
+    around = [*search.theory.assumed, *(term for term in terms if term is not None and not isinstance(term, n.Symbol))]
+    odd = (x for x, count in zip(terms, counts.values(), strict=True) if count % 2 and isinstance(x, n.Symbol))
+    return any(not (x.flags or x.law or any(x in each.free_set for each in around)) for x in odd)
 
 
 def _positive(term: Term, strict: bool) -> Relation:
