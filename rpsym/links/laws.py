@@ -21,7 +21,6 @@ from rpsym.paper.facts import naming
 from rpsym.paper.facts.words import DESCRIBING, word_set
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
-from rpsym.terms.bridge import from_sympy, to_sympy
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import Call, Fixed, Over, is_plain
@@ -149,6 +148,8 @@ class Laws:
 def _tidy(need: n.Relation) -> n.Relation:
     """Without the ones and the zeros that a formula has left in it."""
     if isinstance(need, n.Compare) and is_plain(need) and all(x.is_scalar for x in atoms(need)):
+        from rpsym.terms.bridge import from_sympy, to_sympy  # SymPy is slow to load, and seldom needed.
+
         return n.Compare(need.op, from_sympy(to_sympy(need.lhs)), need.rhs)
     return need
 

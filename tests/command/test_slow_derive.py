@@ -49,10 +49,10 @@ def test_the_other_steps_of_the_file_are_checked(script, capfd):
     script(
         "a.py",
         f"{SEARCH}; watchdog.SECONDS = 0.3",
-        "n, p = dims('n p'); X = matrix('X', n, p); s, t, lam = scalars('s t lam', positive=True)",
-        "R = inv(X.T @ X + lam * eye(p))",
-        "slow = proof.derive(argmin(s**2 * tr(R) + lam * (t**2 * lam - s**2) * tr(R**2), lam))",
-        "watchdog.SECONDS = 30",
+        "s, t = scalars('s t', positive=True)",
+        "derived, closed_form.derived = closed_form.derived, lambda *_: [x for x in iter(int, 1) if x]",
+        "slow = proof.derive(s * t)",
+        "watchdog.SECONDS, closed_form.derived = 30, derived",
         "proof.derive(s + s, by=[slow])",
         "proof.claim(s > t)",
     )

@@ -1,6 +1,7 @@
 """The little English that the reader knows. Any other word is not understood, and can only weaken a verdict."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal
 
 
@@ -129,11 +130,17 @@ def affirmed(words: Sequence[str]) -> list[str]:
     return flags if all(word in _BEFORE_PROPERTY or word in NOUNS for word in lead) else []
 
 
+@cache
+def _begun_by(word: str) -> list[tuple[tuple[str, ...], str]]:
+    return [each for each in _PROPERTIES if each[0][0] == word]
+
+
 def properties(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The properties that a phrase gives, and the words that are left. A phrase with a negation gives none."""
     found, left, at = [], [], 0
     while at < len(words):
-        phrase, flag = next(((p, f) for p, f in _PROPERTIES if tuple(words[at : at + len(p)]) == p), ((), ""))
+        begun = _begun_by(words[at])
+        phrase, flag = next(((p, f) for p, f in begun if tuple(words[at : at + len(p)]) == p), ((), ""))
         found += [flag] if flag else []
         left += [] if flag else [words[at]]
         at += len(phrase) or 1

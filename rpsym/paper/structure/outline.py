@@ -68,6 +68,7 @@ class Sentence(Watched):
     paragraph: int
     number: int
     parts: list[str | Formula] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
     cites: set[str] = field(default_factory=set)
     # Whether it stands in a branch of an algorithm.
     is_branch: bool = False
@@ -83,9 +84,9 @@ class Sentence(Watched):
     def precedes(self, other: Sentence) -> bool:
         return self.number < other.number
 
-    @property
-    def words(self) -> list[str]:
-        return [part for part in self.parts if isinstance(part, str)]
+    def add_word(self, word: str) -> None:
+        self.parts.append(word)
+        self.words.append(word)
 
 
 @dataclass
@@ -167,9 +168,9 @@ class _Builder:
             self._open("case")
         elif self._sentence is None and word == "Proof" and self._block.is_text:
             self._open("proof").proves = self._theorem
-        parts = self._current().parts
-        parts.append(word.lower())
-        self._block.has_alternatives |= not self._block.is_text and parts[-4:] == ["one", "of", "the", "following"]
+        (sentence := self._current()).add_word(word.lower())
+        if word == "following" and sentence.parts[-4:-1] == ["one", "of", "the"]:
+            self._block.has_alternatives |= not self._block.is_text
 
     def _formula(self, formula: Formula) -> None:
         sentence = self._current()

@@ -98,13 +98,16 @@ class Stream:
     def until(self, ending: Sequence[str]) -> list[Token]:
         """The tokens before `ending`, which is consumed. If it never comes, there are none and nothing is consumed."""
         found: list[Token] = []
-        depth = 0
-        while token := self.next():
+        depth, last = 0, ending[-1]
+        for token in iter(self.next, None):
             found.append(token)
-            if not depth and token.text == ending[-1] and [t.text for t in found[-len(ending) :]] == list(ending):
+            if (text := token.text) == last and not depth and [t.text for t in found[-len(ending) :]] == list(ending):
                 return found[: -len(ending)]
-            depth += (token.text == "{") - (token.text == "}")
-            if depth < 0 or (token.text == r"\par" and not depth and ending[-1] != "}"):
+            if text == "{":
+                depth += 1
+            elif text == "}":
+                depth -= 1
+            if depth < 0 or (text == r"\par" and not depth and last != "}"):
                 break
         self.push(found)
         return []

@@ -26,7 +26,7 @@ class Token(NamedTuple):
 
     def saying(self, text: str) -> "Token":
         """Another token at the same place."""
-        return Token(text, *self[1:])
+        return _from_fields((text, *self[1:]))
 
     @property
     def is_directive(self) -> bool:

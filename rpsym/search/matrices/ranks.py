@@ -48,10 +48,10 @@ def facts(search: Search, matrix: Term) -> Iterator[Relation]:
     yield from search.conclude(ranks.bounds, matrix)
     if matrix.is_square:
         yield from search.conclude(lemmas.rank_of_invertible, matrix, effort=QUICK)
-    if isinstance(matrix, n.Eye):
-        return
     if matrix.is_square and search.is_projector(matrix):
         yield from search.conclude(ranks.as_trace, matrix)
+    if isinstance(matrix, n.Eye):
+        return
     for tall in (matrix, matrix.T)[: 2 - matrix.is_square]:
         if search.same(tall.T @ tall, n.Eye(tall.shape[1])):
             yield from search.conclude(ranks.of_gram, tall, n.Eye(tall.shape[0]))
