@@ -11,7 +11,7 @@ A proof relies on:
   link's own terms bring with them
 - means, assumptions, denials: what varies under a mean, what a condition may take for granted, and what it may not
 - linear, ranges, slopes, exponents, gamma, norms, extrema, independence, signs: the laws of opaque terms
-- special, enclosures, monotone, degrees: waves and the normal law, bounds on constants, and how terms grow
+- special, enclosures, cores, degrees: waves and the normal law, bounds on constants, and how terms grow
 - abstraction, proofs: from opaque terms to symbols, and the call to the prover
 - translation, unknowns, recurrences: opaque terms as functions and sequences, and the facts that hold at every step
 - case, meanings, judge: all of these in order, under each meaning of the notation, and what a link may not rest on

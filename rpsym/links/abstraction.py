@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any
 
 from rpsym.links import effort
+from rpsym.links.linear import spread
 from rpsym.links.means import DRAWN
 from rpsym.links.model import Models, Undefined
 from rpsym.links.signs import keeps_sign, sign_flags
@@ -130,6 +131,8 @@ def _height(node: n.Node) -> int:
 def _swapped(over: Over) -> list[Over]:
     """Two finite sums with unrelated ranges, in the other order."""
     inner = over.body
+    if over.kind == "sum" and isinstance(inner, n.Mul) and any(getattr(x, "kind", "") == "sum" for x in inner.children):
+        return [x for x in [spread(over)] if isinstance(x, Over) and x != over and r"\infty" not in over.label]
     if not (isinstance(inner, Over) and over.kind == inner.kind == "sum") or r"\infty" in over.label + inner.label:
         return []
     tied = any(x in each.free for x in over.variables for each in inner.limits) or any(

@@ -10,8 +10,8 @@ from rpsym.links.premises import Fact
 from rpsym.paper.facts.statement import Statement
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import INDICATORS, LIMITED, Call, Over, is_chance
-from rpsym.terms.traversal import map_children, walk
+from rpsym.terms.opaque import INDICATORS, LIMITED, OF_EVENT, Call, Over, is_chance
+from rpsym.terms.traversal import constant, map_children, walk
 
 _MOST = 3
 _LARGEST = 120
@@ -29,7 +29,15 @@ def in_force(values: Values, link: n.Relation) -> Values:
 def _lesser(part: n.Node, values: Values) -> int | None:
     if not (isinstance(part, n.Symbol | Call) and part.is_scalar):
         return None
-    return 0 if part.name in INDICATORS.values() else values[part.name][0] if part.name in values else None
+    is_indicator = part.name in INDICATORS.values() or (part.name == OF_EVENT and "nonnegative" in part.flags)
+    return 0 if is_indicator else values[part.name][0] if part.name in values else None
+
+
+def is_bounded(term: n.Node) -> bool:
+    """Whether it is a polynomial in indicators."""
+    if isinstance(term, n.Add | n.Neg | n.Mul):
+        return all(map(is_bounded, term.children))
+    return isinstance(term, n.Number) or _lesser(term, {}) == 0
 
 
 def _is_closed(part: n.Node) -> bool:
@@ -46,19 +54,35 @@ def _outermost(part: n.Node) -> Iterator[n.Node]:
 def _at(part: Any, atom: Term, value: int) -> Any:
     if part == atom:
         return n.as_term(value)
-    return part if _is_closed(part) else map_children(part, lambda child: _at(child, atom, value))
+    if _is_closed(part):
+        return part
+    part = map_children(part, lambda child: _at(child, atom, value))
+    if isinstance(part, Call) and part.name in INDICATORS.values():
+        a, b = map(constant, part.args)
+        return part if a is None or b is None else n.as_term(int(a == b if part.name == INDICATORS["="] else a > b))
+    return part
+
+
+def _pins(body: Term, indicator: Term) -> tuple[Term, int] | None:
+    """The name and the number in the indicator of Y = 2, if the body has that name elsewhere too."""
+    match indicator:
+        case Call(name, (n.Number(value), n.Symbol() | Call() as x)) if name == INDICATORS["="] and not value % 1:
+            return (x, int(value)) if x in _outermost(_at(body, indicator, 1)) else None
+    return None
 
 
 def by_values(term: Term, values: Values) -> Iterator[Fact]:
     """The term, or the body of an operator, as linear in each such quantity that it is not plainly linear in."""
     body = term.body if isinstance(term, Over) and (is_mean(term) or term.kind == "sum") else term
     found = [x for x in dict.fromkeys(_outermost(body)) if isinstance(x, Term) and _lesser(x, values) is not None]
-    found = [x for x in found if not _is_linear(body, x)][:_MOST]
+    found = [x for x in found if not _is_linear(body, x) or _pins(body, x)][:_MOST]
     if not found or body.node_count > _LARGEST:
         return
     for atom in found:
         low = _lesser(atom, values) or 0
-        body = (atom - low) / (1 - low) * _at(body, atom, 1) + (1 - atom) / (1 - low) * _at(body, atom, low)
+        high = _at(body, atom, 1)
+        high = _at(high, *pinned) if (pinned := _pins(body, atom)) else high
+        body = (atom - low) / (1 - low) * high + (1 - atom) / (1 - low) * _at(body, atom, low)
     sources = tuple(values[name][1] for x in found if (name := getattr(x, "name", "")) in values)
     new = Over(term.kind, term.label, term.limits, term.variables, body) if isinstance(term, Over) else body
     yield Fact(n.Compare("=", term, new), sources, True)

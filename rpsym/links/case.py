@@ -17,11 +17,14 @@ from rpsym.links import (
     events,
     extrema,
     independence,
+    monotony,
     optima,
     premises,
     projections,
     restrictions,
+    sets,
     smoothness,
+    solutions,
     subsets,
     totals,
 )
@@ -49,7 +52,7 @@ from rpsym.records.evidence import Evidence
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import LINEAR, Call, Fixed, Over, is_chance, is_plain
-from rpsym.terms.traversal import constant, map_children, walk
+from rpsym.terms.traversal import constant, walk
 from rpsym.terms.vocabulary import has_unknowns
 
 _MOST_IDENTITIES = 4
@@ -101,7 +104,7 @@ class Case:
         self.obstacles = list(reading.obstacles)
         self._typed = read.relation
         self._taken_as_fixed = tuple(map(Fixed, reading.fixed))
-        gathered = premises.gather(reading, read.relation)
+        gathered = [*solutions.of_marked(reading, read.relation), *premises.gather(reading, read.relation)]
         self.borrows = first is not None
         if first and not reading.exact:
             gathered += borrowing.borrowed(reading, read.relation, gathered, first.banned)
@@ -109,6 +112,7 @@ class Case:
         if getattr(link := reading.shapes.settled(read.relation), "op", "=") != "=" or _is_kinked(link):
             gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
             gathered += [*smoothness.bounds(reading, link), *totals.bounds(reading, link, gathered)]
+            gathered += [*monotony.bounds(reading, link), *sets.bounds(link)]
         gathered += [*projections.facts(reading, link, gathered), *restrictions.facts(link)]
         link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
         limited = Limits(link, [fact.relation for fact in facts])
@@ -232,10 +236,12 @@ class Case:
             self.agreeing.append(state)
             yield from self.along(link, state, [])
             # A bound keeps its direction only if its coefficient has a sign.
-            if not all(move.rule.is_equation for move in state.moves) and (ranges := self._ranges(state.relation)):
+            has_signs = _is_kinked(state.relation) or not all(move.rule.is_equation for move in state.moves)
+            if has_signs and state.moves and (ranges := self._ranges(state.relation)):
                 yield from self.along(link, state, ranges)
         yield from () if self.borrows else self._exactly()
         yield from self._among_events(link)
+        yield from self._by_indicators(link)
         if link.op == "=":
             yield from self._from_equations(link)
             yield from self._same_optimum(link)
@@ -247,6 +253,7 @@ class Case:
         for state in self.nearest(link, 2):
             yield from self.along(link, state, self.hypotheses(state.relation, self.facts))
         yield from self._over_all_values(link)
+        yield from self._by_weights(link)
         yield from self.among_unknowns(link, self.facts)
         # The prover's own sums know bounds that show only once the summand is written out.
         for state in self.nearest(link, 1)[1:] if _has_operator(link) and not self.borrows else ():
@@ -312,6 +319,19 @@ class Case:
             if bounds := list(events.bounds(state.relation, prove)):
                 self.prover.refill()
                 yield from self.along(link, state, [*bounds, *self.hypotheses(state.relation, self.facts)])
+
+    def _by_indicators(self, link: n.Compare) -> Iterator[Found]:
+        """A link among events with names is one among their indicators, which lie between 0 and 1."""
+        events = sets.Sets(link, self.scope.link.typed)
+        if (relation := events.written(link)) != link:
+            stated = [replace(x, relation=events.written(x.relation)) for x in self.hypotheses(link, self.facts)]
+            self.prover.refill()
+            yield from self.proved(relation, [*binaries.bounds(relation, {}), *stated], ())
+
+    def _by_weights(self, link: n.Compare) -> Iterator[Found]:
+        for relation, unit in islice(totals.weighted(self.reading, link, self.facts), 1):
+            self.prover.refill()
+            yield from self.proved(relation, self.hypotheses(link, self.facts), [Move(Rule(ZERO, ZERO, unit), ())])
 
     def _over_all_values(self, link: n.Compare) -> Iterator[Found]:
         relation, needs, bounds = subsets.widened(self.reading, link)
@@ -461,17 +481,9 @@ class Case:
 
     def solved(self) -> Iterator[tuple[Fact, View]]:
         """The equations just before a link of the form `name = formula`, with the formula put in for the name."""
-        link = self.link
-        if not (isinstance(link, n.Compare) and link.op == "=" and isinstance(link.lhs, n.Symbol | Call)):
-            return
-        for fact in (fact for fact in self.facts if fact.sources and not fact.instance):
-            equation, source = fact.relation, fact.sources[-1] if fact.sources[0].last is False else fact.sources[0]
-            near = source.links is not None or (self.scope.follows(source, 8) and source.setting.displayed)
-            if not (near and isinstance(equation, n.Compare) and equation.op == "="):
-                continue
-            within = link.lhs in walk(equation) and link.lhs not in (equation.lhs, equation.rhs)
-            if within and not self.is_identity(equation):
-                yield fact, View(partial(_put_in, equation), (fact,), frozenset(), solves=True)
+        for fact in solutions.solved(self.scope, self.link, self.facts):
+            if isinstance(equation := fact.relation, n.Compare) and not self.is_identity(equation):
+                yield fact, View(partial(solutions.put_in, equation), (fact,), frozenset(), solves=True)
 
     def _equations(self) -> Iterator[Fact]:
         """The equations that the link solves, or that stand before its arrow."""
@@ -512,14 +524,3 @@ def _may_hide(equation: n.Relation, link: n.Relation) -> bool:
 def _outside_means(node: n.Node) -> set[n.Node]:
     inner = () if isinstance(node, n.Expect | n.Variance) else node.children
     return {node}.union(*map(_outside_means, inner))
-
-
-def _put_in(equation: n.Compare, solution: n.Compare) -> n.Compare:
-    def visit(part: n.Node) -> n.Node:
-        if isinstance(part, n.Grad) and part.variable == solution.lhs:
-            return replace(part, at=visit(part.at))  # type: ignore[arg-type]
-        return (
-            solution.rhs if part == solution.lhs else part if isinstance(part, n.Symbol) else map_children(part, visit)
-        )
-
-    return map_children(equation, visit)

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 
 from rpsym.links.linear import evaluated, factors
+from rpsym.links.means import text_of
 from rpsym.links.probabilities import Item, Probability, probability
 from rpsym.paper.facts import naming
 from rpsym.paper.facts.laws import OF_LAWS, may_be_law
@@ -19,8 +21,11 @@ from rpsym.terms.traversal import walk
 
 _OF_PROPOSALS = word_set("proposal proposals kernel metropolis moves")
 _OF_MOVES = word_set("transition transitions markov")
+_OF_LEAKS = word_set("substochastic subprobability killed")
 _NOT_COUNTED = word_set("continuous infinite")
+_SPAN = re.compile(r"(.*)_\{(\d):([a-zA-Z])([+-]\d)?\}")
 _ONE = n.as_term(1)
+Histories = dict[Item, tuple[Item, ...]]
 
 
 class Chances:
@@ -32,23 +37,36 @@ class Chances:
         # Only a bar shows a pi to be a law, as it does in a policy or a posterior.
         is_law = any(call.name.startswith(r"\pi") and r"\mid" in call.name for call in calls)
         self._calls = calls = [call for call in calls if is_law or not call.name.startswith(r"\pi")]
-        self._scope = scope
+        self._scope, self._histories = scope, _histories(calls)
         self._hold = bool(calls) and not _has_twins(calls, link) and _are_laws(calls, link, scope)
 
     def laws(self) -> Iterator[n.Compare]:
         """A link with no bar gets no quotients, since its p(x, y) may be a kernel, whose arguments have an order."""
         barred = {_head(call) for call in self._calls if r"\mid" in call.name and self._hold}
         for call in (call for call in self._calls if _head(call) in barred):
-            if (joint := _product(_joints(call))) != call:
+            if (joint := _product(_joints(call, self._histories))) != call:
                 yield n.Compare("=", call, joint)
 
     def summed_out(self, over: Over) -> Term | None:
-        if not (self._hold and _is_over_all(over)) or naming.may_be_part(self._scope, named_space(over.label)):
+        if not _is_over_all(over) or naming.may_be_part(self._scope, named_space(over.label)):
             return None
+        if not self._hold:
+            return evaluated(over, self._mass) if any(r"\mid" in call.name for call in self._calls) else None
         heads = set(map(_head, self._calls))
         if any(isinstance(x, Call) and _parted(x) and _head(x) not in heads for x in walk(over)):
             return None
-        return evaluated(over, _summed_out) if (whole := _summed_out(over)) is None else whole
+        value = partial(_summed_out, histories=self._histories)
+        return evaluated(over, value) if (whole := value(over)) is None else whole
+
+    def _mass(self, total: Over) -> Term | None:
+        """A kernel has no joint law, but still adds up to 1."""
+        found = _parted(total.body)
+        if not (found and found.given and total.body in self._calls):
+            return None
+        letter = found.head.partition("_")[0]
+        is_law = may_be_law(letter, self._scope.about([letter])) and not self._scope.facts.says(_OF_LEAKS)
+        is_law &= not any(x in y.free for x in total.variables for item in found.given for y in item.terms)
+        return _ONE if is_law and _summed_out(replace(total, body=found.of(found.own)), {}) == _ONE else None
 
 
 def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
@@ -99,17 +117,34 @@ def _has_twins(calls: Sequence[Call], link: n.Relation) -> bool:
     return False
 
 
+def _histories(calls: Sequence[Call]) -> Histories:
+    """Each x_{1:t} of which the link also has x_{1:t-1} and x_t."""
+    items = {x.text: x for found in filter(None, map(_parted, calls)) for x in found.items}
+    found: Histories = {}
+    for text, item in items.items():
+        if span := _SPAN.fullmatch(text):
+            name, first, last, shift = span[1], span[2], span[3], int(span[4] or 0)
+            before, end = (last + (f"{k:+}" if k else "") for k in (shift - 1, shift))
+            parts = [items.get(text_of(each)) for each in (f"{name}_{{{first}:{before}}}", f"{name}_{{{end}}}")]
+            found |= {item: tuple(filter(None, parts))} if all(parts) else {}
+    return found
+
+
+def _split(items: Iterable[Item], histories: Histories) -> list[Item]:
+    return [y for x in items for y in (_split(histories[x], histories) if x in histories else [x])]
+
+
 def _joint(like: Probability, items: Iterable[Item]) -> Term:
     return like.of(sorted(items, key=lambda each: (str(each.terms[0]), each.text)))
 
 
-def _joints(term: Term) -> Counter[Term]:
+def _joints(term: Term, histories: Histories) -> Counter[Term]:
     """The factors of a product with their powers, once each density is a quotient of joint ones."""
     powers: Counter[Term] = Counter()
     for factor, power in factors(term, 1):
         if found := _parted(factor):
             for items, own in ((found.items, power), (found.given, -power)):
-                powers.update({_joint(found, items): own} if items else {})
+                powers.update({_joint(found, set(_split(items, histories))): own} if items else {})
         else:
             powers[factor] += power
     return powers
@@ -129,8 +164,8 @@ def _is_over_all(over: Over) -> bool:
     )
 
 
-def _summed_out(over: Over) -> Term | None:
-    powers, own = _joints(over.body), set(over.variables)
+def _summed_out(over: Over, histories: Histories) -> Term | None:
+    powers, own = _joints(over.body, histories), set(over.variables)
     moving = [x for x, power in powers.items() if power and not own.isdisjoint(x.free)]
     if len(moving) != 1 or powers[moving[0]] != 1 or (joint := _parted(moving[0])) is None:
         return None

@@ -104,6 +104,8 @@ def _holds(equation: n.Compare, change: dict[Term, Term], fixed: frozenset[Term]
     def visit(part: Any) -> Any:
         if isinstance(part, n.Grad) and part.variable in change:
             return replace(part, at=visit(part.at))
+        if not change.keys().isdisjoint(part.bound):
+            return part
         return change.get(part, part) if isinstance(part, n.Symbol | Call) else map_children(part, visit)
 
     with suppress(InputError):

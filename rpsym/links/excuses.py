@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from rpsym.links import closed, restrictions
+from rpsym.links import closed, families, restrictions
 from rpsym.links.case import Case
 from rpsym.paper.facts import forms, naming
 from rpsym.paper.facts.words import word_set
@@ -39,6 +39,7 @@ def is_excused(case: Case, link: n.Compare) -> bool:
         or _says(case, _SPECIAL)
         or restrictions.has_signed_parts(link)
         or _has_loose_constant(case, link)
+        or ((scaled := families.with_scales(link)) != link and bool(case.is_identity(scaled)))
         or _is_of_two_values(case, link)
         or closed.holds_of_a_projector(link, case.assume.fixed(link), case.models)
     )

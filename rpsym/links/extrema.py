@@ -52,6 +52,14 @@ def shows_its_variables(extremum: Over) -> bool:
     return shown and not any(hides(body, name) for name in names)
 
 
+def outside(extremum: Over) -> Term | None:
+    """An increasing function of the extremum, for the extremum of that function."""
+    match extremum:
+        case Over("sup" | "inf", body=n.Apply("exp" | "log" | "sqrt" as function, arg)) if arg.is_scalar:
+            return n.Apply(function, replace(extremum, body=arg))
+    return None
+
+
 def attained(claim: n.Relation, named: int = 0) -> list[Attained]:
     """The extrema that stand under no other operator. So many points have been `named` already."""
     if getattr(claim, "op", "") not in ("=", "<=", ">="):

@@ -1,4 +1,4 @@
-"""The laws of integrals beyond linearity: their order, their limits, the fundamental theorem, and substitution."""
+"""The laws of integrals beyond linearity: order, limits, the fundamental theorem, parts and substitution."""
 
 from __future__ import annotations
 
@@ -48,6 +48,8 @@ def laws(integral: Over, link: n.Relation, is_confined: bool, may_divide: Callab
     if integral.label == INTERVAL:
         yield from ((old, new, exists) for old, new in _of_slopes(integral, link))
     others = [x for x in walk(link) if isinstance(x, Over) and x.kind == "integral"]
+    if integral.label == INTERVAL and any(x.limits == integral.limits and x != integral for x in others):
+        yield from ((integral, new, exists) for new in _by_parts(integral))
     starts = [x.limits[0] for x in others if x.label in (INTERVAL, ABOVE)]
     if starts and integral.limits[:1] not in ((), (starts[0],)) and set(starts[0].free) <= set(link.free):
         if integral.label == INTERVAL:
@@ -82,6 +84,17 @@ def _substituted(integral: Over, may_divide: Callable[[Term], bool]) -> Iterator
             yield new / size, ()
         elif may_divide(size) and not any(isinstance(part, n.Add | n.Neg) for part in walk(size)):
             yield new / size, (size > 0,)
+
+
+def _by_parts(integral: Over) -> Iterator[Term]:
+    (x,), parts = integral.variables, list(linear.factors(integral.body, 1)) if integral.is_scalar else []
+    for at, (factor, power) in enumerate(parts):
+        if isinstance(factor, n.Grad) and factor.at == x and power == 1 and parts[1:]:
+            u = reduce(n.Mul, (y**k if k != 1 else y for y, k in parts[:at] + parts[at + 1 :]))
+            v = substitute(factor.body, {factor.variable: x})
+            if x in u.free and (factor.variable == x or x not in factor.body.free):
+                low, high = (substitute(u * v, {x: end}) for end in integral.limits)
+                yield high - low - replace(integral, body=n.Grad(u, x, x) * v)
 
 
 def _joined(outer: Over) -> Over | None:

@@ -8,7 +8,29 @@ from contextlib import suppress
 from functools import partial
 
 from rpsym.kernel.budget import Unsupported
-from rpsym.links import binaries, conditioning, independence, index_sets, integrals, samples, series, sifting, subsets
+from rpsym.links import (
+    binaries,
+    chain_rule,
+    conditioning,
+    eigenvalues,
+    expectations,
+    extrema,
+    families,
+    independence,
+    index_sets,
+    integrals,
+    kernels,
+    limits,
+    linear,
+    listings,
+    samples,
+    scores,
+    separations,
+    series,
+    sifting,
+    subsets,
+    totals,
+)
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
 from rpsym.links.indicators import Indicators
@@ -16,8 +38,10 @@ from rpsym.links.means import atoms, conditions_of, is_mean, text_of
 from rpsym.links.model import Models, Undefined
 from rpsym.links.premises import Fact
 from rpsym.links.recurrences import indices_in
+from rpsym.links.sets import Sets
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts import naming
+from rpsym.paper.facts.statement import Statement
 from rpsym.paper.facts.words import DESCRIBING, word_set
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
@@ -41,6 +65,7 @@ class Laws:
         self._order = index_sets.Order([fact.relation for fact in facts])
         parts = list(walk(link, *(fact.relation for fact in facts)))
         self._indicators = Indicators(parts, self._binary)
+        self._sets = Sets(link, reading.scope.link.typed)
         self._named = [x for x in parts if isinstance(x, n.Symbol | Call)]
         means = [x for x in parts if isinstance(x, Over) and is_mean(x) and conditions_of(x).variables]
         self._conditional = list({conditions_of(x): x for x in reversed(means)}.values())[-_MOST_CONDITIONS:]
@@ -58,12 +83,24 @@ class Laws:
     def _of(self, term: Term) -> Iterator[Fact]:
         scope = self._reading.scope
         yield from binaries.by_values(term, self._binary)
-        yield from self._indicators.laws(term)
+        yield from (*self._sets.laws(term), *self._indicators.laws(term))
+        yield from chain_rule.laws(term, self._link, self._reading)
+        yield from scores.laws(term, self._chances)
+        yield from separations.laws(term, self._link, scope)
+        if isinstance(term, Call):
+            yield from (*families.laws(term, scope), *kernels.laws(term, self._link, scope))
+        if isinstance(term, Over) and term.kind in ("sum", "product"):
+            yield from eigenvalues.laws(term, self._link, self._reading, self._order)
         if isinstance(term, n.Symbol | Call):
             yield from samples.average(term, self._link, scope, self._order)
         if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
             yield _law(term, rest)
+        if isinstance(term, Over):
+            yield from (_law(term, x) for x in (listings.written_out(term), extrema.outside(term)) if x is not None)
+        if isinstance(term, Over) and term.kind == "other":
+            yield from limits.laws(term, self._link, self._assume.may_be_positive)
         if isinstance(term, Over) and term.kind in ("sum", "integral"):
+            yield from expectations.laws(term, self._link, scope)
             yield from (*subsets.laws(self._reading, term, self._link), *sifting.laws(term, scope))
         if isinstance(term, Over) and is_mean(term):
             yield from filter(self._is_news, self._of_mean(term))
@@ -77,12 +114,23 @@ class Laws:
             if not any(naming.introduces(scope, each, DESCRIBING) for each in powers):
                 yield from self._if_possible((term, *each) for each in series.laws(term, self._link))
         elif isinstance(term, Over) and term.kind == "integral":
+            yield from self._of_density(term)
             functions = self._assume.letters(*(x for x in walk(term.body) if isinstance(x, Call))) - {
                 x.name for x in term.free
             }
             is_confined = any(naming.is_confined(scope, x.name) for x in term.variables)
             is_confined |= term.variables[0].is_scalar and naming.has_domain(scope, functions)
             yield from self._if_possible(integrals.laws(term, self._link, is_confined, self._assume.may_divide))
+
+    def _of_density(self, integral: Over) -> Iterator[Fact]:
+        sources: list[Statement] = []
+
+        def mass(core: Over) -> Term | None:
+            sources.extend(found := list(filter(None, [totals.called_density(self._reading, core)])))
+            return n.as_term(1) if found else None
+
+        if (value := linear.evaluated(integral, mass)) is not None:
+            yield Fact(n.Compare("=", integral, value), tuple(sources), True)
 
     def _is_column(self, member: Term) -> bool:
         return naming.is_called(self._reading.scope, self._assume.letters(member), _COLUMNS)

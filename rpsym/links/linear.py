@@ -14,10 +14,11 @@ from functools import cache, reduce
 from typing import Any
 
 from rpsym.kernel.budget import Unsupported
+from rpsym.links.signs import keeps_sign
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import INTERVAL, LINEAR, RANGE, Call, Over
+from rpsym.terms.opaque import ABOVE, BELOW, INTERVAL, LIMITED, LINEAR, RANGE, Call, Over
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import N, constant, map_children
 
@@ -327,18 +328,20 @@ def range_of(over: Over) -> object:
     return over.kind, over.label, over.limits, tuple(x.shape for x in over.variables)
 
 
+def weight_of(over: Over) -> Term | None:
+    """A mean weighs 1 in all, a range of integers its count and an interval its length."""
+    if over.label == INTERVAL:
+        return over.limits[1] - over.limits[0]
+    return _ONE if over.kind == "mean" else count(over) if over.label == RANGE else None
+
+
 def pointwise(relation: n.Compare, model: Over) -> tuple[n.Compare, tuple[n.Symbol, ...]]:
     """The relation at one point of this operator's range, and the variables that name the point.
 
-    A mean weighs 1 in all, a range of integers its count and an interval its length. Any other range may weigh
-    anything positive.
+    A range whose weight is not known may weigh anything positive.
     """
     point = tuple(fresh(x) if x in relation.free else x for x in model.variables)
-    weight = (
-        _ONE if model.kind == "mean" else count(model) if model.label == RANGE else symbol("w", n.SCALAR, ["positive"])
-    )
-    if model.label == INTERVAL:
-        weight = model.limits[1] - model.limits[0]
+    weight = symbol("w", n.SCALAR, ["positive"]) if (known := weight_of(model)) is None else known
 
     def at_point(over: Over) -> Term | None:
         if range_of(over) != range_of(model):
@@ -350,6 +353,19 @@ def pointwise(relation: n.Compare, model: Over) -> tuple[n.Compare, tuple[n.Symb
     return replace(
         relation, lhs=relation.lhs if left is None else left, rhs=relation.rhs if right is None else right
     ), point
+
+
+def within(over: Over, point: n.Symbol) -> list[n.Compare]:
+    """What the limits say of a point. Where the range may be empty or reversed, some point still has to meet it."""
+    if over.label not in LIMITED:
+        return []
+    low, high = over.limits[0], over.limits[-1]
+    if over.label in (ABOVE, BELOW):
+        return [point >= low if over.label == ABOVE else point <= high]
+    if over.label == INTERVAL:
+        return [point >= low, point <= high] if keeps_sign(over) else [(point - low) * (high - point) >= 0]
+    is_filled = constant(low) in (0, 1) and "dimension" in getattr(high, "flags", ())
+    return [point >= low, point <= high if is_filled else count(over) * (high - point) >= 0]
 
 
 def _replaced(term: Term, change: Callable[[Over], Term | None], enters: bool = False) -> Term | None:

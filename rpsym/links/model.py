@@ -32,6 +32,7 @@ from rpsym.terms.opaque import (
     Call,
     Over,
     as_slope,
+    undotted,
 )
 from rpsym.terms.sizes import polynomial
 from rpsym.terms.traversal import walk
@@ -304,6 +305,10 @@ class _Frame:
             return known
         still = self._drawing(())
         points = [still.value(each) for each in call.args]
+        if call.name.startswith(r"\dot") and (path := undotted(call)) is not None:
+            phases = (self._phases(path, [*points[:-1], points[-1] + step])[0] for step in (_STEP, -_STEP))
+            up, down = (self._shaped(path, _wave(each)) for each in phases)
+            return (up - down) / (2 * _STEP)
         key = call.name, call.shape, call.flags, self._draws, *(x.tobytes() for x in points)
         if key not in self._model.calls:
             self._model.calls[key] = self._shaped(call, _wave(self._phases(call, points)[0]))

@@ -82,7 +82,7 @@ def is_general_in(fact: Fact, variable: n.Symbol, over: Over) -> bool:
     is_early = first is not None and any(each and each.start > first for each in ranges)
     calls = (part for part in walk(fact.relation) if isinstance(part, Call))
     indexed = any(variable in each.free for call in calls for each in call.args[: call.indices_count])
-    if fact.general and any(isinstance(part, Call) and variable in part.free for part in walk(fact.relation)):
+    if fact.general and any(isinstance(x, Call | n.Grad) and variable in x.free for x in walk(fact.relation)):
         return not hides(fact.relation, variable.name)
     own = getattr(fact.relation, "lhs", None)
     heads = (x.head.name for x in fact.sources[-1:] if x.head and isinstance(own, Call) and variable in own.args)
@@ -162,7 +162,7 @@ class Search:
                         )
 
     def matching(self, relation: n.Compare) -> list[Rule]:
-        opaque = (x for x in walk(relation) if isinstance(x, n.Symbol | Call | Over))
+        opaque = (x for x in walk(relation) if isinstance(x, n.Symbol | Call | Over | n.Grad))
         for part in [x for x in dict.fromkeys((*opaque, relation.lhs, relation.rhs)) if x not in self._asked]:
             self._asked.add(part)
             for law in self._laws(part):

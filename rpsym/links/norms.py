@@ -12,6 +12,7 @@ from itertools import combinations, pairwise, permutations, product
 
 import numpy as np
 
+from rpsym.links import linear
 from rpsym.links.linear import range_of
 from rpsym.links.model import Model, Undefined
 from rpsym.links.signs import keeps_sign, sign_flags
@@ -58,18 +59,33 @@ def lemmas(
 
 def _inside(own: Norm, bound: Over, is_proved: Callable[[n.Compare], bool]) -> Iterator[n.Relation]:
     """The norm of a sum, a mean or an integral is at most that of the norms, and likewise for squares."""
+    yield from _around(own, bound, is_proved) if isinstance(own[1], n.Add) else ()
     scale, over = _scaled(own[1])
     if not (isinstance(over, Over) and over.kind in LINEAR and keeps_sign(over) and range_of(over) == range_of(bound)):
         return
     body = substitute(over.body, dict(zip(over.variables, bound.variables, strict=True)))
-    norm = own[2]
-    pointwise = replace(norm, args=(body,)) if isinstance(norm, Call | Notation) else n.Apply(own[0], body)
+    norm, pointwise = own[2], _of(own, body)
     if not set(bound.variables).isdisjoint(over.free):
         return
     if is_proved(n.Compare("<=", pointwise, bound.body)):
         yield norm <= abs(scale) * bound
     elif over.kind != "integral" and r"\infty" not in over.label and is_proved(pointwise**2 <= bound.body):
         yield norm**2 <= scale**2 * replace(over, body=n.as_term(1)) * bound
+
+
+def _of(own: Norm, argument: Term) -> Term:
+    norm = own[2]
+    return replace(norm, args=(argument,)) if isinstance(norm, Call | Notation) else n.Apply(own[0], argument)
+
+
+def _around(own: Norm, bound: Over, is_proved: Callable[[n.Compare], bool]) -> Iterator[n.Relation]:
+    """The argument is the average of its values at the points of the range, and a norm is convex."""
+    if bound.kind not in LINEAR or not keeps_sign(bound) or (weight := linear.weight_of(bound)) is None:
+        return
+    at, point = linear.pointwise(n.Compare("=", own[1], own[1]), bound)
+    body = substitute(bound.body, dict(zip(bound.variables, point, strict=True)))
+    if at.lhs != own[1] and is_proved(_of(own, at.lhs) <= body):
+        yield weight * own[2] <= bound
 
 
 def _dual(norms: Sequence[Norm]) -> Iterator[n.Relation]:

@@ -18,7 +18,7 @@ from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, RANGE, SLOT, Call, Fixed, Granted, Over, is_chance
+from rpsym.terms.opaque import BOUND, LINEAR, RANGE, SLOT, Call, Fixed, Granted, Over, is_chance
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -34,6 +34,8 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
             relation = own >= value if part.kind == "sup" else own <= value
             needs = n.Property("exists", part), *_fixed(part, point), *_covered(part, point)
             yield Fact(relation, (*posed, *sources), general=True, needs=needs)
+    for fact in facts:
+        yield from _at_points(reading, fact, link)
     for fact in (*facts, *_among_the_best(reading)):
         match reading.shapes.settled(fact.relation):
             case n.Compare("=", best, Call(name, (Over() as problem,))) if name == SLOT and best in walk(link):
@@ -45,6 +47,20 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
                         yield Fact(
                             relation, (*fact.sources, *sources), needs=_fixed(problem, point), borrowed=fact.borrowed
                         )
+
+
+def _at_points(reading: Reading, fact: Fact, link: n.Relation) -> Iterator[Fact]:
+    """An upper bound on a supremum, or a lower one on an infimum, holds at each point."""
+    relation = reading.shapes.settled(fact.relation)
+    if not isinstance(relation, n.Compare) or relation.op not in ("<", "<=", ">", ">=") or not fact.sources:
+        return
+    sides = relation.lhs, relation.rhs
+    for part, kind in zip(sides, ("sup", "inf")[:: 1 if "<" in relation.op else -1], strict=True):
+        if isinstance(part, Over) and part.kind == kind:
+            for point, value, sources in _rivals(reading, part, link, fact.sources):
+                needs = *fact.needs, *_fixed(part, point), *_covered(part, point)
+                instance = n.Compare(relation.op, *(value if x is part else x for x in sides))
+                yield Fact(instance, (*fact.sources, *sources), general=True, needs=needs, borrowed=fact.borrowed)
 
 
 def _extrema(
@@ -98,7 +114,7 @@ def _rivals(
         return
     (x,) = problem.variables
     places = {place for place, point in points(problem.body, is_index) if point == x}
-    inner = {y for part in walk(link) if isinstance(part, Over) and part.kind != "sum" for y in part.variables}
+    inner = {y for part in walk(link) if isinstance(part, Over) and part.kind not in LINEAR for y in part.variables}
     theirs = (point for place, point in points(link, is_index) if place in places and point.shape == x.shape)
     # A shifted index may lie beyond the range, and so may one that is only a label.
     theirs = (x for x in theirs if not is_index or (isinstance(x, n.Symbol) and x.name in tuple("ijkl")))

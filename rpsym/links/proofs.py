@@ -12,8 +12,9 @@ from typing import Any
 from rpsym.check.proving import attempt
 from rpsym.check.trials import run_trials
 from rpsym.kernel.budget import Budget, Unsupported
+from rpsym.kernel.conditions import conditions as existence
 from rpsym.kernel.replay import Theorem
-from rpsym.links import extrema, gamma, linear, monotone, norms, special
+from rpsym.links import binaries, cores, extrema, gamma, linear, norms, special
 from rpsym.links.abstraction import Abstraction
 from rpsym.links.enclosures import enclosures
 from rpsym.links.exponents import bases, merged
@@ -31,14 +32,16 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.functions import Function
 from rpsym.terms.nodes import Relation, Term
-from rpsym.terms.opaque import RANGE, Over, is_plain
+from rpsym.terms.opaque import RANGE, Call, Over, is_plain
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, map_children, walk
 from rpsym.terms.vocabulary import has_unknowns
 
 _ATTEMPT = 16_000
 _MATCH = 6_000
+_PLAIN = 1_000
 _SCREEN = 30
+_LONG = 60  # nodes
 _MOST_LEMMAS = 8
 _OPEN = {"!=": "!=", "<": "<", "<=": "<", ">": ">", ">=": ">"}
 Given = list[tuple[Relation, Fact]]
@@ -69,6 +72,8 @@ class Goal:
     work: int = _ATTEMPT
     granted: Mapping[Relation, n.Node] = field(default_factory=dict)
     regular: Mapping[Function, list[Statement]] = field(default_factory=dict)
+    # The relation of which the claim is the core.
+    whole: Relation | None = None
 
 
 class Prover:
@@ -152,6 +157,10 @@ class Prover:
 
     def _forms(self, claim: Relation, given: Given, relation: Relation, draws: Draws) -> Iterator[Goal]:
         """The claim as it stands, and then at one point of each of its sums and means."""
+        core = cores.core(claim, self._may_be_positive)
+        # The whole may be proved without the conditions that its core needs.
+        is_first = core is not None and (not core[1] or claim.node_count > _LONG)
+        yield from self._of_core(claim, *core, given, relation, draws) if core and is_first else ()
         with suppress(Unsupported):
             flat = linear.expanded(claim)
             if sum(isinstance(part, n.Apply) and part.function == "exp" for part in walk(flat)) > 1 and not given:
@@ -172,8 +181,7 @@ class Prover:
             if any(isinstance(part, Over) and part.kind == "product" for part in walk(claim)):
                 claim = flat
         yield from self._at_points(claim, given, relation, draws, [])
-        if (inner := monotone.core(claim)) is not None:
-            yield from self._at_points(inner, given, relation, draws, [])
+        yield from self._of_core(claim, *core, given, relation, draws) if core and not is_first else ()
         if found := extrema.attained(claim):
             given = [(extrema.replaced(each, found), fact) for each, fact in given]
             given += [
@@ -185,6 +193,16 @@ class Prover:
             claim = extrema.replaced(claim, found)
             yield self._lowered(claim, given, relation, list(extrema.comparisons(found)))
             yield from self._at_points(claim, given, relation, draws, found)
+
+    def _of_core(
+        self, claim: Relation, inner: Relation, positive: Sequence[Term], given: Given, relation: Relation, draws: Draws
+    ) -> Iterator[Goal]:
+        """What the sides share is left out, but still has to exist."""
+        with suppress(Unsupported):
+            whole = self._lowered(claim, [], relation)
+            for goal in self._forms(inner, given, relation, draws):
+                needs = (*goal.conditions, *(x > 0 for x in positive), *whole.conditions)
+                yield replace(goal, conditions=needs, whole=whole.claim)
 
     def _at_points(
         self, claim: Relation, given: Given, relation: Relation, draws: Draws, attained: list[extrema.Attained]
@@ -208,6 +226,7 @@ class Prover:
             known += extrema.over_a_sum(attained, over, point)
             # A range is taken to be no shorter than empty.
             known += [linear.count(over) >= 0] if over.label == RANGE and constant(over.limits[0]) is None else []
+            known += linear.within(over, point[0]) if point and point[0] in _outside_calls(claim) else ()
             yield self._lowered(claim, given, relation, known)
             if found := extrema.attained(claim, len(attained)):
                 compared = [*known, *extrema.comparisons(found, attained)]
@@ -244,6 +263,7 @@ class Prover:
             for part in powers
             if part.base.is_scalar and constant(part.base) is None and set(part.free) <= set(plain.free)
         ]
+        endless = [part for part in endless if not (part.kind == "mean" and binaries.is_bounded(part.body))]
         conditions = (*lower.conditions, *signs, *(n.Property("exists", part) for part in endless))
         return Goal(plain, hypotheses, tuple(dict.fromkeys((*known, *signs))), conditions)
 
@@ -309,9 +329,21 @@ class Prover:
         used = tuple(fact for each in hypotheses if (fact := goal.hypotheses[each]))
         unknowns = set(walk(goal.claim, *hypotheses))
         conditions += (*(each for each in hypotheses if each in signs), *goal.conditions)
+        conditions += self._of_existence(goal.whole, conditions) if goal.whole is not None else ()
         conditions += tuple(each for each, x in goal.granted.items() if x in unknowns)
         stated = tuple(each for f, statements in goal.regular.items() if f in unknowns for each in statements)
         return Proof(theorem, used, tuple(dict.fromkeys(conditions)), evidence, stated)
+
+    def _of_existence(self, whole: Relation, known: Sequence[Relation]) -> tuple[Relation, ...]:
+        """What its terms need, save what is plainly so."""
+        signs = [each for each in known if isinstance(each, n.Compare) and is_plain(each)]
+        needed = [each for each in existence(whole) if each not in known]
+        self._left += _PLAIN * len(needed)
+        return tuple(each for each in needed if self._attempt(each, signs, _PLAIN) is None)
+
+
+def _outside_calls(node: n.Node) -> set[n.Node]:
+    return {node}.union(*(() if isinstance(node, Call | n.Symbol) else map(_outside_calls, node.children)))
 
 
 def _weights(relation: Relation) -> Iterator[Term]:

@@ -1,5 +1,8 @@
 """The signs that can be read off a term as it is written."""
 
+from collections.abc import Callable
+
+from rpsym.links.ranges import parted
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
@@ -42,5 +45,27 @@ def keeps_sign(over: Over) -> bool:
     """An integral changes sign with the order of its limits."""
     if over.label != INTERVAL:
         return over.kind != "other"
+    rest, length = parted(over.limits[1] - over.limits[0])
+    if not rest:
+        return length >= 0
     low, high = map(constant, over.limits)
     return low is not None and (low <= high if high is not None else low <= 0 and _is_nonnegative(over.limits[1]))
+
+
+def positivity(term: Term, may_be_positive: Callable[[Term], bool]) -> tuple[Term, ...] | None:
+    """The atoms whose being positive makes the number positive, or None if its form does not show that."""
+    if (value := constant(term)) is not None:
+        return () if value > 0 else None
+    match term:
+        case n.Pi() | n.Apply("exp"):
+            return ()
+        case n.Symbol(flags=flags) | Call(flags=flags) if {"positive", "dimension"} & flags:
+            return ()
+        case n.Add() | n.Mul() | n.Div():
+            parts = term.children
+        case n.Pow(base) | n.Apply("sqrt", base):
+            parts = (base,)
+        case _:
+            return (term,) if may_be_positive(term) else None
+    found = [positivity(x, may_be_positive) if isinstance(x, Term) and x.is_scalar else None for x in parts]
+    return None if None in found else tuple(x for each in found for x in each or ())

@@ -9,7 +9,7 @@ from rpsym.links.special import SLOPES
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, INTERVAL, SLOT, Call, Granted, Over, hides
+from rpsym.terms.opaque import BOUND, INTERVAL, SLOT, Call, Granted, Over, hides, undotted
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import N, map_children, walk
 
@@ -37,6 +37,8 @@ def chained(formula: N, under_integrals: bool = False) -> N:
     def visit(part: n.Node) -> n.Node:
         part = replace(part, body=logged(part.body)) if isinstance(part, n.Grad) else part
         part = part if isinstance(part, n.Symbol) else map_children(part, visit)
+        if (path := undotted(part)) is not None:
+            return Call(rf"\partial_{{{len(path.args)}}} {path.name}", path.args, path.shape)
         if isinstance(part, n.Grad) and _opaque_parts(part.body, part.variable):
             x = fresh(part.variable)
             return _Slopes(x, part.at, under_integrals).of(substitute(part.body, {part.variable: x}))
@@ -68,18 +70,28 @@ class _Slopes:
         if not parts:
             return n.Grad(body, x, at)
         hidden = any(isinstance(part, n.Grad) and _opaque_parts(part.body, x) for part in _within(body))
-        if hidden or not all(part.is_scalar and self._passes(part) for part in parts):
+        if hidden or not all((part.is_scalar or self._is_path(part)) and self._passes(part) for part in parts):
             return Call(rf"\nabla {SLOT}({SLOT})", (Over("other", BOUND, (), (x,), body), at), x.shape)
         if body in parts:
             return self._of_operator(body) if isinstance(body, Over) else self._of_call(body)
-        stand_ins = {part: symbol("t", n.SCALAR) for part in parts}
+        stand_ins = {part: symbol("t", part.shape) for part in parts}
         plain = _swapped(body, stand_ins)
         values = {t: substitute(part, {x: at}) for part, t in stand_ins.items()}
         terms: list[Term] = [n.Grad(substitute(plain, values), x, at)] if x in plain.free else []
         for part, t in stand_ins.items():
             others = {old: new for old, new in values.items() if old != t}
-            terms.append(n.Mul(n.Grad(substitute(plain, {**others, x: at}), t, values[t]), self.of(part)))
+            slope = n.Grad(substitute(plain, {**others, x: at}), t, values[t])
+            terms.append(n.Mul(slope, self.of(part)) if part.is_scalar else inner(slope, self._velocity(part)))
         return n.Add(tuple(terms)) if terms[1:] else terms[0]
+
+    def _is_path(self, part: Term) -> bool:
+        """Whether it is an array that moves with the time alone."""
+        *others, time = part.args if isinstance(part, Call) else (part,)
+        return time == self.x and self.x.is_scalar and not any(self.x in each.free for each in others)
+
+    def _velocity(self, path: Term) -> Term:
+        assert isinstance(path, Call)
+        return Call(rf"\partial_{{{len(path.args)}}} {path.name}", (*path.args[:-1], self.at), path.shape)
 
     def _passes(self, part: Term) -> bool:
         """A mean or an integral may not commute with the derivative, since its law or its limits may move."""

@@ -107,6 +107,14 @@ BINOMIAL = rf"\binom{{{SLOT}}}{{{SLOT}}}"
 TOTAL = r"\mathbb{E}"
 # The names of the calls that are 1 if their arguments are so related, and otherwise 0.
 INDICATORS = {sign: rf"\mathbb{{1}}\{{{SLOT}{sign}{SLOT}\}}" for sign in (">", "=")}
+# The names of the calls that make events start so.
+EVENT = r"\{"
+JOINED = {sign: rf"{EVENT}{SLOT}{sign} {SLOT}\}}" for sign in (r"\cup", r"\cap", r"\setminus")}
+UNION = rf"{EVENT}{SLOT}\}}"
+COMPLEMENT = rf"{EVENT}{SLOT}\}}^c"
+# That of the indicator of an event with a name.
+OF_EVENT = rf"\mathbf{{1}}_{{{SLOT}}}"
+_DOTTED = re.compile(rf"\\dot\{{((?:\\\w+\{{)?\\?\w+\}}?)\}}((?:_\{{{SLOT}\}})?\({SLOT}\))")
 COUNT = re.compile(r"[A-Zdmnp]")  # the letters that usually count all the members of a family
 ORDERING = re.compile(rf"{SLOT}(<|>|\\le|\\ge) {SLOT}")
 COMPARING = re.compile(rf"{SLOT}(<|>|=|\\le|\\ge|\\ne) {SLOT}")
@@ -114,7 +122,11 @@ COMPARING = re.compile(rf"{SLOT}(<|>|=|\\le|\\ge|\\ne) {SLOT}")
 
 def is_chance(node: n.Node) -> bool:
     """Whether it is the probability of a comparison, which depends on the law of its arguments, not on their values."""
-    return isinstance(node, Call) and bool(COMPARING.search(node.name))
+    return isinstance(node, Call) and (bool(COMPARING.search(node.name)) or any(map(is_event, node.args)))
+
+
+def is_event(node: n.Node) -> bool:
+    return isinstance(node, Call) and node.name.startswith(EVENT + SLOT)
 
 
 def is_plain(formula: n.Node) -> bool:
@@ -137,6 +149,14 @@ def as_slope(gradient: n.Grad) -> Call | None:
     if not (isinstance(call, Call) and call.args[call.indices_count :] == (gradient.variable,)):
         return None
     return Call(rf"\nabla {call.name}", (*call.args[:-1], gradient.at), gradient.shape)
+
+
+def undotted(node: n.Node) -> Call | None:
+    """The x(t) of which a call with a dot on its letter is the derivative."""
+    found = _DOTTED.fullmatch(node.name) if isinstance(node, Call) and node.args and node.args[-1].is_scalar else None
+    if not (found and isinstance(node, Call)):
+        return None
+    return Call(found[1] + found[2], node.args, node.shape, indices_count=node.indices_count)
 
 
 def filled(template: str, texts: list[str]) -> str:

@@ -39,6 +39,7 @@ from rpsym.terms.opaque import (
     Binder,
     Call,
     Over,
+    filled,
     is_plain,
     start_of_series,
 )
@@ -53,7 +54,7 @@ _MAPS = frozenset("fghpq")
 _VARYING = frozenset(("function", "functions", "density", "measure", "prior", "intensity"))
 _CONSTANTS = ("c", r"\alpha", r"\beta", r"\lambda", r"\epsilon", r"\pi")
 _SIGNS = frozenset(("positive", "nonnegative"))
-_UNKNOWN = {"lim": "a limit", "integral": "an integral"}
+_UNKNOWN = {"lim": "a limit", "union": "a union of events", "integral": "an integral"}
 
 _MOST_LAWS = 12
 _PATHS = {"brownian", "wiener", "martingale", "semimartingale", "signed"}
@@ -101,7 +102,7 @@ def _note_density(reading: State, tree: Tree, value: Over, context: Context) -> 
     scripts = tree.parts[0]
     named, _, given, stated = (items.parts for items in scripts.parts)
     is_drawn = r"\sim" in scripts.text and len(named) == 1 and isinstance(named[0], Name)
-    law = _at_its_point(named[0], scripts, stated) if is_drawn else named[0] if len(named) == 1 else None
+    law = _at_its_point(reading, named[0], scripts, stated) if is_drawn else named[0] if len(named) == 1 else None
     if isinstance(law, Name) and law.text in ("p", "q"):
         uses = {each for each in _calls_of(reading, law) if each.parts[0] == law}
         law = uses.pop() if len(uses) == 1 else None
@@ -137,11 +138,15 @@ def _calls_of(reading: State, law: Name) -> Iterator[Tree]:
     return (each for side in sides for each in within(side) if each.kind == "call")
 
 
-def _at_its_point(point: Tree, scripts: Tree, stated: Sequence[Tree]) -> Tree | None:
-    """The density in z ~ q, z ~ q(z) or z ~ q(. | x)."""
+def _at_its_point(reading: State, point: Tree, scripts: Tree, stated: Sequence[Tree]) -> Tree | None:
+    """The density in z ~ q, z ~ q_a, z ~ q(z) or z ~ q(. | x)."""
     if not stated:
-        bare = re.search(r"\\sim ([pq])\}", scripts.text)
-        return Tree("call", f"({SLOT})", (letter(bare[1]), point)) if bare else None
+        if not (bare := re.search(r"\\sim ([pq])(_.*)?\}$", scripts.text)):
+            return None
+        own = _calls_of(reading, letter(bare[1])) if bare[2] else [Tree("call", f"({SLOT})", (letter(bare[1]), point))]
+        script = standard.plain(filled(bare[2] or "", [each.text for each in scripts.parts[1].parts]))
+        heads = ((x, x.parts[0]) for x in own if x.parts[1:] == (point,))
+        return next((x for x, head in heads if standard.plain(getattr(head, "typed", "")) == bare[1] + script), None)
     law = stated[0]
     is_open = law.kind == "call" and (law.parts[1] == point or law.parts[1].text == r"\cdot")
     is_alone = law.text.startswith((f"({SLOT})", rf"({SLOT}\mid", f"({SLOT};"))
@@ -155,7 +160,7 @@ def _is_defined(reading: State, law: Tree, context: Context) -> bool:
 
 
 def _operator(reading: State, mean: Over, variables: Sequence[n.Symbol], is_defined: bool) -> tuple[Binder, str] | None:
-    """The link's own way to add over all values. If it has none, an integral compares laws or works one out."""
+    """The link's own way to add over all values. If it has none, an integral may still serve."""
     link = reading.scope.link
     pieces = list(inside((*link.left, *link.right)))
     if any(piece.is_sign(r"\int") for piece in pieces):
@@ -165,6 +170,7 @@ def _operator(reading: State, mean: Over, variables: Sequence[n.Symbol], is_defi
     scripts = {spell(piece.sub) for piece in pieces if piece.text in EXPECTATIONS and piece.sub}
     names = {piece.text for piece in pieces if piece.kind == "name"}
     is_changed = len(scripts) > 1 or (set(variables).isdisjoint(mean.body.free) and bool(scripts))
+    is_changed |= any(piece.is_sign(r"\nabla") for piece in pieces) and any(x.note in ("log", "ln") for x in pieces)
     return ("integral", r"\int") if (is_changed or is_defined) and names.issuperset(x.name for x in variables) else None
 
 
@@ -276,8 +282,9 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
         term = _varying(term, variables[0], _constants(context))
     if kind == "other" and label == RANGE and tree.text != "product":
         # Of an opaque operator, only the label tells which it is.
-        sign = r"\sum" if tree.text == "sum" else rf"\mathrm{{{tree.text}}}"
+        sign = r"\sum" if tree.text in ("sum", "union") else rf"\mathrm{{{tree.text}}}"
         label = f"{sign}_{{{BOUND}={SLOT}}}^{{{SLOT}}}"
+    label = label.replace(r"\sum", r"\bigcup", 1) if tree.text == "union" else label
     for group in reversed([[x] for x in variables] if scripts.text == RANGE else [variables]):
         term = reading.shapes.settled(
             Over(kind if term.is_scalar or kind != "product" else "other", label, limits, tuple(group), term)

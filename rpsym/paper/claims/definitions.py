@@ -18,7 +18,7 @@ from rpsym.paper.claims.shapes import is_dimension
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts.ranges import excludes
 from rpsym.paper.facts.statement import CHECKED, Range, Statement
-from rpsym.paper.infer.kinds import MATRIX, SCALAR, VECTOR, is_capital
+from rpsym.paper.infer.kinds import MATRIX, SCALAR, VECTOR, is_capital, key_of
 from rpsym.paper.infer.labelling import is_bold
 from rpsym.paper.syntax.notation import ACRONYMS
 from rpsym.paper.syntax.pieces import inside, outside, spell
@@ -279,7 +279,7 @@ def called(
             if declared is None
             else f"{head.typed}(...) may be a product or a function. Drop the brackets, or define it."
         )
-    key = head.key + "("
+    key = key_of(Tree("call", form, (head, *typed)))
     shown = head.template + form
     shown = f"{{{shown}}}'" if head.text in context.twins else shown
     shape, flags = reading.symbols.flags(head, key, shown)

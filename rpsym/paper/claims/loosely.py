@@ -24,6 +24,9 @@ _CONSTANTS = ("const", "constant", "constants", "cst", "cte")
 _DROPPING = {"dropping", "ignoring", "neglecting", "omitting", "discarding", "up"}
 _OF_CONSTANTS = {"constant", "constants", "depend", "depending", "independent", "involve", "involving"}
 _UP_TO_ORDER = "it holds up to an order of magnitude, and was tried only as an exact relation."
+UP_TO_CONSTANT = (r"\lesssim", r"\gtrsim")
+_LARGE = "1000"
+_WITH_CONSTANT = f"it holds up to a constant factor, and was tried only with {_LARGE} for that."
 _NO_VARIABLE = "it holds up to a constant, and nothing says in which variable. Name the variable in its sentence."
 
 
@@ -77,6 +80,22 @@ def without_orders(reading: State, left: Tree, right: Tree) -> tuple[Tree, Tree]
     reading.doubts[_UP_TO_ORDER] = reading.obstacles[_UP_TO_ORDER] = None
     reading.is_loose = True
     return total(rests[0]), total(rests[1])
+
+
+def with_constant(reading: State, sign: str, left: Tree, right: Tree) -> tuple[str, Tree, Tree]:
+    """A bound up to a constant holds if it does with one large number for that. It need not fail if not."""
+    parts = right.parts if right.kind == "add" else (right,)
+    orders, rest = ([x for x in parts if (x.kind == "order") == wanted] for wanted in (True, False))
+    if sign in UP_TO_CONSTANT:
+        left, right = (left, right) if sign == r"\lesssim" else (right, left)
+    elif sign in ("=", r"\le") and len(orders) == 1 and orders[0].parts:
+        left, right = total([left, *(Tree("negative", "", (x,)) for x in rest)]), orders[0].parts[0]
+        left = Tree("norm", "", (left,)) if sign == "=" else left
+    else:
+        return sign, left, right
+    reading.doubts[_WITH_CONSTANT] = reading.obstacles[_WITH_CONSTANT] = None
+    reading.is_loose = True
+    return r"\le", left, Tree("product", "", (Tree("number", _LARGE), right))
 
 
 def _without_constant(side: Tree, absorbing: Container[Tree]) -> Tree:

@@ -58,7 +58,8 @@ class Reading(State):
         self.is_at_link = statement is self.scope.link
         if sign.text == r"\sim" and not sign.scripted:
             return densities.relation(self, statement, Context(statement.setting, self.scope))
-        if sign.scripted or sign.text not in (*CLAIMS, *DEFINING, r"\propto", r"\gets", "is"):
+        loose = loosely.UP_TO_CONSTANT * self.is_at_link
+        if sign.scripted or sign.text not in (*CLAIMS, *DEFINING, *loose, r"\propto", r"\gets", "is"):
             raise InputError(outside(f"the relation {brief((sign,))}"))
         context = Context(statement.setting, self.scope)
         if moving:
@@ -67,15 +68,17 @@ class Reading(State):
         right = sides[1] if sides else left if statement.quality else self.evidence.tree(statement, statement.right)
         if self.is_at_link and sign.text in ("=", r"\le", r"\ge"):
             left, right = loosely.without_orders(self, left, right)
-        text = sign.text if sign.text in CLAIMS and sign.text != r"\equiv" else "="
+        text = sign.text if sign.text in (*CLAIMS, *loose) and sign.text != r"\equiv" else "="
+        if self.is_at_link:
+            text, left, right = loosely.with_constant(self, text, left, right)
         self.prepare(left, text, right, context)
         if self.exact and self.is_at_link:
             context = places.with_free_indices(self, (left, right), context)
         try:
             if statement.quality:
                 return self._property(self.term(left, context), statement.quality)
-            if (loose := loosely.relation(self, statement, left, right, context)) is not None:
-                return loose
+            if (found := loosely.relation(self, statement, left, right, context)) is not None:
+                return found
             return self.shapes.relate(text, self.term(left, context), self.term(right, context))
         except RecursionError:  # Functions defined from functions nest without a bracket to count.
             raise InputError(TOO_DEEP) from None

@@ -173,7 +173,7 @@ class Symbols:
 
     def flags(self, name: Name, key: str, shown: str) -> tuple[n.Shape, frozenset[str]]:
         """The shape of a name and the flags that are stated for it, as far as they fit."""
-        shape = self.shape(key, self._family(name) + "(" * key.endswith("("), name)
+        shape = self.shape(key, self._family(name) + "(" * ("(" in key), name)
         found: dict[str, Statement] = {}
         for statement in self.stated(name, key):
             said = said_by(statement)

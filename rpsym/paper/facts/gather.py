@@ -21,6 +21,7 @@ from rpsym.paper.facts.ranges import restrict
 from rpsym.paper.facts.regularity import APPEAL, IRREGULAR, appealed_to, is_denied, said_of
 from rpsym.paper.facts.renaming import Renaming
 from rpsym.paper.facts.roles import Reach, Roles, stated
+from rpsym.paper.facts.separations import Separation, separations
 from rpsym.paper.facts.statement import CHECKED, FOREVER, Role, Setting, Statement, head_of
 from rpsym.paper.facts.words import DISOWNING, NEUTRAL
 from rpsym.paper.structure.outline import Block, Outline, Sentence
@@ -54,6 +55,7 @@ class Facts(Watched):
     labels: dict[str, Block | Setting] = field(default_factory=dict)
     # The pairs of names that a sentence calls independent.
     independent: list[tuple[Statement, Statement]] = field(default_factory=list)
+    separations: list[tuple[Statement, Separation]] = field(default_factory=list)
     by_letter: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
     renewals: dict[str, list[Statement]] = field(default_factory=lambda: defaultdict(list))
     sentences: dict[int, Sentence] = field(default_factory=dict)
@@ -141,6 +143,8 @@ class _Gatherer:
         for key, (at, row, notes) in self._rows.items():
             if isinstance(row, tuple):
                 self._rows[key] = at, renaming(row), notes
+        if renaming.has_adjoints:
+            self._usage.note_adjoints()
 
     def _survey(self, sentence: Sentence) -> None:
         """Number the formulas, and note how each uses its letters."""
@@ -212,6 +216,8 @@ class _Gatherer:
         for each in factors_of(sentence.parts, made):
             self._add(each)
         self._facts.independent += independent(sentence.parts, made)
+        for at, separation in separations(sentence.parts, rows):
+            self._separate(sentence, rows[at], separation, made[at], moods[at].mood)
         restrict(self._facts.statements[first:], sentence.words)
         for statement in self._facts.statements[first:]:
             self._cases.add(statement)
@@ -220,6 +226,16 @@ class _Gatherer:
         note_forms(self._facts.statements[first:], sentence.words, self._facts.forms)
         for convention, meaning in said(self._facts.statements[first:], words):
             self._facts.conventions.setdefault(convention, set()).add(meaning)
+
+    def _separate(self, sentence: Sentence, row: Row, found: Separation, made: list[Statement], mood: str) -> None:
+        """It holds from the display before, if its sentence explains a step of that."""
+        if mood in ("aim", "deny"):
+            return
+        start = made[0].start if made else self._at
+        start = self._display[0].at if self._display and _OF_A_STEP.search(" ".join(sentence.words)) else start
+        sign = Piece("relation", "is", row[0].token)
+        self._add(statement := Statement("aside", row, sign, (), self._setting(sentence.block, sentence), start))
+        self._facts.separations.append((statement, found))
 
     def _start(self, sentence: Sentence, bearing: Bearing, formula: Formula) -> int:
         """A clause after a display speaks of that display, and so does a sentence that gives its reason."""
@@ -313,7 +329,7 @@ class _Gatherer:
                 for statement in found if any(piece.note == "narrow" and piece.kind == "gap" for piece in row) else ():
                     statement.doubt, statement.is_loose = "the number in brackets at its end may be a factor.", True
                 for statement in found if any(piece.note == SYSTEM and piece.kind == "gap" for piece in row) else ():
-                    statement.caveat = statement.caveat or "the equations of a system may be ones to solve."
+                    statement.doubt = statement.doubt or "the equations of a system may be ones to solve."
                 for statement in found[: len(chains[0].signs)] if before else ():
                     statement.before = (*before, *statement.before)
         except InputError as error:

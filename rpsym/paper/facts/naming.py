@@ -23,6 +23,7 @@ _CALLED_ALIKE = re.compile(r"\b(be|are) (drawn |sampled )?(i i d|iid|independent
 _UNDONE = re.compile(r"\b(drop|relax|remove|sort|order|instead|without)")
 _DOMAIN = re.compile(r"\\mathbb ?\{?R\}?[\^_]|[\[(] ?-?\d ?,")
 _SPACE = re.compile(r"\b(spaces?|domain|support|alphabet|set of (all|possible|states|actions|labels|classes|values))\b")
+_DOUBTED = word_set("not no whether unless if when either or eventually nonzero largest smallest top leading distinct")
 _SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 
 
@@ -132,3 +133,27 @@ def may_be_part(scope: Scope, name: str) -> bool:
     """Whether the paper introduces the set, and not as the space of all values."""
     own = [x for x in scope.about([name]) if spell(x.left) == name and (x.is_subject or x.role != "mention")]
     return bool(own) and not any(_SPACE.search(" ".join(x.setting.prose)) for x in own)
+
+
+@question
+def said(scope: Scope, letter: str, phrase: str) -> tuple[Statement, str] | None:
+    """The last statement of the letter whose sentence has the phrase, and the text of its last group.
+
+    In the sentence, @ stands for a formula about the letter. Any other formula has its names, between bars.
+    """
+    for statement in scope.about([letter]):
+        is_own = next((x.text for x in statement.left if x.kind == "name"), "") == letter
+        if is_own and statement.role not in CHECKED and (sentence := statement.setting.sentence):
+            found = re.search(phrase, " ".join(_placed(part, letter) for part in sentence.parts))
+            if found and _DOUBTED.isdisjoint(sentence.words):
+                return statement, found[found.lastindex or 0]
+        if is_own and letter in statement.renews:
+            break
+    return None
+
+
+def _placed(part: str | Formula, letter: str) -> str:
+    if isinstance(part, str):
+        return part
+    typed = joined(part.tokens).replace(" ", "")
+    return "@" if re.match(rf"(\\\{{|\()?{re.escape(letter)}(?![a-z])", typed) else f"|{typed}|"

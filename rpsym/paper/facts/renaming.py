@@ -11,6 +11,7 @@ from itertools import pairwise
 from rpsym.paper.facts.acting import Acting, acts
 from rpsym.paper.structure.scan import Formula
 from rpsym.paper.syntax.integrals import DIFFERENTIALS
+from rpsym.paper.syntax.notation import ADJOINTS, is_array
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, unpunctuated
 from rpsym.paper.syntax.standard import plain
 
@@ -41,6 +42,12 @@ def _key(row: Row, at: int) -> Key:
     return piece.text + "(" * is_called, "i" if piece.text == "e" and below else below
 
 
+def _is_beside_adjoint(a: Piece, b: Piece) -> bool:
+    """As in A^H A and A A^H."""
+    is_same = a.kind == b.kind == "name" and (a.text, spell(a.sub)) == (b.text, spell(b.sub)) and is_array(a)
+    return is_same and {spell(a.sup), spell(b.sup)} == {"H", ""}
+
+
 class Renaming:
     def __init__(self) -> None:
         self._own: set[Key] = set()
@@ -55,6 +62,8 @@ class Renaming:
         self._signs.update(word for word in ("convolution", "positives", "measures") if word in text)
         for at, row in rows.items():
             self._acting.hear(row)
+            if any(map(_is_beside_adjoint, row, row[1:])):
+                self._signs.add("H")
             if sum(each in spell(row) for each in _COUNTS) > 1:
                 self._signs.add("positives")
             if any(plain(x.text) == "I" and spell(x.sub) == "1" for x in inside(row)):
@@ -75,6 +84,10 @@ class Renaming:
             elif not row[1:] and (_OPERATOR.search(said[2]) or _LAG.search(said[2])):
                 self._operators[key] = bool(_LAG.search(said[2]))
 
+    @property
+    def has_adjoints(self) -> bool:
+        return "H" in self._signs
+
     def __call__(self, row: Row) -> Row:
         if self._acting.has_lags:
             self._operators["L", ""] = True
@@ -89,6 +102,8 @@ class Renaming:
         places = iter(range(len(row)))
         for at in places:
             piece, following = row[at], row[at + 1] if at + 1 < len(row) else None
+            if "H" in self._signs and spell(piece.sup) == "H" and not piece.text.startswith((r"\gamma", r"\beta")):
+                piece = replace(piece, sup=(replace(piece.sup[0], text=ADJOINTS[0]),))
             is_before_name = following is not None and following.kind == "name"
             if piece.kind == "sign" and 0 < at < len(row) - 1 and self._is_of_functions(*row[at - 1 : at + 2]):
                 yield replace(piece, text=r"\circledast")

@@ -7,7 +7,7 @@ from itertools import product
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.names import ADJOINT
 from rpsym.paper.syntax.tree import ANGLE, Name, Tree
-from rpsym.terms.opaque import COMPARING, LIMITED, ORDERING, SLOT
+from rpsym.terms.opaque import COMPARING, LIMITED, ORDERING, SLOT, UNNAMED
 from rpsym.terms.operators import BY_WORD, OPERATORS
 
 SCALAR, VECTOR, ROW, MATRIX = 1, 2, 4, 8
@@ -38,7 +38,7 @@ def key_of(tree: Tree) -> str:
         case Name():
             return tree.key
         case Tree("call", parts=(Name() as name, *_)):
-            return name.key + "("
+            return name.key + "(" + UNNAMED * standard.is_section(tree)
     return "?" + repr(tree) if tree.kind != "opaque" else "?" + tree.text
 
 

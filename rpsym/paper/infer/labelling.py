@@ -307,6 +307,8 @@ def _entries(sides: Sides) -> set[str]:
 def _preference(leaf: Tree) -> tuple[int, tuple[int, ...]]:
     """How early the leaf is decided, and the kinds to try."""
     letter = _letter(leaf)
+    if standard.is_section(leaf):
+        return 2, (VECTOR, SCALAR, ROW, MATRIX)
     if leaf.kind == "entry":
         return 4, (SCALAR, VECTOR, MATRIX, ROW)
     if not letter:

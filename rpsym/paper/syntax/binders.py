@@ -39,6 +39,11 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         conditions += [item for clause in clauses for item in listed(clause)]
         rest = (replace(rest[0], parts=(objective,)),)
         word = replace(word, sub=(*word.sub, *(piece for clause in clauses for piece in clause)))
+    # A sum over the same letter is a factor of the extremum, and no part of it.
+    again = (at for at, x in enumerate(rest) if x.is_sign(r"\sum") and [y.text for y in x.sub[:1]] == letters)
+    if kind in ("min", "max") and (end := next(again, 0)) and mentions(rest[:end], letters):
+        end -= rest[end - 1].is_sign(r"\cdot", r"\times")
+        return read(parser, kind, word, rest[:end], deque())[0], len(rest) - end
     factors = inner.factors(rest, deque()) if kind == "product" else []
     # A density after the factors of a likelihood is a prior, and stands outside.
     if (
@@ -56,7 +61,7 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     count = _reach(parser, later, letters, counts=bool(limits) and not variables[0].scripted)
     if kind.startswith("arg") or (kind in ("min", "max") and not count and not mentions(rest, letters)):
         count = len(later)
-    if 0 < count < len(later) and kind in ("sum", "product") and not any(p.is_sign(word.text) for p in later[count]):
+    if 0 < count < len(later) and kind in ("sum", "product") and not _has(later[count], word):
         raise Unclear(ambiguity((word, *rest), "where the sum ends"))
     taken = [later.popleft() for _ in range(count)]
     terms += inner.added(deque(taken))
@@ -65,6 +70,10 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         scripts = restricted(scripts, _indicators(inner, word.sub))
     row = (word, *rest, *(piece for each in taken for piece in each))
     return [Factor(Tree("big", kind, (scripts, total(terms))), row, form="operator")], 0
+
+
+def _has(row: Row, operator: Piece) -> bool:
+    return any(p.is_sign(operator.text) or (p.is_group("{") and _has(p.parts[0], operator)) for p in row)
 
 
 def _indicators(parser: Parser, below: Row) -> Tree | None:

@@ -78,6 +78,9 @@ class Usage:
             if piece.kind == "name" and spell(piece.sup) in tuple("iknt"):
                 self._places["named iterate", _key(piece)].append(at)
 
+    def note_adjoints(self) -> None:
+        self._places["transpose", "H"].insert(0, 0)
+
     def hear(self, words: Sequence[str], at: int) -> None:
         if not _OF_COMPLEX.isdisjoint(words):
             self._places[COMPLEX].append(at)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import dropwhile
 
-from rpsym.paper.syntax import binders, blocks, cases, derivatives, evaluation, names, operators
+from rpsym.paper.syntax import binders, blocks, cases, derivatives, evaluation, events, names, operators
 from rpsym.paper.syntax.brackets import INFIX, grouped
 from rpsym.paper.syntax.dots import without_dots
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions, row_of
@@ -274,7 +274,7 @@ class Parser:
         letters = name.text.replace(r"\tilde", "").replace(r"\mathcal", "").replace(r"\mathrm", "").strip("{}")
         is_labelled = letters.startswith("\\") and plain(spell(name.sub)) not in ("", "p", "P")
         if letters in _ORDERS and name.text not in self.notation.declared and not is_labelled:
-            return Tree("order", spell((name, bracket)))
+            return Tree("order", spell((name, bracket)), self._order(name, bracket))
         content = grouped(bracket.parts[0])
         separators = list(filter(cases.parts_arguments, content))
         if name.text in (*PROBABILITIES, "P", "p", "q"):
@@ -282,12 +282,19 @@ class Parser:
             separators = cases.separators(self, content, orders=name.text not in "pq")
         items = split(content, lambda piece: any(piece is each for each in separators))
         marks = "".join(f"{SLOT}{each.text} " for each in separators)
-        arguments = [self._argument(item) for item in items]
+        is_chance = name.text in (*PROBABILITIES, "P")
+        arguments = [(is_chance and item and events.event(self, item)) or self._argument(item) for item in items]
         head, order, power = names.function(self, name)
         tree = Tree("call", f"({marks}{SLOT})", (head, *arguments))
         if order:
             tree = Tree("derivative", "'", (tree, *[Tree("label")] * order))
         return names.scripted(self, names.raised(self, tree, power), bracket)
+
+    def _order(self, name: Piece, bracket: Piece) -> tuple[Tree, ...]:
+        """What bounds the term, if it is a big O."""
+        with suppress(InputError):
+            return (self.inner().term(bracket.parts[0]),) * ("O" in name.text and "Omega" not in name.text)
+        return ()
 
     def _argument(self, row: Row) -> Tree:
         if not row or (len(row) == 1 and row[0].kind == "sign"):

@@ -50,6 +50,12 @@ def is_entropy(tree: Tree) -> bool:
     return len(tree.parts) == 2 and _head(tree) in ENTROPIES
 
 
+def is_section(tree: Tree) -> bool:
+    """A kernel with a dot for one of its points, which is a function and no number."""
+    is_dotted = tree.text == PARAMETERS and sum(each.text == r"\cdot" for each in tree.parts[1:]) == 1
+    return is_dotted and tree.kind == "call" and tree.parts[0].text in ("k", "K", r"\kappa")
+
+
 def is_softmax(tree: Tree) -> bool:
     return len(tree.parts) == 2 and _head(tree).lower() == "softmax"
 
