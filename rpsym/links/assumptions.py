@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from rpsym.links.means import DRAWN, atoms, conditions_of, fixed_atoms, is_mean, text_of
 from rpsym.links.probabilities import is_density, probability
+from rpsym.links.signs import positivity
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.statement import Statement, letters_of
@@ -18,7 +19,7 @@ from rpsym.paper.tex.vocabulary import EXPECTATIONS
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import Call, Fixed, Over, is_chance
+from rpsym.terms.opaque import ABOVE, INTERVAL, RANGE, Call, Fixed, Over, is_chance
 from rpsym.terms.traversal import constant, walk
 
 _PARAMETER = re.compile(
@@ -28,6 +29,7 @@ _VARIABLE = re.compile(r"[XYZ]$|\\(wide)?hat")
 _DRAWN_FUNCTION = re.compile(r"\\(wide)?(hat|tilde)|[U-Z]|.*_\{?[ijI]")
 _NOISY = {"stochastic", "random", "noisy", "potential", "process", "estimator", "estimate", "unbiased"}
 _LOG_OF_RATE = re.compile(r"\\mathrm\{l(og|n)\}\(?(\\[a-z]+|[pq]|1-.*)\)?")
+_FROM_ZERO = re.compile(r"(>|\\ge|=|[\[(]|\\to)\d|\d(<|\\le)|\\mathbb\{N\}|\\in\[\w\]|\\to\\infty|_\+")
 _ESTIMATES = {"estimate", "estimator"}
 
 
@@ -46,6 +48,14 @@ class Assumptions:
         self.fixed = cache(self._fixed)
         self._is_signed = cache(partial(self._says, _takes_either_sign))
         self._is_random = cache(self._random)
+        for over in (part for part in walk(link) if isinstance(part, Over) and not self._starts_positive(part)):
+            self._signed |= {str(x) for x in over.variables}
+
+    def _starts_positive(self, over: Over) -> bool:
+        """Only its range gives a sign to a bound variable."""
+        if over.label not in (RANGE, INTERVAL, ABOVE):
+            return bool(_FROM_ZERO.search(over.label.replace(" ", "")))
+        return constant(over.limits[0]) == 0 or positivity(over.limits[0], self.may_be_positive) is not None
 
     def letters(self, *terms: Term) -> frozenset[str]:
         letters = self._reading.symbols.letters

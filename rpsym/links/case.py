@@ -322,7 +322,7 @@ class Case:
 
     def _by_indicators(self, link: n.Compare) -> Iterator[Found]:
         """A link among events with names is one among their indicators, which lie between 0 and 1."""
-        events = sets.Sets(link, self.scope.link.typed)
+        events = sets.Sets(link, self.scope)
         if (relation := events.written(link)) != link:
             stated = [replace(x, relation=events.written(x.relation)) for x in self.hypotheses(link, self.facts)]
             self.prover.refill()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise, permutations
 
 from rpsym.links.premises import Fact
 from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts import naming
 from rpsym.paper.infer.labelling import is_bold
 from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.terms import nodes as n
@@ -14,6 +16,7 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import UNLIMITED, Call, Granted
 
 _MOST = 5
+_BRANCHING = re.compile(r"softmax|normali[sz]|\b(both|every|shared|tied|skip|residual|recurrent)\b")
 
 
 def laws(term: Term, link: n.Relation, reading: Reading) -> Iterator[Fact]:
@@ -22,6 +25,8 @@ def laws(term: Term, link: n.Relation, reading: Reading) -> Iterator[Fact]:
     if not (is_opaque and isinstance(link, n.Compare) and link.op == "=" and term == link.lhs):
         return
     statement = reading.scope.link
+    if any(map(_BRANCHING.search, naming.texts_on(reading.scope, statement.letters))):
+        return
     whole, chain = (reading.evidence.tree(statement, side) for side in (statement.left, statement.right))
     if (ends := _quotient(whole)) and (between := _between(*ends, chain)):
         names = " and ".join(each.typed for each in between)

@@ -21,7 +21,7 @@ from rpsym.terms.traversal import walk
 
 _OF_PROPOSALS = word_set("proposal proposals kernel metropolis moves")
 _OF_MOVES = word_set("transition transitions markov")
-_OF_LEAKS = word_set("substochastic subprobability killed")
+_OF_LEAKS = word_set("substochastic subprobability killed rate rates intensity generator")
 _NOT_COUNTED = word_set("continuous infinite")
 _SPAN = re.compile(r"(.*)_\{(\d):([a-zA-Z])([+-]\d)?\}")
 _ONE = n.as_term(1)
@@ -64,7 +64,9 @@ class Chances:
         if not (found and found.given and total.body in self._calls):
             return None
         letter = found.head.partition("_")[0]
-        is_law = may_be_law(letter, self._scope.about([letter])) and not self._scope.facts.says(_OF_LEAKS)
+        is_law = may_be_law(letter, self._scope.about([letter])) and not naming.is_called(
+            self._scope, frozenset([letter]), _OF_LEAKS
+        )
         is_law &= not any(x in y.free for x in total.variables for item in found.given for y in item.terms)
         return _ONE if is_law and _summed_out(replace(total, body=found.of(found.own)), {}) == _ONE else None
 

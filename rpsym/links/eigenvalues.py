@@ -19,8 +19,9 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import RANGE, SLOT, UNLIMITED, Call, Over
 from rpsym.terms.traversal import constant, walk
 
-_OF = r"(?:the )?(?:ordered |real )?eigenvalues of (?:the )?(?:\w+ ){0,2}?\|([^|]+)\|(?= *$| [,;]| [a-z])"
-_PHRASE = rf"@ (?:be|are|denotes?|for) {_OF}"
+_OF = r"(?:the )?(?:ordered |real )?eigenvalues of (?:the )?(?:(?:\w+ )?matrix )?\|([^|]+)\|"
+_PHRASE = rf"@ (?:be|are|denotes?) {_OF}(?= *$| [,;]| in \w+ order| (?:and|so|then) [a-z])"
+_PARTLY = re.compile(r"\b(truncat|rank|top|leading|largest)")
 
 
 def laws(total: Over, link: n.Relation, reading: Reading, order: Order) -> Iterator[Fact]:
@@ -53,6 +54,8 @@ def laws(total: Over, link: n.Relation, reading: Reading, order: Order) -> Itera
 def _matrix(member: Call, link: n.Relation, reading: Reading) -> tuple[Term, tuple[Statement, ...]] | None:
     letter = min(reading.symbols.letters.get(member.name, ()), default="")
     if member.name != f"{letter}_{{{SLOT}}}" or not (found := naming.said(reading.scope, letter, _PHRASE)):
+        return None
+    if any(map(_PARTLY.search, naming.texts_on(reading.scope, frozenset([letter])))):
         return None
     named = (x for x in walk(link) if isinstance(x, n.Symbol | Call) and x.is_square and not x.is_scalar)
     return next(((x, found[:1]) for x in named if text_of(x) == text_of(found[1])), None)

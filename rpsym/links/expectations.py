@@ -18,11 +18,12 @@ from rpsym.paper.syntax.standard import is_over_all, named_space
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import maximum
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import ABOVE, SLOT, Call, Granted, Over, hides, is_chance, start_of_series
+from rpsym.terms.opaque import ABOVE, SLOT, Call, Fixed, Granted, Over, hides, is_chance, start_of_series
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
 _DENSITY = re.compile(rf"(?P<letter>[pf])(_\{{?(?P<of>[A-Z{SLOT}])\}}?)?\({SLOT}(?P<given>\\mid .*)?\)")
+_STATED = re.compile(r"(?:\\sim|(?:density|law|distribution|pdf) \|)(.)")
 _OF_LAWS = re.compile(r"(\\\w+\{)?([pq]|\\pi)(?![a-z])")
 # A weight: the variable that it is the law of, the texts of what that is given, and the conditions.
 Weight = tuple[Term, frozenset[str], tuple[n.Relation, ...]]
@@ -43,8 +44,12 @@ def laws(total: Over, link: n.Relation, scope: Scope) -> Iterator[Fact]:
         for at, (part, power) in enumerate(parts):
             found = _weight(part, core, list(means.values()), scope) if power == 1 and is_whole else None
             rest = reduce(n.Mul, (y**k if k != 1 else y for y, k in parts[:at] + parts[at + 1 :]), n.as_term(1))
-            if found and found[1] in means and not any(map(_may_be_law, walk(rest))) and found[0] not in rest.free:
-                needs.extend((n.Property("exists", total), *found[2]))
+            others = [y for y in rest.free if y != x and isinstance(y, n.Symbol) and "integer" not in y.flags]
+            # The law of one variable says nothing of how another goes with it.
+            is_alone = not any(map(_may_be_law, walk(rest))) and not any(y.name[0].isupper() for y in others)
+            if found and found[1] in means and is_alone and found[0] not in others:
+                averaged = (y for y in others if any(y in mean.free for mean in means.values()))
+                needs.extend((n.Property("exists", total), *found[2], *map(Fixed, averaged)))
                 return replace(means[found[1]], body=substitute(rest, {x: found[0]}))
         return None
 
@@ -53,7 +58,8 @@ def laws(total: Over, link: n.Relation, scope: Scope) -> Iterator[Fact]:
 
 
 def _may_be_law(part: n.Node) -> bool:
-    return is_chance(part) or (isinstance(part, Call) and not part.is_member and bool(_OF_LAWS.match(part.name)))
+    is_density = isinstance(part, Call) and not part.is_member and bool(_OF_LAWS.match(part.name))
+    return is_density or is_chance(part) or isinstance(part, Over)
 
 
 def _weight(part: Term, core: Over, means: list[Over], scope: Scope) -> Weight | None:
@@ -74,6 +80,9 @@ def _weight(part: Term, core: Over, means: list[Over], scope: Scope) -> Weight |
     # An f under a mean is what the mean is of.
     is_law &= not any(getattr(y, "name", "") == part.name for mean in means for y in walk(mean.body))
     if len(set(drawn)) != 1 or drawn[0].shape != x.shape or not is_law or any(x in y.free for y in given):
+        return None
+    stated = (_STATED.search(each) for each in naming.texts_on(scope, frozenset([drawn[0].name])))
+    if not found["of"] and any(each and each[1] != found["letter"] for each in stated):
         return None
     items = probability(replace(part, name=f"p({SLOT}{found['given'] or ''})", args=(x, *given), indices_count=0))
     if items is None or items.parameters.terms:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from rpsym.links.premises import Fact
+from rpsym.paper.facts import naming
 from rpsym.paper.facts.scope import Scope
 from rpsym.records.document import SymbolReading
 from rpsym.terms import nodes as n
@@ -14,6 +15,7 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import BINOMIAL, FACTORIAL, GAMMA, SLOT, Call
 from rpsym.terms.traversal import map_children
 
+_OTHERWISE = re.compile(r"\b(scale|with mean|logits?|natural|quantile|cdf|distribution function|parametri[sz]\w+)\b")
 _CALL = re.compile(rf"\\math(?:rm|sf)\{{(\w+)\}}\({SLOT}(?:;|\\mid) {SLOT}(?:, {SLOT})?\)")
 
 
@@ -57,7 +59,9 @@ def laws(call: Call, scope: Scope) -> Iterator[Fact]:
     family, word = _family(call), call.name.partition("(")[0]
     if family is None or any(x.role == "definition" and x is not scope.link for x in scope.headed(word)):
         return
-    if not (family.has_rate and any("scale" in each.words for each in scope.sentences)):
+    texts = naming.texts_on(scope, frozenset([word]))
+    is_scaled = family.has_rate and scope.facts.says(["scale"]) and not any(" rate" in each for each in texts)
+    if not (is_scaled or any(map(_OTHERWISE.search, texts))):
         reads = SymbolReading(str(call), f"the {family.names[0]} law" + " with a rate" * family.has_rate, "inferred")
         yield Fact(n.Compare("=", call, family.density(*call.args)), (), True, reads=(reads,))
 

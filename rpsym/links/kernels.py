@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from rpsym.terms.opaque import SLOT, UNNAMED, Call, Granted
 from rpsym.terms.traversal import walk
 
 _GRAM = r"\langle\cdot,\cdot\rangle_"
+_OF_KERNEL = re.compile(r"rangle_\{(\\mathcal\{[HF]\}|[HkK])")
 _SECTION = f"({SLOT}, {SLOT})"
 
 
@@ -27,7 +29,7 @@ def laws(call: Call, link: n.Relation, scope: Scope) -> Iterator[Fact]:
     if len(grams) != 1 or len({x.name for x in sections}) != 1 or not scope.facts.says(("reproducing", "rkhs")):
         return
     (gram,), model = grams, sections[0]
-    if not call.is_scalar or model.shape != (gram.shape[0], 1) or "L" in gram.name.removeprefix(_GRAM):
+    if not call.is_scalar or model.shape != (gram.shape[0], 1) or not _OF_KERNEL.search(gram.name):
         return
 
     def section(point: n.Term) -> Call:

@@ -65,7 +65,7 @@ class Laws:
         self._order = index_sets.Order([fact.relation for fact in facts])
         parts = list(walk(link, *(fact.relation for fact in facts)))
         self._indicators = Indicators(parts, self._binary)
-        self._sets = Sets(link, reading.scope.link.typed)
+        self._sets = Sets(link, reading.scope)
         self._named = [x for x in parts if isinstance(x, n.Symbol | Call)]
         means = [x for x in parts if isinstance(x, Over) and is_mean(x) and conditions_of(x).variables]
         self._conditional = list({conditions_of(x): x for x in reversed(means)}.values())[-_MOST_CONDITIONS:]
@@ -85,7 +85,7 @@ class Laws:
         yield from binaries.by_values(term, self._binary)
         yield from (*self._sets.laws(term), *self._indicators.laws(term))
         yield from chain_rule.laws(term, self._link, self._reading)
-        yield from scores.laws(term, self._chances)
+        yield from scores.laws(term, self._chances, scope)
         yield from separations.laws(term, self._link, scope)
         if isinstance(term, Call):
             yield from (*families.laws(term, scope), *kernels.laws(term, self._link, scope))
@@ -98,7 +98,7 @@ class Laws:
         if isinstance(term, Over):
             yield from (_law(term, x) for x in (listings.written_out(term), extrema.outside(term)) if x is not None)
         if isinstance(term, Over) and term.kind == "other":
-            yield from limits.laws(term, self._link, self._assume.may_be_positive)
+            yield from limits.laws(term, self._link, scope, self._assume.may_be_positive)
         if isinstance(term, Over) and term.kind in ("sum", "integral"):
             yield from expectations.laws(term, self._link, scope)
             yield from (*subsets.laws(self._reading, term, self._link), *sifting.laws(term, scope))

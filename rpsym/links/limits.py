@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 from rpsym.links.linear import factors
 from rpsym.links.premises import Fact
 from rpsym.links.signs import positivity
+from rpsym.paper.facts import naming
+from rpsym.paper.facts.scope import Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import BOUND, COUNT, NORMAL_DENSITY, NORMAL_LAW, WAVES, Call, Granted, Over, hides
@@ -23,6 +25,8 @@ _CONTINUOUS = ("exp", "log", "sqrt", "abs", "norm", "inv", "tr", "det")
 _SMOOTH = (*WAVES, NORMAL_DENSITY, NORMAL_LAW)
 # These may grow with a sample, and so may an estimate or a matrix.
 _GROWING = re.compile(rf"({COUNT.pattern}|[krs]|.*(hat|bar|tilde).*)$")
+# Such words may make a name move with the variable, or a matrix singular.
+_MOVING = re.compile(r"\\to|\\rightarrow|\b(grow|shrink|depend|tend|scale|bandwidth|singular|deficient|more columns)")
 _ZERO, _ONE = n.as_term(0), n.as_term(1)
 
 
@@ -37,7 +41,7 @@ class _Unknown(Exception):
     pass
 
 
-def laws(limit: Over, link: n.Relation, may_be_positive: Callable[[Term], bool]) -> Iterator[Fact]:
+def laws(limit: Over, link: n.Relation, scope: Scope, may_be_positive: Callable[[Term], bool]) -> Iterator[Fact]:
     x = limit.variables[0]
     if not limit.label.startswith(_SIGN) or limit.variables[1:] or hides(limit.body, x.name):
         return
@@ -48,6 +52,10 @@ def laws(limit: Over, link: n.Relation, may_be_positive: Callable[[Term], bool])
     is_counted = x.name in "nNTmpd"
     still = _still(limit.body, x, parts)
     if any(isinstance(y, Over | n.Grad) or (is_counted and (_GROWING.match(str(y)) or not y.is_scalar)) for y in still):
+        return
+    if still and any(
+        map(_MOVING.search, naming.texts_on(scope, frozenset(y.name for each in still for y in each.free)))
+    ):
         return
     growth = _Growth(limit, end, parts, may_be_positive, is_known=found is not None and x.is_scalar)
     try:

@@ -19,10 +19,10 @@ _MOST = 4
 _CALLED, _MEMBER = f"({SLOT})", f"_{{{SLOT}}}"
 _BEFORE = r"(?:(?:an?|positive|nonnegative|continuous|strictly|monotone|monotonically|and|,) )*"
 _WAY = r"((?:non ?)?(?:in|de)creasing)"
-_ENDS = r"(?= *$| [,;]| (?:and|then|so|we|with|of positive)\b)"
+_ENDS = r"(?= *$| [,;]| (?:and \||so|we|of positive))"
 _PHRASES = (
     rf"@ (?:is|be|are) {_BEFORE}{_WAY}(?: (?:function|sequence))?{_ENDS}",
-    rf"\b(?:an?|the|any) {_BEFORE}{_WAY} (?:function|sequence) @{_ENDS}",
+    rf"(?:an?|the|any) {_BEFORE}{_WAY} (?:function|sequence) @{_ENDS}",
 )
 
 

@@ -34,7 +34,7 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
             relation = own >= value if part.kind == "sup" else own <= value
             needs = n.Property("exists", part), *_fixed(part, point), *_covered(part, point)
             yield Fact(relation, (*posed, *sources), general=True, needs=needs)
-    for fact in facts:
+    for fact in (x for x in facts if not (x.borrowed and x.general)):
         yield from _at_points(reading, fact, link)
     for fact in (*facts, *_among_the_best(reading)):
         match reading.shapes.settled(fact.relation):

@@ -11,6 +11,8 @@ from rpsym.links.chances import Chances
 from rpsym.links.means import conditions_of, is_mean
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import is_density
+from rpsym.paper.facts import naming
+from rpsym.paper.facts.scope import Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import Call, Granted, Over, hides
@@ -18,11 +20,12 @@ from rpsym.terms.traversal import walk
 
 # A law with such a letter, or one of whole paths, mostly moves with the parameters.
 _MOVING = re.compile(r"(?<![a-z\\])[pq]|\\(pi|tau|rho)")
+_DRAWING = re.compile(r"\\sim|\b(drawn?|sampled?|distribut\w+|density|law|policy|encoder)\b")
 
 
-def laws(term: Term, chances: Chances) -> Iterator[Fact]:
+def laws(term: Term, chances: Chances, scope: Scope) -> Iterator[Fact]:
     match term:
-        case n.Grad(Over() as mean, x, at) if is_mean(mean) and at == x and _stays(mean, x):
+        case n.Grad(Over() as mean, x, at) if is_mean(mean) and at == x and _stays(mean, x, scope):
             needs = Granted(mean, "may be differentiated under the mean"), Granted(x, "does not change the mean's law")
             yield Fact(n.Compare("=", term, replace(mean, body=n.Grad(mean.body, x, x))), (), True, needs=needs)
         case n.Grad(Over("sum" | "integral") as total) if chances.summed_out(total) == n.as_term(1):
@@ -33,8 +36,10 @@ def laws(term: Term, chances: Chances) -> Iterator[Fact]:
                 yield Fact(n.Compare("=", term, value), (), True, needs=(need,))
 
 
-def _stays(mean: Over, x: n.Symbol) -> bool:
+def _stays(mean: Over, x: n.Symbol, scope: Scope) -> bool:
     given = conditions_of(mean)
+    if any(x.name in each and _DRAWING.search(each) for each in naming.texts_on(scope, scope.link.letters)):
+        return False
     if x not in mean.body.free or given.items or _MOVING.search(given.law) or hides(mean, x.name):
         return False
     return not any(x in each.free for each in mean.limits) and not any(

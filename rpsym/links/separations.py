@@ -34,7 +34,7 @@ def _subject(item: Item) -> str:
 
 def _of_law(term: Term, own: frozenset[str], other: frozenset[str], given: frozenset[str]) -> Iterator[Term]:
     chance = probability(term)
-    if chance is None or chance.head.startswith(("q", r"\pi")):
+    if chance is None or chance.head.startswith(("q", r"\pi")) or "_" in chance.head:
         return
     before, after = (set(map(_subject, items)) for items in (chance.own, chance.given))
     if not given <= after <= given | own | other:
@@ -53,7 +53,9 @@ def _of_mean(
     conditions = conditions_of(mean)
     subjects = {x: x for x in conditions.variables} | {f"{x}={value}": x for x, value in conditions.values.items()}
     after = set(subjects.values())
-    if set(subjects) != conditions.items or not given <= after <= given | other or not after & other:
+    if not conditions.is_of_the_usual_law or set(subjects) != conditions.items:
+        return
+    if not given <= after <= given | other or not after & other:
         return
     if all(text_of(x) in own | given for x in atoms(mean.body, into_means=False)):
         fewer = conditions._replace(items=frozenset(x for x, name in subjects.items() if name in given))

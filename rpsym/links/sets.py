@@ -12,6 +12,8 @@ from rpsym.links.means import conditions_of, is_mean, text_of
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import Item, Probability, probability
 from rpsym.paper.claims.piecewise import indicator
+from rpsym.paper.facts.laws import may_be_law
+from rpsym.paper.facts.scope import Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import (
@@ -32,6 +34,7 @@ from rpsym.terms.traversal import map_children, walk
 
 _RANGED = rf"\bigcup_{{{BOUND}={SLOT}}}^{{{SLOT}}}"
 _SIGNED = re.compile(r"\\(cup|cap|setminus)(?![a-z])")
+_OF_REALS = re.compile(r">0|\\mathbb\{R\}|[\[(][^\])]*,")
 _RAISED = ("^c", "**c")
 _INDICATORS = (OF_EVENT, OF_EVENT.replace("mathbf", "mathbb"))
 
@@ -39,15 +42,18 @@ _INDICATORS = (OF_EVENT, OF_EVENT.replace("mathbf", "mathbb"))
 class Sets:
     """A name is an event if the link shows it under a sign of sets, or beneath an indicator."""
 
-    def __init__(self, link: n.Relation, typed: str) -> None:
+    def __init__(self, link: n.Relation, scope: Scope) -> None:
         parts = list(walk(link))
         self._chances = [x for x in map(probability, parts) if x and _is_usual(x)]
+        heads = {x.head for x in self._chances}
+        if len(heads) > 1 or not all(may_be_law(x, scope.about([x])) for x in heads & {"P"}):
+            self._chances = []
         made = [x for x in parts if isinstance(x, Call) and x.name in (*JOINED.values(), COMPLEMENT)]
         marked = [x for x in parts if _is_indicator(x)] if self._chances or any(map(is_mean, parts)) else []
         self._named = {y for x in (*made, *marked) for y in x.children if _is_name(y) and _base(y) == text_of(y)}
         # The sign of an intersection has been read as a comma.
         listed = (y.terms[0] for x in self._chances for y in x.own if not y.terms[1:])
-        self._named |= set(filter(_is_name, listed if _SIGNED.search(typed) else ()))
+        self._named |= set(filter(_is_name, listed if _SIGNED.search(scope.link.typed) else ()))
         self._by_text = {text_of(x): x for x in self._named}
 
     def written(self, formula: Any) -> Any:
@@ -105,6 +111,8 @@ def bounds(link: n.Relation) -> Iterator[Fact]:
     for chance in filter(None, map(probability, walk(link))):
         match chance.own:
             case (Item(_, (Call(name, (Over(variables=(x,)) as union,)),)),) if name == UNION:
+                if _OF_REALS.search(union.label.replace(" ", "")):
+                    continue
                 if not any(x in y.free for item in (*chance.given, chance.parameters) for y in item.terms):
                     label = RANGE if union.label == _RANGED else union.label.replace(r"\bigcup", r"\sum", 1)
                     each = chance.of([_item(union.body)], chance.given)

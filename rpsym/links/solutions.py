@@ -8,10 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from rpsym.links.means import is_mean
 from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import Statement
+from rpsym.paper.syntax.pieces import spell
 from rpsym.records.document import SymbolReading
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
@@ -22,6 +24,7 @@ from rpsym.terms.traversal import map_children, walk
 _NEAR = 8  # statements
 _LABEL = r"\*|\\star|\\ast|opt|max|min|ML|MLE|MAP"
 _MARKED = re.compile(rf"\\(?:wide)?hat(?P<a>[^_^]+)(?:[_^](?:{_LABEL}))?|(?P<b>[^_^]+)[_^](?:{_LABEL})")
+_POSING = ("derivative", "gradient", "differentiat", "solv", "stationar", "optimality", "setting")
 _IDLE = re.compile(r"\\(mathrm|text)|[{} ]")
 
 
@@ -60,10 +63,13 @@ def of_marked(reading: Reading, link: n.Relation) -> Iterator[Fact]:
         return
     near = scope.facts.around(scope.link, _NEAR)
     posed = (x for x in near if x.sign.text == "=" and x.last and x.role != "definition" and _is_near(scope, x))
-    posed = (x for x in posed if scope.holds(x) and (x.role == "equation" or x.cue == "arrow" or _is_zero(x)))
+    posed = (x for x in posed if scope.holds(x) and (x.role == "equation" or x.cue == "arrow" or _is_set_to_zero(x)))
     for statement in list(posed)[-1:]:
         for fact in facts_of(reading, statement):
             equation, shapes = reading.shapes.settled(fact.relation), reading.shapes
+            # An estimate does not solve an equation between means.
+            if found["a"] and any(map(is_mean, walk(equation))):
+                continue
             for x in (x for x in equation.free if _IDLE.sub("", x.name) == (found["a"] or found["b"])):
                 if isinstance(x, n.Symbol) and x not in link.free and not hides(equation, x.name):
                     with suppress(InputError):
@@ -72,5 +78,6 @@ def of_marked(reading: Reading, link: n.Relation) -> Iterator[Fact]:
                         yield replace(fact, relation=substitute(shapes.settled(equation), {old: own}), reads=(reads,))
 
 
-def _is_zero(statement: Statement) -> bool:
-    return "0" in ("".join(piece.text for piece in side) for side in (statement.left, statement.right))
+def _is_set_to_zero(statement: Statement) -> bool:
+    is_posed = any(word.startswith(_POSING) for word in statement.setting.prose)
+    return is_posed and "0" in map(spell, (statement.left, statement.right))

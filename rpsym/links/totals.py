@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -31,6 +32,7 @@ from rpsym.terms.traversal import constant, walk
 
 _MOST = 4
 _DENSITY = r"@ (?:is|be|denotes?) (?:an?|the) (?:probability density|density|pdf)(?! (?:ratio|estimat|matri|operator))"
+_SIGNED = re.compile(r"\b(be negative|signed)\b")
 _ONE = n.as_term(1)
 _CURVES = {"exp": ">=", "abs": ">=", "norm": ">=", "log": "<=", "sqrt": "<="}
 Sources = tuple[Statement, ...]
@@ -70,7 +72,8 @@ def _parts(reading: Reading, total: Over, link: n.Relation, others: Sequence[Ove
 
 def _jensen(reading: Reading, total: Over, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:
     parts = _factors(total.body)
-    for at, part in enumerate(parts if parts[1:] else ()):
+    is_signed = any(map(_SIGNED.search, naming.texts_on(reading.scope, frozenset())))
+    for at, part in enumerate(parts if parts[1:] and not is_signed else ()):
         weight = reduce(n.Mul, parts[:at] + parts[at + 1 :])
         for inner, function, op, sources in _curves(reading, part, total.variables[0]):
             if (unit := _adds_up_to_one(reading, replace(total, body=weight), link, facts)) is not None:

@@ -156,6 +156,9 @@ def undotted(node: n.Node) -> Call | None:
     found = _DOTTED.fullmatch(node.name) if isinstance(node, Call) and node.args and node.args[-1].is_scalar else None
     if not (found and isinstance(node, Call)):
         return None
+    # With a parameter beneath it, or at a point in space, the dot may be a derivative in something else.
+    if not re.fullmatch(r"[ijk]?[ts0T]", "".join(getattr(x, "name", "0" * (not x.free)) for x in node.args)):
+        return None
     return Call(found[1] + found[2], node.args, node.shape, indices_count=node.indices_count)
 
 

@@ -10,6 +10,8 @@ from rpsym.paper.read import read_paper
 
 HERE = Path(__file__).parent
 GROUPS = {"holds": ("proved", "conditional"), "flagged": ("refuted", "suspect"), "open": ("unknown",)}
+GROUPS["decided"] = (*GROUPS["holds"], "cited")
+GROUPS["quiet"] = (*GROUPS["decided"], "unknown")
 GROUPS["unsure"] = ("conditional", "unknown")
 GROUPS["unproved"] = ("unknown", "suspect", "refuted")
 WRONG = {

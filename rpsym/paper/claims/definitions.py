@@ -208,8 +208,13 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     # x_j may be an entry of a variable x, and x may hold a variable x_j. Two names with words below are apart.
     core = _core(tree.text, context.differentiating)
     others = {typed: x for typed, x in context.bound.items() if not (_WORDED in typed and _WORDED in tree.typed)}
-    kin = [x for typed, x in others.items() if isinstance(x, Term) and _core(typed, context.differentiating) == core]
-    if related := [x for x in kin if symbols.kind(x) != symbols.kind(value)]:
+    kin = {typed: x for typed, x in others.items() if _core(typed, context.differentiating) == core}
+    related = [
+        x
+        for typed, x in kin.items()
+        if isinstance(x, Term) and (symbols.kind(x) != symbols.kind(value) or dependence.may_overlap(typed, tree.typed))
+    ]
+    if related:
         return _as_function(reading, value, related, f"{tree.typed} may depend on {related[0]}.")
     reading.uses.setdefault(value, (tree, "", (), context))
     return laws.stated(reading, tree, value, context)

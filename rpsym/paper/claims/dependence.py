@@ -58,3 +58,16 @@ def is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
         bool(argument.free) and set(argument.free) <= set(body.free) and not parameter.parts
     )
     return not is_shown and any(isinstance(x, n.Symbol | Call) for x in parts)
+
+
+def may_overlap(a: str, b: str) -> bool:
+    """Whether two names of one letter may share a member, as x_{1:t} and x_t do, and x_{1:t-1} and x_t do not."""
+    spans = [re.sub("[{} ]", "", each.partition("_")[2]).split(":") for each in (a, b)]
+    if a == b or not all(each[0] for each in spans) or max(map(len, spans)) != 2:
+        return False
+    return not any(_is_before(one[-1], other[0]) for one, other in (spans, spans[::-1]))
+
+
+def _is_before(a: str, b: str) -> bool:
+    first, second = (re.fullmatch(r"([a-zA-Z]?)([+-]?\d{1,6})?", each) for each in (a, b))
+    return bool(first and second and first[1] == second[1] and int(first[2] or 0) < int(second[2] or 0))

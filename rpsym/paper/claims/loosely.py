@@ -94,7 +94,7 @@ def with_constant(reading: State, sign: str, left: Tree, right: Tree) -> tuple[s
     else:
         return sign, left, right
     reading.doubts[_WITH_CONSTANT] = reading.obstacles[_WITH_CONSTANT] = None
-    reading.is_loose = True
+    reading.is_loose = reading.has_constant = True
     return r"\le", left, Tree("product", "", (Tree("number", _LARGE), right))
 
 

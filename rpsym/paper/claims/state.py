@@ -56,6 +56,8 @@ class State(ABC):
         self.fixed: dict[n.Symbol, None] = {}
         # Whether a number may be rounded or a factor dropped, so that a near miss means nothing.
         self.is_loose = scope.link.is_loose
+        # Whether a number stands in for the constant of an O or a \lesssim, so that the sides are not those typed.
+        self.has_constant = False
         # The words of its sentence that the reading has taken into account.
         self.understood: set[str] = set()
         # Whether the link itself is being read, and the identity of each letter that it leaves free as an index.

@@ -115,7 +115,7 @@ class Paper(Reader):
             file=place.file,
             line=place.line,
             column=max(place.column, 1),
-            chain=chain if read else None,
+            chain=chain if read and not read.reading.has_constant else None,
             unread=unread if len(unread) <= 500 else f"{unread[:300]} ... {unread[-150:]}",
             origin=self._origin(statement),
             declared=statement.setting.declared.restricting,

@@ -8,7 +8,7 @@ from rpsym.cache.questions import question
 from rpsym.paper.facts.bearing import sentences
 from rpsym.paper.facts.laws import IMPROPER
 from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import CHECKED, Statement
+from rpsym.paper.facts.statement import CHECKED, Statement, letters_of
 from rpsym.paper.facts.words import DESCRIBING, word_set
 from rpsym.paper.structure.scan import Formula
 from rpsym.paper.syntax.pieces import spell
@@ -23,7 +23,8 @@ _CALLED_ALIKE = re.compile(r"\b(be|are) (drawn |sampled )?(i i d|iid|independent
 _UNDONE = re.compile(r"\b(drop|relax|remove|sort|order|instead|without)")
 _DOMAIN = re.compile(r"\\mathbb ?\{?R\}?[\^_]|[\[(] ?-?\d ?,")
 _SPACE = re.compile(r"\b(spaces?|domain|support|alphabet|set of (all|possible|states|actions|labels|classes|values))\b")
-_DOUBTED = word_set("not no whether unless if when either or eventually nonzero largest smallest top leading distinct")
+_DOUBTED = word_set("not no whether unless if when either or for eventually nonzero largest smallest top leading")
+_CLAUSE = r"(?:^|\b(?:let|since|because|as|where|that|assume|suppose|consider|fix) )(?:the (?:function|sequence) )?"
 _SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 
 
@@ -137,14 +138,14 @@ def may_be_part(scope: Scope, name: str) -> bool:
 
 @question
 def said(scope: Scope, letter: str, phrase: str) -> tuple[Statement, str] | None:
-    """The last statement of the letter whose sentence has the phrase, and the text of its last group.
+    """The last statement of the letter with a clause that is the phrase, and the text of its last group.
 
-    In the sentence, @ stands for a formula about the letter. Any other formula has its names, between bars.
+    In the sentence, @ stands for the letter alone, at a plain point or as a list. Other formulas stand between bars.
     """
     for statement in scope.about([letter]):
         is_own = next((x.text for x in statement.left if x.kind == "name"), "") == letter
         if is_own and statement.role not in CHECKED and (sentence := statement.setting.sentence):
-            found = re.search(phrase, " ".join(_placed(part, letter) for part in sentence.parts))
+            found = re.search(_CLAUSE + phrase, " ".join(_placed(part, letter) for part in sentence.parts))
             if found and _DOUBTED.isdisjoint(sentence.words):
                 return statement, found[found.lastindex or 0]
         if is_own and letter in statement.renews:
@@ -152,8 +153,19 @@ def said(scope: Scope, letter: str, phrase: str) -> tuple[Statement, str] | None
     return None
 
 
-def _placed(part: str | Formula, letter: str) -> str:
+def _placed(part: str | Formula, letter: str = "") -> str:
     if isinstance(part, str):
         return part
-    typed = joined(part.tokens).replace(" ", "")
-    return "@" if re.match(rf"(\\\{{|\()?{re.escape(letter)}(?![a-z])", typed) else f"|{typed}|"
+    typed, own = re.sub(r"\\(left|right)| ", "", joined(part.tokens)), re.escape(letter)
+    member = rf"{own}_(\w|\{{\w\}})"
+    listed = rf"({member}|\\[lc]?dots)((,|\\[gl]eq?)({member}|\\[lc]?dots|0))*"
+    forms = rf"{own}(\((\w|\\cdot)\)|(:|\\colon).*)?|{listed}|(\\\{{|\(){member}(\\\}}|\))(_.*)?"
+    return "@" if letter and re.fullmatch(forms, typed) else "|" if part.displayed else f"|{typed}|"
+
+
+@question
+def texts_on(scope: Scope, letters: frozenset[str]) -> list[str]:
+    """The sentence of the link, and those that name or declare one of the letters, with their inline formulas."""
+    own = (x for x in scope.about(letters) if x.role not in CHECKED and not letters.isdisjoint(letters_of(x.left)))
+    found = dict.fromkeys((*scope.sentences[:2], *(x.setting.sentence for x in own)))
+    return [" ".join(map(_placed, each.parts)) for each in found if each]

@@ -59,7 +59,7 @@ class Renaming:
     def hear(self, parts: Sequence[str | Formula], rows: dict[int, Row]) -> None:
         """Note what one sentence says. `rows` are those of its formulas, by their places."""
         text = " ".join(part for part in parts if isinstance(part, str))
-        self._signs.update(word for word in ("convolution", "positives", "measures") if word in text)
+        self._signs.update(word for word in ("convolution", "positives", "measures", "horizon") if word in text)
         for at, row in rows.items():
             self._acting.hear(row)
             if any(map(_is_beside_adjoint, row, row[1:])):
@@ -86,7 +86,7 @@ class Renaming:
 
     @property
     def has_adjoints(self) -> bool:
-        return "H" in self._signs
+        return "H" in self._signs and "horizon" not in self._signs
 
     def __call__(self, row: Row) -> Row:
         if self._acting.has_lags:
@@ -102,7 +102,7 @@ class Renaming:
         places = iter(range(len(row)))
         for at in places:
             piece, following = row[at], row[at + 1] if at + 1 < len(row) else None
-            if "H" in self._signs and spell(piece.sup) == "H" and not piece.text.startswith((r"\gamma", r"\beta")):
+            if self.has_adjoints and spell(piece.sup) == "H":
                 piece = replace(piece, sup=(replace(piece.sup[0], text=ADJOINTS[0]),))
             is_before_name = following is not None and following.kind == "name"
             if piece.kind == "sign" and 0 < at < len(row) - 1 and self._is_of_functions(*row[at - 1 : at + 2]):

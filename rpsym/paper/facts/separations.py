@@ -12,14 +12,19 @@ from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.brackets import depths
 from rpsym.paper.syntax.pieces import Row, spell, split, unpunctuated
 
-_NOUN = r"(?:the (?:\w+ ){1,3}?)?"
+_NOUN = r"(?:the (?:(?!of )\w+ ){1,3}?)?"
 _GROUP = rf"{_NOUN}#\d+(?:(?: ,| and| , and) {_NOUN}#\d+)*"
 _GIVEN = rf"(?: ,)? (?:given|conditional(?:ly)? on|conditioned on) (?P<given>{_GROUP})(?= *$| [,;]| (?:so|then|we)\b)"
 _WORDED = (
     re.compile(rf"(?P<own>{_GROUP}) (?:is|are) (?:conditionally )?independent of (?P<other>{_GROUP}){_GIVEN}"),
     re.compile(rf"(?P<own>{_NOUN}#\d+) and (?P<other>{_NOUN}#\d+) are (?:conditionally )?independent{_GIVEN}"),
 )
-_DOUBTING = word_set("if whether cannot not no but would unless test testing null hypothesis fails violated only")
+_DOUBTING = word_set(
+    "if whether cannot not no but would unless test testing null hypothesis fails violated only without never "
+    "drop relax false among within"
+)
+# Such words confine it to one law or one group. An equality or a step is none.
+_CONFINING = re.compile(r"\bof #\d+ (is|are)|\b(under|in) (#|the (?!(\w+ )?(equalit|step|line|assum)))")
 
 
 class Separation(NamedTuple):
@@ -32,13 +37,12 @@ class Separation(NamedTuple):
 
 def separations(parts: Parts, rows: Mapping[int, Row]) -> Iterator[tuple[int, Separation]]:
     """Each with the place of its first formula."""
-    words = placed(parts)
-    if not _DOUBTING.isdisjoint(words):
+    text = " ".join(words := placed(parts))
+    if not _DOUBTING.isdisjoint(words) or _CONFINING.search(text):
         return
     for at, row in rows.items():
         if found := _signed(unpunctuated(tuple(piece for piece in row if piece.kind != "gap"))):
             yield at, found
-    text = " ".join(words)
     for said in (x for phrase in _WORDED for x in phrase.finditer(text)) if "independent" in words else ():
         places = [[int(at) for at in re.findall(r"#(\d+)", said[name])] for name in Separation._fields]
         if all(at in rows for group in places for at in group):
