@@ -24,6 +24,7 @@ _OF_MOVES = word_set("transition transitions markov")
 _OF_LEAKS = word_set("substochastic subprobability killed rate rates intensity generator")
 _NOT_COUNTED = word_set("continuous infinite")
 _SPAN = re.compile(r"(.*)_\{(\d):([a-zA-Z])([+-]\d)?\}")
+_OF_A_DENSITY = re.compile(r"\bkernel of (an?|the) (\w+ ){1,2}(density|distribution)")
 _ONE = n.as_term(1)
 Histories = dict[Item, tuple[Item, ...]]
 
@@ -77,7 +78,9 @@ def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
     about = scope.about(letters)
     about += tuple(x for letter in sorted(letters) for x in naming.called_otherwise(scope, letter) if x not in about)
     theirs = (each.setting.sentence for each in about if each.role in ("mention", "aside", "definition"))
-    near = {word for sentence in (*scope.sentences, *theirs) if sentence for word in sentence.words}
+    # The kernel of a density is that density up to a factor.
+    texts = (_OF_A_DENSITY.sub("", " ".join(each.words)) for each in (*scope.sentences, *theirs) if each)
+    near = {word for text in texts for word in text.split()}
     has_target = any(isinstance(part, Call) and part.name.startswith(r"\pi(") for part in walk(link))
     # A joint density is no kernel, and shows that those beside it are of one law.
     has_joint = any((found := _parted(call)) is not None and found.own[1:] and found.given for call in calls)

@@ -111,6 +111,9 @@ def over_same_indices(extremum: Over, total: Over) -> bool:
     if total.label == RANGE:
         start, end = (re.sub(r"[{} ]", "", str(each)) for each in total.limits)
         domains += [rf"{BOUND}={start},\dots,{end}", rf"{start}\le{BOUND}\le{end}"]
+    domains += [re.sub(r"[{} ]", "", total.label.partition("_")[2])] * (
+        total.limits == extremum.limits and r"\in" in total.label
+    )
     is_same = [x.name for x in extremum.variables] == [x.name for x in total.variables]
     return total.kind == "sum" and is_same and domain(extremum)[0] in domains
 

@@ -171,7 +171,11 @@ def _of_a_sum(reading: Reading, mean: Over, link: n.Relation, families: Sequence
     centre = replace(mean, body=total.body)
     noise = total.body - centre
     square = (at(noise) + at(-noise)) / 2 - at(n.as_term(0, y.shape))
-    value = replace(mean, body=at(replace(total, body=centre))) + replace(total, body=replace(mean, body=square))
+    spread: Term = replace(total, body=replace(mean, body=square))
+    if y.is_scalar:
+        weight = (at(n.as_term(1)) + at(n.as_term(-1))) / 2 - at(n.as_term(0))
+        spread = weight * replace(total, body=replace(mean, body=noise * noise))
+    value = replace(mean, body=at(replace(total, body=centre))) + spread
     yield Fact(n.Compare("=", mean, value), (source,), True, borrowed=True, needs=tuple(map(Fixed, fixed)))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from rpsym.links.ranges import plus
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import BOUND, COUNT, RANGE, SLOT, Over, hides
@@ -77,6 +78,7 @@ class Limits:
 
 def written_out(total: Over, link: n.Relation, order: Order) -> Iterator[Term]:
     """A sum over j != i, j < i or j > i, in terms of the sums over all j."""
+    yield from _over_a_square(total)
     found = _BESIDE.fullmatch(total.label.replace(" ", ""))
     if not found or len(total.variables) != 1:
         return
@@ -108,6 +110,21 @@ def written_out(total: Over, link: n.Relation, order: Order) -> Iterator[Term]:
             yield apart
         elif not isinstance(total.body, n.Add) or not isinstance(total.body.terms[-1], n.Neg):
             yield (apart + rest) / 2
+
+
+def _over_a_square(total: Over) -> Iterator[Term]:
+    """Two sums over the pairs on one side of the diagonal. What is left under them is 0 if the body is symmetric."""
+    inner = total.body
+    if not (isinstance(inner, Over) and inner.kind == "sum" and inner.label == total.label == RANGE):
+        return
+    (i,), (j,), (low, high), body = total.variables, inner.variables, total.limits, inner.body
+    is_left = isinstance(body, n.Add) and isinstance(body.terms[-1], n.Neg)
+    ends = tuple(plus(each, 0) for each in inner.limits)
+    is_half = ends in ((plus(i, 1), plus(high, 0)), (plus(low, 0), plus(i, -1)))
+    if is_half and not (is_left or hides(body, i.name) or hides(body, j.name)):
+        square = replace(total, body=replace(inner, limits=total.limits))
+        rest = replace(total, body=replace(inner, body=body - substitute(body, {i: j, j: i})))
+        yield (square - replace(total, body=substitute(body, {j: i})) + rest) / 2
 
 
 def whole_range(link: n.Relation, letters: Sequence[str], end: str | None) -> Range | None:

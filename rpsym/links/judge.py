@@ -9,7 +9,7 @@ from functools import partial
 
 from rpsym.certificates.proofs import flattened
 from rpsym.check.verdicts import Checker
-from rpsym.links import caveats, clashes, effort, meanings, needs, wording
+from rpsym.links import caveats, clashes, effort, meanings, needs, tactics, wording
 from rpsym.links.case import Case, Found
 from rpsym.links.diagnosis import Suspicion, diagnosis, repaired
 from rpsym.links.outcome import BLANK, DECIDED, Others, Outcome, Terms
@@ -46,7 +46,7 @@ class Judge:
 
         def judge(scope: Scope) -> Outcome:
             case = self._case(scope)
-            return self._decided(case, found) if (found := case.proof()) else unknown
+            return self._decided(case, found) if (found := tactics.proof(case)) else unknown
 
         with suppress(InputError, effort.Spent):
             return self._under_each_meaning(link, self._reader.facts.proof_of(link), judge)
@@ -96,7 +96,7 @@ class Judge:
             result = StepResult(BLANK, "unknown", (needs.unread(link, error.message),))
             clash = clashes.mended(self._reader, scope, error) if isinstance(error, Clash) else None
             return Outcome(self._suspect(result, clash) if clash else result, clashes=isinstance(error, Clash))
-        if found := case.proof():
+        if found := tactics.proof(case):
             return self._decided(case, found)
         result = StepResult(BLANK, "unknown", (needs.reason(case),), symbols=case.symbols())
         with suppress(effort.Spent):
@@ -110,7 +110,7 @@ class Judge:
         with suppress(InputError, effort.Spent), effort.allowed(effort.WORK * self._terms.budget * 0.8):
             unsound = partial(self._unlent, scope)
             case = Case(self._reader, scope.widened(), self._terms.seed, self._terms.budget, unsound, first)
-            if found := case.proof():
+            if found := tactics.proof(case):
                 doubtful = [each for each in found.sources if each.quality and not scope.holds(each)]
                 doubtful += [each for each in found.sources if not self._is_in_force(scope, each)]
                 return self._decided(case, replace(found, borrowed=(*found.borrowed, *doubtful)))

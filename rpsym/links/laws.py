@@ -33,6 +33,7 @@ from rpsym.links import (
 )
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
+from rpsym.links.entropies import Entropies
 from rpsym.links.indicators import Indicators
 from rpsym.links.means import atoms, conditions_of, is_mean, text_of
 from rpsym.links.model import Models, Undefined
@@ -65,7 +66,7 @@ class Laws:
         self._order = index_sets.Order([fact.relation for fact in facts])
         parts = list(walk(link, *(fact.relation for fact in facts)))
         self._indicators = Indicators(parts, self._binary)
-        self._sets = Sets(link, reading.scope)
+        self._sets, self._entropies = Sets(link, reading.scope), Entropies(link, reading.scope)
         self._named = [x for x in parts if isinstance(x, n.Symbol | Call)]
         means = [x for x in parts if isinstance(x, Over) and is_mean(x) and conditions_of(x).variables]
         self._conditional = list({conditions_of(x): x for x in reversed(means)}.values())[-_MOST_CONDITIONS:]
@@ -88,7 +89,11 @@ class Laws:
         yield from scores.laws(term, self._chances, scope)
         yield from separations.laws(term, self._link, scope)
         if isinstance(term, Call):
-            yield from (*families.laws(term, scope), *kernels.laws(term, self._link, scope))
+            yield from (
+                *families.laws(term, scope),
+                *kernels.laws(term, self._link, scope),
+                *self._entropies.laws(term),
+            )
         if isinstance(term, Over) and term.kind in ("sum", "product"):
             yield from eigenvalues.laws(term, self._link, self._reading, self._order)
         if isinstance(term, n.Symbol | Call):

@@ -85,13 +85,17 @@ def logged(term: N) -> N | Term:
 
 
 def with_logs_apart(formula: N, is_positive: Callable[[Term], bool]) -> tuple[N, list[Term]]:
-    """With the logarithm of each quotient of positive terms under a sum as a difference, and those terms."""
+    """With each logarithm of a quotient and power of a product under an operator taken apart, and what is positive."""
     needed: list[Term] = []
 
     def visit(part: Any, is_summed: bool) -> Any:
-        is_under = is_summed or (isinstance(part, Over) and part.kind == "sum")
+        is_under = is_summed or (isinstance(part, Over) and part.kind in ("sum", "product"))
         part = part if isinstance(part, n.Symbol | Call) else map_children(part, lambda x: visit(x, is_under))
         match part:
+            case n.Pow(n.Mul(a, b) | n.Div(a, b) as base, power) if is_summed and constant(power) is None:
+                if is_positive(a) and is_positive(b):
+                    needed.extend((a, b))
+                    return type(base)(a**power, b**power)
             case n.Apply("log", n.Div(a, b)) if is_summed and is_positive(a) and is_positive(b):
                 needed.extend((a, b))
                 return n.Apply("log", a) - n.Apply("log", b)

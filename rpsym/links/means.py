@@ -181,3 +181,29 @@ class Draws:
 
         result: N = visit(formula, frozenset())  # type: ignore[assignment]
         return result
+
+
+def has_one_mean(term: n.Node) -> bool:
+    """Whether it is a sum of multiples of total means, with no mean within them or beside them."""
+
+    def has_any(part: n.Node) -> bool:
+        return any(map(is_mean, walk(part)))
+
+    match term:
+        case Over("mean", label, body=body):
+            return label == TOTAL and not has_any(body)
+        case n.Add() | n.Neg():
+            return all(map(has_one_mean, term.children))
+        case Over("sum", body=body):
+            return has_one_mean(body)
+        case n.Mul(a, b) | n.Div(b, a) if not has_any(a):
+            return has_one_mean(b)
+    return False
+
+
+def outside_means(node: n.Node) -> Iterator[n.Symbol | Call]:
+    """The names and the calls that stand under no mean."""
+    if isinstance(node, n.Symbol | Call):
+        yield node
+    elif not is_mean(node):
+        yield from (x for child in node.children for x in outside_means(child))

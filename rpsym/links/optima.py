@@ -13,8 +13,9 @@ from rpsym.links.instances import points
 from rpsym.links.means import is_mean
 from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts.statement import Statement
+from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.standard import bare_letter
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -32,7 +33,7 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
     for own, part, posed in _extrema(reading, link, facts):
         for point, value, sources in _rivals(reading, part, link, posed or [reading.scope.link]):
             relation = own >= value if part.kind == "sup" else own <= value
-            needs = n.Property("exists", part), *_fixed(part, point), *_covered(part, point)
+            needs = n.Property("exists", part), *_fixed(part, point), *_covered(part, point, sources)
             yield Fact(relation, (*posed, *sources), general=True, needs=needs)
     for fact in (x for x in facts if not (x.borrowed and x.general)):
         yield from _at_points(reading, fact, link)
@@ -44,9 +45,8 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
                     own = substitute(problem.body, {problem.variables[0]: best})
                     if found and point != best:
                         relation = own >= value if found[1] == "max" else own <= value
-                        yield Fact(
-                            relation, (*fact.sources, *sources), needs=_fixed(problem, point), borrowed=fact.borrowed
-                        )
+                        needs = *_fixed(problem, point), *_covered(problem, point, sources)
+                        yield Fact(relation, (*fact.sources, *sources), needs=needs, borrowed=fact.borrowed)
 
 
 def _at_points(reading: Reading, fact: Fact, link: n.Relation) -> Iterator[Fact]:
@@ -58,7 +58,7 @@ def _at_points(reading: Reading, fact: Fact, link: n.Relation) -> Iterator[Fact]
     for part, kind in zip(sides, ("sup", "inf")[:: 1 if "<" in relation.op else -1], strict=True):
         if isinstance(part, Over) and part.kind == kind:
             for point, value, sources in _rivals(reading, part, link, fact.sources):
-                needs = *fact.needs, *_fixed(part, point), *_covered(part, point)
+                needs = *fact.needs, *_fixed(part, point), *_covered(part, point, sources)
                 instance = n.Compare(relation.op, *(value if x is part else x for x in sides))
                 yield Fact(instance, (*fact.sources, *sources), general=True, needs=needs, borrowed=fact.borrowed)
 
@@ -80,8 +80,26 @@ def _is_over_members(problem: Over) -> bool:
     return any(place[2] and x == problem.variables[0] for place, x in points(problem.body, indices=True))
 
 
-def _covered(problem: Over, point: Term) -> tuple[n.Relation, ...]:
-    return (Granted(point, "is one of the indices of the extremum"),) * _is_over_members(problem)
+def _covered(problem: Over, point: Term, sources: Sequence[Statement]) -> tuple[n.Relation, ...]:
+    if _is_over_members(problem):
+        return (Granted(point, "is one of the indices of the extremum"),)
+    domain = _DOMAIN.fullmatch(extrema.domain(problem)[0])
+    return (Granted(point, "lies in the domain of the extremum"),) * bool(
+        domain and _is_part(domain["set"]) and not sources
+    )
+
+
+def _is_part(space: str | None) -> bool:
+    return space is not None and not re.fullmatch(r"\\mathbbR(\^\w)?", space)
+
+
+def _is_unplaced(reading: Reading, point: Term, variable: n.Symbol) -> bool:
+    """Whether it is the variable's letter with a hat, a star or an index, and no statement puts it in any set."""
+    letters = reading.symbols.letters.get(getattr(point, "name", ""), ())
+    is_placed = any(
+        x.sign.text in (r"\in", r"\notin") and letters_of(x.left) & set(letters) for x in reading.scope.about(letters)
+    )
+    return [bare_letter(x) for x in letters] == [variable.name] and point != variable and not is_placed
 
 
 def _is_averaged(problem: Over) -> bool:
@@ -128,14 +146,15 @@ def _rivals(
     theirs = (x for x in theirs if x not in beyond)
     theirs = (x for x in theirs if not _is_averaged(problem) or (isinstance(x, n.Symbol) and "hat" not in x.name))
     for point in islice((each for each in dict.fromkeys(theirs) if inner.isdisjoint(each.free)), _MOST):
-        if (sources := within(reading, point, domain.groupdict().get("set"))) is not None:
+        sources = within(reading, point, domain.groupdict().get("set"))
+        if sources is not None or _is_unplaced(reading, point, x):
             with suppress(InputError):
-                yield point, substitute(problem.body, {x: point}), sources
+                yield point, substitute(problem.body, {x: point}), sources or ()
 
 
 def within(reading: Reading, point: Term, space: str | None) -> tuple[Statement, ...] | None:
     """The statement that puts the point in the set, or finds it there as an extremum. None if there is none."""
-    if space is None or re.fullmatch(r"\\mathbbR(\^\w)?", space):
+    if space is None or not _is_part(space):
         return ()
     letters = reading.symbols.letters.get(getattr(point, "name", ""), ())
     inside = re.compile(rf"([^,:]*\\in)?{re.escape(space)}")

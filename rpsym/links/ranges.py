@@ -93,9 +93,13 @@ def _shifted(total: Over) -> Over:
     indices = (
         parted(each) for call in walk(total.body) if isinstance(call, Call) for each in call.args[: call.indices_count]
     )
-    own = [value for terms, value in indices if terms == [i] and value.denominator == 1]
+    own = [value for terms, value in indices if _is_shift(terms, i) and value.denominator == 1]
     shift = min(own or (_shifts(total.body, i) if total.kind == "sum" else ()), default=0)
     return replace(total, limits=tuple(plus(end, shift) for end in total.limits), body=_at(total, plus(i, -shift)))
+
+
+def _is_shift(terms: Sequence[Term], i: n.Symbol) -> bool:
+    return [x for x in terms if i in x.free] == [i]
 
 
 def _shifts(term: n.Node, i: n.Symbol) -> list[Fraction]:

@@ -109,6 +109,8 @@ def _by_powers(link: n.Relation) -> Iterator[Fact]:
 def _raised(part: n.Node) -> Iterator[tuple[Over, Term]]:
     if isinstance(part, n.Pow) and isinstance(part.base, Over) and part.is_scalar:
         yield part.base, part.exponent
+    elif isinstance(part, n.Apply) and part.function == "sqrt" and isinstance(part.arg, Over) and part.is_scalar:
+        yield part.arg, n.as_term(Fraction(1, 2))
 
 
 def _rooted(term: Term, power: Term) -> Term:

@@ -63,6 +63,8 @@ _PATHS = {"brownian", "wiener", "martingale", "semimartingale", "signed"}
 def mean(reading: State, tree: Tree, context: Context) -> Term:
     scripts, *arguments = tree.parts
     terms = [reading.term(each, context) for each in arguments]
+    if reading.drops_means and tree.text == "E" and not context.unfolding:
+        return terms[0]
     over = _integrated(reading, scripts, terms, context)
     if over is None and (known := _given(reading, scripts, terms, context)):
         return Conditional(terms[0], known) if tree.text == "E" else Covariance(terms[0], terms[-1], known)

@@ -166,6 +166,8 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     declared = symbols.lookup(tree, context)
     if tree.typed in context.bound and declared is not None:
         return declared
+    if (entry := dependence.entry_of_argument(reading, tree, context)) is not None:
+        return name(reading, entry, replace(context, moving=context.moving - {tree.text}))
     if found := _to_unfold(reading, tree, "", context, declared):
         return _tied(reading, found, tree, (), context)
     stated = list(symbols.stated(tree, tree.key))
@@ -336,7 +338,11 @@ def _is_parameter(reading: State, parameter: Tree, statement: Statement, context
         return False
     if statement.role == "definition" and (statement.setting.commented or statement.sign.text in DEFINING):
         return True
-    plain = not parameter.mark and not parameter.text.startswith((r"\hat", r"\bar")) and not parameter.parts
+    # The x' beside an x is a second point.
+    is_second = parameter.mark == r"\prime" and sum(piece.text == parameter.text for piece in statement.left) == 2
+    plain = (
+        (is_second or not parameter.mark) and not parameter.text.startswith((r"\hat", r"\bar")) and not parameter.parts
+    )
     return plain and any(piece.text == parameter.text for piece in inside(statement.right))
 
 

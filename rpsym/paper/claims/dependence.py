@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.notation import ACRONYMS
-from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
@@ -57,6 +58,7 @@ def is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
     is_shown = argument in parts or (
         bool(argument.free) and set(argument.free) <= set(body.free) and not parameter.parts
     )
+    is_shown |= any(isinstance(x, Call) and x.is_member and x.name.startswith(f"{argument}_") for x in parts)
     return not is_shown and any(isinstance(x, n.Symbol | Call) for x in parts)
 
 
@@ -71,3 +73,27 @@ def may_overlap(a: str, b: str) -> bool:
 def _is_before(a: str, b: str) -> bool:
     first, second = (re.fullmatch(r"([a-zA-Z]?)([+-]?\d{1,6})?", each) for each in (a, b))
     return bool(first and second and first[1] == second[1] and int(first[2] or 0) < int(second[2] or 0))
+
+
+def entry_of_argument(reading: State, member: Name, context: Context) -> Name | None:
+    """The v_i that a w_i stands for in f(v), where the formula for f(w) shows w only by such members, under sums."""
+    argument = context.bound.get(member.text)
+    if not (context.unfolding and isinstance(argument, n.Symbol)) or reading.exact or context.differentiating:
+        return None
+    if (
+        context.twins
+        or member.mark
+        or not member.parts
+        or not all(x.typed in context.bound for x in names_in(member)[1:])
+    ):
+        return None
+    head = next((x[0] for value, x in reading.uses.items() if reading.shapes.settled(value) == argument), None)
+    if head is None or head.parts or head.mark or head.typed != head.text or head.text == member.text:
+        return None
+    pieces = [x for each in context.unfolding for x in inside(each.right) if x.kind == "name"]
+    own = [x for x in pieces if x.text == member.text]
+    if context.bound.get(head.text, argument) != argument or not all(
+        x.sub and x.sub[0].text in context.bound for x in own
+    ):
+        return None
+    return replace(member, text=head.text, typed=member.typed.replace(member.text, head.text, 1))

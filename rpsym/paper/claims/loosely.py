@@ -61,7 +61,11 @@ def relation(reading: State, statement: Statement, left: Tree, right: Tree, cont
     moving = context.binding({}, variables)
     a, b, a2, b2 = (reading.term(side, each) for each in (moving, replace(moving, twins=variables)) for side in sides)
     if (a, b) == (a2, b2):
-        raise InputError(_NO_VARIABLE)
+        if not reading.is_at_link:
+            raise InputError(_NO_VARIABLE)
+        reading.doubts[_NO_VARIABLE] = reading.obstacles[_NO_VARIABLE] = None
+        reading.is_loose = reading.has_constant = True
+        return reading.shapes.relate("=", a, b)
     shapes = reading.shapes
     reading.understood |= _DROPPING | _OF_CONSTANTS
     if scaled or ({"factor", "factors", "multiplicative", "normalising", "normalizing"} & words and worded):

@@ -64,10 +64,13 @@ class Reader:
             relation = reading.shapes.settled(reading.relation(scope.link))
             if reading.symbols.has_squared():
                 raise clash from None
-        read = Read(reading, relation)
-        if reading.exact and not read.sizes.issuperset(x for x in relation.free if x in reading.shapes.equal):
-            raise InputError(_UNSIZED)
-        return read
+        return _sized(Read(reading, relation))
+
+    def pointwise(self, scope: Scope) -> Read:
+        """The exact reading of a link without its own means."""
+        reading = Reading(self.evidence, scope, exact=True)
+        reading.drops_means = True
+        return _sized(Read(reading, reading.shapes.settled(reading.relation(scope.link))))
 
     def best(self, scope: Scope) -> Read:
         """The exact reading if comments declare all that it needs, and otherwise the one in the paper's own names."""
@@ -112,6 +115,14 @@ class Reader:
                 other = read.reading.again(number)
                 found.append(Rival(other, meaning))
         return tuple(found)
+
+
+def _sized(read: Read) -> Read:
+    if read.reading.exact and not read.sizes.issuperset(
+        x for x in read.relation.free if x in read.reading.shapes.equal
+    ):
+        raise InputError(_UNSIZED)
+    return read
 
 
 def _is_of_a_law(link: Statement) -> bool:

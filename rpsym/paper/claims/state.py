@@ -26,6 +26,7 @@ class State(ABC):
         self.scope = scope
         self.exact = exact
         self.unsized = unsized
+        self.drops_means = False
         self.shapes = Shapes()
         self.labels = Labels(evidence, scope.link)
         self.symbols = Symbols(self)

@@ -15,6 +15,7 @@ from rpsym.paper.facts.conventions import Convention, said
 from rpsym.paper.facts.declared import Declared
 from rpsym.paper.facts.decompositions import factors_of
 from rpsym.paper.facts.forms import note_forms
+from rpsym.paper.facts.glosses import Glossary
 from rpsym.paper.facts.laws import independent
 from rpsym.paper.facts.prose import Bearing, bearings, described
 from rpsym.paper.facts.ranges import restrict
@@ -111,6 +112,7 @@ class _Gatherer:
         self._paragraph_ends: dict[int, int] = {}
         self._seen: set[str] = set()
         self._cases = Cases(self._facts.statements)
+        self._glossary = Glossary()
         self._at = 0
         self._mode: tuple[Directive, Block] | None = None
         # The last display, its sentence's number and its last chain.
@@ -213,7 +215,7 @@ class _Gatherer:
                 seen |= set(_keys(rows[at]))
                 self._seen |= seen if formula.displayed and moods[at].mood != "state" else set()
         self._seen |= seen
-        for each in factors_of(sentence.parts, made):
+        for each in (*factors_of(sentence.parts, made), *self._glossary.hear(sentence.parts, rows, made, moods)):
             self._add(each)
         self._facts.independent += independent(sentence.parts, made)
         for at, separation in separations(sentence.parts, rows):

@@ -137,6 +137,8 @@ def _mood(parts: Parts, at: int, current: Bearing) -> Mood | None:
         word == "sufficient" and str(after).startswith("statistic")
     ):
         return None
+    if word == "event" and list(parts[max(at - 2, 0) : at]) in (["on", "the"], ["under", "the"]):
+        return "if" if current.mood in ("state", "reason") and (after == "that" or isinstance(after, Formula)) else mood
     if word == "event" and isinstance(after, str) and after.isalpha() and after not in (*MOODS, *GLUE, *_ENDS):
         return None  # as in "event times"
     if word in ("show", "prove", "verify") and not _ASSURING.isdisjoint(parts[:at][-2:]):

@@ -28,7 +28,7 @@ _ENDS = r"(?= *$| ;|(?: ,)? (?:then|where|we|so|and|@)(?!\w)| , #)"
 _GOES_ON = r"(?:satisfying|such that|that (?:satisfies|has|is bounded)|with (?:a |an )?(?:unique )?minim)"
 _AFTER = re.compile(
     rf" (?:is|are|be|has|have)(?: an?| both| also| all| each)? (?P<said>{_LIST})"
-    rf"(?:(?: functions?)?{_ENDS}| functions? {_GOES_ON})"
+    rf"(?:(?: functions?)?{_ENDS}|(?: functions?| (?=with)) ?{_GOES_ON})"
 )
 _BEFORE = re.compile(rf"\b(?:an?|the|any|every|all|for) (?P<said>{_LIST}) functions? $")
 # Any other word before the name may say where the property holds, or that it belongs to something else.

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from rpsym.paper.facts.acting import Acting, acts
 from rpsym.paper.structure.scan import Formula
+from rpsym.paper.syntax.brackets import depths
 from rpsym.paper.syntax.integrals import DIFFERENTIALS
 from rpsym.paper.syntax.notation import ADJOINTS, is_array
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, unpunctuated
@@ -30,6 +31,10 @@ _COUNTS = ("TP", "FP", "TN", "FN")
 _COUNTER = re.compile(r"[ijt]([+-]1)?|1|(\\(alpha|beta|theta|gamma))+")
 _LAWS = (r"\mu", r"\nu", r"\pi", "P", "Q")
 _AS_FACTOR = "{} acts on what follows it, and is no factor. Write its argument in brackets."
+_ANGLES = re.compile(r"\b(angle|angled|angular) brackets?\b")
+_OF_MEANS = re.compile(
+    r"^(?!.*\b(not|variation|inner|time|bracket process)\b).*\b(denot|indicat|stand|represent).* (expectation|average)"
+)
 _REACH = 9  # words
 Key = tuple[str, str]
 
@@ -60,6 +65,7 @@ class Renaming:
         """Note what one sentence says. `rows` are those of its formulas, by their places."""
         text = " ".join(part for part in parts if isinstance(part, str))
         self._signs.update(word for word in ("convolution", "positives", "measures", "horizon") if word in text)
+        self._signs.update(["angles"] if _ANGLES.search(text) and _OF_MEANS.search(text) else [])
         for at, row in rows.items():
             self._acting.hear(row)
             if any(map(_is_beside_adjoint, row, row[1:])):
@@ -68,6 +74,8 @@ class Renaming:
                 self._signs.add("positives")
             if any(plain(x.text) == "I" and spell(x.sub) == "1" for x in inside(row)):
                 self._own.add(("I", "#"))
+            if _is_mean_in_angles(row, text):
+                self._signs.add("angles")
             after = " ".join(part if isinstance(part, str) else "#" for part in parts[at + 1 : at + _REACH])
             row, said = unpunctuated(row), _SAYING.match(after)
             if not (row and said) or any(piece.kind == "relation" for piece in row):
@@ -96,6 +104,7 @@ class Renaming:
     def _row(self, row: Row, acting: set[str]) -> Row:
         row = tuple(replace(x, parts=tuple(self._row(part, acting) for part in x.parts)) if x.parts else x for x in row)
         row = _with_floors(row) if "[" in self._signs else row
+        row = _with_means(row) if "angles" in self._signs else row
         return tuple(self._pieces(row, acting))
 
     def _pieces(self, row: Row, acting: set[str]) -> Iterator[Piece]:
@@ -160,6 +169,33 @@ def _with_floors(row: Row) -> Row:
         if row[start].is_sign("[") and row[end].is_sign("]") and not (start and row[start - 1].kind == "name"):
             pieces[start], pieces[end] = replace(row[start], text=r"\lfloor"), replace(row[end], text=r"\rfloor")
     return tuple(pieces)
+
+
+def _is_mean_in_angles(row: Row, text: str) -> bool:
+    return spell(row).startswith(r"\langle\cdot\rangle") and bool(_OF_MEANS.search(text))
+
+
+def _with_means(row: Row) -> Row:
+    """With E[x] for <x>. Angle brackets with a comma or a bar right inside them stay as they are."""
+    pieces: list[Row] = [(piece,) for piece in row]
+    levels, opened = depths(row), []
+    for at, piece in enumerate(row):
+        if piece.is_sign(r"\langle"):
+            opened.append(at)
+        elif piece.is_sign(r"\rangle") and opened:
+            start = opened.pop()
+            own = (
+                x
+                for x, level in zip(row[start + 1 : at], levels[start + 1 :], strict=False)
+                if level <= levels[start] + 1
+            )
+            if at > start + 1 and not any(x.is_sign(",", ";", "|", r"\mid") for x in own):
+                pieces[start] = (
+                    Piece("name", r"\mathbb{E}", row[start].token, sub=piece.sub),
+                    replace(row[start], text="["),
+                )
+                pieces[at] = (replace(piece, text="]", sub=()),)
+    return tuple(piece for each in pieces for piece in each)
 
 
 def _are_functions(*pieces: Piece) -> bool:

@@ -31,6 +31,8 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         return [Factor(names.scripted(parser, tree, rest[0]), (word, rest[0]), form="operator")], len(rest) - 1
     if kind == "integral":
         return integrals.read(parser, word, rest, later)
+    if kind in ("sum", "product") and (pair := _pairs(word)):
+        return read(parser, kind, pair[0], (pair[1], *rest), later)
     variables, limits, conditions = _range(parser, word, rest) if kind in ("sum", "product") else _domain(word, rest)
     letters = [piece.text for piece in variables]
     inner = parser.inner(*letters)
@@ -70,6 +72,17 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
         scripts = restricted(scripts, _indicators(inner, word.sub))
     row = (word, *rest, *(piece for each in taken for piece in each))
     return [Factor(Tree("big", kind, (scripts, total(terms))), row, form="operator")], 0
+
+
+def _pairs(sign: Piece) -> tuple[Piece, Piece] | None:
+    """The two operators that one over 1 <= i < j <= n stands for."""
+    sides = split(sign.sub, lambda piece: piece.kind == "relation")
+    signs = [piece.text for piece in sign.sub if piece.kind == "relation"]
+    if sign.sup or signs != [r"\le", "<", r"\le"] or not all(_INDEX.fullmatch(spell(x)) for x in sides[1:3]):
+        return None
+    first, i, j, last = sides
+    equals, plus, one = (Piece(*each, sign.token) for each in (("relation", "="), ("sign", "+"), ("number", "1")))
+    return replace(sign, sub=(*i, equals, *first), sup=last), replace(sign, sub=(*j, equals, *i, plus, one), sup=last)
 
 
 def _has(row: Row, operator: Piece) -> bool:

@@ -20,6 +20,7 @@ from rpsym.paper.syntax.pieces import (
     Row,
     brief,
     inside,
+    listed,
     outside,
     refuse_faults,
     spell,
@@ -264,8 +265,10 @@ class Parser:
         return [Factor(names.read(self, piece, leads), (piece,))], at + 1
 
     def _is_call(self, name: Piece, bracket: Piece) -> bool:
-        if any(piece.text in (r"\top", "T") for piece in name.sup[-1:]) or (name.text == "e" and name.sup):
+        if any(piece.text in (r"\top", "T") for piece in name.sup[-1:]):
             return False
+        if name.text == "e" and name.sup:
+            return spell(name.sup) == "2" and _is_point(bracket)
         if bracket.text != "(" and spell(name.sup).startswith("-"):
             return False
         return name.text in PROBABILITIES or self.notation.is_function(name, bracket)
@@ -436,8 +439,9 @@ def _is_letter(text: str) -> bool:
 
 
 def _is_point(piece: Piece) -> bool:
-    """One name in round brackets, which no one types as a factor."""
-    return piece.is_group("(") and not piece.scripted and [each.kind for each in piece.parts[0]] == ["name"]
+    """Names in round brackets, which no one types as a factor."""
+    is_bracket = piece.is_group("(") and not piece.scripted
+    return is_bracket and all([each.kind for each in item] == ["name"] for item in listed(piece.parts[0]) or [()])
 
 
 def _may_be_function(factor: Factor) -> bool:
