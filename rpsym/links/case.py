@@ -13,6 +13,7 @@ from rpsym.links import (
     binaries,
     borrowing,
     covariances,
+    cross_terms,
     denials,
     independence,
     monotony,
@@ -100,6 +101,7 @@ class Case:
         if first and not reading.exact:
             gathered += borrowing.borrowed(reading, read.relation, gathered, first.banned)
             gathered += independence.products(reading, read.relation)
+            gathered += cross_terms.facts(reading, reading.shapes.settled(read.relation))
         if getattr(link := reading.shapes.settled(read.relation), "op", "=") != "=" or is_kinked(link):
             gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
             gathered += [*smoothness.bounds(reading, link), *totals.bounds(reading, link, gathered)]

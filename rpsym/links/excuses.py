@@ -6,6 +6,7 @@ import re
 
 from rpsym.links import closed, families, restrictions
 from rpsym.links.case import Case
+from rpsym.links.cross_terms import as_if_independent
 from rpsym.paper.facts import forms, naming
 from rpsym.paper.facts.words import word_set
 from rpsym.terms import nodes as n
@@ -39,7 +40,7 @@ def is_excused(case: Case, link: n.Compare) -> bool:
         or _says(case, _SPECIAL)
         or restrictions.has_signed_parts(link)
         or _has_loose_constant(case, link)
-        or ((scaled := families.with_scales(link)) != link and bool(case.is_identity(scaled)))
+        or any(x != link and case.is_identity(x) for x in (families.with_scales(link), as_if_independent(link)))
         or _is_of_two_values(case, link)
         or closed.holds_of_a_projector(link, case.assume.fixed(link), case.models)
     )

@@ -92,10 +92,12 @@ def atoms(node: n.Node, into_means: bool = True) -> Iterator[Term]:
             yield from atoms(child, into_means)
 
 
-def put(part: Any, old: n.Node, new: n.Node) -> Any:
+def put(part: Any, old: n.Node, new: n.Node, under_sums: bool = False) -> Any:
     """With one term for another, outside all calls and operators."""
-    is_closed = isinstance(part, _ATOMIC)
-    return new if part == old else part if is_closed else map_children(part, lambda child: put(child, old, new))
+    if part == old:
+        return new
+    is_closed = isinstance(part, _ATOMIC) and not (under_sums and getattr(part, "kind", "") == "sum")
+    return part if is_closed else map_children(part, lambda child: put(child, old, new, under_sums))
 
 
 def fixed_atoms(

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+from rpsym.links import special
+from rpsym.links.assumptions import Assumptions
 from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.regularity import regularity
@@ -27,6 +29,9 @@ _SUP_NORM = rf"\|{SLOT}\|_{{\infty}}"
 def bounds(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     for kind in (_by_constants, _by_subgradients, _by_sup_norms):
         yield from kind(reading, link)
+    for bound, point in special.tails(link):
+        if Assumptions(reading, link).may_divide(point):
+            yield Fact(bound, (), general=True, needs=(point > 0,))
 
 
 def _by_subgradients(reading: Reading, link: n.Relation) -> Iterator[Fact]:

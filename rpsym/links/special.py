@@ -93,3 +93,12 @@ def _turned(angle: Term) -> tuple[Term, Term]:
         case n.Mul(times, arg) if constant(times) in (2, 3) and not isinstance(arg, n.Pi):
             return reduce(added, [_turned(arg)] * int(constant(times) or 0))
     return Call(_SINE, (angle,)), Call(_COSINE, (angle,))
+
+
+def tails(link: n.Relation) -> Iterator[tuple[n.Relation, Term]]:
+    """The usual bounds on the tail of the normal law beyond a point, with that point, which has to be positive."""
+    for call in [x for x in dict.fromkeys(walk(link)) if isinstance(x, Call) and _is_call(x, (NORMAL_LAW,))][:2]:
+        point = call.args[0]
+        x, tail = (point.arg, call) if isinstance(point, n.Neg) else (point, 1 - call)
+        for bound in (tail <= density(x) / x, tail <= _exp(-(x**2) / 2) / 2, tail >= x * density(x) / (1 + x**2)):
+            yield bound, x

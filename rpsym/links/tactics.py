@@ -34,6 +34,7 @@ from rpsym.terms.vocabulary import has_unknowns
 
 _MOST_IDENTITIES = 4
 _MOST_EQUATIONS = 8
+_MOST_HIDDEN = 6
 _RETRIES = 4
 _FORMULAS = ("definition", *CHECKED, *SUPPOSED)
 
@@ -131,7 +132,7 @@ def _from_equations(case: Case, link: n.Compare) -> Iterator[Found]:
     for state in {each.relation: each for each in states}.values():
         own = leaves(state.relation)
         near = (x for x in hidden if leaves(x.relation) <= own and x.relation.node_count < link.node_count + 10)
-        if facts := [x for x in near if not case.is_identity(x.relation)][:_MOST_IDENTITIES]:  # type: ignore[arg-type]
+        if facts := [x for x in near if not case.is_identity(x.relation)][:_MOST_HIDDEN]:  # type: ignore[arg-type]
             yield from case.along(link, state, facts)
 
 
@@ -213,6 +214,7 @@ def _exactly(case: Case) -> Iterator[Found]:
     # A symbol is taken to be fixed only if the link shows it outside every mean.
     if not set(map(reading.shapes.settled, reading.fixed)) <= _outside_means(link):
         return
+    case.prover.refill()
     if (facts or not read.is_declared) and (proof := case.prover.prove(link, facts)):
         flagged = [each for x in link.free for each in reading.symbols.backing.get(x.name, ())]
         conditions = (*proof.conditions, *map(Fixed, reading.fixed))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,6 +23,20 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, TOTAL, Over
 
 _RIVALS = frozenset(("prior", "posterior", "variational", "null", "alternative", "initially", "proposal"))
+_OTHERWISE = re.compile(r"discrete|integer|mean|parametri[sz]|logit|precision|negative")
+# The names of a law, the number of its parameters, and its mean and its variance.
+_FAMILIES: tuple[tuple[str, int, Callable[..., tuple[Term, Term]]], ...] = (
+    ("poisson pois poi", 1, lambda rate: (rate, rate)),
+    ("binomial binom bin", 2, lambda m, p: (m * p, m * p * (1 - p))),
+    ("uniform unif u", 2, lambda a, b: ((a + b) / 2, (b - a) ** 2 / 12)),
+    ("iid wn", 2, lambda mean, variance: (mean, variance)),
+    ("beta", 2, lambda a, b: (a / (a + b), a * b / ((a + b) ** 2 * (a + b + 1)))),
+)
+_MOMENTS = {(name, count): moments for names, count, moments in _FAMILIES for name in names.split()}
+
+
+def _named(law: Tree) -> str:
+    return standard.plain(law.parts[0].typed).lower() if law.kind == "call" and isinstance(law.parts[0], Name) else ""
 
 
 def _stated(reading: State, name: Name, context: Context) -> Iterator[tuple[Statement, Row, Tree]]:
@@ -70,6 +85,13 @@ def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]
                 reading.prepare(law.parts[1], r"\ge", Tree("number", "0"), inner)
                 mean = reading.term(law.parts[1], inner)
                 spread = mean * (1 - mean)
+            elif value.is_scalar and (formulas := _MOMENTS.get((_named(law), len(law.parts) - 1))):
+                for part in law.parts[1:]:
+                    reading.prepare(part, r"\ge", Tree("number", "0"), inner)
+                parameters = [reading.term(part, inner) for part in law.parts[1:]]
+                if not all(x.is_scalar for x in parameters) or _OTHERWISE.search(" ".join(statement.setting.prose)):
+                    return
+                mean, spread = formulas(*parameters)
             else:
                 return
             square, outer = (reading.shapes.multiply([x, x if x.is_scalar else x.T]) for x in (value, mean))

@@ -39,6 +39,11 @@ def note_forms(statements: Sequence[Statement], words: Sequence[str], forms: set
     if any(raised) and {"be", "is", "denote", "denotes"} & set(words) and not _INVERSE.search(" ".join(words)):
         forms.add("^+")
     others = {spell(each.left) for each in statements} & {r"\ell_1", r"\ell_{\infty}", r"\ell_p"}
+    # As in "we write |x| and ||x|| for the l_1 and l_2 norms".
+    bars, named = (
+        [x for each in statements if (x := spell(each.left)).startswith(y)] for y in (("|", r"\|"), r"\ell_")
+    )
+    others = set() if len(bars) == len(named) and (r"\|\cdot\|", r"\ell_2") in zip(bars, named, strict=True) else others
     said = bool(others) or any(a in _OTHER and b == "norm" for a, b in pairwise(words)) or "banach" in words
     bare = any(spell(each.left).startswith(r"\|") for each in statements)
     if others and {"equip", "equipped", "endow", "endowed"} & set(words) and not bare:

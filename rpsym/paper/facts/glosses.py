@@ -36,6 +36,7 @@ class _Phrase(NamedTuple):
 _ARRAY = "vector|matri|multivariate|dimensional|covariance"
 _CHANCE = "random|independent|i i d|iid|gaussian|normal|noise"
 _MEAN, _VARIANCE = r"\mathbb{E}[$0] = ", r"\mathrm{Var}($0) = "
+_RANDOM = r"$0 \text{ is random}"
 _COLUMNS, _ROWS = r"$0^\top $0 = I", r"$0 $0^\top = I"
 _SUMS = r"$0 \mathbf{1} = \mathbf{1}", r"$0^\top \mathbf{1} = \mathbf{1}"
 _BEST = r"(?:global |unique )*{}imi[sz](?:es?|er of)(?: the (?:function|objective))? #"
@@ -67,7 +68,7 @@ _PHRASES = (
     _Phrase("with(?: a)?(?: unique)? minimi[sz]er #", (r"$1 \in \arg\min_{x} $0(x)",), needs="convex|smooth|function"),
 )
 _PATTERNS = [re.compile(" (?:" + x.words.replace("#", r"#(\d+)") + r")(?!\w)") for x in _PHRASES]
-_ANY = re.compile("|".join(each.pattern for each in _PATTERNS))
+_ANY = re.compile("|".join(("uncorrelated", *(each.pattern for each in _PATTERNS))))
 _FILLER = re.compile(
     r" (?:an?|the|and|,|with|has|have|having|is|are|be|both|each|also|common|independent|i i d|iid|identically"
     r"|(?:normally )?distributed|random|variables?|vectors?|matrix|matrices|noises?|errors?|terms?|gaussian|normal"
@@ -126,10 +127,14 @@ def _glosses(parts: Parts, rows: Mapping[int, Row]) -> Iterator[tuple[int, Piece
         places = [int(at) for at in re.findall(r"\d+", clause["names"])]
         named = {at: _subjects(rows.get(at, ())) for at in places}
         subjects = [(at, x) for at, names in named.items() for x in names] if all(named.values()) else []
+        if len(subjects) == 2 and re.match(r" (?:are|be) uncorrelated" + f"(?:{_ENDS.pattern})", text[clause.end() :]):
+            a, b = (spell((x,)) for _, x in subjects)
+            yield from [(*subjects[0], rf"\mathrm{{Cov}}({a}, {b}) = 0")] * ("_" not in a + b)
         for phrase, own in _said(text, clause.end()):
             values = [_value(rows.get(int(at), ())) for at in own]
             for at, subject in subjects if all(values) else ():
-                written = (_written(each, subject, values) for each in phrase.formulas)
+                is_random = phrase.formulas[0].startswith((_MEAN, _VARIANCE))
+                written = (_written(each, subject, values) for each in (*phrase.formulas, *[_RANDOM] * is_random))
                 yield from ((at, subject, each) for each in written if each)
 
 

@@ -19,7 +19,8 @@ _NAMING = word_set("be is denote denotes")
 _DOUBTING = word_set("given conditional conditionally conditioned if whether cannot not no but within correlated")
 _GROUP = r"#\d+(?:(?: ,| and| , and) #\d+)*"
 _INDEPENDENT = re.compile(
-    rf"(?P<own>{_GROUP})(?: (?:is|are|be|two|mutually|all|assumed|to))+ independent"
+    rf"(?P<own>{_GROUP})(?: (?:has|have) (?:mean zero|zero mean)(?: and variance #\d+)? and)?"
+    rf"(?: (?:is|are|be|two|mutually|all|assumed|to))+ independent"
     rf"(?: (?:of|from) (?P<others>{_GROUP})|(?! of| from| variable\b))"
 )
 

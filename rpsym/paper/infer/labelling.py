@@ -204,6 +204,13 @@ class Evidence(Watched):
             self._shown[statement, key] = found
         return found
 
+    def _declared(self, leaf: Tree, statement: Statement) -> int:
+        """The kind that the nearest statement gives a name, or 0."""
+        near = islice(self._near(leaf.text, statement), _LOOK) if isinstance(leaf, Name) else ()
+        said = (x for x in near if (x.quality or x.role == "declaration") and self._said_by(x))
+        kinds = (self._shows(x, key_of(leaf)) for x in said if abs(x.setting.at - statement.setting.at) < _NEAR)
+        return next((kind for kind in kinds if kind != ANY), 0)
+
     def _work_out(self, statement: Statement, key: str, manners: Sequence[bool] = (True, False)) -> int:
         if statement.sign.text == r"\sim" and standard.is_law(law := self.tree(statement, statement.right)):
             points = self.tree(statement, statement.left), law.parts[1]
@@ -228,10 +235,13 @@ class Evidence(Watched):
             self._keys[statement] = {key_of(part) for side in sides[::2] for part in within(side) if is_leaf(part)}
         if key not in self._keys[statement]:
             return ANY
-        # For a leaf with another key: its kinds at large, and as people usually type.
-        others = _once(
-            lambda leaf: None if key_of(leaf) == key else (fixed(leaf) or UNKNOWN, fixed(leaf) or _by_font(leaf))
-        )
+        is_defined = statement.role == "definition" and key_of(left) == key
+
+        def usual(leaf: Tree) -> int:
+            return fixed(leaf) or (self._declared(leaf, statement) if is_defined else 0) or _by_font(leaf)
+
+        # For a leaf with another key: its kinds at large, and as people usually type or as it was declared.
+        others = _once(lambda leaf: None if key_of(leaf) == key else (fixed(leaf) or UNKNOWN, usual(leaf)))
 
         def fits(kind: int, tidy: bool) -> bool:
             return agree(sides, lambda leaf: kind if (its := others(leaf)) is None else its[tidy], tidy)

@@ -149,3 +149,19 @@ def _multiplied(row: Row, at: int) -> Row | None:
         if all(terms) and (found := _progression(r"\prod", *terms)):
             return (*row[: before[found[1] - 1][0]], found[0], *row[after[found[2] - 1][-1] + 1 :])
     return None
+
+
+def with_spans(row: Row) -> Row:
+    """The arguments of a function, with x_{1:n} for x_1, ..., x_n and for x_1, x_2, ..., x_n."""
+    for at in (at for at, piece in enumerate(row[2:-2], 2) if piece.is_sign(r"\dots")):
+        start = at - 4 if at > 3 and spell(row[at - 2].sub) == "2" else at - 2
+        first, last, listed = row[start], row[at + 2], row[start : at + 3]
+        names, commas = (*listed[:-3:2], last), listed[1::2]
+        beside = (*row[max(start - 1, 0) : start], *row[at + 3 : at + 4])
+        is_listed = all(x.is_sign(",") for x in commas) and all(x.is_sign(",", ";", r"\mid", "|") for x in beside)
+        is_family = all(x.kind == "name" and x.text == first.text and x.sub and not x.sup for x in names)
+        is_family &= spell(first.sub) == "1" or (spell(first.sub) == "0" and start == at - 2)
+        if is_listed and is_family and _COUNT.fullmatch(spell(last.sub)):
+            span = replace(first, sub=(*first.sub, Piece("sign", ":", first.token), *last.sub))
+            return (*row[:start], span, *with_spans(row[at + 3 :]))
+    return row

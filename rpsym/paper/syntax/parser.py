@@ -10,7 +10,7 @@ from itertools import dropwhile
 
 from rpsym.paper.syntax import binders, blocks, cases, derivatives, evaluation, events, names, operators
 from rpsym.paper.syntax.brackets import INFIX, grouped
-from rpsym.paper.syntax.dots import without_dots
+from rpsym.paper.syntax.dots import with_spans, without_dots
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions, row_of
 from rpsym.paper.syntax.notation import Notation
 from rpsym.paper.syntax.pieces import (
@@ -278,7 +278,7 @@ class Parser:
         is_labelled = letters.startswith("\\") and plain(spell(name.sub)) not in ("", "p", "P")
         if letters in _ORDERS and name.text not in self.notation.declared and not is_labelled:
             return Tree("order", spell((name, bracket)), self._order(name, bracket))
-        content = grouped(bracket.parts[0])
+        content = with_spans(grouped(bracket.parts[0]))
         separators = list(filter(cases.parts_arguments, content))
         if name.text in (*PROBABILITIES, "P", "p", "q"):
             content = cases.with_commas(content)
