@@ -49,6 +49,8 @@ def borrowed(reading: Reading, link: n.Relation, own: Sequence[Fact], banned: Co
     far += premises.definitions_in(reading, [part for fact in far if fact.instance for part in walk(fact.relation)])
     link, known = reading.shapes.settled(link), premises.settled(reading, [*own, *far])
     far += [*_branches(reading, link, known), *(replace(x, general=True) for x in _variants(reading, link, known))]
+    # What words have said is not lent beyond its reach.
+    far = [x for x in far if all(reading.scope.holds(each) for each in x.sources if each.is_worded)]
     return [replace(fact, borrowed=True) for fact in far if not _is_special(fact.relation)]
 
 

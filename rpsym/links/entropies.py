@@ -14,6 +14,7 @@ from rpsym.links.means import put
 from rpsym.links.premises import Fact
 from rpsym.paper.facts import naming
 from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.standard import bare_letter
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
@@ -26,8 +27,9 @@ _FORM = re.compile(
 )
 _SAID = re.compile(r"\b(entrop(y|ies)|mutual information)\b")
 _OTHER = re.compile(
-    r"\b(cross|relative|r.?nyi|tsallis|quantum|neumann|min|directed|interaction|hessian|hamiltonian|fisher)\b"
+    r"\b(cross|relative|min|directed|interaction|hessian|hamiltonian|fisher|event|data|distributions)\b"
 )
+_NOT_SHANNON = word_set("renyi enyi nyi rényi tsallis collision gini quantum neumann")
 _MOST = 4
 Group = frozenset[Term]
 
@@ -44,7 +46,8 @@ def _parted(term: n.Node) -> tuple[str, Group, Group, Group] | None:
 
 def _is_variable(term: Term) -> bool:
     is_name = isinstance(term, n.Symbol) or (isinstance(term, Call) and term.is_member)
-    return is_name and bool(re.fullmatch("[A-OR-Z]", bare_letter(re.split("[_^]", getattr(term, "name", ""))[0])))
+    letter = re.split("[_^]", getattr(term, "name", ""))[0]
+    return is_name and "mathcal" not in letter and bool(re.fullmatch("[A-OR-Z]", bare_letter(letter)))
 
 
 class Entropies:
@@ -53,9 +56,12 @@ class Entropies:
         heads = {x[0] for x in self._found}
         entropies = {x[0] for x in self._found if not x[2]}
         self._head = min(entropies, default="H")
-        texts = naming.texts_on(scope, frozenset(heads)) if heads else []
+        texts = naming.texts_on(scope, scope.link.letters) if heads else []
         is_said = any(map(_SAID.search, texts)) or (len(heads) == 2 and scope.facts.says(["entropy", "information"]))
         is_said |= any(x[3] for x in self._found) and scope.facts.says(["entropy", "entropies", "mutual"])
+        is_said = is_said and not scope.facts.says(_NOT_SHANNON)
+        # H(Y, Z) may be a cross entropy, if Z is an estimate of Y.
+        is_said = is_said and not any(len(x[1]) == 2 and "hat" in "".join(map(str, x[1])) for x in self._found)
         # A discrete entropy and a differential one have no law in common.
         self._hold = (
             is_said and len(entropies) < 2 and len(heads - entropies) < 2 and not any(map(_OTHER.search, texts))

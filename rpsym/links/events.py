@@ -12,6 +12,7 @@ from rpsym.links.means import atoms, put
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import probability
 from rpsym.links.proofs import Proof
+from rpsym.links.sets import union_bound
 from rpsym.links.signs import sign_flags
 from rpsym.paper.claims.piecewise import NEGATED
 from rpsym.terms import nodes as n
@@ -92,7 +93,7 @@ def bounds(link: n.Compare, prove: Prove) -> Iterator[Fact]:
                 yield fact(relation, *(covers or ()), *(holds or ()))
     for event in events if link.op != "=" else ():
         yield Fact(event.chance <= 1, ())
-        yield from (Fact(event.chance <= total, ()) for total in _unions(event, link))
+        yield from (each for total in _unions(event, link) for each in union_bound(event.chance, total))
         for mean, level, needs in _levels(event, link):
             proofs = implied(event.holds, [mean.body >= level])
             signs = [] if proofs is None or sign_flags(mean.body) else implied((), [mean.body >= 0])

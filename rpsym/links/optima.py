@@ -13,6 +13,7 @@ from rpsym.links.instances import points
 from rpsym.links.means import is_mean
 from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
+from rpsym.paper.facts import naming
 from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import spell
 from rpsym.paper.syntax.standard import bare_letter
@@ -24,6 +25,8 @@ from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
 _MOST = 4
+_IN_DOMAIN = "lies in the domain of the extremum"
+_OUTSIDE = re.compile(r"\b(outside|misspecified|not in)\b")
 _DOMAIN = re.compile(rf"{BOUND}(?:\\in(?P<set>[^{SLOT}{BOUND},:]+))?")
 _ALL_INDICES = re.compile(rf"{BOUND}|{BOUND}\\in\[[A-Zdmnp]\]|(1\\le)?{BOUND}(\\le|=1,\\dots,)[A-Zdmnp]")
 _CONSTRAINED = re.compile(r"\b(subject|such|s t|over|among|within|satisfy\w*|constrain\w*|feasible|restrict\w*)\b")
@@ -46,6 +49,8 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
                     if found and point != best:
                         relation = own >= value if found[1] == "max" else own <= value
                         needs = *_fixed(problem, point), *_covered(problem, point, sources)
+                        # Words may leave the constraints to an earlier sentence.
+                        needs += (Granted(point, _IN_DOMAIN),) * (fact.sources[0].is_worded and not sources)
                         yield Fact(relation, (*fact.sources, *sources), needs=needs, borrowed=fact.borrowed)
 
 
@@ -84,9 +89,7 @@ def _covered(problem: Over, point: Term, sources: Sequence[Statement]) -> tuple[
     if _is_over_members(problem):
         return (Granted(point, "is one of the indices of the extremum"),)
     domain = _DOMAIN.fullmatch(extrema.domain(problem)[0])
-    return (Granted(point, "lies in the domain of the extremum"),) * bool(
-        domain and _is_part(domain["set"]) and not sources
-    )
+    return (Granted(point, _IN_DOMAIN),) * bool(domain and _is_part(domain["set"]) and not sources)
 
 
 def _is_part(space: str | None) -> bool:
@@ -96,9 +99,9 @@ def _is_part(space: str | None) -> bool:
 def _is_unplaced(reading: Reading, point: Term, variable: n.Symbol) -> bool:
     """Whether it is the variable's letter with a hat, a star or an index, and no statement puts it in any set."""
     letters = reading.symbols.letters.get(getattr(point, "name", ""), ())
-    is_placed = any(
-        x.sign.text in (r"\in", r"\notin") and letters_of(x.left) & set(letters) for x in reading.scope.about(letters)
-    )
+    own = [x for x in reading.scope.about(letters) if not letters_of(x.left).isdisjoint(letters)]
+    is_placed = any(x.sign.text in (r"\in", r"\notin") or x.role == "definition" for x in own)
+    is_placed |= any(map(_OUTSIDE.search, naming.texts_on(reading.scope, frozenset(letters))))
     return [bare_letter(x) for x in letters] == [variable.name] and point != variable and not is_placed
 
 

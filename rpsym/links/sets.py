@@ -27,6 +27,7 @@ from rpsym.terms.opaque import (
     TOTAL,
     UNION,
     Call,
+    Granted,
     Over,
     is_event,
 )
@@ -116,7 +117,15 @@ def bounds(link: n.Relation) -> Iterator[Fact]:
                 if not any(x in y.free for item in (*chance.given, chance.parameters) for y in item.terms):
                     label = RANGE if union.label == _RANGED else union.label.replace(r"\bigcup", r"\sum", 1)
                     each = chance.of([_item(union.body)], chance.given)
-                    yield Fact(chance.call <= replace(union, kind="sum", label=label, body=each), (), general=True)
+                    yield from union_bound(chance.call, replace(union, kind="sum", label=label, body=each))
+
+
+def union_bound(chance: Term, total: Over) -> Iterator[Fact]:
+    """A set with a hat is chosen by the data."""
+    is_named = bool(re.search(r"\\in\s*(\\math|[A-Z])", total.label))
+    if "hat" not in total.label:
+        needs = (Granted(total, "is over a fixed and countable set"),) * is_named
+        yield Fact(chance <= total, (), general=True, needs=needs)
 
 
 def _item(event: Term) -> Item:

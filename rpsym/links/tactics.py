@@ -229,7 +229,7 @@ def _exactly(case: Case) -> Iterator[Found]:
 def _pointwise(case: Case) -> Iterator[Found]:
     """If each summand has just one mean, the link follows from the same link without them, read exactly."""
     outside = [x for x in dict.fromkeys(outside_means(case.link)) if "integer" not in x.flags]
-    if case.exact or not all(map(has_one_mean, case.link.children)) or any(map(case.assume.is_random, outside)):
+    if case.exact or not all(map(has_one_mean, case.link.children)) or not case.assume.fixed(case.link) >= set(outside):
         return
     with suppress(InputError):
         read = case.paper.pointwise(case.scope)

@@ -167,7 +167,8 @@ def name(reading: State, tree: Name, context: Context) -> Term:
     if tree.typed in context.bound and declared is not None:
         return declared
     if (entry := dependence.entry_of_argument(reading, tree, context)) is not None:
-        return name(reading, entry, replace(context, moving=context.moving - {tree.text}))
+        outer = {typed: x for typed, x in context.bound.items() if typed not in (tree.text, entry.text)}
+        return name(reading, entry, replace(context, bound=outer, moving=context.moving - {tree.text, entry.text}))
     if found := _to_unfold(reading, tree, "", context, declared):
         return _tied(reading, found, tree, (), context)
     stated = list(symbols.stated(tree, tree.key))
@@ -396,7 +397,8 @@ def _written_out(reading: State, found: Definition, use: Name, arguments: Sequen
         _check_substitution(body, old, new, use)
     value = substitute(body, changes)
     for parameter, argument in zip(found.parameters, arguments, strict=True):
-        if dependence.is_lost(parameter, argument, value) and not statement.setting.commented:
+        is_entered = (parameter.text, argument) in reading.entered
+        if dependence.is_lost(parameter, argument, value) and not (is_entered or statement.setting.commented):
             raise BadDefinition(f"the definition of {use.typed} at line {statement.place.line} hides a parameter.")
     shown = use.typed + (filled(found.head.text, [str(each) for each in arguments]) if found.parameters else "")
     hidden = value.indices or statement.role in CHECKED or not (reading.exact or statement.setting.commented)

@@ -58,7 +58,6 @@ def is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
     is_shown = argument in parts or (
         bool(argument.free) and set(argument.free) <= set(body.free) and not parameter.parts
     )
-    is_shown |= any(isinstance(x, Call) and x.is_member and x.name.startswith(f"{argument}_") for x in parts)
     return not is_shown and any(isinstance(x, n.Symbol | Call) for x in parts)
 
 
@@ -92,8 +91,7 @@ def entry_of_argument(reading: State, member: Name, context: Context) -> Name | 
         return None
     pieces = [x for each in context.unfolding for x in inside(each.right) if x.kind == "name"]
     own = [x for x in pieces if x.text == member.text]
-    if context.bound.get(head.text, argument) != argument or not all(
-        x.sub and x.sub[0].text in context.bound for x in own
-    ):
+    if not all(x.sub and x.sub[0].text in context.bound for x in own):
         return None
+    reading.entered.add((member.text, argument))
     return replace(member, text=head.text, typed=member.typed.replace(member.text, head.text, 1))

@@ -47,6 +47,8 @@ class State(ABC):
         self.branches: dict[Term, list[tuple[Term, tuple[n.Relation, ...] | None]]] = {}
         # For the label of each sum over a set: its limits and its variable, and the indicator of the set.
         self.subsets: dict[str, tuple[tuple[Term, ...], Term]] = {}
+        # The parameters whose members were read as those of an argument, each with that argument.
+        self.entered: set[tuple[str, Term]] = set()
         # What follows from the law that a statement gives a name.
         self.derived: dict[n.Relation, Statement] = {}
         # What the subscript of a weighted norm has to be, and the matrix that stands for each other inner product.

@@ -35,7 +35,11 @@ _NO_CASE = word_set(
 )
 _OF_EXAMPLE = re.compile(r"\b(e g|such as|for (example|instance)|example , \w+|default|say)( ,)?$")
 _OF_START = re.compile(r"\b(initiali[sz]\w+|start(s|ing)? (from|at|with))\b( \w+){0,4}$")
-_LIKELY = re.compile(r"\bwith (\w+ ){0,2}probability (?!one)|\bwith high probability|\bw ?h ?p\b")
+_LIKELY = re.compile(r"\bwith (\w+ ){0,2}probability (?!one)|\bwith high probability|\bw ?h ?p\b|\bon the event\b")
+_OF_EVENT = re.compile(r"(on|off|under|outside) (the|this|that|its) (\w+ )?(event|complement)")
+# Within a sentence, these end what it has supposed.
+_LEAVING = word_set("otherwise complement complementary off fails general whereas")
+_MEAN = re.compile(r"\\math\w+ ?\{?E|\bE ?(\[|\\left\[)")
 _RECOVERING = ("recovers", "corresponds", "reduces")
 _TRIALS = word_set("experiment experiments experimental simulation simulations toy warm illustration")
 
@@ -97,6 +101,17 @@ def is_in_passing(sentence: Sentence, at: int, statement: Statement) -> bool:
     return statement.sign.text == "=" and (is_start or is_special or bool(_OF_EXAMPLE.search(before)))
 
 
+def end_of_case(sentence: Sentence, at: int, cue: str) -> int:
+    """The place in the sentence up to which something that is supposed here holds. An event says nothing of a mean."""
+
+    def leaves(part: str | Formula) -> bool:
+        if isinstance(part, str):
+            return part in _LEAVING
+        return cue == "event" and part.displayed and bool(_MEAN.search(joined(part.tokens)))
+
+    return next((k for k in range(at + 1, len(sentence.parts)) if leaves(sentence.parts[k])), len(sentence.parts))
+
+
 def opposes(one: Statement, other: Statement) -> bool:
     """Whether they bound one name from opposite sides, and the first says more than that it is positive."""
     is_alike = len(letters_of(one.left)) == 1 and spell(one.left).strip("|") == spell(other.left).strip("|")
@@ -123,13 +138,16 @@ def _frame(sentence: Sentence) -> str:
     parts = sentence.parts[len(list(takewhile(_OPENING.__contains__, sentence.parts[:4]))) :]
     opening = list(takewhile(lambda x: x not in (",", "then", "we") and not getattr(x, "displayed", False), parts))
     words = [part for part in opening if isinstance(part, str)]
+    text = " ".join(part if isinstance(part, str) else joined(part.tokens).replace(" ", "") for part in opening)
+    if _OF_EVENT.match(text):
+        return "" if re.search(r"\b(this|that|same) event$", text) and words[0] == "on" else text
     if not opening or opening[0] not in _CONDITIONS | _PLACES or words[:2] == ["if", "and"]:
         return ""
     if opening[0] not in ("if", "when") and not _NO_CASE.isdisjoint(words[1:]):
         return ""
     if (opening[0] in _PLACES and (len(words) < len(opening) or len(words) > 5)) or parts[1:2] == ["we"]:
         return ""
-    return " ".join(part if isinstance(part, str) else joined(part.tokens).replace(" ", "") for part in opening)
+    return text
 
 
 def _turns(sentence: Sentence) -> bool:

@@ -10,7 +10,7 @@ from operator import attrgetter
 
 from rpsym.cache.questions import Watched
 from rpsym.paper.facts import comments
-from rpsym.paper.facts.cases import Cases, is_in_passing
+from rpsym.paper.facts.cases import Cases, end_of_case, is_in_passing
 from rpsym.paper.facts.conventions import Convention, said
 from rpsym.paper.facts.declared import Declared
 from rpsym.paper.facts.decompositions import factors_of
@@ -203,7 +203,9 @@ class _Gatherer:
         made: dict[int, list[Statement]] = {}
         for at, formula in formulas.items():
             self._at, count = self._rows[id(formula)][0], len(self._facts.statements)
-            reach = Reach(self._start(sentence, moods[at], formula), last, self._paragraph_ends[sentence.paragraph])
+            end = end_of_case(sentence, at, moods[at].cue)
+            stop = max(self._rows[id(each)][0] for k, each in formulas.items() if k < end)
+            reach = Reach(self._start(sentence, moods[at], formula), stop, self._paragraph_ends[sentence.paragraph])
             if formula.displayed:
                 self._displayed(formula, sentence, moods[at], reach)
             elif at in rows:

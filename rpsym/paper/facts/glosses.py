@@ -6,19 +6,23 @@ A clause is read only if all its words up to its end are known, since any other 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from rpsym.paper.facts.prose import Bearing, Parts
 from rpsym.paper.facts.regularity import placed
 from rpsym.paper.facts.roles import stated
-from rpsym.paper.facts.statement import FOREVER, Statement, letters_of
+from rpsym.paper.facts.statement import FOREVER, Range, Setting, Statement, letters_of
 from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.markup import pieces_of
 from rpsym.paper.syntax.pieces import Piece, Row, inside, listed, spell, unpunctuated
 from rpsym.paper.syntax.standard import bare_letter
 from rpsym.paper.tex.tokens import tokens_at
+
+Made = Mapping[int, Sequence[Statement]]
 
 
 class _Phrase(NamedTuple):
@@ -32,11 +36,16 @@ class _Phrase(NamedTuple):
     needs: str = ""
     lacks: str = "$^"
 
+    @property
+    def is_moment(self) -> bool:
+        return self.formulas[0].startswith((_MEAN, _VARIANCE))
+
 
 _ARRAY = "vector|matri|multivariate|dimensional|covariance"
 _CHANCE = "random|independent|i i d|iid|gaussian|normal|noise"
 _MEAN, _VARIANCE = r"\mathbb{E}[$0] = ", r"\mathrm{Var}($0) = "
-_RANDOM = r"$0 \text{ is random}"
+# Several numbers may have a covariance with each other.
+_BETWEEN = " variance (?!covariance)|^(?!.*(vector|matri|multivariate|i i d|iid|independent)).* several"
 _COLUMNS, _ROWS = r"$0^\top $0 = I", r"$0 $0^\top = I"
 _SUMS = r"$0 \mathbf{1} = \mathbf{1}", r"$0^\top \mathbf{1} = \mathbf{1}"
 _BEST = r"(?:global |unique )*{}imi[sz](?:es?|er of)(?: the (?:function|objective))? #"
@@ -48,8 +57,8 @@ _PHRASES = (
     _Phrase("variance #", (_VARIANCE + "$1",), lacks=_ARRAY),
     _Phrase("standard deviation #", (_VARIANCE + "($1)^2",), lacks=_ARRAY),
     _Phrase("unit variance", (_VARIANCE + "1",), lacks=_ARRAY),
-    _Phrase("(?:variance )?covariance(?: matrix)? #", (_VARIANCE + "$1",)),
-    _Phrase("identity covariance(?: matrix)?", (_VARIANCE + "I",)),
+    _Phrase("(?:variance )?covariance(?: matrix)? #", (_VARIANCE + "$1", "$0 is vector"), lacks=_BETWEEN),
+    _Phrase("identity covariance(?: matrix)?", (_VARIANCE + "I", "$0 is vector")),
     _Phrase("standard (?:normal|gaussian)(?: random)? vectors?", (r"$0 \sim \mathcal{N}(0, I)",)),
     _Phrase("standard (?:normal|gaussian)(?: random)? variables?", (r"$0 \sim \mathcal{N}(0, 1)",), lacks=_ARRAY),
     _Phrase("rademacher", (_MEAN + "0", r"$0 \in \{-1, 1\}"), lacks=_ARRAY),
@@ -62,7 +71,10 @@ _PHRASES = (
     _Phrase("column stochastic", _SUMS[1:]),
     _Phrase("doubly stochastic", _SUMS, lacks="process|function"),
     _Phrase("probability vectors?|in the probability simplex", (r"\sum_i $i = 1", r"$i \ge 0")),
-    _Phrase("eigenvector of # (?:with|for|corresponding to)(?: the)? eigenvalue #", ("($1) $0 = ($2) $0",)),
+    _Phrase(
+        "eigenvector of # (?:with|for|corresponding to)(?: the)? eigenvalue #",
+        ("($1) $0 = ($2) $0", "$0 is vector", "$1 is matrix"),
+    ),
     *(_Phrase(_BEST.format(x) + " over #", (rf"$0 \in \arg\{x}_{{$u \in $2}} $1",)) for x in ("min", "max")),
     *(_Phrase(_BEST.format(x), (rf"$0 \in \arg\{x}_{{$u}} $1",)) for x in ("min", "max")),
     _Phrase("with(?: a)?(?: unique)? minimi[sz]er #", (r"$1 \in \arg\min_{x} $0(x)",), needs="convex|smooth|function"),
@@ -88,57 +100,109 @@ _DOUBTING = word_set(
 )
 
 
+class _Gloss(NamedTuple):
+    """What is said of the subject at a place, as LaTeX. It rests on the `letters` of its clause being fixed."""
+
+    at: int
+    subject: Piece
+    formula: str
+    letters: frozenset[str] = frozenset()
+
+
 class Glossary:
-    """What a phrase says of a name ends where a later sentence brings in that letter anew."""
+    """What a phrase says ends where its letter is brought in anew, or a member beyond its list is named.
+
+    A moment is only a conditional one if a letter in its clause is random, so it ends there too.
+    """
 
     def __init__(self) -> None:
-        self._said: dict[str, list[Statement]] = {}
+        self._said: dict[str, list[Statement]] = defaultdict(list)
+        self._resting: dict[str, list[Statement]] = defaultdict(list)
+        self._random: set[str] = set()
+        self._from_zero: set[str] = set()
 
-    def hear(
-        self,
-        parts: Parts,
-        rows: Mapping[int, Row],
-        made: Mapping[int, Sequence[Statement]],
-        moods: Mapping[int, Bearing],
-    ) -> Iterator[Statement]:
+    def hear(self, parts: Parts, rows: Mapping[int, Row], made: Made, moods: Mapping[int, Bearing]) -> list[Statement]:
         """`made` are the statements of each formula of the sentence."""
-        for each in (x for statements in made.values() for x in statements):
-            if each.renews or (each.role == "aside" and each.cue in ("let", "consider", "assume", "suppose")):
-                for old in self._said.pop(min(letters_of(each.left[:2]), default=""), ()):
-                    old.stop = min(old.stop, each.start - 1)
-        for at, subject, formula in _glosses(parts, rows):
-            if made.get(at) and moods[at].mood in ("state", "reason", "define", "assume"):
-                own, row = made[at][0], pieces_of(tokens_at(formula, subject.token))
-                # A reason holds for its own sentence.
-                stop = (
-                    max(x.setting.at for each in made.values() for x in each) if moods[at].mood == "reason" else FOREVER
-                )
-                for each in stated(row, "hypothesis", own.setting):
-                    each.start, each.stop, each.cue = own.start, stop, own.cue
-                    self._said.setdefault(subject.text, []).append(each)
+        for at, each in ((at, x) for at, statements in made.items() for x in statements if x.left):
+            is_new = each.renews or each.cue in ("let", "consider", "assume", "suppose", "any", "all", "every")
+            is_new = is_new and each.role in ("mention", "aside", "declaration", "definition")
+            if is_new or parts[at - 1 : at] in (["is"], ["are"]):
+                _end(self._said.pop(min(letters_of(each.left[:2]), default=""), []), each)
+        members = [(at, x) for at, row in rows.items() for x in inside(row) if x.kind == "name" and x.sub]
+        self._from_zero.update(x.text for _, x in members if spell(x.sub) == "0")
+        found = list(self._statements(parts, rows, made, moods))
+        for each in (*(x for statements in made.values() for x in statements), *found):
+            if each.left and (each.sign.text == r"\sim" or each.quality == "random"):
+                self._random.add(each.left[0].text)
+                _end(self._resting.pop(each.left[0].text, []), each)
+        for at, member in (x for x in members if made.get(x[0]) and x[1].text in self._said):
+            _end([x for x in self._said[member.text] if _is_beyond(member, x)], made[at][0])
+        return found
+
+    def _statements(
+        self, parts: Parts, rows: Mapping[int, Row], made: Made, moods: Mapping[int, Bearing]
+    ) -> Iterator[Statement]:
+        for at, subject, formula, letters in _glosses(parts, rows):
+            is_apt = self._random.isdisjoint(letters) and not (r"\sum" in formula and subject.text in self._from_zero)
+            if is_apt and made.get(at) and moods[at].mood in ("state", "reason", "define", "assume"):
+                own, last = made[at][0], max(x.setting.at for each in made.values() for x in each)
+                for each in _read(formula, subject, own.setting):
+                    each.start, each.cue, each.is_worded = own.start, own.cue, True
+                    each.stop = last if moods[at].mood == "reason" else FOREVER
+                    if any(piece.is_sign(r"\dots") for piece in rows[at]):
+                        each.ranges = {"i": Range(1, letters_of(_names(rows[at])[-1].sub))}
+                    for statements in (self._said[subject.text], *(self._resting[x] for x in letters)):
+                        statements.append(each)
                     yield each
 
 
-def _glosses(parts: Parts, rows: Mapping[int, Row]) -> Iterator[tuple[int, Piece, str]]:
-    """The place of a subject's formula, the subject, and what is said of it, as LaTeX."""
+def _end(statements: Iterable[Statement], before: Statement) -> None:
+    for each in statements:
+        each.stop = min(each.stop, before.start - 1)
+
+
+def _is_beyond(member: Piece, statement: Statement) -> bool:
+    span = statement.ranges.get("i")
+    return span is not None and (spell(member.sub) == "0" or spell(member.sub) in {f"{x}+1" for x in span.end})
+
+
+def _read(formula: str, subject: Piece, setting: Setting) -> Iterator[Statement]:
+    typed, _, quality = formula.partition(" is ")
+    row = pieces_of(tokens_at(typed, subject.token))
+    if not quality:
+        yield from stated(row, "hypothesis", setting)
+    elif len(row) == 1:
+        yield Statement("hypothesis", row, Piece("relation", "is", subject.token), (), setting, quality=quality)
+
+
+def _glosses(parts: Parts, rows: Mapping[int, Row]) -> Iterator[_Gloss]:
     words = placed(parts)
     text = "".join(" " + word for word in words)
     for clause in _SUBJECTS.finditer(text) if _ANY.search(text) and _DOUBTING.isdisjoint(words) else ():
-        places = [int(at) for at in re.findall(r"\d+", clause["names"])]
-        named = {at: _subjects(rows.get(at, ())) for at in places}
+        # The last of a list is no subject of its own.
+        if (before := re.search(r"#(\d+)$", text[: clause.start()])) and len(rows.get(int(before[1]), ())) == 1:
+            continue
+        named = {int(at): _subjects(rows.get(int(at), ())) for at in re.findall(r"\d+", clause["names"])}
         subjects = [(at, x) for at, names in named.items() for x in names] if all(named.values()) else []
         if len(subjects) == 2 and re.match(r" (?:are|be) uncorrelated" + f"(?:{_ENDS.pattern})", text[clause.end() :]):
             a, b = (spell((x,)) for _, x in subjects)
-            yield from [(*subjects[0], rf"\mathrm{{Cov}}({a}, {b}) = 0")] * ("_" not in a + b)
-        for phrase, own in _said(text, clause.end()):
-            values = [_value(rows.get(int(at), ())) for at in own]
-            for at, subject in subjects if all(values) else ():
-                is_random = phrase.formulas[0].startswith((_MEAN, _VARIANCE))
-                written = (_written(each, subject, values) for each in (*phrase.formulas, *[_RANDOM] * is_random))
-                yield from ((at, subject, each) for each in written if each)
+            yield from [_Gloss(*subjects[0], rf"\mathrm{{Cov}}({a}, {b}) = 0")] * ("_" not in a + b)
+        is_several = len(subjects) > 1 or any(x.sub for _, x in subjects)
+        said = [(x, [_value(rows.get(int(at), ())) for at in own]) for x, own in _said(text, clause.end(), is_several)]
+        yield from (each for at, subject in subjects for each in _of_one(at, subject, said))
 
 
-def _said(text: str, start: int) -> list[tuple[_Phrase, tuple[str, ...]]]:
+def _of_one(at: int, subject: Piece, said: Sequence[tuple[_Phrase, list[Row]]]) -> Iterator[_Gloss]:
+    moments = [row for phrase, values in said if phrase.is_moment for row in values]
+    # A function at an iterate, such as a gradient, is random.
+    is_at_iterate = any(re.search(r"\(.*[_^]\{?\(?[ktn]", spell(row)) for row in moments)
+    letters = frozenset().union(*map(letters_of, moments))
+    for phrase, values in (x for x in said if all(x[1]) and not (x[0].is_moment and is_at_iterate)):
+        written = (_written(x, subject, values) for x in (*phrase.formulas, *["$0 is random"] * phrase.is_moment))
+        yield from (_Gloss(at, subject, x, letters if phrase.is_moment else frozenset()) for x in written if x)
+
+
+def _said(text: str, start: int, is_several: bool) -> list[tuple[_Phrase, tuple[str, ...]]]:
     """The phrases from here to the last end of a clause that known words lead to, with the places of their formulas."""
     found: list[tuple[_Phrase, tuple[str, ...]]] = []
     at, count, end = start, 0, start
@@ -154,7 +218,7 @@ def _said(text: str, start: int) -> list[tuple[_Phrase, tuple[str, ...]]]:
         at = match.end()
         if _ENDS.match(text, at) and not re.match(r"(?: ,| and)+ #\d+(?:$| [,;])", text[at:]):
             count, end = len(found), at
-    clause = text[start:end]
+    clause = text[start:end] + " several" * is_several
     return [(x, own) for x, own in found[:count] if re.search(x.needs, clause) and not re.search(x.lacks, clause)]
 
 
@@ -169,6 +233,11 @@ def _subjects(row: Row) -> list[Piece]:
         is_family = names and all(x.text == names[0].text and len(x.sub) == 1 and not x.sup for x in names)
         return [_member(names[0])] if is_family and spell(names[0].sub) == "1" else []
     return names if len(names) == len(items) else []
+
+
+def _names(row: Row) -> list[Piece]:
+    """Those before any relation."""
+    return [x for x in takewhile(lambda piece: piece.kind != "relation", row) if x.kind == "name"]
 
 
 def _member(name: Piece) -> Piece:

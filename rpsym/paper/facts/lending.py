@@ -90,11 +90,14 @@ def bound_by_one(scope: Scope, letter: str, name: str) -> tuple[str, Statement] 
 
 @question
 def is_of_special_case(scope: Scope, claim: Statement) -> bool:
-    """Whether it was derived where something was 0 or the identity, or under a bound that is now turned round."""
+    """Whether it was derived where something was 0 or the identity, under a bound that is now turned round, or in a
+    case that the link's own sentence has left.
+    """
     theirs = Scope(scope.facts, claim).about(claim.letters) if claim.role in (*CHECKED, "definition") else ()
     for case in (x for x in theirs if x.is_case and spell(x.left).strip("|") in claim.typed and not scope.holds(x)):
         bounds = (x for x in scope.about(case.letters) if x.role in SUPPOSED)
-        if (case.is_special and claim.role in CHECKED) or any(opposes(x, case) for x in bounds):
+        is_left = case.setting.sentence is claim.setting.sentence is scope.link.setting.sentence
+        if ((case.is_special or is_left) and claim.role in CHECKED) or any(opposes(x, case) for x in bounds):
             return True
     return False
 

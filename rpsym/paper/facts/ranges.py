@@ -27,7 +27,7 @@ def restrict(statements: Sequence[Statement], words: Sequence[str]) -> None:
         named = (each.left[0].text for each in statements if each.role == "mention" and _is_index(each, 0))
         ranges |= {letter: None for letter in named if letter not in ranges}
     for statement in statements:
-        statement.ranges = ranges
+        statement.ranges = statement.ranges | ranges if statement.ranges else ranges
         scripts = (*statement.head.name.sub, *statement.head.name.sup) if statement.head else ()
         partial = any(ranges.get(piece.text, ()) is None for piece in inside(scripts))
         if partial and statement.role == "definition" and not statement.setting.commented:

@@ -35,6 +35,7 @@ _ANGLES = re.compile(r"\b(angle|angled|angular) brackets?\b")
 _OF_MEANS = re.compile(
     r"^(?!.*\b(not|variation|inner|time|bracket process)\b).*\b(denot|indicat|stand|represent).* (expectation|average)"
 )
+_TELLING = re.compile(r"convolution|positives|measures|horizon|variation\b")
 _REACH = 9  # words
 Key = tuple[str, str]
 
@@ -64,7 +65,7 @@ class Renaming:
     def hear(self, parts: Sequence[str | Formula], rows: dict[int, Row]) -> None:
         """Note what one sentence says. `rows` are those of its formulas, by their places."""
         text = " ".join(part for part in parts if isinstance(part, str))
-        self._signs.update(word for word in ("convolution", "positives", "measures", "horizon") if word in text)
+        self._signs.update(_TELLING.findall(text))
         self._signs.update(["angles"] if _ANGLES.search(text) and _OF_MEANS.search(text) else [])
         for at, row in rows.items():
             self._acting.hear(row)
@@ -104,7 +105,7 @@ class Renaming:
     def _row(self, row: Row, acting: set[str]) -> Row:
         row = tuple(replace(x, parts=tuple(self._row(part, acting) for part in x.parts)) if x.parts else x for x in row)
         row = _with_floors(row) if "[" in self._signs else row
-        row = _with_means(row) if "angles" in self._signs else row
+        row = _with_means(row, "variation" in self._signs) if "angles" in self._signs else row
         return tuple(self._pieces(row, acting))
 
     def _pieces(self, row: Row, acting: set[str]) -> Iterator[Piece]:
@@ -175,8 +176,10 @@ def _is_mean_in_angles(row: Row, text: str) -> bool:
     return spell(row).startswith(r"\langle\cdot\rangle") and bool(_OF_MEANS.search(text))
 
 
-def _with_means(row: Row) -> Row:
-    """With E[x] for <x>. Angle brackets with a comma or a bar right inside them stay as they are."""
+def _with_means(row: Row, has_variations: bool) -> Row:
+    """With a mean of its own for <x>. Double angle brackets, and those with a comma or a bar, stay as they are."""
+    if any(a.is_sign(r"\langle") and b.is_sign(r"\langle") for a, b in pairwise(row)):
+        return row
     pieces: list[Row] = [(piece,) for piece in row]
     levels, opened = depths(row), []
     for at, piece in enumerate(row):
@@ -184,16 +187,10 @@ def _with_means(row: Row) -> Row:
             opened.append(at)
         elif piece.is_sign(r"\rangle") and opened:
             start = opened.pop()
-            own = (
-                x
-                for x, level in zip(row[start + 1 : at], levels[start + 1 :], strict=False)
-                if level <= levels[start] + 1
-            )
-            if at > start + 1 and not any(x.is_sign(",", ";", "|", r"\mid") for x in own):
-                pieces[start] = (
-                    Piece("name", r"\mathbb{E}", row[start].token, sub=piece.sub),
-                    replace(row[start], text="["),
-                )
+            own = [row[k] for k in range(start + 1, at) if levels[k] <= levels[start] + 1]
+            if own and not any(x.is_sign(",", ";", "|", r"\mid") for x in own) and not (piece.sub and has_variations):
+                law = piece.sub or (Piece("name", r"\langle\rangle", piece.token),)
+                pieces[start] = Piece("name", r"\mathbb{E}", row[start].token, sub=law), replace(row[start], text="[")
                 pieces[at] = (replace(piece, text="]", sub=()),)
     return tuple(piece for each in pieces for piece in each)
 

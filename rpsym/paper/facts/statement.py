@@ -32,7 +32,7 @@ Role = Literal[
 ]
 CHECKED = ("claim", "remark", "aim")
 SUPPOSED = ("hypothesis", "condition", "equation")
-CASES = ("suppose", "supposing", "assume", "assuming", "if", "when", "case", "for")
+CASES = ("suppose", "supposing", "assume", "assuming", "if", "when", "case", "event", "for")
 FOREVER = 10**9
 
 
@@ -103,6 +103,8 @@ class Statement(Watched):
     caveat: str = ""
     doubt: str = ""
     is_loose: bool = False
+    # Whether a phrase gave it, and no formula.
+    is_worded: bool = False
     head: Head | None = None
     number: int = 0
     # The word that brought it in, and whether it holds beyond its section.
