@@ -92,7 +92,9 @@ def _mended(case: Case, link: n.Compare) -> Suspicion | None:
     for mend in islice(suspicion.mends(link, views, case.models), _MOST_MENDS):
         sources, edit = _sources(mend.view.facts), mend.edit
         evident = suspicion.is_evidence(mend, link, case.models, bool(case.scope.link.otherwise))
-        evident = evident and (edit.kind in ("sign", "number") or not excuses.may_equate(case))
+        is_of_size = any(getattr(x, "function", "") in ("norm", "abs") for x in walk(edit.place.term, edit.new))
+        is_plain = edit.kind in ("sign", "number") or (edit.kind == "power" and edit.place.role != "exponent")
+        evident = evident and ((is_plain and not (is_of_size and edit.kind == "power")) or not excuses.may_equate(case))
         # Such a link is read at two values of its variable, and no one typed the second.
         evident = evident and not (edit.kind == "letter" and case.scope.link.sign.text == r"\propto")
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
