@@ -158,6 +158,9 @@ class Assumptions:
         if text_of(atom) in conditions_of(mean).subjects:
             return False
         letters = self.letters(atom)
+        # A span such as x_{1:n} holds the member that the mean is over.
+        if letters & over and ":" in str(atom):
+            return False
         if self._is_declared(atom) or (isinstance(atom, n.Symbol) and letters & over and len(over) > 1):
             return False
         # What the paper calls random may still be known to a conditional mean.

@@ -15,6 +15,7 @@ from rpsym.links import (
     covariances,
     cross_terms,
     denials,
+    evidence,
     independence,
     monotony,
     optima,
@@ -105,7 +106,7 @@ class Case:
         if getattr(link := reading.shapes.settled(read.relation), "op", "=") != "=" or is_kinked(link):
             gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
             gathered += [*smoothness.bounds(reading, link), *totals.bounds(reading, link, gathered)]
-            gathered += [*monotony.bounds(reading, link), *sets.bounds(link)]
+            gathered += [*monotony.bounds(reading, link), *sets.bounds(link), *evidence.bounds(reading, link, gathered)]
         gathered += [*projections.facts(reading, link, gathered), *restrictions.facts(link)]
         link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
         limited = Limits(link, [fact.relation for fact in facts])

@@ -10,18 +10,20 @@ from rpsym.links.linear import evaluated, factors
 from rpsym.links.means import text_of
 from rpsym.links.probabilities import Item, Probability, probability
 from rpsym.paper.facts import naming
-from rpsym.paper.facts.laws import OF_LAWS, may_be_law
+from rpsym.paper.facts.laws import IMPROPER, OF_LAWS, may_be_law
 from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.statement import Statement
 from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.standard import is_over_all, named_space
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import SLOT, Call, Over, hides, is_chance
+from rpsym.terms.opaque import SLOT, Call, Granted, Over, hides, is_chance
 from rpsym.terms.traversal import walk
 
 _OF_PROPOSALS = word_set("proposal proposals kernel metropolis moves")
 _OF_MOVES = word_set("transition transitions markov")
 _OF_LEAKS = word_set("substochastic subprobability killed rate rates intensity generator")
+_OF_FUNCTIONS = IMPROPER | OF_LAWS | _OF_PROPOSALS | _OF_MOVES | word_set("function functions normalising normalizing")
 _NOT_COUNTED = word_set("continuous infinite")
 _SPAN = re.compile(r"(.*)_\{(\d):([a-zA-Z])([+-]\d)?\}")
 _OF_A_DENSITY = re.compile(r"\bkernel of (an?|the) (\w+ ){1,2}(density|distribution)")
@@ -45,8 +47,19 @@ class Chances:
         """A link with no bar gets no quotients, since its p(x, y) may be a kernel, whose arguments have an order."""
         barred = {_head(call) for call in self._calls if r"\mid" in call.name and self._hold}
         for call in (call for call in self._calls if _head(call) in barred):
-            if (joint := _product(_joints(call, self._histories))) != call:
+            if (joint := product_of(_joints(call, self._histories))) != call:
                 yield n.Compare("=", call, joint)
+
+    def priors(self) -> Iterator[tuple[Term, Term, n.Relation]]:
+        """A p(z) beside p_a(x | z) may be the marginal of p_a. Each comes with that, and with this as a condition."""
+        found = [x for x in map(_parted, self._calls) if x] if self._hold else []
+        for prior in (x for x in found if x.head == "p" and not (x.given or x.parameters.terms)):
+            models = [x for x in found if x.head.startswith("p_") and set(x.given) == set(prior.own)]
+            is_alone = not any(x.head == "p" and x.call != prior.call for x in found)
+            if models and is_alone and len({(x.head, x.call.args[: x.call.indices_count]) for x in models}) == 1:
+                marginal = _joint(models[0], prior.own)
+                if marginal not in self._calls:
+                    yield prior.call, marginal, Granted(prior.call, f"is {marginal}")
 
     def summed_out(self, over: Over) -> Term | None:
         if not _is_over_all(over) or naming.may_be_part(self._scope, named_space(over.label)):
@@ -77,6 +90,9 @@ def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
     letters = {"p", "q", "P", r"\pi"} & {_head(call).partition("_")[0] for call in calls}
     about = scope.about(letters)
     about += tuple(x for letter in sorted(letters) for x in naming.called_otherwise(scope, letter) if x not in about)
+    # Beside a p(a | b), a plain p that is called a number or a point is another name.
+    if any(r"\mid" in call.name for call in calls):
+        about = tuple(x for x in about if not _is_plain_name(x))
     theirs = (each.setting.sentence for each in about if each.role in ("mention", "aside", "definition"))
     # The kernel of a density is that density up to a factor.
     texts = (_OF_A_DENSITY.sub("", " ".join(each.words)) for each in (*scope.sentences, *theirs) if each)
@@ -95,6 +111,11 @@ def _are_laws(calls: Sequence[Call], link: n.Relation, scope: Scope) -> bool:
         return False
     is_shown = any(r"\mid" in call.name or is_chance(call) for call in calls) or scope.facts.says(OF_LAWS)
     return is_shown and all(may_be_law(letter, about) for letter in letters)
+
+
+def _is_plain_name(statement: Statement) -> bool:
+    is_bare = len(statement.left) == 1 and statement.left[0].text in ("p", "q") and statement.role != "aside"
+    return is_bare and _OF_FUNCTIONS.isdisjoint(statement.setting.prose) and r"\frac{\mathrm{d}" not in statement.typed
 
 
 def _head(call: Call) -> str:
@@ -155,7 +176,7 @@ def _joints(term: Term, histories: Histories) -> Counter[Term]:
     return powers
 
 
-def _product(powers: Counter[Term]) -> Term:
+def product_of(powers: Counter[Term]) -> Term:
     above, below = ([x for x, power in powers.items() for _ in range(sign * power)] for sign in (1, -1))
     return reduce(n.Div, below, reduce(n.Mul, above) if above else _ONE)
 
@@ -190,4 +211,4 @@ def _summed_out(over: Over, histories: Histories) -> Term | None:
         return None
     del powers[joint.call]
     powers.update([_joint(joint, rest)] if rest else [])
-    return _product(powers)
+    return product_of(powers)

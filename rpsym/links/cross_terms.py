@@ -10,6 +10,7 @@ from functools import reduce
 from itertools import combinations
 
 from rpsym.links.assumptions import Assumptions
+from rpsym.links.independence import appeals
 from rpsym.links.linear import factors
 from rpsym.links.means import atoms, put
 from rpsym.links.premises import Fact
@@ -20,7 +21,7 @@ from rpsym.paper.facts.statement import Statement
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, RANGE, SLOT, TOTAL, Call, Fixed, Over, hides
+from rpsym.terms.opaque import BOUND, RANGE, SLOT, TOTAL, Call, Fixed, Granted, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -32,12 +33,16 @@ def facts(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     """A sentence calls a family independent, and not always for good, so these facts are borrowed."""
     assume = Assumptions(reading, link)
     for mean, a, b in _products(link):
-        if source := _called_independent(reading, a):
+        source = _called_independent(reading, a)
+        if source or (appeals(reading) and "^" not in a.name and _is_undefined(reading, a)):
+            granted = () if source else (Granted(a, "is independent of the other members"),)
             with suppress(InputError):
                 for old, new, fixed in _equations(mean, a, b, link):
                     if not any(assume.is_random(x) or _depends(reading, x, a, assume) for x in fixed):
-                        needs = tuple(map(Fixed, fixed))
-                        yield Fact(n.Compare("=", old, new), (source,), True, borrowed=True, needs=needs)
+                        needs = (*granted, *map(Fixed, fixed))
+                        yield Fact(
+                            n.Compare("=", old, new), (source,) if source else (), True, borrowed=True, needs=needs
+                        )
 
 
 def as_if_independent(link: n.Compare) -> n.Compare:
@@ -61,6 +66,10 @@ def _called_independent(reading: Reading, member: Call) -> Statement | None:
     families = (a for a, b in scope.facts.independent if a is b and letters == {a.left[0].text} and scope.holds(a))
     found = next((x for x in families if last and last.setting.sentence is x.setting.sentence), None)
     return None if "^" in member.name else found or naming.called_alike(scope, letters)
+
+
+def _is_undefined(reading: Reading, member: Call) -> bool:
+    return not any(reading.scope.headed(letter) for letter in reading.symbols.letters.get(member.name, ()))
 
 
 def _depends(reading: Reading, other: Term, member: Call, assume: Assumptions) -> bool:
@@ -91,9 +100,14 @@ def _equations(mean: Over, a: Call, b: Call, link: n.Relation) -> Iterator[tuple
                 yield total, replace(total, body=body), fixed
             around = [x for x in sums if x.variables == (outer,)]
             if total.label == RANGE and around and all(_is_around(x, total) for x in around if total in walk(x)):
-                is_bound = any(total in walk(x) for x in around) and outer not in link.free
+                is_bound = _is_only_under(link, total, outer)
                 on_diagonal = substitute(total.body - body, {own: outer})
                 yield from [(total, replace(total, body=body) + on_diagonal, fixed)] * is_bound
+
+
+def _is_only_under(node: n.Node, total: Over, index: n.Node) -> bool:
+    """Whether each place of the sum is under an operator that binds the index."""
+    return index in node.bound or (node != total and all(_is_only_under(x, total, index) for x in node.children))
 
 
 def _is_around(outer: Over, inner: Over) -> bool:

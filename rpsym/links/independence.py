@@ -16,15 +16,18 @@ from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts import naming
 from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.standard import bare_letter
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import RANGE, TOTAL, Call, Fixed, Over, hides
+from rpsym.terms.opaque import RANGE, TOTAL, Call, Fixed, Granted, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
 _MOST = 6
 _FITTED = re.compile(r"\\(wide)?(hat|tilde|bar)")
+_APPEAL = re.compile(r"\b(independence|independent samples|are independent|i i d|iid)\b")
+_LIMITED = re.compile(r"\b(not|no|without|only|conditional\w*|given|linear\w*|dependent|correlated|if|unless|mean)\b")
 _INDICES = (*"ijklmnst", r"\ell")
 
 
@@ -37,6 +40,8 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     means = [each for each in _means(link) if "|" not in each.label]
     stated = [pair for pair in reading.scope.facts.independent if all(map(reading.scope.holds, pair))] if means else []
     pairs = {frozenset(spell(each.left) for each in pair): pair[0] for pair in stated}
+
+    is_appealed = appeals(reading)
 
     def letters(term: Term) -> set[str]:
         named = (x for x in atoms(term) if isinstance(x, n.Symbol | Call))
@@ -60,16 +65,36 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
 
     for mean in means[:_MOST]:
         for whole, a, b in _splits(mean, letters):
-            if found := grounds(a, b):
+            found = grounds(a, b)
+            is_apart = is_appealed and not found and _may_be_apart(reading, letters(a), letters(b), whole)
+            if found or is_apart:
+                needs = (Granted(a, f"is independent of {b}"),) * is_apart
                 split = n.Mul if a.is_scalar or b.is_scalar else n.MatMul
                 parts = split(replace(mean, body=a), replace(mean, body=b))
-                yield Fact(n.Compare("=", replace(mean, body=whole), parts), found, True, borrowed=True)
+                yield Fact(n.Compare("=", replace(mean, body=whole), parts), found, True, borrowed=True, needs=needs)
         members = {x for x in walk(mean.body) if isinstance(x, Call) and x.is_member}
         family = [a for a, b in stated if a is b and len(members) == 1 and letters(*members) == {a.left[0].text}]
         others = (x for x in mean.body.free if isinstance(x, n.Symbol))
         if family and all(_is_constant(reading, x) for x in others):
             yield from _of_a_family(mean, family[:1])
         yield from _of_a_sum(reading, mean, link, [a for a, b in stated if a is b])
+
+
+def appeals(reading: Reading) -> bool:
+    """Whether the link gives independence as its reason, without saying of what."""
+    setting = reading.scope.link.setting
+    text = " ".join((*setting.prose, setting.words))
+    return bool(_APPEAL.search(text)) and not _LIMITED.search(text)
+
+
+def _may_be_apart(reading: Reading, own: set[str], other: set[str], product: Term) -> bool:
+    """Whether no letter of one factor is in the other, or is defined from a letter that is in the other."""
+
+    def behind(letters: set[str]) -> set[str]:
+        formulas = (x for letter in letters for x in reading.scope.headed(letter))
+        return {bare_letter(x) for x in letters.union(*(x.letters for x in formulas))}
+
+    return bool(own and other) and behind(own).isdisjoint(behind(other)) and not any(map(is_mean, walk(product)))
 
 
 def alike(reading: Reading, mean: Over) -> Iterator[Fact]:

@@ -88,6 +88,8 @@ def is_general_in(fact: Fact, variable: n.Symbol, over: Over) -> bool:
     heads = (x.head.name for x in fact.sources[-1:] if x.head and isinstance(own, Call) and variable in own.args)
     if is_early and any(spell(x.sub) == variable.name for x in heads):
         return False
+    if fact.instance and own is not None and hides(fact.relation, variable.name) and not hides(own, variable.name):
+        return False
     return fact.instance or (
         indexed
         and covered

@@ -61,7 +61,9 @@ def gather(reading: Reading, claim: n.Relation, more: frozenset[str] = frozenset
             facts.append(fact)
             letters |= fact.sources[-1].letters
         if not number:
-            known = (*reading.identities, *chances.Chances(claim, scope).laws())
+            laws = chances.Chances(claim, scope)
+            facts += [Fact(n.Compare("=", old, new), (), True, needs=(need,)) for old, new, need in laws.priors()]
+            known = (*reading.identities, *laws.laws())
             known += tuple(reading.densities)
             facts += [Fact(each, (), True) for each in known]
         most = _MOST_LATER if number else _MOST_FACTS

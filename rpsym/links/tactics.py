@@ -127,7 +127,9 @@ def _from_equations(case: Case, link: n.Compare) -> Iterator[Found]:
         yield from case.proved(link, [fact], ())
     # What stands under an operator or in a product of matrices may show only once it is multiplied out.
     hidden = [x for x in case.facts if getattr(x.relation, "op", "") == "=" and _may_hide(x.relation, link)]
-    hidden = [x for x in hidden if not x.instance or (x.borrowed and x.sources[0].role not in _FORMULAS)]
+    hidden = [
+        x for x in hidden if not x.instance or (x.borrowed and all(y.role not in _FORMULAS for y in x.sources[:1]))
+    ]
     states = [*case.nearest(link, 1), *case.search.unfolded(State(link))[-1:]] if hidden else []
     for state in {each.relation: each for each in states}.values():
         own = leaves(state.relation)

@@ -76,7 +76,7 @@ def _jensen(reading: Reading, total: Over, link: n.Relation, facts: Sequence[Fac
     for at, part in enumerate(parts if parts[1:] and not is_signed else ()):
         weight = reduce(n.Mul, parts[:at] + parts[at + 1 :])
         for inner, function, op, sources in _curves(reading, part, total.variables[0]):
-            if (unit := _adds_up_to_one(reading, replace(total, body=weight), link, facts)) is not None:
+            if (unit := adds_up_to_one(reading, replace(total, body=weight), link, facts)) is not None:
                 relation = n.Compare(op, total, function(replace(total, body=n.Mul(weight, inner))))
                 yield Fact(relation, (*sources, *unit), general=True, needs=(weight >= 0,))
 
@@ -87,7 +87,7 @@ def weighted(reading: Reading, link: n.Compare, facts: Sequence[Fact]) -> Iterat
         for total in linear.operators(n.Compare("=", side, side))[:1]:
             for weight in _factors(total.body) if total.kind != "mean" and total.is_scalar else ():
                 unit = replace(total, body=weight)
-                if (sources := _adds_up_to_one(reading, unit, link, facts)) is not None:
+                if (sources := adds_up_to_one(reading, unit, link, facts)) is not None:
                     sides = (link.lhs * unit, link.rhs) if at else (link.lhs, link.rhs * unit)
                     yield n.Compare(link.op, *sides), Fact(n.Compare("=", unit, _ONE), sources)
 
@@ -173,7 +173,7 @@ def _curves(reading: Reading, term: Term, x: n.Symbol) -> Iterator[Curve]:
                 yield inner, lambda u: replace(call, args=(*scripts, u)), ">=", tuple(stated.sources)
 
 
-def _adds_up_to_one(reading: Reading, weights: Over, link: n.Relation, facts: Sequence[Fact]) -> Sources | None:
+def adds_up_to_one(reading: Reading, weights: Over, link: n.Relation, facts: Sequence[Fact]) -> Sources | None:
     """The statement that says so, or none for a density."""
     if (whole := Chances(link, reading.scope).summed_out(weights)) is not None and constant(whole) == 1:
         return ()

@@ -123,6 +123,7 @@ def _note_density(reading: State, tree: Tree, value: Over, context: Context) -> 
     # A variable after the bar of an inner mean would not move with the integral.
     inner_means = (x for x in walk(value.body) if isinstance(x, Over) and x.kind == "mean")
     is_plain_law &= not any("^{|" in x.label for x in inner_means)
+    reading.drawn |= {scripts.text: (ordered, density)} if is_plain_law else {}
     if is_plain_law and (operator := _operator(reading, value, ordered, _is_defined(reading, law, context))):
         # What is defined from the variables moves with them.
         inner = context.binding({x.name: x for x in ordered}, frozenset(each.text for each in names))

@@ -38,9 +38,11 @@ class State(ABC):
         # Where each name or call that may have a definition was met, and what each mean is over and given.
         self.uses: dict[Term, tuple[Name, str, tuple[Term, ...], Context]] = {}
         self.means: dict[str, tuple[frozenset[str], frozenset[str]]] = {}
-        # Each mean over a density as its integral, its variables, and the first arguments that each function was given.
+        # Each mean over a density as its integral, its variables, those with the density, and the first arguments that
+        # each function was given.
         self.densities: list[n.Relation] = []
         self.integrated: dict[str, frozenset[Term]] = {}
+        self.drawn: dict[str, tuple[tuple[n.Symbol, ...], Term]] = {}
         self.arguments: dict[str, Sequence[Term]] = {}
         # What holds by the meaning of a notation, and the values of each term in cases, with their conditions if read.
         self.identities: list[n.Relation] = []

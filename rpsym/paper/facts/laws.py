@@ -12,7 +12,7 @@ from rpsym.paper.syntax.pieces import spell
 
 OF_LAWS = word_set(
     "density densities distribution distributions probability probabilities posterior prior marginal conditional joint "
-    "law pdf pmf mass variational jensen bayes policy"
+    "law pdf pmf mass variational jensen bayes policy likelihood generative"
 )
 IMPROPER = word_set("unnormalised unnormalized improper weight propensity")
 _NAMING = word_set("be is denote denotes")

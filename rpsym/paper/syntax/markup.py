@@ -30,6 +30,7 @@ _CASES = ("cases", "dcases")
 SYSTEM = "system"  # the note on the gap that starts one
 _DEFINITION_NOTES = ("def", "defn", "df", "delta", "triangle", "vartriangle", "bigtriangleup")
 _PAIRS = {(":", "="): ":=", ("=", ":"): "=:", ("<", "="): r"\le", (">", "="): r"\ge", ("=", ">"): r"\implies"}
+_PAIRS |= {("<", "<"): r"\ll", (">", ">"): r"\gg"}
 _STYLING = frozenset((*v.TEXTS, *v.FONTS, *v.SILENT, *v.FONT_SWITCHES, *v.WRAPPERS, *"{}"))
 _WORD_FONTS = (r"\mathrm", r"\mathsf", r"\mathtt", r"\mathit")
 _CONSTRAINING = ("subjectto", "suchthat")
