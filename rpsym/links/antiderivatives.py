@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
+from itertools import permutations
 from typing import Any
 
 from rpsym.links import linear, special
@@ -42,6 +44,8 @@ def closed(core: Over) -> Closed | None:
         return None
     if EVERYWHERE.fullmatch(core.label) and (moment := _of_normal(core.body, x)) is not None:
         return moment, ()
+    if EVERYWHERE.fullmatch(core.label) and (marginal := _of_two_normals(core.body, x)) is not None:
+        return marginal, ()
     if not core.is_scalar or (ends := ends_of(core)) is None:
         return None
     powers, exponent = _parted(core.body, x)
@@ -80,6 +84,33 @@ def _of_normal(body: Term, x: n.Symbol) -> Term | None:
                 rest = _without(body, density)
                 return None if x in (*mean.free, *spread.free) else moments.get(rest)
     return None
+
+
+def _of_two_normals(body: Term, x: n.Symbol) -> Term | None:
+    """The density of y, if x is normal and y is normal about a linear function of x."""
+    found = [(y.arg, power) for y, power in linear.factors(body, 1) if isinstance(y, n.Apply) and y.function == "exp"]
+    laws = [y for y, power in found if isinstance(y, Notation) and y.kind == "logpdf" and power == 1]
+    for prior, other in permutations(laws) if len(laws) == 2 == len(list(linear.factors(body, 1))) else ():
+        (m, P, point), (mean, R, y) = prior.args, other.args
+        if (
+            point == x
+            and not any(x in each.free for each in (m, P, R, y))
+            and (spread := _spread(mean, x, P)) is not None
+        ):
+            return n.Apply("exp", replace(other, args=(substitute(mean, {x: m}), spread + R, y)))
+    return None
+
+
+def _spread(mean: Term, x: n.Symbol, covariance: Term) -> Term | None:
+    """The covariance of x, A x or A x + b."""
+    match mean:
+        case n.Add(terms) if len(own := [each for each in terms if x in each.free]) == 1:
+            return _spread(own[0], x, covariance)
+        case n.MatMul(A, rest) if x not in A.free and (inner := _spread(rest, x, covariance)) is not None:
+            return A @ inner @ A.T
+        case n.Mul(a, rest) if a.is_scalar and x not in a.free and (inner := _spread(rest, x, covariance)) is not None:
+            return a**2 * inner
+    return covariance if mean == x else None
 
 
 def _without(product: Any, factor: Term) -> Any:

@@ -9,8 +9,9 @@ from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 
+from rpsym.links.appeals import INDEPENDENT, appeals
 from rpsym.links.assumptions import Assumptions
-from rpsym.links.independence import appeals
+from rpsym.links.independence import granted
 from rpsym.links.linear import factors
 from rpsym.links.means import atoms, put
 from rpsym.links.premises import Fact
@@ -21,7 +22,7 @@ from rpsym.paper.facts.statement import Statement
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, RANGE, SLOT, TOTAL, Call, Fixed, Granted, Over, hides
+from rpsym.terms.opaque import BOUND, RANGE, SLOT, TOTAL, Call, Fixed, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -34,12 +35,12 @@ def facts(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     assume = Assumptions(reading, link)
     for mean, a, b in _products(link):
         source = _called_independent(reading, a)
-        if source or (appeals(reading) and "^" not in a.name and _is_undefined(reading, a)):
-            granted = () if source else (Granted(a, "is independent of the other members"),)
+        asked = () if source else granted(reading, [a], "is independent of the other members")
+        if source or (asked and appeals(reading.scope, INDEPENDENT)):
             with suppress(InputError):
                 for old, new, fixed in _equations(mean, a, b, link):
                     if not any(assume.is_random(x) or _depends(reading, x, a, assume) for x in fixed):
-                        needs = (*granted, *map(Fixed, fixed))
+                        needs = (*asked, *map(Fixed, fixed))
                         yield Fact(
                             n.Compare("=", old, new), (source,) if source else (), True, borrowed=True, needs=needs
                         )
@@ -66,10 +67,6 @@ def _called_independent(reading: Reading, member: Call) -> Statement | None:
     families = (a for a, b in scope.facts.independent if a is b and letters == {a.left[0].text} and scope.holds(a))
     found = next((x for x in families if last and last.setting.sentence is x.setting.sentence), None)
     return None if "^" in member.name else found or naming.called_alike(scope, letters)
-
-
-def _is_undefined(reading: Reading, member: Call) -> bool:
-    return not any(reading.scope.headed(letter) for letter in reading.symbols.letters.get(member.name, ()))
 
 
 def _depends(reading: Reading, other: Term, member: Call, assume: Assumptions) -> bool:

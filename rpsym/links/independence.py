@@ -1,15 +1,17 @@
 """The mean of a product splits if its factors are called independent, and members that are called i.i.d. are alike."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 
+from rpsym.links.appeals import ALIKE, INDEPENDENT, STATIONARY, appeals
 from rpsym.links.degrees import degree
 from rpsym.links.linear import factors
 from rpsym.links.means import atoms, is_mean, put
 from rpsym.links.premises import Fact
+from rpsym.links.ranges import parted
 from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
@@ -26,8 +28,6 @@ from rpsym.terms.traversal import constant, walk
 
 _MOST = 6
 _FITTED = re.compile(r"\\(wide)?(hat|tilde|bar)")
-_APPEAL = re.compile(r"\b(independence|independent samples|are independent|i i d|iid)\b")
-_LIMITED = re.compile(r"\b(not|no|without|only|conditional\w*|given|linear\w*|dependent|correlated|if|unless|mean)\b")
 _INDICES = (*"ijklmnst", r"\ell")
 
 
@@ -41,7 +41,7 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     stated = [pair for pair in reading.scope.facts.independent if all(map(reading.scope.holds, pair))] if means else []
     pairs = {frozenset(spell(each.left) for each in pair): pair[0] for pair in stated}
 
-    is_appealed = appeals(reading)
+    is_appealed = appeals(reading.scope, INDEPENDENT)
 
     def letters(term: Term) -> set[str]:
         named = (x for x in atoms(term) if isinstance(x, n.Symbol | Call))
@@ -68,23 +68,25 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
             found = grounds(a, b)
             is_apart = is_appealed and not found and _may_be_apart(reading, letters(a), letters(b), whole)
             if found or is_apart:
-                needs = (Granted(a, f"is independent of {b}"),) * is_apart
+                needs: tuple[n.Relation, ...] = (Granted(a, f"is independent of {b}"),) * is_apart
                 split = n.Mul if a.is_scalar or b.is_scalar else n.MatMul
                 parts = split(replace(mean, body=a), replace(mean, body=b))
                 yield Fact(n.Compare("=", replace(mean, body=whole), parts), found, True, borrowed=True, needs=needs)
         members = {x for x in walk(mean.body) if isinstance(x, Call) and x.is_member}
         family = [a for a, b in stated if a is b and len(members) == 1 and letters(*members) == {a.left[0].text}]
         others = (x for x in mean.body.free if isinstance(x, n.Symbol))
-        if family and all(_is_constant(reading, x) for x in others):
-            yield from _of_a_family(mean, family[:1])
+        needs = () if family else granted(reading, members, "is independent of the other members") * is_appealed
+        if (family or needs) and all(_is_constant(reading, x) for x in others):
+            yield from _of_a_family(mean, family[:1], needs)
         yield from _of_a_sum(reading, mean, link, [a for a, b in stated if a is b])
 
 
-def appeals(reading: Reading) -> bool:
-    """Whether the link gives independence as its reason, without saying of what."""
-    setting = reading.scope.link.setting
-    text = " ".join((*setting.prose, setting.words))
-    return bool(_APPEAL.search(text)) and not _LIMITED.search(text)
+def granted(reading: Reading, members: Collection[Call], text: str) -> tuple[n.Relation, ...]:
+    """The condition for an appeal, if the members are of one family that the paper gives no formula."""
+    letters = {letter for x in members for letter in reading.symbols.letters.get(x.name, ())}
+    is_apt = len({x.name for x in members}) == 1 and not any(map(reading.scope.headed, letters))
+    first = min(members, key=str, default=None)
+    return (Granted(first, text),) if first is not None and is_apt and not re.search(r"\^|hat|bar", first.name) else ()
 
 
 def _may_be_apart(reading: Reading, own: set[str], other: set[str], product: Term) -> bool:
@@ -100,20 +102,19 @@ def _may_be_apart(reading: Reading, own: set[str], other: set[str], product: Ter
 def alike(reading: Reading, mean: Over) -> Iterator[Fact]:
     """A mean of the members with one index is that of the first ones, if one sentence calls them all i.i.d."""
     indices, members = set(indices_in(mean)), [x for x in walk(mean.body) if isinstance(x, Call) and x.indices_count]
-    if len(indices) != 1 or mean.label != TOTAL or not isinstance(i := indices.pop(), n.Symbol) or i not in mean.free:
+    terms = parted(indices.pop())[0] if len(indices) == 1 and mean.label == TOTAL else []
+    if len(terms) != 1 or not isinstance(i := terms[0], n.Symbol) or i not in mean.free or i.name not in _INDICES:
         return
-    if i.name not in _INDICES:
-        return
-    first = substitute(mean, {i: n.as_term(1)})
+    first = substitute(mean, {i: n.as_term(1 - parted(min(indices_in(mean), key=str))[1])})
     others = (x for x in _outside_indices(mean.body) if isinstance(x, n.Symbol))
-    if (
-        all(x.is_member for x in members)
-        and not hides(mean, i.name)
-        and all(x != i and _is_constant(reading, x) for x in others)
-    ):
+    is_plain = all(x.is_member for x in members) and not hides(mean, i.name)
+    if is_plain and all(x != i and _is_constant(reading, x) for x in others):
         letters = frozenset(letter for x in members for letter in reading.symbols.letters.get(x.name, ()))
+        is_appealed = appeals(reading.scope, ALIKE) or appeals(reading.scope, STATIONARY)
         if source := naming.called_alike(reading.scope, letters):
             yield Fact(n.Compare("=", mean, first), (source,), True, borrowed=True)
+        elif is_appealed and (needs := granted(reading, members, "has the law of the other members")):
+            yield Fact(n.Compare("=", mean, first), (), True, borrowed=True, needs=needs)
 
 
 def _outside_indices(node: n.Node) -> Iterator[n.Node]:
@@ -152,16 +153,16 @@ def _splits(mean: Over, letters: Callable[[Term], set[str]]) -> Iterator[tuple[T
             yield (a * b, a, b) if a.is_scalar or b.is_scalar else (a @ b.T, a, b.T)
 
 
-def _of_a_family(mean: Over, sources: Sequence[Statement]) -> Iterator[Fact]:
+def _of_a_family(mean: Over, sources: Sequence[Statement], needs: tuple[n.Relation, ...]) -> Iterator[Fact]:
     """The mean of a product over the members of an independent family."""
     body = mean.body
     if isinstance(body, n.Apply) and body.function == "exp":
         sums = [x for x, power in factors(body.arg, 1) if isinstance(x, Over) and x.kind == "sum" and power == 1]
         if len(sums) == 1 and set(sums[0].variables).isdisjoint(body.free):
             body = replace(sums[0], kind="product", body=n.Apply("exp", put(body.arg, sums[0], sums[0].body)))
-    if sources and isinstance(body, Over) and body.kind == "product" and body.label == RANGE:
+    if isinstance(body, Over) and body.kind == "product" and body.label == RANGE:
         split = replace(body, body=replace(mean, body=body.body))
-        yield Fact(n.Compare("=", mean, split), tuple(sources), True, borrowed=True)
+        yield Fact(n.Compare("=", mean, split), tuple(sources), True, borrowed=True, needs=needs)
 
 
 def _of_a_sum(reading: Reading, mean: Over, link: n.Relation, families: Sequence[Statement]) -> Iterator[Fact]:
@@ -186,7 +187,9 @@ def _of_a_sum(reading: Reading, mean: Over, link: n.Relation, families: Sequence
     is_plain &= all(x in shown or isinstance(x, n.Symbol) for x in fixed) and all(
         x.label == mean.label for x in walk(mean.body) if isinstance(x, Over) and is_mean(x)
     )
-    if source is None or not is_plain or degree(body, y) != 2:
+    is_appealed = source is None and appeals(reading.scope, INDEPENDENT)
+    needs = granted(reading, members, "is independent of the other members") * is_appealed
+    if not (source or needs) or not is_plain or degree(body, y) != 2:
         return
 
     def at(point: Term) -> Term:
@@ -201,7 +204,8 @@ def _of_a_sum(reading: Reading, mean: Over, link: n.Relation, families: Sequence
         weight = (at(n.as_term(1)) + at(n.as_term(-1))) / 2 - at(n.as_term(0))
         spread = weight * replace(total, body=replace(mean, body=noise * noise))
     value = replace(mean, body=at(replace(total, body=centre))) + spread
-    yield Fact(n.Compare("=", mean, value), (source,), True, borrowed=True, needs=tuple(map(Fixed, fixed)))
+    sources = (source,) if source else ()
+    yield Fact(n.Compare("=", mean, value), sources, True, borrowed=True, needs=(*needs, *map(Fixed, fixed)))
 
 
 def _is_whole(reading: Reading, family: Statement, total: Over) -> bool:

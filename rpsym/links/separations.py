@@ -2,28 +2,58 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from rpsym.links.appeals import MARKOV, appeals
 from rpsym.links.means import atoms, conditions_of, is_mean, text_of
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import Item, probability
 from rpsym.paper.facts.scope import Scope
+from rpsym.paper.syntax.standard import bare_letter, plain
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import SLOT, Over
+from rpsym.terms.opaque import SLOT, Granted, Over
 from rpsym.terms.traversal import walk
+
+_TIMED = re.compile(r"(?P<name>[^_]+)_\{?(?P<first>\d:)?(?P<time>[tkn])(?P<shift>[+-]\d)?\}?")
 
 
 def laws(term: Term, link: n.Relation, scope: Scope) -> Iterator[Fact]:
     if not (is_mean(term) or probability(term)):
         return
+    yield from _without_the_past(term, scope)
     for statement, found in scope.facts.separations:
         a, b, given = (frozenset(map(text_of, names)) for names in found)
         for own, other in ((a, b), (b, a)) if scope.holds(statement) and not a & b else ():
             names = own, other, given
             values = _of_mean(term, link, *names) if isinstance(term, Over) else _of_law(term, *names)
             yield from (Fact(n.Compare("=", term, value), (statement,), True) for value in values)
+
+
+def _without_the_past(term: Term, scope: Scope) -> Iterator[Fact]:
+    """Given the state before it, a state is independent of the earlier states and observations."""
+    chance = probability(term)
+    own = _TIMED.fullmatch(chance.own[0].text) if chance and chance.head == "p" and len(chance.own) == 1 else None
+    if not (chance and own) or own["first"]:
+        return
+    now, last = (
+        int(own["shift"] or 0),
+        f"{plain(own['name'])}_{own['time']}{int(own['shift'] or 0) - 1:+}".removesuffix("+0"),
+    )
+
+    def is_past(item: Item) -> bool:
+        found = _TIMED.fullmatch(item.text)
+        if not (own and found and found["time"] == own["time"]):
+            return False
+        is_own = found["name"] == own["name"]
+        return int(found["shift"] or 0) < now - is_own and (is_own or bare_letter(found["name"]) in tuple("yzo"))
+
+    kept = [x for x in chance.given if not is_past(x)]
+    if len(kept) < len(chance.given) and last in [plain(x.text) for x in kept] and appeals(scope, MARKOV):
+        needs = (Granted(chance.own[0].terms[0], "is a state of a Markov chain"),)
+        yield Fact(n.Compare("=", term, chance.of(chance.own, kept)), (), True, needs=needs)
 
 
 def _subject(item: Item) -> str:

@@ -55,6 +55,7 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
                 yield from _parts(reading, total, link, totals) if total.kind == "sum" else ()
                 yield from _by_areas(total, totals) if total.label == RANGE else ()
     yield from _by_powers(link)
+    yield from _of_greatest(link)
 
 
 def _parts(reading: Reading, total: Over, link: n.Relation, others: Sequence[Over]) -> Iterator[Fact]:
@@ -68,6 +69,17 @@ def _parts(reading: Reading, total: Over, link: n.Relation, others: Sequence[Ove
         is_alike = substitute(other.body, {other.variables[0]: total.variables[0]}) == total.body
         if is_alike and (is_start or (other.kind == "sup" and has_every_term(total, other))):
             yield Fact(other <= total, (), general=True, needs=needs)
+
+
+def _of_greatest(link: n.Relation) -> Iterator[Fact]:
+    """The mean of the greatest of some terms that are not negative is at most the sum of their means."""
+    overs = [x for x in walk(link) if isinstance(x, Over)]
+    for mean, total in ((a, b) for a in overs for b in overs if a.kind == "mean" and b.kind == "sum"):
+        greatest = mean.body
+        if isinstance(greatest, Over) and greatest.kind == "sup" and has_every_term(total, greatest):
+            body = substitute(greatest.body, dict(zip(greatest.variables, total.variables, strict=True)))
+            if total.body == replace(mean, body=body) and sign_flags(body) and "hat" not in total.label:
+                yield Fact(mean <= total, (), general=True)
 
 
 def _jensen(reading: Reading, total: Over, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:

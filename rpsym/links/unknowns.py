@@ -37,6 +37,10 @@ _WORK = 80_000
 _MOST_FACTS = 7
 _STARRED = re.compile(r".*[_^]\{?(\*|\\star|\\ast)\}?")
 _LEAST = {"minimizer", "minimiser", "minimum", "minimizes", "minimises", "optimum", "optimal"}
+_LEAST_VALUE = re.compile(r"= \\mathrm\{(min|inf)\}(_(\w|\{[^,]*\\in\\mathbb\{R\}[^,]*\}))?\w(\(\w\))?$")
+_CALLED_LEAST = re.compile(
+    r"^(?!.*\b(over|subject|constrain\w*|conjugate)\b).*\b(minimum|optimal value|lower bound(ed)?)\b"
+)
 _AT_A_STEP = re.compile(rf"\\mathbb\{{E\}}_\{{?([{SLOT}kt])(?:[-+]1)?\}}?")
 _KNOWN = (
     r"(?:\\math(?:cal|scr)\{[FGH]\}|[a-zU-Z]|\\(?:xi|zeta|theta)|\\mathbf\{[a-z]\})(?:[_^](?:[^{}]|\{[^{}=<>\\]*\}))*"
@@ -194,14 +198,22 @@ class Unknowns:
         beside = (x for x in self._reading.scope.about([function]) if x.setting.sentence is statement.setting.sentence)
         return bool(_LEAST.intersection(statement.setting.prose)) and any(x.typed == function for x in beside)
 
+    def _is_least_value(self, star: n.Symbol) -> bool:
+        """Whether f^* is called or defined the least value of f, and not on some set only."""
+        own = (x for x in self._reading.scope.about([star.name.partition("^")[0]]) if spell(x.left) == star.name)
+        said = [(x.typed, " ".join(x.setting.prose)) for x in own if x.role not in CHECKED]
+        return any(_LEAST_VALUE.search(typed) or _CALLED_LEAST.search(words) for typed, words in said[:1])
+
     def _least(self, functions: list[Function]) -> Iterator[n.Relation]:
         """A point that the paper calls a minimiser may be taken to minimise the one function, as a condition."""
         for x in self._stars if len(functions) == 1 and "_" not in functions[0].name else ():
             f, about = functions[0], self._reading.scope.about(self._reading.symbols.letters.get(x.name, ()))
             own = (each for each in about if spell(each.left) == x.name and each.role not in CHECKED)
             called = any(self._calls_it_least(each, f.name) for each in own)
-            if called and x.shape == f.takes[0]:
-                u = symbol("u", x.shape)
+            u = symbol("u", f.takes[0])
+            if x.is_scalar and x.name.partition("^")[0] == f.name and self._is_least_value(x):
+                yield ForAll((u,), x <= f(u))
+            elif called and x.shape == f.takes[0]:
                 convex = f.is_differentiable and ("convex" in f.flags or f.strongly_convex is not None)
                 yield n.Compare("=", f.grad(x), n.Zeros(*x.shape)) if convex else ForAll((u,), f(x) <= f(u))
 

@@ -6,7 +6,6 @@ A link of the first two kinds says that the difference, or the ratio, is the sam
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Container
 from dataclasses import replace
 
@@ -79,7 +78,7 @@ def without_orders(reading: State, left: Tree, right: Tree) -> tuple[Tree, Tree]
         [part for part in side.parts if part.kind == "order" and side.kind == "add"] for side in (left, right)
     )
     rests = [[part for part in side.parts if part.kind != "order"] for side in (left, right)]
-    if not own or Counter(own) - Counter(theirs) or not all(rests):
+    if not own or set(own) - set(theirs) or not all(rests):
         return left, right
     reading.doubts[_UP_TO_ORDER] = reading.obstacles[_UP_TO_ORDER] = None
     reading.is_loose = True

@@ -152,13 +152,15 @@ class _Gatherer:
         """Number the formulas, and note how each uses its letters."""
         self._facts.words.update(sentence.words)
         self._usage.hear(sentence.words, len(self._rows))
-        for formula in (part for part in sentence.parts if isinstance(part, Formula)):
+        for place, formula in ((k, part) for k, part in enumerate(sentence.parts) if isinstance(part, Formula)):
             at, notes = len(self._rows) + 1, list[Row]()
             try:
                 row = pieces_of(formula.tokens, formula.opening.text, notes)
                 self._usage.add(row, at)
                 if not formula.displayed and {"iterate", "iterates"}.intersection(sentence.words):
                     self._usage.note_iterates(row, at)
+                if len(row) == 1 and sentence.parts[place + 1 : place + 2] in (["smooth"], ["lipschitz"], ["strongly"]):
+                    self._usage.note_constant(row[0], at)
                 self._rows[id(formula)] = at, row, notes
             except InputError as error:
                 self._rows[id(formula)] = at, error, []

@@ -6,7 +6,7 @@ They are spelled anew throughout, before any formula is parsed, so that nothing 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from rpsym.paper.facts.acting import Acting, acts
 from rpsym.paper.structure.scan import Formula
@@ -35,7 +35,7 @@ _ANGLES = re.compile(r"\b(angle|angled|angular) brackets?\b")
 _OF_MEANS = re.compile(
     r"^(?!.*\b(not|variation|inner|time|bracket process)\b).*\b(denot|indicat|stand|represent).* (expectation|average)"
 )
-_TELLING = re.compile(r"convolution|positives|measures|horizon|variation\b")
+_TELLING = re.compile(r"convolution|positives|measures|horizon|variation\b|kullback|relative entropy|bregman|nyi\b")
 _REACH = 9  # words
 Key = tuple[str, str]
 
@@ -128,6 +128,8 @@ class Renaming:
                     yield Piece("fault", _AS_FACTOR.format(spell((piece,))), piece.token)
                 else:
                     yield replace(row[next(places)], text=spell((piece, following.bare)), note="")
+            elif self._is_divergence(row, at):
+                yield replace(piece, sub=(Piece("name", r"\mathrm{KL}", piece.token, note="KL"),))
             elif self._is_own(row, at):
                 yield replace(piece, text=rf"\mathit{{{piece.text}}}", note="")
             elif (is_lag := self._operators.get(_key(row, at))) or (
@@ -143,6 +145,14 @@ class Renaming:
         if sign.text == "*":
             return "convolution" in self._signs or _are_functions(left, right)
         return sign.text == r"\times" and "measures" in self._signs and left.text in _LAWS and right.text in _LAWS
+
+    def _is_divergence(self, row: Row, at: int) -> bool:
+        """Whether it starts D(p || q), in a paper that names no other divergence than Kullback and Leibler's."""
+        if spell(row[at : at + 2]) != "D(" or self._signs.isdisjoint(("kullback", "relative entropy")):
+            return False
+        levels = depths(row)
+        own = takewhile(lambda k: levels[k] > levels[at], range(at + 2, len(row)))
+        return sum(row[k].is_sign(r"\|") for k in own) == 1 and self._signs.isdisjoint(("bregman", "nyi"))
 
     def _is_own(self, row: Row, at: int) -> bool:
         piece = row[at]

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from rpsym.cache.questions import Watched
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.pieces import Piece, Row, inside, spell
-from rpsym.paper.syntax.standard import bare_letter
+from rpsym.paper.syntax.standard import bare_letter, plain
 from rpsym.paper.tex.vocabulary import BRACKETS, EXPECTATIONS, OPERATORS, VARIANCES
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT
@@ -77,6 +77,10 @@ class Usage:
         for piece in row[:3]:
             if piece.kind == "name" and spell(piece.sup) in tuple("iknt"):
                 self._places["named iterate", _key(piece)].append(at)
+
+    def note_constant(self, name: Piece, at: int) -> None:
+        """As the L of "L-smooth" is."""
+        self._places["factor", _key(name)].append(at)
 
     def note_adjoints(self) -> None:
         self._places["transpose", "H"].insert(0, 0)
@@ -348,7 +352,7 @@ class Notation(Watched):
         if increment and second and second.kind == "name" and not self.operator(second):
             yield 2, replace(second, text=f"{spell((first,))} {second.text}", note="")
         bracket = row[at + 2].parts[0] if at + 2 < len(row) and row[at + 2].is_group("(", "[") else ()
-        if any(piece.is_sign(r"\|", r"\mid") for piece in bracket) and spell(row[at : at + 2]) == "KL":
+        if any(piece.is_sign(r"\|", r"\mid") for piece in bracket) and plain(spell(row[at : at + 2])) == "KL":
             yield 2, replace(first, text=r"\mathrm{KL}", note="KL")
         if (
             first.text in _BOLD_P

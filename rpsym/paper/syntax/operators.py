@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rpsym.paper.syntax import binders, blocks, names
@@ -12,6 +12,7 @@ from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.pieces import Piece, Row, brief, listed, outside, spell, split
 from rpsym.paper.syntax.standard import plain
 from rpsym.paper.syntax.tree import Tree, Unclear
+from rpsym.terms.opaque import COUNT
 
 AVERAGES = ("E", "var", "cov")
 # Above a mean, these name a law. Any other letter there may be a power.
@@ -58,6 +59,7 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
     taken, shown = factors[:stop], (word, *row_of(factors[:stop]))
     # No one writes \log 2\pi for \pi \log 2.
     whole = kind == "E" or (kind == "log" and spell(rest[:2]) == r"2\pi" and not any(each.joint for each in taken))
+    whole |= kind == "log" and _is_average(taken)
     readings = [
         parser.joined([Factor(operate(parser.joined(taken[:count])), shown), *taken[count:]])
         for count in range(stop, stop - 1 if whole else 0, -1)
@@ -72,6 +74,15 @@ def _is_exponent(script: Row) -> bool:
     return spell(script) != "-1" and (
         script[0].kind in ("number", "name", "fraction") or bool(script[1:] and script[0].text == "-")
     )
+
+
+def _is_average(factors: Sequence[Factor]) -> bool:
+    """Whether it is 1/n times a sum up to that n."""
+    if len(factors) != 2 or factors[1].joint or factors[0].row[0].kind != "fraction" or factors[0].row[0].scripted:
+        return False
+    (top, bottom), total = factors[0].row[0].parts, factors[1].row[0]
+    is_count = spell(total.sup) == spell(bottom) if total.sup else bool(COUNT.fullmatch(spell(bottom)))
+    return spell(top) == "1" and total.is_sign(r"\sum") and is_count
 
 
 def _is_density(factor: Factor) -> bool:
