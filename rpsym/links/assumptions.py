@@ -30,6 +30,7 @@ _DRAWN_FUNCTION = re.compile(r"\\(wide)?(hat|tilde)|[U-Z]|.*_\{?[ijI]")
 _NOISY = {"stochastic", "random", "noisy", "potential", "process", "estimator", "estimate", "unbiased"}
 _LOG_OF_RATE = re.compile(r"\\mathrm\{l(og|n)\}\(?(\\[a-z]+|[pq]|1-.*)\)?")
 _FROM_ZERO = re.compile(r"(>|\\ge|=|[\[(]|\\to)\d|\d(<|\\le)|\\mathbb\{N\}|\\in\[\w\]|\\to\\infty|_\+")
+_SPAN = re.compile(r"[^(]*_\{[^{}]*:.*\}")
 _ESTIMATES = {"estimate", "estimator"}
 
 
@@ -158,8 +159,10 @@ class Assumptions:
         if text_of(atom) in conditions_of(mean).subjects:
             return False
         letters = self.letters(atom)
-        # A span such as x_{1:n} holds the member that the mean is over.
-        if letters & over and ":" in str(atom):
+        # A span such as x_{1:n} holds the members that the mean is over.
+        others = self.letters(*(x for x in atoms(mean.body) if x != atom))
+        spanned = self.letters(*(x for x in _named(atom) if _SPAN.fullmatch(str(x))))
+        if spanned & (over | given | others) or (letters & over and ":" in mean.label):
             return False
         if self._is_declared(atom) or (isinstance(atom, n.Symbol) and letters & over and len(over) > 1):
             return False

@@ -24,6 +24,7 @@ _OF_PROPOSALS = word_set("proposal proposals kernel metropolis moves")
 _OF_MOVES = word_set("transition transitions markov")
 _OF_LEAKS = word_set("substochastic subprobability killed rate rates intensity generator")
 _OF_FUNCTIONS = IMPROPER | OF_LAWS | _OF_PROPOSALS | _OF_MOVES | word_set("function functions normalising normalizing")
+_OF_DATA = word_set("data true empirical")
 _NOT_COUNTED = word_set("continuous infinite")
 _SPAN = re.compile(r"(.*)_\{(\d):([a-zA-Z])([+-]\d)?\}")
 _OF_A_DENSITY = re.compile(r"\bkernel of (an?|the) (\w+ ){1,2}(density|distribution)")
@@ -55,7 +56,9 @@ class Chances:
         found = [x for x in map(_parted, self._calls) if x] if self._hold else []
         for prior in (x for x in found if x.head == "p" and not (x.given or x.parameters.terms)):
             models = [x for x in found if x.head.startswith("p_") and set(x.given) == set(prior.own)]
-            is_alone = not any(x.head == "p" and x.call != prior.call for x in found)
+            is_alone = not naming.is_called(self._scope, frozenset("p"), _OF_DATA) and not any(
+                x.head == "p" and x.call != prior.call for x in found
+            )
             if models and is_alone and len({(x.head, x.call.args[: x.call.indices_count]) for x in models}) == 1:
                 marginal = _joint(models[0], prior.own)
                 if marginal not in self._calls:

@@ -19,6 +19,7 @@ from rpsym.links.ranges import parted
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts import naming
 from rpsym.paper.facts.statement import Statement
+from rpsym.paper.facts.words import word_set
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -27,6 +28,7 @@ from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
 _MOST = 4
+_OF_STATISTICS = word_set("their sample empirical median estimate estimator")
 _APART = re.compile(rf"\\sum_\{{(?:{BOUND}=1,|{BOUND}:)?{BOUND}(?:\\ne|<|>)(?P<other>[a-z{SLOT}])\}}(?:\^[a-zA-Z])?")
 
 
@@ -70,11 +72,16 @@ def _called_independent(reading: Reading, member: Call) -> Statement | None:
 
 
 def _depends(reading: Reading, other: Term, member: Call, assume: Assumptions) -> bool:
-    """Whether it has the family's letter, perhaps with an accent, or is defined from it."""
+    """Whether it has the family's letter, perhaps with an accent, is defined from it or may be a statistic."""
     (letter,) = reading.symbols.letters[member.name]
     own = assume.letters(other)
     formulas = (x for each in own for x in reading.scope.headed(each) if x.role == "definition")
-    return any(x == letter or f"{{{letter}}}" in x for x in own) or any(letter in x.letters for x in formulas)
+    is_statistic = any("hat" in x for x in own) or naming.is_called(reading.scope, own, _OF_STATISTICS)
+    return (
+        is_statistic
+        or any(x == letter or f"{{{letter}}}" in x for x in own)
+        or any(letter in x.letters for x in formulas)
+    )
 
 
 def _equations(mean: Over, a: Call, b: Call, link: n.Relation) -> Iterator[tuple[Term, Term, Sequence[Term]]]:

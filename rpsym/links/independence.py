@@ -28,6 +28,7 @@ from rpsym.terms.traversal import constant, walk
 
 _MOST = 6
 _FITTED = re.compile(r"\\(wide)?(hat|tilde|bar)")
+_DEPENDENT = re.compile(r"\b(walk|motion|chain|partial sums?|cumulative|fixed|weights?|weakly)\b")
 _INDICES = (*"ijklmnst", r"\ell")
 
 
@@ -44,7 +45,7 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     is_appealed = appeals(reading.scope, INDEPENDENT)
 
     def letters(term: Term) -> set[str]:
-        named = (x for x in atoms(term) if isinstance(x, n.Symbol | Call))
+        named = (x for each in atoms(term) for x in _outside_indices(each) if isinstance(x, n.Symbol | Call))
         return {letter for x in named for letter in reading.symbols.letters.get(x.name, ())}
 
     def names(term: Term) -> set[str]:
@@ -85,6 +86,9 @@ def granted(reading: Reading, members: Collection[Call], text: str) -> tuple[n.R
     """The condition for an appeal, if the members are of one family that the paper gives no formula."""
     letters = {letter for x in members for letter in reading.symbols.letters.get(x.name, ())}
     is_apt = len({x.name for x in members}) == 1 and not any(map(reading.scope.headed, letters))
+    about = reading.scope.about(letters)
+    is_apt &= not any(x.sign.text == r"\sim" and "_" in spell(x.right) for x in about)
+    is_apt &= not any(map(_DEPENDENT.search, naming.texts_on(reading.scope, frozenset(letters))))
     first = min(members, key=str, default=None)
     return (Granted(first, text),) if first is not None and is_apt and not re.search(r"\^|hat|bar", first.name) else ()
 

@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from rpsym.links.appeals import MARKOV, appeals
 from rpsym.links.means import atoms, conditions_of, is_mean, text_of
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import Item, probability
 from rpsym.paper.facts.scope import Scope
+from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.standard import bare_letter, plain
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, Granted, Over
 from rpsym.terms.traversal import walk
 
+_NO_STATE = word_set("order pair pairs jointly observation observations emission emissions")
 _TIMED = re.compile(r"(?P<name>[^_]+)_\{?(?P<first>\d:)?(?P<time>[tkn])(?P<shift>[+-]\d)?\}?")
 
 
@@ -52,6 +55,9 @@ def _without_the_past(term: Term, scope: Scope) -> Iterator[Fact]:
 
     kept = [x for x in chance.given if not is_past(x)]
     if len(kept) < len(chance.given) and last in [plain(x.text) for x in kept] and appeals(scope, MARKOV):
+        said = (x for x in scope.earlier(own["name"]) if x.role in ("mention", "aside") and x.precedes(scope.link))
+        if any(not _NO_STATE.isdisjoint(x.setting.prose) for x in islice(said, 3)):
+            return
         needs = (Granted(chance.own[0].terms[0], "is a state of a Markov chain"),)
         yield Fact(n.Compare("=", term, chance.of(chance.own, kept)), (), True, needs=needs)
 

@@ -37,9 +37,9 @@ _WORK = 80_000
 _MOST_FACTS = 7
 _STARRED = re.compile(r".*[_^]\{?(\*|\\star|\\ast)\}?")
 _LEAST = {"minimizer", "minimiser", "minimum", "minimizes", "minimises", "optimum", "optimal"}
-_LEAST_VALUE = re.compile(r"= \\mathrm\{(min|inf)\}(_(\w|\{[^,]*\\in\\mathbb\{R\}[^,]*\}))?\w(\(\w\))?$")
+_LEAST_VALUE = re.compile(r"= \\mathrm\{(min|inf)\}(_(\w|\{[^,]*\\in\\mathbb\{R\}(\^\w)?\}))?\w(\(\w\))?$")
 _CALLED_LEAST = re.compile(
-    r"^(?!.*\b(over|subject|constrain\w*|conjugate)\b).*\b(minimum|optimal value|lower bound(ed)?)\b"
+    r"^(?!.*\b(over|on|local|subject|constrain\w*|conjugate)\b).*\b(minimum|optimal value|lower bound(ed)?)\b"
 )
 _AT_A_STEP = re.compile(rf"\\mathbb\{{E\}}_\{{?([{SLOT}kt])(?:[-+]1)?\}}?")
 _KNOWN = (

@@ -248,7 +248,7 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
     scripts, body = tree.parts
     names = [each for each in scripts.parts[0].parts if isinstance(each, Name)]
     names.sort(key=lambda name: name.typed if tree.text == "integral" and "_" not in scripts.text else "")
-    letters = frozenset(name.text for name in names if not name.parts)
+    letters = frozenset(name.text for name in names if not name.parts or ":" in name.typed)
     if reading.exact:
         if tree.text in ("sum", "product") and (ranged := _ranged(reading, tree, names, context)) is not None:
             return ranged

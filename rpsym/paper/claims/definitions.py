@@ -202,8 +202,7 @@ def name(reading: State, tree: Name, context: Context) -> Term:
         return value
     if reading.exact and (value := symbols.entry(tree, context)) is not None:
         return value
-    # The x^* beside an x(t) is its limit.
-    is_called = context.setting.notation.is_called(tree.key + "*" * (tree.mark in ("*", r"\star")))
+    is_called = context.setting.notation.is_called(tree.key + "*" * dependence.is_limit(tree, context))
     is_function = is_called or any(each.quality == "function" for each in stated)
     if context.differentiating and tree.text not in context.moving and is_function:
         raise Inexact(f"{tree.typed} is a function whose arguments are not shown.")

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts import naming
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.notation import ACRONYMS
 from rpsym.paper.syntax.pieces import inside, spell
@@ -22,6 +23,7 @@ _OUTCOME = re.compile(
     r"\b(is|be|denotes?) the (\w+ )?((?P<normaliser>normali[sz]\w+ (constant|factor)|partition function)"
     r"|output|prediction|solution)\b"
 )
+_MOVING = re.compile(r"trajector|\bpath|varying|drift|\bmov(es|ing)|track|conjugate|\bwave|over time")
 _SLOPE = re.compile(r"\\nabla|\\partial|\\prime\}\(|\\frac\{(d|\\mathrm\{d\})")
 
 
@@ -45,6 +47,8 @@ def said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
             letters |= hidden
         elif is_parameter and (found := _OUTCOME.search(" ".join(sentence.words))):
             letters |= {x for x in hidden if not (found["normaliser"] and standard.bare_letter(x) in ("x", "y", "z"))}
+    if hidden and _is_starred_function(use, context) and _may_move(use, context):
+        letters |= hidden
     is_loss = use.text == r"\mathcal{L}" or standard.plain(use.text) in ACRONYMS
     letters |= hidden if is_parameter and is_loss and not use.indices[1:] else set()
     return [x for typed, x in sorted(context.bound.items()) if typed in letters & hidden and isinstance(x, Term)]
@@ -64,8 +68,10 @@ def is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
 def may_overlap(a: str, b: str) -> bool:
     """Whether two names of one letter may share a member, as x_{1:t} and x_t do, and x_{1:t-1} and x_t do not."""
     spans = [re.sub("[{} ]", "", each.partition("_")[2]).split(":") for each in (a, b)]
-    if a == b or not all(each[0] for each in spans) or max(map(len, spans)) != 2:
+    if a == b or max(map(len, spans)) != 2:
         return False
+    if not all(each[0] for each in spans):
+        return True
     return not any(_is_before(one[-1], other[0]) for one, other in (spans, spans[::-1]))
 
 
@@ -95,3 +101,17 @@ def entry_of_argument(reading: State, member: Name, context: Context) -> Name | 
         return None
     reading.entered.add((member.text, argument))
     return replace(member, text=head.text, typed=member.typed.replace(member.text, head.text, 1))
+
+
+def is_limit(name: Name, context: Context) -> bool:
+    """Whether it is the x^* beside an x(t), and stays where it is."""
+    return context.differentiating and _is_starred_function(name, context) and not _may_move(name, context)
+
+
+def _is_starred_function(name: Name, context: Context) -> bool:
+    return name.mark in ("*", r"\star") and context.setting.notation.is_called(name.key)
+
+
+def _may_move(name: Name, context: Context) -> bool:
+    texts = naming.texts_on(context.scope, frozenset([name.text]))
+    return any(map(_MOVING.search, texts)) or (context.differentiating and not context.setting.notation.is_real)

@@ -16,6 +16,7 @@ from rpsym.paper.infer.spaces import lesser_value
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.pieces import Row, inside, spell, split
 from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.tex.tokens import joined
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import logpdf
 from rpsym.terms.errors import InputError
@@ -23,7 +24,8 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, TOTAL, Over
 
 _RIVALS = frozenset(("prior", "posterior", "variational", "null", "alternative", "initially", "proposal"))
-_OTHERWISE = re.compile(r"discrete|integer|mean|parametri[sz]|logit|precision|negative")
+_OTHERWISE = re.compile(r"discrete|integer|mean|parametri[sz]|logit|precision|negative|index|\bstep")
+_CHANGED = re.compile(r"\b(conditional\w*|conditioned|observing|(re)?scaled|truncated|follows an?|group)\b|^given\b")
 # The names of a law, the number of its parameters, and its mean and its variance.
 _FAMILIES: tuple[tuple[str, int, Callable[..., tuple[Term, Term]]], ...] = (
     ("poisson pois poi", 1, lambda rate: (rate, rate)),
@@ -63,7 +65,14 @@ def _is_the_only_law(statement: Statement, link: Statement) -> bool:
     """Whether no word tells of a second law, and every sum of the link stays among the members that have this one."""
     ends = [letters_of(x.sup) for x in inside((*link.left, *link.right)) if x.is_sign(r"\sum") and x.sup]
     is_within = all(own and all(end <= own.end or not own.end for end in ends) for own in statement.ranges.values())
-    return is_within and _RIVALS.isdisjoint((*statement.setting.prose, *link.setting.prose))
+    sentences = [x.setting.sentence for x in (statement, link) if x.setting.sentence]
+    inline = [joined(x.tokens) for each in sentences for x in each.parts if not (isinstance(x, str) or x.displayed)]
+    # A hypothesis of a test, a second law of the name, or a bound on its index.
+    own = re.escape(spell(statement.left[:1]).partition("_")[0])
+    is_split = sum(bool(re.match(rf"{own}(_\S+)? ?\\sim", x)) for x in set(inline)) > 1
+    is_split |= any(re.fullmatch(r"(\\math\w+)?\{?H\}?_\{?[01aA]\}?|[it] ?(<|>|\\leq?) ?\\tau", x) for x in inline)
+    is_changed = any(_CHANGED.search(" ".join(each.words)) or _RIVALS.intersection(each.words) for each in sentences)
+    return is_within and not (is_split or is_changed)
 
 
 def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]]:
@@ -89,7 +98,12 @@ def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]
                 for part in law.parts[1:]:
                     reading.prepare(part, r"\ge", Tree("number", "0"), inner)
                 parameters = [reading.term(part, inner) for part in law.parts[1:]]
-                if not all(x.is_scalar for x in parameters) or _OTHERWISE.search(" ".join(statement.setting.prose)):
+                is_listed = any(piece.is_sign(r"\{") for piece in statement.right)
+                if (
+                    is_listed
+                    or not all(x.is_scalar for x in parameters)
+                    or _OTHERWISE.search(" ".join(statement.setting.prose))
+                ):
                     return
                 mean, spread = formulas(*parameters)
             else:

@@ -12,11 +12,13 @@ from rpsym.paper.syntax.pieces import spell
 
 OF_LAWS = word_set(
     "density densities distribution distributions probability probabilities posterior prior marginal conditional joint "
-    "law pdf pmf mass variational jensen bayes policy likelihood generative"
+    "law pdf pmf mass variational jensen bayes policy generative"
 )
 IMPROPER = word_set("unnormalised unnormalized improper weight propensity")
 _NAMING = word_set("be is denote denotes")
-_DOUBTING = word_set("given conditional conditionally conditioned if whether cannot not no but within correlated")
+_DOUBTING = word_set(
+    "given conditional conditionally conditioned if whether cannot not no but within across correlated"
+)
 _GROUP = r"#\d+(?:(?: ,| and| , and) #\d+)*"
 _INDEPENDENT = re.compile(
     rf"(?P<own>{_GROUP})(?: (?:has|have) (?:mean zero|zero mean)(?: and variance #\d+)? and)?"

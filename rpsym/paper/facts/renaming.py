@@ -35,7 +35,12 @@ _ANGLES = re.compile(r"\b(angle|angled|angular) brackets?\b")
 _OF_MEANS = re.compile(
     r"^(?!.*\b(not|variation|inner|time|bracket process)\b).*\b(denot|indicat|stand|represent).* (expectation|average)"
 )
-_TELLING = re.compile(r"convolution|positives|measures|horizon|variation\b|kullback|relative entropy|bregman|nyi\b")
+_TELLING = re.compile(r"convolution|positives|measures|horizon|variation\b")
+_DIVERGENCE = re.compile("divergence|distance|relative entropy")
+_KULLBACK = re.compile(
+    r"^(?!.*\b(any|an|jensen|total|reverse|symmetri\w+|such|example|which|bregman|\w*nyi|generali\w+)\b)"
+    r".*\b(kullback|kl|relative entropy)\b"
+)
 _REACH = 9  # words
 Key = tuple[str, str]
 
@@ -75,6 +80,8 @@ class Renaming:
                 self._signs.add("positives")
             if any(plain(x.text) == "I" and spell(x.sub) == "1" for x in inside(row)):
                 self._own.add(("I", "#"))
+            if _DIVERGENCE.search(text) and (spell(row) == "D" or "D(" in spell(row)):
+                self._signs.add("KL" if _KULLBACK.search(text) else "another divergence")
             if _is_mean_in_angles(row, text):
                 self._signs.add("angles")
             after = " ".join(part if isinstance(part, str) else "#" for part in parts[at + 1 : at + _REACH])
@@ -147,12 +154,12 @@ class Renaming:
         return sign.text == r"\times" and "measures" in self._signs and left.text in _LAWS and right.text in _LAWS
 
     def _is_divergence(self, row: Row, at: int) -> bool:
-        """Whether it starts D(p || q), in a paper that names no other divergence than Kullback and Leibler's."""
-        if spell(row[at : at + 2]) != "D(" or self._signs.isdisjoint(("kullback", "relative entropy")):
+        """Whether it starts D(p || q), which the paper calls Kullback and Leibler's divergence and nothing else."""
+        if spell(row[at : at + 2]) != "D(" or "KL" not in self._signs or "another divergence" in self._signs:
             return False
         levels = depths(row)
         own = takewhile(lambda k: levels[k] > levels[at], range(at + 2, len(row)))
-        return sum(row[k].is_sign(r"\|") for k in own) == 1 and self._signs.isdisjoint(("bregman", "nyi"))
+        return sum(row[k].is_sign(r"\|") for k in own) == 1
 
     def _is_own(self, row: Row, at: int) -> bool:
         piece = row[at]

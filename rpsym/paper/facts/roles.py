@@ -18,6 +18,7 @@ from rpsym.terms.errors import InputError
 _SETS = (r"\in", r"\sim", r"\subset", r"\subseteq", r"\notin")
 _ONE_WAY = "only one direction of an equivalence with several formulas on a side is checked."
 _HERE = re.compile("this (sub)?section")
+_REASONED = re.compile(r"\b(by|using) (the )?(bayes|chain rule|product rule)")
 _CHOOSING = ("set", "take", "choose", "with", "assume", "let")
 _GENERAL = ("E", "min", "max", "inf", "sup")
 _IN_LAW = ("d", "D", "L", "law", r"\mathcalD", r"\mathcalL")
@@ -146,10 +147,16 @@ class Roles:
         return self._by_mood(chain, at, head), head, False
 
     def _is_of_own_law(self, head: Head, left: Row, right: Row) -> bool:
-        """Whether a display gives a density as a sum or an integral of others of its letter, which defines nothing."""
+        """Whether a display gives a density as a sum of others of its letter, or for a reason. That defines nothing."""
         is_density = head.name.text == "p" and head.parameters is not None and not (self._mode or head.name.sup)
-        is_summed = bool(right) and right[0].is_sign(r"\sum", r"\int") and self._setting.displayed
-        return is_density and is_summed and any(spell((x,)) == spell(left[:1]) for x in right)
+        is_summed = bool(right) and right[0].is_sign(r"\sum", r"\int")
+        is_reasoned = bool(_REASONED.search(" ".join(self._setting.prose)))
+        return (
+            is_density
+            and (is_summed or is_reasoned)
+            and self._setting.displayed
+            and any(spell((x,)) == spell(left[:1]) for x in right)
+        )
 
     def _is_standard(self, head: Head, right: Row) -> bool:
         """Whether it is a function that needs no definition, and the right side has not the form of one."""
