@@ -14,7 +14,7 @@ from rpsym.paper.tex.tokens import Token
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.errors import InputError
-from rpsym.terms.opaque import SLOT, Call
+from rpsym.terms.opaque import SLOT, Call, is_event, named_events
 from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import walk
 
@@ -53,7 +53,8 @@ def _place(statement: Statement) -> str:
 def _declarations(read: Read) -> Iterator[tuple[str, str, str]]:
     """The name, the declaration and its source, for each symbol that no comment declares."""
     how, unsized = read.reading.symbols.how, read.reading.shapes.equal
-    for part in walk(read.relation):
+    events = named_events(read.relation)
+    for part in (x for x in walk(read.relation) if not (is_event(x) or x in events)):
         if not isinstance(part, n.Symbol | Call) or how.get(part.name, "declared") == "declared":
             continue
         if "dimension" in part.flags:

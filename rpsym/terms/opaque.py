@@ -129,6 +129,13 @@ def is_event(node: n.Node) -> bool:
     return isinstance(node, Call) and node.name.startswith(EVENT + SLOT)
 
 
+def named_events(*formulas: n.Node) -> set[n.Node]:
+    """The names that stand alone in a probability or under a sign of sets, and that nothing has made numbers."""
+    calls = (x for x in walk(*formulas) if isinstance(x, Call) and (is_event(x) or is_chance(x)))
+    listing = (x for x in calls if not COMPARING.search(x.name) and not x.name.startswith(("p", "q")))
+    return {y for x in listing for y in x.args[x.indices_count :] if 1 not in y.shape}
+
+
 def is_plain(formula: n.Node) -> bool:
     return not any(isinstance(part, Call | Over) for part in walk(formula))
 

@@ -115,3 +115,10 @@ def test_a_suspicion_says_what_would_mend_the_link(write, check):
 def test_a_long_chain_of_premises_is_checked_from_its_end(write, check):
     links = "".join(rf"Hence \[ \phi(u) + {k} \le w + {k} . \]" for k in range(40))
     assert check(read_paper(write(links)).steps[-1]).verdict == "cited"
+
+
+def test_a_name_in_a_probability_is_listed_as_an_event(write, check):
+    (step,) = read_paper(write(r"\[ \Pr(A \cap B^c) = \Pr(A) - \Pr(A \cap B) \]")).steps
+    readings = {each.name: each.reading for each in check(step).symbols}
+    assert readings["A"] == readings["B"] == "event"
+    assert not any("^c" in name for name in readings)

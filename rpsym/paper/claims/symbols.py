@@ -27,7 +27,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.declare import ENTRY_FLAGS, MATRIX_FLAGS, stated_flags, symbol
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Dim, Term
-from rpsym.terms.opaque import RANGE, SLOT, Call
+from rpsym.terms.opaque import RANGE, SLOT, Call, is_event, named_events
 from rpsym.terms.substitution import fresh, substitute
 from rpsym.terms.traversal import walk
 
@@ -479,13 +479,15 @@ class Symbols:
 
     def readings(self, *formulas: n.Node) -> tuple[SymbolReading, ...]:
         found: dict[str, SymbolReading] = {}
+        events = named_events(*formulas)
         for part in walk(*formulas):
-            if isinstance(part, n.Symbol | Call) and part.name in self.how:
+            if isinstance(part, n.Symbol | Call) and part.name in self.how and not is_event(part):
                 words = ["size" if is_dimension(part) else WORDS[self.kind(part)]]
                 words += [] if part.is_scalar else [" x ".join(str(size) for size in part.shape if size != 1)]
                 flagged = n.Symbol("x", part.shape, part.flags)
                 words += [] if is_dimension(part) else stated_flags(flagged)
                 words += [str(part.law)] if isinstance(part, n.Symbol) and part.law else []
+                words = ["event"] if part in events else words
                 name = part.name.replace(SLOT, r"\cdot ").replace(" }", "}").replace(" )", ")")
                 found[name] = SymbolReading(name, ", ".join(words), self.how[part.name])  # type: ignore[arg-type]
         return tuple(found.values())
