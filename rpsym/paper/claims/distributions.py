@@ -95,6 +95,9 @@ def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]
                 mean = reading.term(law.parts[1], inner)
                 spread = mean * (1 - mean)
             elif value.is_scalar and (formulas := _MOMENTS.get((_named(law), len(law.parts) - 1))):
+                # In another section, the letter may stand for any variable.
+                if not (context.scope.is_local(statement) or context.scope.is_cited(statement)):
+                    return
                 for part in law.parts[1:]:
                     reading.prepare(part, r"\ge", Tree("number", "0"), inner)
                 parameters = [reading.term(part, inner) for part in law.parts[1:]]
