@@ -23,6 +23,7 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import SLOT, TOTAL, Over
 
+_NEAR = 30  # statements
 _RIVALS = frozenset(("prior", "posterior", "variational", "null", "alternative", "initially", "proposal"))
 _OTHERWISE = re.compile(r"discrete|integer|mean|parametri[sz]|logit|precision|negative|index|\bstep")
 _CHANGED = re.compile(r"\b(conditional\w*|conditioned|observing|(re)?scaled|truncated|follows an?|group)\b|^given\b")
@@ -95,8 +96,9 @@ def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]
                 mean = reading.term(law.parts[1], inner)
                 spread = mean * (1 - mean)
             elif value.is_scalar and (formulas := _MOMENTS.get((_named(law), len(law.parts) - 1))):
-                # In another section, the letter may stand for any variable.
-                if not (context.scope.is_local(statement) or context.scope.is_cited(statement)):
+                # Farther on, the letter may stand for any variable.
+                is_near = context.scope.is_local(statement) and context.scope.follows(statement, _NEAR)
+                if not (is_near or context.scope.is_cited(statement)):
                     return
                 for part in law.parts[1:]:
                     reading.prepare(part, r"\ge", Tree("number", "0"), inner)
