@@ -211,7 +211,7 @@ def test_sources_are_cited(judged, printed):
 
 def test_a_paper_with_an_unread_link_and_a_redeclaration(tmp_path, printed):
     paper = tmp_path / "paper.tex"
-    lines = [r"% rpsym let x \in \mathbb{R}", r"\[ x = O(x) \]", r"\[ x + x = 2 x \]"]
+    lines = [r"% rpsym let x \in \mathbb{R}", r"\[ x \approx 0 \]", r"\[ x + x = 2 x \]"]
     paper.write_text("\n".join([*lines, r"% rpsym let x \in \mathbb{R}^{2}", r"\[ x + x = 2 x \]"]))
     document = read_paper(paper)
     text = printed(DerivationResult(document, tuple(StepResult(step, "unknown") for step in document.steps)))["paper"]
