@@ -1,9 +1,10 @@
 """What a paper says against the usual reading of a mean, which a proof would have taken for granted."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from rpsym.links.assumptions import Assumptions
+from rpsym.links.extrema import has_every_term
 from rpsym.links.means import atoms, is_mean
 from rpsym.links.probabilities import probability
 from rpsym.paper.facts import bearing, naming
@@ -12,7 +13,7 @@ from rpsym.paper.facts.words import word_set
 from rpsym.paper.syntax.pieces import spell
 from rpsym.paper.tex.vocabulary import VARIABLES
 from rpsym.terms import nodes as n
-from rpsym.terms.opaque import TOTAL, Call, Fixed, Over
+from rpsym.terms.opaque import TOTAL, Call, Fixed, Over, is_chance
 from rpsym.terms.traversal import walk
 
 _DRAWN = word_set("random randomly stopping poisson sampled drawn minibatch")
@@ -21,6 +22,8 @@ _OF_MEANS = re.compile(r"\bexpectations? (\w+ ){0,3}under\b")
 
 
 def denies(scope: Scope, assume: Assumptions, link: n.Relation, conditions: tuple[n.Relation, ...]) -> bool:
+    if _sums_chances_at_random(scope, link):
+        return True
     means = [x for x in walk(link) if isinstance(x, Over) and is_mean(x)]
     if not means or any(x.label != TOTAL for x in means):
         return False
@@ -40,16 +43,34 @@ def fixes_what_varies(link: n.Relation, definitions: Sequence[n.Relation], condi
 
 def _moves_a_random_sum(scope: Scope, link: n.Relation, means: list[Over]) -> bool:
     """Whether one range has a mean under it and a mean over it, though it is itself drawn."""
-    under = {(x.label, x.limits) for mean in means for x in walk(mean.body) if isinstance(x, Over) and x.kind == "sum"}
-    sums = (x for x in walk(link) if isinstance(x, Over) and (x.label, x.limits) in under)
-    ranges = (" ".join(map(str, (x.label, *x.limits))) for x in sums if any(map(is_mean, walk(x.body))))
-    letters = {x for each in ranges for x in _LETTER.findall(each)}
+    under = [x for mean in means for x in walk(mean.body) if isinstance(x, Over)]
+
+    def is_also_under(total: Over) -> bool:
+        ranges = ((x.label, x.limits) for x in under if x.kind == "sum")
+        greatest = (x for x in under if x.kind == "sup" and total.kind == "sum")
+        return (total.label, total.limits) in ranges or any(has_every_term(total, x) for x in greatest)
+
+    sums = (x for x in walk(link) if isinstance(x, Over) and is_also_under(x))
+    letters = _of_ranges(x for x in sums if any(map(is_mean, walk(x.body))))
     defining = (x for x in scope.about(letters) if x.role == "definition" and spell(x.left) in letters)
     told = letters.union(*(x.letters for x in defining)).intersection(VARIABLES)
     averaged = {
         y for mean in means for x in atoms(mean.body) if not isinstance(x, Over) for y in _LETTER.findall(str(x))
     }
     return bool(told & averaged) or any(naming.introduces(scope, x, _DRAWN) for x in letters)
+
+
+def _sums_chances_at_random(scope: Scope, link: n.Relation) -> bool:
+    """Whether a probability is compared with a sum of others whose range is drawn, as up to a stopping time."""
+    chances = {*filter(is_chance, walk(link))} if isinstance(link, n.Compare) and link.op != "=" else set()
+    sums = (x for x in walk(link) if isinstance(x, Over) and x.kind == "sum" and chances.difference(walk(x)))
+    beside = (x for x in sums if any(map(probability, walk(x.body))))
+    return any(naming.introduces(scope, x, _DRAWN) for x in _of_ranges(beside))
+
+
+def _of_ranges(sums: Iterable[Over]) -> set[str]:
+    """The letters in their ranges that may be drawn."""
+    return {letter for x in sums for letter in _LETTER.findall(" ".join(map(str, (x.label, *x.limits))))}
 
 
 def _has_two_laws(scope: Scope, link: n.Relation) -> bool:

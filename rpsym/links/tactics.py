@@ -229,14 +229,18 @@ def _exactly(case: Case) -> Iterator[Found]:
 
 
 def _pointwise(case: Case) -> Iterator[Found]:
-    """If each summand has just one mean, the link follows from the same link without them, read exactly."""
+    """If each summand has just one mean, the link follows from the same link without them, read exactly.
+
+    That is not so for `!=`, since unequal values can have equal means.
+    """
     outside = [x for x in dict.fromkeys(outside_means(case.link)) if "integer" not in x.flags]
     if case.exact or not all(map(has_one_mean, case.link.children)) or not case.assume.fixed(case.link) >= set(outside):
         return
     with suppress(InputError):
         read = case.paper.pointwise(case.scope)
         link, reading = read.relation, read.reading
-        if isinstance(link, n.Compare) and not (link.randoms or has_unknowns(link)) and not fails(link, []):
+        is_averaged = isinstance(link, n.Compare) and link.op != "!="
+        if is_averaged and not (link.randoms or has_unknowns(link)) and not fails(link, []):
             case.prover.refill()
             if proof := case.prover.prove(link, []):
                 flagged = (each for x in link.free for each in reading.symbols.backing.get(x.name, ()))
