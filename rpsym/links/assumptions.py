@@ -160,9 +160,10 @@ class Assumptions:
             return False
         letters = self.letters(atom)
         # A span such as x_{1:n} holds the members that the mean is over.
-        others = self.letters(*(x for x in atoms(mean.body) if x != atom))
         spanned = self.letters(*(x for x in _named(atom) if _SPAN.fullmatch(str(x))))
-        if spanned & (over | given | others) or (letters & over and ":" in mean.label):
+        if spanned and spanned & (over | given | self.letters(*(x for x in atoms(mean.body) if x != atom))):
+            return False
+        if letters & over and ":" in mean.label:
             return False
         if self._is_declared(atom) or (isinstance(atom, n.Symbol) and letters & over and len(over) > 1):
             return False

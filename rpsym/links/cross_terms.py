@@ -11,7 +11,7 @@ from itertools import combinations
 
 from rpsym.links.appeals import INDEPENDENT, appeals
 from rpsym.links.assumptions import Assumptions
-from rpsym.links.independence import granted
+from rpsym.links.independence import APART, granted
 from rpsym.links.linear import factors
 from rpsym.links.means import atoms, put
 from rpsym.links.premises import Fact
@@ -29,7 +29,9 @@ from rpsym.terms.traversal import walk
 
 _MOST = 4
 _OF_STATISTICS = word_set("their sample empirical median estimate estimator")
-_APART = re.compile(rf"\\sum_\{{(?:{BOUND}=1,|{BOUND}:)?{BOUND}(?:\\ne|<|>)(?P<other>[a-z{SLOT}])\}}(?:\^[a-zA-Z])?")
+_OFF_DIAGONAL = re.compile(
+    rf"\\sum_\{{(?:{BOUND}=1,|{BOUND}:)?{BOUND}(?:\\ne|<|>)(?P<other>[a-z{SLOT}])\}}(?:\^[a-zA-Z])?"
+)
 
 
 def facts(reading: Reading, link: n.Relation) -> Iterator[Fact]:
@@ -37,8 +39,8 @@ def facts(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     assume = Assumptions(reading, link)
     for mean, a, b in _products(link):
         source = _called_independent(reading, a)
-        asked = () if source else granted(reading, [a], "is independent of the other members")
-        if source or (asked and appeals(reading.scope, INDEPENDENT)):
+        asked = granted(reading, [a], APART) if not source and appeals(reading.scope, INDEPENDENT) else ()
+        if source or asked:
             with suppress(InputError):
                 for old, new, fixed in _equations(mean, a, b, link):
                     if not any(assume.is_random(x) or _depends(reading, x, a, assume) for x in fixed):
@@ -97,7 +99,7 @@ def _equations(mean: Over, a: Call, b: Call, link: n.Relation) -> Iterator[tuple
     sums = [x for x in walk(link) if isinstance(x, Over) and x.kind == "sum" and len(x.variables) == 1]
     for total in (x for x in sums if x.variables[0] in indices and mean in _outside_sums(x.body)):
         (own,), (outer,) = total.variables, indices - set(total.variables)
-        apart = _APART.fullmatch(total.label.replace(" ", ""))
+        apart = _OFF_DIAGONAL.fullmatch(total.label.replace(" ", ""))
         for split, fixed in () if hides(total.body, own.name) else _split(mean, a, b):
             body = put(total.body, mean, split)
             if apart and (total.limits == (outer,) if apart["other"] == SLOT else apart["other"] == str(outer)):

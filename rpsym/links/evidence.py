@@ -29,11 +29,13 @@ Signed = Iterator[tuple[Term, int]]
 def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:
     """The link may also have its sides the wrong way round."""
     is_order = isinstance(link, n.Compare) and link.op in ("<=", ">=") and link.lhs.is_scalar
-    for side, other in permutations(link.children) if is_order else ():
+    if not is_order:
+        return
+    known = (reading.shapes.settled(x) for x in reading.identities)
+    meanings = dict(reversed([(x.lhs, x.rhs) for x in known if isinstance(x, n.Compare) and x.op == "="]))
+    for side, other in permutations(link.children):
         assert isinstance(side, Term)
-        known = (reading.shapes.settled(x) for x in reading.identities)
-        pairs = [(x.lhs, x.rhs) for x in known if isinstance(x, n.Compare) and x.op == "="]
-        summands = list(_summands(side, 1, dict(reversed(pairs))))
+        summands = list(_summands(side, 1, meanings))
         if (found := _as_one_mean([(_as_integral(reading, x), sign) for x, sign in summands])) is None:
             continue
         weights, ratio = found

@@ -26,6 +26,7 @@ from rpsym.terms.opaque import RANGE, TOTAL, Call, Fixed, Granted, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
+APART = "is independent of the other members"
 _MOST = 6
 _FITTED = re.compile(r"\\(wide)?(hat|tilde|bar)")
 _DEPENDENT = re.compile(r"\b(walk|motion|chain|partial sums?|cumulative|fixed|weights?|weakly)\b")
@@ -76,7 +77,7 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
         members = {x for x in walk(mean.body) if isinstance(x, Call) and x.is_member}
         family = [a for a, b in stated if a is b and len(members) == 1 and letters(*members) == {a.left[0].text}]
         others = (x for x in mean.body.free if isinstance(x, n.Symbol))
-        needs = () if family else granted(reading, members, "is independent of the other members") * is_appealed
+        needs = granted(reading, members, APART) if is_appealed and not family else ()
         if (family or needs) and all(_is_constant(reading, x) for x in others):
             yield from _of_a_family(mean, family[:1], needs)
         yield from _of_a_sum(reading, mean, link, [a for a, b in stated if a is b])
@@ -192,7 +193,7 @@ def _of_a_sum(reading: Reading, mean: Over, link: n.Relation, families: Sequence
         x.label == mean.label for x in walk(mean.body) if isinstance(x, Over) and is_mean(x)
     )
     is_appealed = source is None and appeals(reading.scope, INDEPENDENT)
-    needs = granted(reading, members, "is independent of the other members") * is_appealed
+    needs = granted(reading, members, APART) if is_appealed else ()
     if not (source or needs) or not is_plain or degree(body, y) != 2:
         return
 

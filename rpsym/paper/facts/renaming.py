@@ -155,7 +155,7 @@ class Renaming:
 
     def _is_divergence(self, row: Row, at: int) -> bool:
         """Whether it starts D(p || q), which the paper calls Kullback and Leibler's divergence and nothing else."""
-        if spell(row[at : at + 2]) != "D(" or "KL" not in self._signs or "another divergence" in self._signs:
+        if "KL" not in self._signs or "another divergence" in self._signs or spell(row[at : at + 2]) != "D(":
             return False
         levels = depths(row)
         own = takewhile(lambda k: levels[k] > levels[at], range(at + 2, len(row)))

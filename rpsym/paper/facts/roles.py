@@ -8,7 +8,7 @@ from itertools import dropwhile, pairwise
 from rpsym.paper.facts.prose import Bearing
 from rpsym.paper.facts.statement import FOREVER, SUPPOSED, Head, Role, Setting, Statement, head_of, letters_of
 from rpsym.paper.facts.words import SEQUELS, SUBORDINATE, properties
-from rpsym.paper.syntax.brackets import depths
+from rpsym.paper.syntax.brackets import depths, outer_items
 from rpsym.paper.syntax.chains import Chain, chains_of
 from rpsym.paper.syntax.pieces import Piece, Row, inside, spell, split, unpunctuated
 from rpsym.paper.syntax.standard import DIVERGENCES, ENTROPIES, plain
@@ -411,21 +411,14 @@ def _interval(row: Row) -> tuple[Row, Row] | None:
     row = tuple(piece for piece in row if piece.kind != "gap")
     if len(row) < 5 or not row[0].is_sign("(", "[") or not row[-1].is_sign(")", "]") or row[-1].scripted:
         return None
-    inner = row[1:-1]
-    commas = [
-        at
-        for at, (piece, level) in enumerate(zip(inner, depths(inner), strict=True))
-        if piece.is_sign(",") and not level
-    ]
-    return (inner[: commas[0]], inner[commas[0] + 1 :]) if len(commas) == 1 else None
+    ends = outer_items(row[1:-1])
+    return (ends[0], ends[1]) if len(ends) == 2 else None
 
 
 def spread(made: Statement) -> Iterator[Statement]:
     """`a, b > 0` is said of each, and `x \\in [a, b)` is two bounds."""
-    levels = depths(made.left)
-    commas = [piece for piece, level in zip(made.left, levels, strict=True) if piece.is_sign(",") and not level]
-    items = split(made.left, lambda piece: any(piece is comma for comma in commas))
-    if commas and made.role not in ("claim", "definition") and all(len(item) == 1 for item in items):
+    items = outer_items(made.left)
+    if items[1:] and made.role not in ("claim", "definition") and all(len(item) == 1 for item in items):
         for item in items:
             if item[0].kind == "name":
                 yield from spread(replace(made, left=item))

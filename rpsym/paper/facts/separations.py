@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from rpsym.paper.facts.prose import Parts
 from rpsym.paper.facts.regularity import placed
 from rpsym.paper.facts.words import word_set
-from rpsym.paper.syntax.brackets import depths
+from rpsym.paper.syntax.brackets import depths, outer_items
 from rpsym.paper.syntax.pieces import Row, spell, split, unpunctuated
 
 _NOUN = r"(?:the (?:(?!of )\w+ ){1,3}?)?"
@@ -64,7 +64,6 @@ def _names(row: Row) -> tuple[str, ...]:
     """The items of a list, which may stand in brackets."""
     if row and row[0].is_sign("(", r"\{") and all(depths(row)[1:-1]) and not row[-1].scripted:
         row = row[1:-1]
-    commas = [piece for piece, depth in zip(row, depths(row), strict=True) if piece.is_sign(",") and not depth]
-    items: Sequence[Row] = split(row, lambda piece: any(piece is comma for comma in commas))
+    items = outer_items(row)
     is_named = all(item and item[0].kind == "name" and (not item[1:] or item[1].is_sign("(")) for item in items)
     return tuple(map(spell, items)) if is_named else ()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rpsym.paper.syntax.pieces import MAX_NESTING, TOO_DEEP, Piece, Row
+from rpsym.paper.syntax.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, split
 from rpsym.paper.tex.vocabulary import BARS, BRACKETS, PRODUCTS
 from rpsym.terms.errors import InputError
 
@@ -105,3 +105,9 @@ def depths(row: Sequence[Piece]) -> list[int]:
         depth += step
         result.append(depth)
     return result
+
+
+def outer_items(row: Sequence[Piece]) -> list[Row]:
+    """The parts between the commas that no bracket encloses."""
+    commas = [piece for piece, depth in zip(row, depths(row), strict=True) if piece.is_sign(",") and not depth]
+    return split(row, lambda piece: any(piece is comma for comma in commas))
