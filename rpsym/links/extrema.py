@@ -7,13 +7,15 @@ attained is a limit of such values, so this proves no strict inequality.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
 from rpsym.links.model import Models
+from rpsym.links.premises import Fact
 from rpsym.links.proportions import ratio
+from rpsym.links.signs import positivity
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
@@ -52,12 +54,17 @@ def shows_its_variables(extremum: Over) -> bool:
     return shown and not any(hides(body, name) for name in names)
 
 
-def outside(extremum: Over) -> Term | None:
+def outside(extremum: Over, may_be_positive: Callable[[Term], bool]) -> Iterator[Fact]:
     """An increasing function of the extremum, for the extremum of that function."""
     match extremum:
         case Over("sup" | "inf", body=n.Apply("exp" | "log" | "sqrt" as function, arg)) if arg.is_scalar:
-            return n.Apply(function, replace(extremum, body=arg))
-    return None
+            yield Fact(n.Compare("=", extremum, n.Apply(function, replace(extremum, body=arg))), (), True)
+        case Over("sup" | "inf", body=n.Mul(left, right) | n.Div(left, right) as body) if body.is_scalar:
+            for factor, rest in ((right, left), (left, right))[: 1 if isinstance(body, n.Div) else 2]:
+                is_still = factor.free_set.isdisjoint(extremum.variables) and shows_its_variables(extremum)
+                if is_still and (positive := positivity(factor, may_be_positive)) is not None:
+                    value = type(body)(replace(extremum, body=rest), factor)
+                    yield Fact(n.Compare("=", extremum, value), (), True, needs=tuple(x > 0 for x in positive))
 
 
 def attained(claim: n.Relation, named: int = 0) -> list[Attained]:

@@ -28,6 +28,13 @@ def _sums(*formulas: n.Node) -> list[Over]:
     return [x for x in walk(*formulas) if isinstance(x, Over) and x.kind in ("sum", "product")]
 
 
+def is_from_one(total: n.Node) -> bool:
+    """Whether it is a sum from 1 to a letter."""
+    if not (isinstance(total, Over) and total.kind == "sum" and total.label == RANGE):
+        return False
+    return constant(total.limits[0]) == 1 and isinstance(total.limits[1], n.Symbol)
+
+
 class Order:
     """Which letters the facts put below which."""
 

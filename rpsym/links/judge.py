@@ -66,7 +66,9 @@ class Judge:
         others = meanings.others(scope, formulas if decided else None) if decided or not outcome.stands else []
         for each in others:
             other = judged(again := scope_of(self._reader.facts, link, later, each))
-            if other.clashes and outcome.result.suspicion and not outcome.clashes:
+            is_apart = other.clashes or (other.result.verdict == "unknown" and other.stands and self._clashes(again))
+            if is_apart and not (decided or outcome.clashes):
+                outcome = self._unless_meant(link, outcome, meanings.worded(each))
                 continue
             # A second proof may use further notation, whose other meanings have not been tried.
             untried = any(more.keys() - each.keys() for more in meanings.others(again, other.formulas))
@@ -76,6 +78,22 @@ class Judge:
                 return Outcome(StepResult(BLANK, "unknown", (reason,), symbols=symbols))
             outcome = _both(outcome, other)
         return replace(outcome, result=replace(outcome.result, step=BLANK, symbols=symbols))
+
+    def _clashes(self, scope: Scope) -> bool:
+        """Whether the shapes cannot agree once all is written out."""
+        try:
+            self._reader.read(scope, exact=True)
+        except InputError as error:
+            return isinstance(error, Clash)
+        return False
+
+    def _unless_meant(self, link: Statement, outcome: Outcome, other: str) -> Outcome:
+        """Two sizes may be equal, so a meaning under which they clash leaves a refutation in doubt."""
+        if outcome.result.suspicion:
+            return outcome
+        unknown = StepResult(BLANK, "unknown", (Reason("opaque", link.span, wording.depends(other, decided=False)),))
+        suspicion = Suspicion(wording.unless_meant(other), proposals=outcome.result.proposals)
+        return replace(outcome, result=self._suspect(unknown, suspicion))
 
     def _case(self, scope: Scope) -> Case:
         return Case(

@@ -33,6 +33,7 @@ from rpsym.links import (
 )
 from rpsym.links.assumptions import Assumptions
 from rpsym.links.chances import Chances
+from rpsym.links.coordinates import Coordinates
 from rpsym.links.entropies import Entropies
 from rpsym.links.indicators import Indicators
 from rpsym.links.means import atoms, conditions_of, is_mean, text_of
@@ -43,7 +44,7 @@ from rpsym.links.sets import Sets
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts import naming
 from rpsym.paper.facts.statement import Statement
-from rpsym.paper.facts.words import DESCRIBING, word_set
+from rpsym.paper.facts.words import DESCRIBING
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
@@ -52,7 +53,6 @@ from rpsym.terms.opaque import Call, Fixed, Over, is_plain
 from rpsym.terms.traversal import walk
 
 _MOST_CONDITIONS = 3
-_COLUMNS = word_set("column columns")
 _FILTRATION = re.compile(r"\\math(cal|scr)[FGH]_")
 
 
@@ -64,6 +64,7 @@ class Laws:
         self._chances = Chances(link, reading.scope, [fact.relation for fact in facts if not fact.sources])
         self._binary = binaries.in_force(reading.symbols.binary, link)
         self._order = index_sets.Order([fact.relation for fact in facts])
+        self._coordinates = Coordinates(reading, link, facts, self._order)
         parts = list(walk(link, *(fact.relation for fact in facts)))
         self._indicators = Indicators(parts, self._binary)
         self._sets, self._entropies = Sets(link, reading.scope), Entropies(link, reading.scope)
@@ -101,7 +102,8 @@ class Laws:
         if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
             yield _law(term, rest)
         if isinstance(term, Over):
-            yield from (_law(term, x) for x in (listings.written_out(term), extrema.outside(term)) if x is not None)
+            yield from (_law(term, x) for x in [listings.written_out(term)] if x is not None)
+            yield from extrema.outside(term, self._assume.may_be_positive)
         if isinstance(term, Over) and term.kind == "other":
             yield from limits.laws(term, self._link, scope, self._assume.may_be_positive)
         if isinstance(term, Over) and term.kind in ("sum", "integral"):
@@ -113,7 +115,7 @@ class Laws:
             yield from independence.alike(self._reading, term) if self._assume.is_generous else ()
         elif isinstance(term, Over) and term.kind == "sum":
             yield from (_law(term, each) for each in index_sets.written_out(term, self._link, self._order))
-            yield from samples.stacked(term, self._link, self._order, self._is_column)
+            yield from self._coordinates.laws(term)
             powers = (f"{x.base}^{x.exponent}" for x in walk(term.body) if isinstance(x, n.Pow))
             # A power that a sentence introduces, such as the step size a^k, is a member.
             if not any(naming.introduces(scope, each, DESCRIBING) for each in powers):
@@ -136,9 +138,6 @@ class Laws:
 
         if (value := linear.evaluated(integral, mass)) is not None:
             yield Fact(n.Compare("=", integral, value), tuple(sources), True)
-
-    def _is_column(self, member: Term) -> bool:
-        return naming.is_called(self._reading.scope, self._assume.letters(member), _COLUMNS)
 
     def _if_possible(self, laws: Iterable[integrals.Law]) -> Iterator[Fact]:
         """A formula for a sum or an integral that never exists would prove anything."""

@@ -59,6 +59,10 @@ def depends(meanings: str, decided: bool) -> str:
     return f"it {outcome} with {meanings}. Say in the paper which is meant."
 
 
+def unless_meant(meanings: str) -> str:
+    return f"it fails under one reading, and its shapes do not agree with {meanings}. Check the algebra."
+
+
 def source(statement: Statement) -> str:
     return f"the paper's own claim at line {statement.place.line}"
 

@@ -259,14 +259,14 @@ def big(reading: State, tree: Tree, context: Context) -> Term:
         if tree.text == "product":
             raise Inexact("no comment declares the index of this product. Add one such as `index t over \\mathbb{N}`.")
         raise Inexact(outside(_UNKNOWN.get(tree.text, "an extremum over several variables")))
-    if tree.text == "entries":
-        raise Inexact(outside("a list of entries"))
     limits = _limits(reading, scripts, context)
     if scripts.text in LIMITED and not all(each.is_scalar for each in limits):
         raise Clash("the limits of a sum or an integral have to be numbers.")
     variables = [_variable(reading, name, context, whole=scripts.text == RANGE) for name in names]
     inner = context.binding({name.typed: x for name, x in zip(names, variables, strict=True)}, letters)
     term = reading.term(body, inner)
+    if tree.text == "entries":
+        return reading.symbols.listed(term, variables, limits)
     if tree.text in ("sum", "integral") and reading.is_at_link and not context.unfolding:
         for member in scripts.parts[2].parts:
             with reading.unnoted(), suppress(InputError):
@@ -336,6 +336,7 @@ def _variable(reading: State, name: Name, context: Context, whole: bool) -> n.Sy
         return n.Symbol(UNNAMED, latex=UNNAMED)
     declared = context.setting.declared.names.get(name.typed)
     own = declared if isinstance(declared, n.Symbol) else reading.symbols.plain(name, context)
+    reading.symbols.bound.add(name.typed)
     taken = any(
         own in value.free for key, value in context.bound.items() if isinstance(value, Term) and key != name.typed
     )

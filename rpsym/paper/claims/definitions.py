@@ -393,13 +393,15 @@ def _written_out(reading: State, found: Definition, use: Name, arguments: Sequen
         cause = f"the definition of {use.typed} at line {statement.place.line} cannot be read: {error.message}"
         raise BadDefinition(cause) from None
     reading.unfolded[statement] = None
+    reading.doubts |= {statement.doubt: None} if statement.doubt and statement.is_worded else {}
     changes = {old: new for old, new in changes.items() if old != new}
     for old, new in changes.items():
         _check_substitution(body, old, new, use)
     value = substitute(body, changes)
     for parameter, argument in zip(found.parameters, arguments, strict=True):
         is_entered = (parameter.text, argument) in reading.entered
-        if dependence.is_lost(parameter, argument, value) and not (is_entered or statement.setting.commented):
+        is_lost = dependence.is_lost(parameter, *map(reading.shapes.settled, (argument, value)))
+        if is_lost and not (is_entered or statement.setting.commented):
             raise BadDefinition(f"the definition of {use.typed} at line {statement.place.line} hides a parameter.")
     shown = use.typed + (filled(found.head.text, [str(each) for each in arguments]) if found.parameters else "")
     hidden = value.indices or statement.role in CHECKED or not (reading.exact or statement.setting.commented)

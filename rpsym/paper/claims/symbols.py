@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from rpsym.paper.claims.context import Context, Inexact, OpenIndex, Value
 from rpsym.paper.claims.shapes import ZERO, Shapes, is_dimension, size_of
@@ -33,6 +33,7 @@ from rpsym.terms.traversal import walk
 
 _UNITS = ("e", *(rf"\{font}{{e}}" for font in ("mathbf", "boldsymbol", "vec", "mathsf")))
 _COUNTERS = (*"ijklmnstKNT", r"\ell")
+_SIZES = (*"dkmnDKMN", r"\ell")
 _LARGEST_SAMPLE = 18
 _BOLD = (r"\mathbf", r"\boldsymbol", r"\vec")
 _SQUARE = tuple(flag for flag in MATRIX_FLAGS if flag != "orthonormal")
@@ -66,6 +67,9 @@ class Symbols:
         self.binary: dict[str, tuple[int, Statement]] = {}
         # The open sizes of the matrices that the paper does not state to be square.
         self.oblong: list[n.Shape] = []
+        # The letters that some operator has bound, and the vectors that are typed as lists of members.
+        self.bound: set[str] = set()
+        self.lists: set[n.Symbol] = set()
 
     def kind(self, term: Term) -> int:
         rows, columns = term.shape
@@ -127,6 +131,10 @@ class Symbols:
         if key not in self._made:
             self._made[key] = symbol(typed, n.SCALAR, ["dimension"], latex=typed)
             self.letters[typed], self.how[typed] = frozenset((typed,)), "inferred"
+            # A count that was read as a number before any name had it for a size is that size.
+            number = self._made[typed] if key != typed and declared is None and typed not in self.bound else None
+            if number is not None and number.is_scalar and ("integer" in number.flags or typed in _SIZES):
+                self._reading.shapes.equal[number] = self._made[key]
         return self._made[key]
 
     def size(self, row: Row, context: Context) -> Dim:
@@ -476,6 +484,27 @@ class Symbols:
             len(indices) > template.count(SLOT)
         )
         return self._reading.shapes.settled(Call(template, indices, shape, flags, len(indices)))
+
+    def listed(self, member: Term, indices: Sequence[n.Symbol], limits: Sequence[Term]) -> n.Symbol:
+        """The vector (x_1, ..., x_n), as one symbol."""
+        is_whole = limits[0] == n.as_term(1) and is_dimension(limits[1]) and member.is_scalar
+        if not (is_whole and isinstance(member, Call) and member.is_member and member.args == tuple(indices)):
+            raise Inexact(outside("a list of entries"))
+        made = self.holder(member, limits[1])
+        self.lists.add(made)
+        return made
+
+    def holder(self, member: Call, size: Any, flags: frozenset[str] = frozenset()) -> n.Symbol:
+        """The vector of the first so many members of a family, or the matrix with them as its columns."""
+        name = member.name.replace(SLOT, f"1:{size}")
+        shape = (size, 1) if member.is_scalar else (member.shape[0], size)
+        flags |= member.flags & {"positive", "nonnegative"}
+        self.letters[name], self.how[name] = self.letters.get(member.name, frozenset()), "inferred"
+        self.backing[name] = self.backing.get(member.name, [])
+        made = self._made.setdefault(
+            f"{name} {member.is_scalar} {sorted(flags)}", n.Symbol(name, shape, flags, None, name)
+        )
+        return self._reading.shapes.settled(made)
 
     def readings(self, *formulas: n.Node) -> tuple[SymbolReading, ...]:
         found: dict[str, SymbolReading] = {}

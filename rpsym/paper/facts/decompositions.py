@@ -10,16 +10,16 @@ from rpsym.paper.facts.statement import Statement
 from rpsym.paper.syntax.names import is_transpose
 from rpsym.paper.syntax.pieces import Piece
 
-_NAME = r"(?:(?:thin|compact|reduced) )?(?:svd|(?:singular value |eigen ?|eigenvalue |spectral )decomposition)"
-_AFTER = re.compile(rf"(?:be|is|denotes?|as) (?:the|an?|its) {_NAME}")
-_BEFORE = re.compile(rf"(?:the|an?|its) {_NAME}(?: \( svd \))?(?: of #\d+)?(?: (?:be|is|as|given|by|,|:))*$")
-_OTHERS = {"not", "complex", "unitary", "hermitian", "block", "tensor", "rectangular"}
+DECOMPOSITION = r"(?:(?:thin|compact|reduced) )?(?:svd|(?:singular value |eigen ?|eigenvalue |spectral )decomposition)"
+_AFTER = re.compile(rf"(?:be|is|denotes?|as) (?:the|an?|its) {DECOMPOSITION}")
+_BEFORE = re.compile(rf"(?:the|an?|its) {DECOMPOSITION}(?: \( svd \))?(?: of #\d+)?(?: (?:be|is|as|given|by|,|:))*$")
+UNUSUAL = {"not", "complex", "unitary", "hermitian", "block", "tensor", "rectangular"}
 
 
 def factors_of(parts: Parts, made: Mapping[int, Sequence[Statement]]) -> Iterator[Statement]:
     """`made` are the statements of each formula. The name has to stand beside the formula."""
     words = placed(parts)
-    for at, statements in made.items() if _OTHERS.isdisjoint(words) else ():
+    for at, statements in made.items() if UNUSUAL.isdisjoint(words) else ():
         if name := _BEFORE.search(" ".join(words[:at])) or _AFTER.match(" ".join(words[at + 1 :])):
             is_svd = "svd" in name[0] or "singular" in name[0]
             yield from (each for statement in statements[:1] for each in _factors(statement, is_svd))

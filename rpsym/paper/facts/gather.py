@@ -142,9 +142,10 @@ class _Gatherer:
         for sentence in sentences:
             rows = ((at, self._rows[id(x)][1]) for at, x in enumerate(sentence.parts) if isinstance(x, Formula))
             renaming.hear(sentence.parts, {at: row for at, row in rows if isinstance(row, tuple)})
+        renaming.hear_braces([note for _, _, notes in self._rows.values() for note in notes])
         for key, (at, row, notes) in self._rows.items():
             if isinstance(row, tuple):
-                self._rows[key] = at, renaming(row), notes
+                self._rows[key] = at, renaming(row), list(map(renaming, notes))
         if renaming.has_adjoints:
             self._usage.note_adjoints()
 

@@ -15,6 +15,7 @@ from rpsym.paper.syntax.integrals import DIFFERENTIALS
 from rpsym.paper.syntax.notation import ADJOINTS, is_array
 from rpsym.paper.syntax.pieces import Piece, Row, inside, outside, spell, unpunctuated
 from rpsym.paper.syntax.standard import plain
+from rpsym.paper.syntax.tags import with_tags
 
 # What a sentence calls a letter, if the letter is then a name like any other. A bracket stands for its arguments.
 _OWN = {
@@ -66,6 +67,10 @@ class Renaming:
         self._identities: set[Key] = set()
         self._signs: set[str] = set()
         self._acting = Acting()
+        self._tags: set[str] = set()
+
+    def hear_braces(self, notes: Sequence[Row]) -> None:
+        self._tags.update(row[0].text for row in notes if row[1:] and row[1].text == ":=")
 
     def hear(self, parts: Sequence[str | Formula], rows: dict[int, Row]) -> None:
         """Note what one sentence says. `rows` are those of its formulas, by their places."""
@@ -107,7 +112,7 @@ class Renaming:
     def __call__(self, row: Row) -> Row:
         if self._acting.has_lags:
             self._operators["L", ""] = True
-        return self._row(_without_total_derivatives(row), self._acting.letters(row))
+        return self._row(_without_total_derivatives(with_tags(row, self._tags)), self._acting.letters(row))
 
     def _row(self, row: Row, acting: set[str]) -> Row:
         row = tuple(replace(x, parts=tuple(self._row(part, acting) for part in x.parts)) if x.parts else x for x in row)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise
 
+from rpsym.paper.facts import summands
 from rpsym.paper.facts.prose import Bearing
 from rpsym.paper.facts.statement import FOREVER, SUPPOSED, Head, Role, Setting, Statement, head_of, letters_of
 from rpsym.paper.facts.words import SEQUELS, SUBORDINATE, properties
@@ -94,6 +95,9 @@ class Roles:
                 made.caveat = f"the {sign.note} on its sign says that it is not claimed."
             if sign.note == "c":
                 made.doubt = "the c on its sign may mean up to a constant."
+            if names := summands.named(made, self._seen):
+                made.role = made.role if names[0].doubt else "definition"
+                self._add(names)
             parts = list(spread(made))
             links += parts
             self._found += parts
@@ -280,6 +284,8 @@ class Roles:
             called = [
                 a for a, b, c in zip(right, right[1:], right[3:], strict=False) if b.is_sign("(") and c.is_sign(")")
             ]
+            # The B of Q_B is only a label.
+            called += [x for piece in inside(right) if piece.kind == "name" and len(piece.sub) == 1 for x in piece.sub]
             uses = (p for p in inside(right) if not any(p is each for each in called))
             if made.head.parameters is None and any(own in (spell((p,)), spell((replace(p, sup=()),))) for p in uses):
                 made.unread = "it updates its own name."
@@ -305,7 +311,11 @@ class Roles:
             if made.role == "definition":
                 made.links = None
             made.otherwise = "reason" * (made.role == "remark")
-            self._found.append(made)
+            self._add([made])
+
+    def _add(self, statements: Sequence[Statement]) -> None:
+        self._found += statements
+        self._seen |= {each.head.key for each in statements if each.head and each.role == "definition"}
 
     def _implication(self, chain: Chain, links: list[Statement]) -> None:
         """What stands before an arrow is the hypothesis of what follows it."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rpsym.paper.syntax import braces, spacing
+from rpsym.paper.syntax import braces, spacing, tags
 from rpsym.paper.syntax.pieces import MAX_NESTING, TOO_DEEP, Piece, Row, inside, outside, spell, split
 from rpsym.paper.tex import vocabulary as v
 from rpsym.paper.tex.characters import in_latex
@@ -217,12 +217,15 @@ class _Reader:
 
     def _note(self, content: Row, label: Row) -> None:
         """A brace says that its content is related to something, or gives it a name."""
-        if content and label and label[0].kind == "relation":
+        defines = bool(label) and label[0].text in (*v.DEFINING, r"\equiv")
+        name = label[defines:]
+        name = (tag,) if (tag := tags.tag(name)) else name
+        if content and _is_head(name) and (defines or not name[1:]):
+            self.notes.append((*name, Piece("relation", ":=", label[0].token), *content))
+        elif content and label and label[0].kind == "relation":
             self.notes.append((*content, *label))
         elif content and len(label) == 1 and label[0].kind == "number":
             self.notes.append((*content, Piece("relation", "=", label[0].token), *label))
-        elif content and len(label) == 1 and label[0].kind == "name" and not label[0].worded:
-            self.notes.append((*label, Piece("relation", ":=", label[0].token), *content))
         else:
             self.notes += [
                 (Piece("text", each.note if each.worded else each.text, each.token),)
@@ -509,6 +512,13 @@ class _Reader:
         lines = [line for line in split(row, lambda piece: piece.text == "\\\\") if spell(line).strip()]
         is_last = re.fullmatch(r"(\\right\.?|[ ,.;]|\\label\{[^{}]*\}|\\nonumber)*", self.stream.ahead(80))
         return bool(is_braced and not self.depth and lines[1:] and all(map(_is_equation, lines)) and is_last)
+
+
+def _is_head(row: Row) -> bool:
+    """Whether it is a name, perhaps with plain letters for its arguments."""
+    is_called = len(row) > 3 and row[1].is_sign("(") and spell(row[-1:]) == ")"
+    is_plain = not row[1:] or (is_called and all(x.kind == "name" or x.is_sign(",") for x in row[2:-1]))
+    return bool(row) and row[0].kind == "name" and not row[0].worded and is_plain
 
 
 def _is_equation(line: Row) -> bool:
