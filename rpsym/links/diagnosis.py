@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
-from rpsym.links import caveats, closed, excuses, suspicion, wording
+from rpsym.links import caveats, closed, excuses, solutions, suspicion, wording
 from rpsym.links.case import Case, Found, leaves
 from rpsym.links.guesses import guess
 from rpsym.links.means import is_mean
@@ -23,6 +23,7 @@ from rpsym.records.proposals import Proposal
 from rpsym.records.results import StepResult
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.opaque import is_plain
 from rpsym.terms.traversal import walk
 from rpsym.terms.vocabulary import has_unknowns
 
@@ -73,7 +74,7 @@ def diagnosis(case: Case) -> Suspicion | None:
         return _apart(case, link) if is_open and not excuses.may_equate(case) else None
     if suspicion.drops_a_modulus(link) or excuses.may_be_attained(case, link):
         return None
-    return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
+    return _reversed(case, link) or ((_badly_solved(case, link) or _too_tight(case, link)) if is_open else None)
 
 
 def _rival_holds(case: Case) -> bool:
@@ -88,13 +89,13 @@ def _sources(facts: Iterable[Fact]) -> tuple[Statement, ...]:
 
 
 def _mended(case: Case, link: n.Compare) -> Suspicion | None:
-    views = [view for view in _views(case, link) if not case.borrows or any(fact.borrowed for fact in view.facts)]
+    views = [view for view in _views(case, link) if not case.is_repeat(view.seen(link), view.facts)]
     for mend in islice(suspicion.mends(link, views, case.models), _MOST_MENDS):
         sources, edit = _sources(mend.view.facts), mend.edit
         evident = suspicion.is_evidence(mend, link, case.models, bool(case.scope.link.otherwise))
         is_of_size = any(getattr(x, "function", "") in ("norm", "abs") for x in walk(edit.place.term, edit.new))
-        is_plain = edit.kind in ("sign", "number") or (edit.kind == "power" and edit.place.role != "exponent")
-        evident = evident and ((is_plain and not (is_of_size and edit.kind == "power")) or not excuses.may_equate(case))
+        is_bare = edit.kind in ("sign", "number") or (edit.kind == "power" and edit.place.role != "exponent")
+        evident = evident and ((is_bare and not (is_of_size and edit.kind == "power")) or not excuses.may_equate(case))
         # Such a link is read at two values of its variable, and no one typed the second.
         evident = evident and not (edit.kind == "letter" and case.scope.link.sign.text == r"\propto")
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
@@ -126,7 +127,7 @@ def _views(case: Case, link: n.Compare) -> Iterator[View]:
         or all(move.rule.fact.moving for move in each.moves)
     ]
     nearer = [each for each in nearer if not any(_is_mirror(case, move.rule.fact) for move in each.moves)]
-    nearer = [each for each in nearer if not case.borrows or any(move.rule.fact.borrowed for move in each.moves)]
+    nearer = [each for each in nearer if not case.is_repeat(each.relation, [move.rule.fact for move in each.moves])]
     nearer.sort(key=lambda each: (each.mismatch, len(each.moves)))
     for state in (start, *nearer[:_MOST_VIEWS]):
         seen = partial(case.search.replayed, state.moves)
@@ -134,7 +135,7 @@ def _views(case: Case, link: n.Compare) -> Iterator[View]:
         stated = (fact for fact in facts if fact.sources)
         meant = all(not fact.borrowed and any(_is_pointed_to(case, x) for x in fact.sources) for fact in stated)
         yield View(seen, facts, case.assume.fixed(state.relation), is_meant=meant, state=state)
-    yield from (view for _, view in case.solved())
+    yield from (view for _, view in case.solved() if link.op == "=")
 
 
 def _is_mirror(case: Case, fact: Fact) -> bool:
@@ -227,6 +228,29 @@ def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
         for found in case.among_unknowns(mend.link, [fact for fact in supposed if fact.instance]):
             if not case.unusable(found.sources):
                 return Suspicion(wording.mend(mend), found.sources, proposals=_proposed(mend))
+    return None
+
+
+def _badly_solved(case: Case, link: n.Compare) -> Suspicion | None:
+    """A bound on a name does not follow from the bound before it, and with one edit it would be its solution.
+
+    Without an arrow, the link may be meant to give that bound instead.
+    """
+    for fact in solutions.solved(case.scope, link, case.facts):
+        before, fixed = fact.relation, case.assume.fixed(link)
+        assert isinstance(before, n.Compare)
+        known = [x.relation for x in case.hypotheses(link, case.facts) if x is not fact and is_plain(x.relation)]
+        known = [x for x in known if leaves(x) <= leaves(link) | leaves(before)]
+        ways = [(before, link), *[(link, before)] * all(each.cue != "arrow" for each in fact.sources)]
+        is_apart = all(suspicion.fails_under(b, [a, *known], case.models) for a, b in ways)
+        if leaves(before) != leaves(link) or not is_apart:
+            continue
+        view = View(partial(solutions.put_in, replace(before, op="=")), (fact,), fixed, solves=True)
+        for mend in islice(suspicion.mends(link, [view], case.models), 3):
+            case.prover.refill()
+            found = next(case.proved(mend.link, case.hypotheses(mend.link, case.facts), ()), None)
+            if found and not case.unusable(found.sources):
+                return Suspicion(wording.mend(mend), found.sources, is_firm=False, proposals=_proposed(mend))
     return None
 
 

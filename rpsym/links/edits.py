@@ -17,9 +17,10 @@ from rpsym.terms.layouts import Kron
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
 from rpsym.terms.opaque import BINOMIAL, FACTORIAL, GAMMA, Call, Over
+from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
-Kind = Literal["sign", "number", "power", "factor", "letter", "transpose"]
+Kind = Literal["sign", "number", "power", "factor", "letter", "variable", "transpose"]
 Put = Callable[[Term], n.Compare]
 _OFTEN_SYMMETRIC = re.compile(r"([kKd]|\\kappa|\\rho|\\mathrm\{dist\})(_.*)?\(., .\)")
 _TWO = n.as_term(2)
@@ -129,8 +130,10 @@ def _powers(place: Place, letters: Sequence[Term]) -> Changes:
     match term := place.term:
         case n.Pow(base, _):
             yield "power", base
-        case n.Apply("sqrt" | "sqrtm" | "inv", arg):
+        case n.Apply("sqrt" | "sqrtm" | "inv" as function, arg):
             yield "power", arg
+            if function == "sqrt":
+                yield "power", n.Pow(arg, _TWO)
         case n.Div(top, bottom) if top.is_scalar:
             yield "power", n.Div(bottom, top)
     closed = isinstance(term, n.Symbol | Call | Over | n.Apply | n.Add | n.Div | n.MatMul | n.Grad)
@@ -194,3 +197,18 @@ def _letters(place: Place, letters: Sequence[Term]) -> Changes:
     if isinstance(term, n.Symbol | Call) and term.node_count < 40 and place.role not in ("lhs", "rhs"):
         others = [x for x in letters if x != term and x.shape == term.shape and term not in walk(x)]
         yield from (("letter", other) for other in others[:12])
+    if isinstance(term, Over) and (own := _varied(term)) is not None:
+        others = [x for x in letters if isinstance(x, n.Symbol) and x != own and x.shape == own.shape]
+        yield from (("variable", substitute(term, {own: other})) for other in others[:4])
+
+
+def _varied(mean: Over) -> n.Symbol | None:
+    """The name whose variance it is. That was typed once, and is written out four times."""
+    match mean:
+        case Over(
+            "mean",
+            body=n.Mul(n.Add((own, n.Neg(Over(body=inner)))), other)
+            | n.MatMul(n.Add((own, n.Neg(Over(body=inner)))), n.Transpose(other)),
+        ) if isinstance(own, n.Symbol) and own == inner and other == mean.body.children[0]:
+            return own
+    return None

@@ -25,6 +25,7 @@ _EQUATING = re.compile(r"symmetry|stationarity|exchangeab|\bboth (are|have)|\beq
 _ATTAINED = re.compile(
     r"disjoint supports|supports are disjoint|decomposab|collinear|segment|attains|worst case pert"
     r"|(optimi|minimi|maximi)[sz]ing|balancing|tuning|\b(our|optimal) choice|chosen as|for a suitable|infimum over"
+    r"|suffices|sufficient|enough"
 )
 _ABSORBING = re.compile(r"absorb|enlarging|adjusting|arbitrary constant|collects the|constant of integration")
 _BINARY = word_set("binary dummy indicator rademacher mask perceptron adjacency consistency")

@@ -22,6 +22,7 @@ from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import map_children, walk
 
 _NEAR = 8  # statements
+_ORDERS = {"<", "<=", ">", ">="}
 _LABEL = r"\*|\\star|\\ast|opt|max|min|ML|MLE|MAP"
 _MARKED = re.compile(rf"\\(?:wide)?hat(?P<a>[^_^]+)(?:[_^](?:{_LABEL}))?|(?P<b>[^_^]+)[_^](?:{_LABEL})")
 _POSING = ("derivative", "gradient", "differentiat", "solv", "stationar", "optimality", "setting")
@@ -29,13 +30,13 @@ _IDLE = re.compile(r"\\(mathrm|text)|[{} ]")
 
 
 def solved(scope: Scope, link: n.Relation, facts: Sequence[Fact]) -> Iterator[Fact]:
-    """The equations that have the name, and are not yet solved for it."""
-    if not (isinstance(link, n.Compare) and link.op == "=" and isinstance(link.lhs, n.Symbol | Call)):
+    """The equations that have the name, and are not yet solved for it. For a bound on the name, such bounds."""
+    if not (isinstance(link, n.Compare) and isinstance(link.lhs, n.Symbol | Call)):
         return
     for fact in (fact for fact in facts if fact.sources and not fact.instance):
-        equation, source = fact.relation, fact.sources[-1] if fact.sources[0].last is False else fact.sources[0]
-        is_equation = isinstance(equation, n.Compare) and equation.op == "="
-        if is_equation and _is_near(scope, source) and link.lhs in walk(equation) and link.lhs not in equation.children:
+        before, source = fact.relation, fact.sources[-1] if fact.sources[0].last is False else fact.sources[0]
+        is_alike = isinstance(before, n.Compare) and (before.op == link.op or {before.op, link.op} <= _ORDERS)
+        if is_alike and _is_near(scope, source) and link.lhs in walk(before) and link.lhs not in before.children:
             yield fact
 
 

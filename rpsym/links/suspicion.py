@@ -187,6 +187,10 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     quoted = (restates or not view.is_meant) and not view.solves and is_copy(view.seen(mend.link))
     if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
         return False
+    if edit.kind == "variable":
+        # Two names may have one variance, but hardly if one is defined from the other.
+        names = {*atoms(edit.place.term), *atoms(edit.new)}
+        return link.op == "=" and any(x.instance and x.sources and names <= set(walk(x.relation)) for x in view.facts)
     # Under a mean, one name may do for another with the same law. That is seldom so of x_t and x_{t-1}.
     averaged = not edit.place.under.isdisjoint(("mean", "integral")) and not _is_shift(edit)
     is_apt = not averaged and (_is_misspelt(edit) or (not view.facts and _cancels(mend)))
@@ -267,6 +271,15 @@ def _family(atom: Term) -> str:
 def _fails(link: n.Compare, fixed: frozenset[Term], models: Models, often: bool) -> bool:
     held = [model.holds(link) for model in islice(models.defining(link, fixed, 24), 12)]
     return bool(held) and (not any(held) if often else not all(held))
+
+
+def fails_under(claim: n.Relation, hypotheses: Sequence[n.Relation], models: Models) -> bool:
+    """Whether some instance meets the hypotheses and not the claim."""
+    for model in map(models.get, range(2 * _MANY)):
+        with suppress(Undefined):
+            if all(map(model.holds, hypotheses)) and not model.holds(claim):
+                return True
+    return False
 
 
 def is_strict(relation: n.Compare, hypotheses: Sequence[n.Relation], fixed: frozenset[Term], models: Models) -> bool:

@@ -27,7 +27,7 @@ def mend(found: Mend) -> str:
     old, new = edit.place.term, edit.new
     # A lone letter or number is shown with what stands around it.
     where = f" in ${typed(edit.place.parent)}$" if old.node_count < 4 and isinstance(edit.place.parent, n.Term) else ""
-    result = "solve the equation before it" if found.view.solves else "hold"
+    result = "solve the line before it" if found.view.solves else "hold"
     if edit.factor is not None:
         remedy = f"multiplied by ${typed(edit.factor)}$, the link would {result}"
         return f"${typed(old)}${where} looks off by a factor: {remedy}."

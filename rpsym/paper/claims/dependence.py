@@ -8,15 +8,18 @@ from dataclasses import replace
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
 from rpsym.paper.facts import naming
+from rpsym.paper.structure.outline import Sentence
 from rpsym.paper.syntax import standard
 from rpsym.paper.syntax.notation import ACRONYMS
 from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.tex.tokens import joined
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import Call
 from rpsym.terms.traversal import walk
 
+_CONSTANT = re.compile(r"@ is (a|some) constant( , #| and #|$)")
 _DEPENDING = re.compile(r"\b(function of|depend(s|ing)? on)\b")
 _SOLVING = re.compile(r"\b(solves?|solution)\b.* equation")
 _OUTCOME = re.compile(
@@ -41,6 +44,8 @@ def said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
     moved |= bool(hidden and context.unfolding and _SLOPE.search(reading.scope.link.typed))
     is_parameter = context.differentiating or (bool(context.unfolding) and moved)
     for sentence in (x.setting.sentence for x in subjects if spell(x.left) == use.typed and x.setting.sentence):
+        if _is_called_constant(sentence, use):
+            continue
         if _DEPENDING.search(" ".join(sentence.words)) and "not" not in sentence.words:
             letters |= {y for x in context.scope.about(hidden) if x.setting.sentence is sentence for y in x.letters}
         elif context.differentiating and _SOLVING.search(" ".join(sentence.words)):
@@ -52,6 +57,12 @@ def said_to_vary(reading: State, use: Name, context: Context) -> list[Term]:
     is_loss = use.text == r"\mathcal{L}" or standard.plain(use.text) in ACRONYMS
     letters |= hidden if is_parameter and is_loss and not use.indices[1:] else set()
     return [x for typed, x in sorted(context.bound.items()) if typed in letters & hidden and isinstance(x, Term)]
+
+
+def _is_called_constant(sentence: Sentence, name: Name) -> bool:
+    """Whether its own clause calls it a constant and says no more, whatever the other clauses say."""
+    texts = (x if isinstance(x, str) else "@" if joined(x.tokens) == name.typed else "#" for x in sentence.parts)
+    return bool(_CONSTANT.search(" ".join(texts)))
 
 
 def is_lost(parameter: Tree, argument: Term, body: Term) -> bool:
