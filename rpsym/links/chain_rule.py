@@ -13,7 +13,7 @@ from rpsym.paper.infer.labelling import is_bold
 from rpsym.paper.syntax.tree import Name, Tree, names_in
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import UNLIMITED, Call, Granted
+from rpsym.terms.opaque import SLOT, UNLIMITED, Call, Granted
 
 _MOST = 5
 _BRANCHING = re.compile(r"softmax|normali[sz]|\b(both|every|shared|tied|skip|residual|recurrent)\b")
@@ -29,8 +29,9 @@ def laws(term: Term, link: n.Relation, reading: Reading) -> Iterator[Fact]:
         return
     whole, chain = (reading.evidence.tree(statement, side) for side in (statement.left, statement.right))
     if (ends := _quotient(whole)) and (between := _between(*ends, chain)):
-        names = " and ".join(each.typed for each in between)
-        yield Fact(link, (), True, needs=(Granted(term, f"has no other path than through {names}"),))
+        names = tuple(Call(each.typed, ()) for each in between)
+        words = f"has no other path than through {' and '.join(SLOT * len(names))}"
+        yield Fact(link, (), True, needs=(Granted(term, words, names),))
 
 
 def _quotient(tree: Tree) -> tuple[Name, Name] | None:

@@ -62,7 +62,7 @@ class Chances:
             if models and is_alone and len({(x.head, x.call.args[: x.call.indices_count]) for x in models}) == 1:
                 marginal = _joint(models[0], prior.own)
                 if marginal not in self._calls:
-                    yield prior.call, marginal, Granted(prior.call, f"is {marginal}")
+                    yield prior.call, marginal, Granted(prior.call, f"is {SLOT}", (marginal,))
 
     def summed_out(self, over: Over) -> Term | None:
         if not _is_over_all(over) or naming.may_be_part(self._scope, named_space(over.label)):

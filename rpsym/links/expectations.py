@@ -87,7 +87,11 @@ def _weight(part: Term, core: Over, means: list[Over], scope: Scope) -> Weight |
     items = probability(replace(part, name=f"p({SLOT}{found['given'] or ''})", args=(x, *given), indices_count=0))
     if items is None or items.parameters.terms:
         return None
-    return drawn[0], frozenset(each.text for each in items.given), (Granted(part, f"is the law of {drawn[0]}"),)
+    return (
+        drawn[0],
+        frozenset(each.text for each in items.given),
+        (Granted(part, f"is the law of {SLOT}", (drawn[0],)),),
+    )
 
 
 def _of_tail(total: Over, means: dict[frozenset[str], Over]) -> Term | None:

@@ -22,7 +22,7 @@ from rpsym.paper.syntax.standard import bare_letter
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import symbol
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import RANGE, TOTAL, Call, Fixed, Granted, Over, hides
+from rpsym.terms.opaque import RANGE, SLOT, TOTAL, Call, Fixed, Granted, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
@@ -70,7 +70,7 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
             found = grounds(a, b)
             is_apart = is_appealed and not found and _may_be_apart(reading, letters(a), letters(b), whole)
             if found or is_apart:
-                needs: tuple[n.Relation, ...] = (Granted(a, f"is independent of {b}"),) * is_apart
+                needs: tuple[n.Relation, ...] = (Granted(a, f"is independent of {SLOT}", (b,)),) * is_apart
                 split = n.Mul if a.is_scalar or b.is_scalar else n.MatMul
                 parts = split(replace(mean, body=a), replace(mean, body=b))
                 yield Fact(n.Compare("=", replace(mean, body=whole), parts), found, True, borrowed=True, needs=needs)

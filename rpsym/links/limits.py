@@ -16,7 +16,7 @@ from rpsym.paper.facts import naming
 from rpsym.paper.facts.scope import Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, COUNT, NORMAL_DENSITY, NORMAL_LAW, WAVES, Call, Granted, Over, hides
+from rpsym.terms.opaque import BOUND, COUNT, NORMAL_DENSITY, NORMAL_LAW, SLOT, WAVES, Call, Granted, Over, hides
 from rpsym.terms.traversal import constant, map_children, walk
 
 _SIGN = r"\mathrm{lim}_"
@@ -63,7 +63,7 @@ def laws(limit: Over, link: n.Relation, scope: Scope, may_be_positive: Callable[
     except _Unknown:
         return
     if value != limit:
-        needs = (*growth.needs, *(Granted(y, f"does not depend on {x}") for y in still))
+        needs = (*growth.needs, *(Granted(y, f"does not depend on {SLOT}", (x,)) for y in still))
         yield Fact(n.Compare("=", limit, value), (), True, needs=needs)
 
 

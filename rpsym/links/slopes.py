@@ -22,7 +22,7 @@ def exchanges(formula: n.Node) -> list[n.Relation]:
             # A density such as q(z) often has parameters that it does not show.
             still = (x for x in walk(integral.body) if isinstance(x, Call) and slope.variable not in x.free)
             found.append(Granted(integral, "may be differentiated under the integral sign"))
-            found += [Granted(x, f"does not depend on {slope.variable}") for x in still if not x.is_member]
+            found += [Granted(x, f"does not depend on {SLOT}", (slope.variable,)) for x in still if not x.is_member]
     return found
 
 

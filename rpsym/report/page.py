@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from rpsym.report.flow import Display, note_width, notes_width, room_in
 from rpsym.terms.nodes import Compare, Defined, Index, Node, Relation, Symbol
 from rpsym.terms.traversal import walk
-from rpsym.typeset.boxes import BEFORE_FACTOR, unmarked
+from rpsym.typeset.boxes import BEFORE_FACTOR, BEFORE_WORDS, unmarked
 from rpsym.typeset.characters import escape
 from rpsym.typeset.lines import Row, align, span, stack
 from rpsym.typeset.metrics import width
@@ -16,6 +16,7 @@ from rpsym.typeset.words import listed, prose
 
 # Ems kept free beside a fraction, for a relation sign, an indent and brackets.
 _AROUND_FRACTION = 4.0
+_WORDS = re.compile(rf" {BEFORE_WORDS}\\text\{{([^{{}}]*)\}}")
 
 Chain = tuple[str, list[tuple[str, str]]]
 
@@ -77,6 +78,11 @@ class Page:
         return self.inline(self.printer.inline(node))
 
     def inline(self, formula: str) -> str:
+        """The words of a condition stand outside the mathematics, where a line can break between them."""
+        parts = _WORDS.split(formula)
+        return "".join(part if place % 2 else part and self._inline(part) for place, part in enumerate(parts))
+
+    def _inline(self, formula: str) -> str:
         if not self.fits_in_text(formula):
             formula = formula.replace(BEFORE_FACTOR, r"\allowbreak ")
         return f"${unmarked(formula)}$"

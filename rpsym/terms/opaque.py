@@ -79,10 +79,11 @@ class Moments(n.Relation):
 
 @node
 class Granted(n.Relation):
-    """A condition that no formula says. The `words` follow the term."""
+    """A condition that no formula says. The `words` follow the term, and have a slot for each of the `others`."""
 
     arg: Term
     words: str
+    others: tuple[Term, ...] = ()
 
 
 # The label of a sum or a product whose two limits are the ends of a range of integers, and that of an integral between

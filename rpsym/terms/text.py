@@ -95,8 +95,8 @@ class _Printer:
                 return self._call(kind, arg)
             case Fixed(arg, label):
                 return f"{self.text(arg)} is fixed under {label or 'the mean'}"
-            case Granted(arg, words):
-                return f"{self.text(arg)} {words}"
+            case Granted(arg, words, others):
+                return f"{self.text(arg)} {filled(words, list(map(self.text, others)))}"
             case Moments(arg):
                 return f"{self.text(arg)} has finite moments"
             case ForAll(variables, statement):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rpsym.terms import nodes as n
 
-ENTER, LEAVE, BEFORE_SIGN, BEFORE_FACTOR, BEFORE_CLAUSE = MARKS = "\x01\x02\x03\x04\x05"
+ENTER, LEAVE, BEFORE_SIGN, BEFORE_FACTOR, BEFORE_CLAUSE, BEFORE_WORDS = MARKS = "\x01\x02\x03\x04\x05\x06"
 
 # SLASH is also how tightly a Kronecker or a Hadamard product binds.
 SUM, SIGNED, SLASH, PRODUCT, POWER, ATOM = range(6)

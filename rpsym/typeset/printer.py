@@ -19,7 +19,7 @@ from functools import lru_cache
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.functions import GRADIENT, HESSIAN, OUTCOME, SLOPE, Function, Value
-from rpsym.terms.opaque import UNNAMED, Call, Fixed, Granted, Moments, Over, as_slope, counted, filled, heading
+from rpsym.terms.opaque import SLOT, UNNAMED, Call, Fixed, Granted, Moments, Over, as_slope, counted, filled, heading
 from rpsym.terms.operators import OPERATORS
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import ForAll, Range
@@ -30,6 +30,7 @@ from rpsym.typeset.boxes import (
     BEFORE_CLAUSE,
     BEFORE_FACTOR,
     BEFORE_SIGN,
+    BEFORE_WORDS,
     DISPLAY,
     ENTER,
     INLINE,
@@ -47,6 +48,7 @@ from rpsym.typeset.boxes import (
     unmarked,
     within,
 )
+from rpsym.typeset.characters import escape
 from rpsym.typeset.foreign import harmless
 from rpsym.typeset.metrics import atoms, width
 from rpsym.typeset.names import name_to_latex, verbatim
@@ -145,12 +147,11 @@ class Printer:
                 words = "exists" if kind == "exists" else f"is {kind}"
                 return rf"{self.box(arg, style).text} {BEFORE_CLAUSE}\text{{ {words}}}"
             case Fixed(arg, label):
-                mean = "the inner mean" if label else "the mean"
-                return rf"{self.box(arg, style).text} {BEFORE_CLAUSE}\text{{ is fixed under {mean}}}"
-            case Granted(arg, words):
-                return rf"{self.box(arg, style).text} {BEFORE_CLAUSE}\text{{ {words}}}"
+                return self._worded(f"is fixed under the {'inner mean' if label else 'mean'}", (arg,), style)
+            case Granted(arg, words, others):
+                return self._worded(words, (arg, *others), style)
             case Moments(arg):
-                return rf"{self.box(arg, style).text} {BEFORE_CLAUSE}\text{{ has finite moments}}"
+                return self._worded("has finite moments", (arg,), style)
             case ForAll(variables, statement):
                 with self.binding(node, *variables):
                     ranges = r",\, ".join(map(self._every, variables))
@@ -162,6 +163,11 @@ class Printer:
             case n.Term():
                 return self.box(node, style).text
         raise TypeError(type(node))
+
+    def _worded(self, words: str, terms: tuple[n.Term, ...], style: int) -> str:
+        """The first term stands before the words, and the others in their slots."""
+        phrases = (each and rf" {BEFORE_WORDS}\text{{{escape(each)}}}" for each in f" {words}".split(SLOT))
+        return "".join(self.box(term, style).text + phrase for term, phrase in zip(terms, phrases, strict=True))
 
     def box(self, term: n.Term, style: int) -> Box:
         if (box := analysis.spelled(self, term, style)) is not None:
