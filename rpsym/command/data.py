@@ -47,7 +47,7 @@ def _step(result: StepResult, path: Callable[[str], str]) -> Data:
     return _place(step, path) | {
         "kind": step.kind,
         "verdict": result.verdict,
-        "statement": None if step.is_underived else _text(step.relation),
+        "statement": None if step.is_underived else _text(step.shown),
         "hypotheses": list(map(str, step.hypotheses)),
         "reason": result.reason,
         "reasons": [

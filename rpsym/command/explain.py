@@ -51,7 +51,7 @@ def formula(node: object) -> str:
 
 def statement(step: Step) -> str:
     """A derive() that failed states nothing, so it shows what it was asked."""
-    return f"derive({formula(step.lhs)})" if step.is_underived else formula(step.relation)
+    return f"derive({formula(step.lhs)})" if step.is_underived else formula(step.shown)
 
 
 def in_full(result: StepResult, given: str) -> Iterator[Line]:
@@ -78,7 +78,9 @@ def details(result: StepResult, given: str) -> str:
 def _fields(result: StepResult, given: str) -> Iterator[Line]:
     step = result.step
     yield from field("suspicion", result.suspicion)
-    if step.relation is not None:
+    if step.is_recast:
+        yield from field("tried as", formula(step.relation) if result.counterexample else "")
+    elif step.relation is not None:
         yield from field("statement" if step.column is None else "read as", statement(step))
     if result.counterexample:
         yield from _counterexample(result.counterexample)

@@ -29,7 +29,7 @@ class Mutant:
 
 def plant(step: Step) -> list[Mutant]:
     """A mutant is a plain claim: were it a citation, it would be believed. A step meant to be false has none."""
-    if step.relation is None or step.kind == "refute" or not _is_read(step):
+    if step.relation is None or step.kind == "refute" or step.is_recast or not _is_read(step):
         return []
     return [
         Mutant(step, slip.description, replace(step, relation=slip.relation, kind="claim", source="", origin=None))

@@ -132,7 +132,7 @@ def _passed(steps: list[StepResult], given: str) -> Iterator[Line]:
     for result in steps:
         step, label = result.step, verdict(result)
         start: Line = ["  ", label, " " * (width - len(label.text)), f"  {place(step, given)}  "]
-        yield [*start, step.name if step.column is None else formula(step.relation)]
+        yield [*start, step.name if step.column is None else formula(step.shown)]
         if step.kind == "derive":
             yield from field("result", formula(step.rhs))
         if step.kind != "refute":

@@ -15,6 +15,7 @@ from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 
 _LONGEST = 240
+_EXPLICIT = "To settle it, state a fact with explicit constants that gives it, with `% rpsym assume`."
 # These keep a link from being refuted, and are seldom why it has no proof.
 _HARMLESS = ("without a definition", "no declared law")
 
@@ -22,15 +23,17 @@ _HARMLESS = ("without a definition", "no declared law")
 def reason(case: Case) -> Reason:
     link = case.scope.link
     names = Counter(x.name for x in case.link.free if isinstance(x, n.Symbol))
+    # A bound up to a constant is never used as a fact, so it would be of no use to assume this one.
+    settles = _EXPLICIT if case.reading.has_constant else remedy(link)
     if case.holds:
-        return Reason("holds-in-trials", link.span, remedy=remedy(link))
+        return Reason("holds-in-trials", link.span, remedy=settles)
     if twice := next((name for name, count in names.items() if count > 1), None):
         return Reason("stale-definition", link.span, twice)
     harmless = [each for each in case.obstacles if any(words in each for words in _HARMLESS)]
     if others := [each for each in case.obstacles if each not in harmless]:
-        return Reason("opaque", link.span, others[0], remedy(link))
+        return Reason("opaque", link.span, others[0], settles)
     untested = f" No counterexample was sought: {harmless[0]}" if harmless else ""
-    return Reason("budget" if case.prover.exhausted else "no-fact", link.span, remedy=remedy(link) + untested)
+    return Reason("budget" if case.prover.exhausted else "no-fact", link.span, remedy=settles + untested)
 
 
 def unread(link: Statement, cause: str) -> Reason:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -71,7 +71,7 @@ class LinkChecker:
         link = step.origin.paper.facts.statements[step.origin.number]
         if link not in step.origin.paper.links:
             return StepResult(step, "unknown", (Reason("not-read", step.span, step.unread),))
-        result = replace(self._links(step.origin.paper).final_outcome(link).result, step=step)
+        result = self._links(step.origin.paper).final_outcome(link).result.of(step)
         if result.suspicion and link.number in step.origin.paper.dismissed:
             return StepResult(step, "unknown", (Reason("dismissed", step.span),), symbols=result.symbols)
         return result

@@ -12,7 +12,8 @@ from rpsym.page.content import Changed, Math, Part, Text
 from rpsym.page.formulas import math, plain
 from rpsym.page.marks import Mark, mark_of
 from rpsym.page.sources import Sources
-from rpsym.page.words import is_typed, prose, statement, with_operators
+from rpsym.page.words import is_typed, prose, statement
+from rpsym.paper.tex.vocabulary import OPERATORS
 from rpsym.records.document import Step
 from rpsym.records.evidence import Counterexample, Value
 from rpsym.records.results import StepResult
@@ -21,6 +22,7 @@ from rpsym.terms.functions import OUTCOME
 from rpsym.terms.nodes import Node, Symbol
 from rpsym.terms.traversal import walk
 from rpsym.typeset.boxes import unmarked
+from rpsym.typeset.foreign import with_operators
 from rpsym.typeset.printer import Printer
 
 _AROUND_SIGN = 160  # characters of a long source line, on each side
@@ -91,7 +93,7 @@ class Details:
             "Rests on": self._grounds(result),
             "Hypotheses": [] if example else self._rows(*step.hypotheses),
             "The author's reason": [Row(prose(step.why))] if step.why else [],
-            "Read as": self._reading(step),
+            "Tried as" if step.is_recast else "Read as": self._reading(result),
             "Symbols": self._symbols(result),
             "Numeric trials": [Row([Text(f"It held in {trials} of them.")])] if trials and not example else [],
             "Source": self._source(step),
@@ -141,7 +143,7 @@ class Details:
         found = fixes(result, self._sources.text, self._steps.values()) if self._as_checked else []
         if not found:
             proposal = next((each for each in result.proposals if not each.exact), None)
-            stated = result.step.relation
+            stated = None if result.step.is_recast else result.step.relation
             return (
                 _change(self._latex(stated), self._latex(proposal.relation)) if proposal and stated is not None else []
             )
@@ -151,7 +153,7 @@ class Details:
         caveat = Text("The edit agrees with rpsym's numeric trials. Check again once you have made it.", "aside")
         return [
             Row([Text(where)]),
-            *_change(*map(with_operators, (fix.old_side, fix.new_side))),
+            *_change(with_operators(fix.old_side, OPERATORS), with_operators(fix.new_side, OPERATORS)),
             *self._edit(fix),
             Row([caveat]),
         ]
@@ -211,7 +213,7 @@ class Details:
         for used in (each for each in result.uses if (each.file, each.line) not in stated):
             number = self._numbers.get(_identity(used))
             place = f"{used.name} ({self._sources.name(used.file)}:{used.line})"
-            shown = [] if used.relation is None else [self._math(used.relation)]
+            shown = [] if used.shown is None else [self._math(used.shown)]
             target = f"step-{number}" if number else ""
             rows.append(Row([Text(place, "place", target), *self._verdict(number), *shown], "ground"))
         return [*rows, *(Row(prose(self._sources.words(source))) for source in result.sources)]
@@ -220,9 +222,10 @@ class Details:
         mark = mark_of(self._everything[number]) if number else None
         return [Text(mark.label, f"verdict {mark.name}"), Text(" ")] if mark else []
 
-    def _reading(self, step: Step) -> list[Row]:
+    def _reading(self, result: StepResult) -> list[Row]:
         """The text tells apart what print does not, such as a call and a product."""
-        if step.relation is None:
+        step = result.step
+        if step.relation is None or (step.is_recast and not result.counterexample):
             return []
         text = str(step.relation)
         text = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} …"

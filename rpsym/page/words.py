@@ -6,6 +6,7 @@ from rpsym.page.content import Part, Text
 from rpsym.page.formulas import math
 from rpsym.paper.tex.vocabulary import OPERATORS
 from rpsym.records.document import Step
+from rpsym.typeset.foreign import with_operators
 from rpsym.typeset.words import marked
 
 # What is in backticks, and a name that is spelled in LaTeX.
@@ -35,12 +36,7 @@ def statement(typed: str) -> list[Part]:
     if found := _PROPERTY.fullmatch(typed):
         constant: list[Part] = [math(found[2]), Text("-")] if found[2] else []
         return [math(found[1]), Text(" is "), *constant, Text(found[3])]
-    return [math(with_operators(typed))]
-
-
-def with_operators(typed: str) -> str:
-    """The reader spells \\log as an upright name, which would be set with no space after it."""
-    return re.sub(r"\\mathrm(?=\{(\w+)\})", lambda x: r"\operatorname" if x[1].lower() in OPERATORS else x[0], typed)
+    return [math(with_operators(typed, OPERATORS))]
 
 
 def is_typed(step: Step) -> bool:

@@ -17,6 +17,7 @@ from rpsym.terms.declare import restricting
 from rpsym.terms.encoding import fingerprint
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Index, Node, Relation, Symbol, Term, as_term
+from rpsym.terms.opaque import Typed
 from rpsym.terms.substitution import Captured, substitute
 from rpsym.typeset import markdown
 from rpsym.typeset.printer import latex
@@ -99,6 +100,7 @@ class Origin:
 
     With `otherwise`, it is a step only if it is decided or suspect. If not, and if it is displayed, that is its role.
     A step that `is_draft` has not been read yet. Its result is about the step that it becomes.
+    A link that holds only up to a constant or an order is checked as another relation, and is shown `as_typed`.
     """
 
     paper: Any
@@ -107,6 +109,7 @@ class Origin:
     displayed: bool = True
     otherwise: str = ""
     is_draft: bool = False
+    as_typed: Typed | None = None
 
 
 @dataclass(frozen=True)
@@ -207,6 +210,16 @@ class Step:
         return Span(self.file, self.line, self.column)
 
     @property
+    def shown(self) -> Relation | None:
+        """What its author claims."""
+        return self.relation if self.origin is None or self.origin.as_typed is None else self.origin.as_typed
+
+    @property
+    def is_recast(self) -> bool:
+        """Whether `relation` only stands in for what its author claims."""
+        return self.shown is not self.relation
+
+    @property
     def is_underived(self) -> bool:
         """Whether it is a `derive` that failed, and so states nothing."""
         return self.kind == "derive" and bool(self.unread)
@@ -214,14 +227,14 @@ class Step:
     def as_text(self, verdict: str = "") -> str:
         if self.is_underived and verdict:  # A result gives the reason itself.
             return f"{self.name} ({verdict}): derive({self.lhs})"
-        return f"{self.name}{verdict and f' ({verdict})'}: {self.unread or self.relation}"
+        return f"{self.name}{verdict and f' ({verdict})'}: {self.unread or self.shown}"
 
     def as_markdown(self, verdict: str = "") -> str:
         why = self.why and f" ({markdown.words(self.why)})"
         heading = f"**{markdown.plain(self.name)}**{verdict and f': {verdict}'}{why}"
         if self.is_underived:
             return f"{heading}\n\n$${latex(self.lhs)}$$" + ("" if verdict else f"\n\n{markdown.plain(self.unread)}")
-        return heading if self.relation is None else f"{heading}\n\n$${latex(self.relation)}$$"
+        return heading if self.shown is None else f"{heading}\n\n$${latex(self.shown)}$$"
 
     __repr__, _repr_markdown_ = as_text, as_markdown
 

@@ -1,7 +1,8 @@
 """The verdicts on a document, as plain data."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from rpsym.records.document import Document, Step, SymbolReading
@@ -10,6 +11,7 @@ from rpsym.records.explanation import Explanation
 from rpsym.records.proposals import Proposal
 from rpsym.records.reasons import Reason
 from rpsym.terms.nodes import Node, Relation, Term
+from rpsym.terms.opaque import has_twin
 from rpsym.typeset import markdown
 from rpsym.typeset.printer import latex
 
@@ -84,6 +86,17 @@ class StepResult:
             paragraphs.append(markdown.plain(self.reason))
         return "\n\n".join(paragraphs)
 
+    def of(self, step: Step) -> "StepResult":
+        """As the result of this link. If that is recast, it leaves out what is said only of the stand-in."""
+        if not step.is_recast:
+            return replace(self, step=step)
+        # A condition on the second value of a variable repeats one on the first.
+        said = {_untwinned(each) for each in self.conditions if not has_twin(str(each))}
+        conditions = tuple(x for x in self.conditions if not (has_twin(str(x)) and _untwinned(x) in said))
+        is_named = self.counterexample or any(map(has_twin, (*map(str, conditions), self.suspicion)))
+        symbols = tuple(each for each in self.symbols if is_named or not has_twin(each.name))
+        return replace(self, step=step, conditions=conditions, symbols=symbols, difference=None, repairs=())
+
     @property
     def reason(self) -> str:
         """Why there is no proof, in words."""
@@ -134,6 +147,10 @@ class DerivationResult:
 
     def __len__(self) -> int:
         return len(self.steps)
+
+
+def _untwinned(condition: Relation) -> str:
+    return re.sub(r"[{}]'?", "", str(condition))
 
 
 def _instance(example: Counterexample, name: Callable[[Node], str], array: Callable[[Value], str], frame: str) -> str:

@@ -9,6 +9,7 @@ from rpsym.report.counterexample import describe
 from rpsym.report.flow import Flow, capitalised, sentence
 from rpsym.report.page import Page
 from rpsym.typeset.characters import escape
+from rpsym.typeset.foreign import with_operators
 from rpsym.typeset.words import listed
 
 # From the best verdict to the worst, with the mark over the relation sign.
@@ -46,6 +47,9 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
     reason = sentence(capitalised(page.message(result.reason))) if result.reason else ""
     if result.verdict == "refuted":
         flow.say(rf"\textbf{{Statement~{number} is false.}}")
+        if result.step.is_recast and result.step.relation is not None:
+            flow.say("At two values of its variables, it says that")
+            flow.show(page.chain([result.step.relation]))
         if result.counterexample:
             describe(flow, page, result.counterexample)
         # In an erratum the author gives the correction.
@@ -72,7 +76,7 @@ def remark(flow: Flow, page: Page, result: StepResult, number: str) -> None:
 
 def _worded(statement: str) -> str:
     subject, verb, quality = statement.partition(" is ")
-    return f"${subject}${verb}{quality}"
+    return f"${with_operators(subject)}${verb}{quality}"
 
 
 def _advise(flow: Flow, page: Page, result: StepResult) -> None:

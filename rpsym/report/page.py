@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from rpsym.report.flow import Display, note_width, notes_width, room_in
 from rpsym.terms.nodes import Compare, Defined, Index, Node, Relation, Symbol
+from rpsym.terms.opaque import Typed
 from rpsym.terms.traversal import walk
 from rpsym.typeset.boxes import BEFORE_FACTOR, BEFORE_WORDS, unmarked
 from rpsym.typeset.characters import escape
@@ -119,11 +120,17 @@ def _aligned(chain: Chain, room: float, notes: Sequence[str]) -> list[Row]:
 
 
 def _parts(printer: Printer, relation: Relation, mark: str) -> Chain:
+    if isinstance(relation, Typed):
+        left, sign, right = printer.typed(relation)
+        return left, [(_marked(sign, mark), right)]
     if not isinstance(relation, Compare):
         return printer.display(relation) + (mark and rf"\ ({{{mark}}})"), []
     return printer.side(relation.lhs), [_link(printer, relation, mark)]
 
 
 def _link(printer: Printer, relation: Compare, mark: str) -> tuple[str, str]:
-    sign = rf"\overset{{{mark}}}{{{SIGNS[relation.op]}}}" if mark else SIGNS[relation.op]
-    return sign, printer.side(relation.rhs)
+    return _marked(SIGNS[relation.op], mark), printer.side(relation.rhs)
+
+
+def _marked(sign: str, mark: str) -> str:
+    return rf"\overset{{{mark}}}{{{sign}}}" if mark else sign

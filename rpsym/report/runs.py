@@ -71,8 +71,8 @@ def _follows(first: Step, second: Step) -> bool:
     return (
         first.chain is not None
         and (first.chain, first.hypotheses) == (second.chain, second.hypotheses)
-        and isinstance(first.relation, Compare)
-        and isinstance(second.relation, Compare)
+        and isinstance(first.shown, Compare)
+        and isinstance(second.shown, Compare)
         and first.rhs == second.lhs
     )
 

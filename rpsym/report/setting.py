@@ -11,6 +11,7 @@ from rpsym.report.page import Chain, Page
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import described_function, stated_flags
 from rpsym.terms.functions import OUTCOME, Function
+from rpsym.terms.opaque import has_twin
 from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import constant, walk
 from rpsym.typeset.boxes import unmarked
@@ -25,6 +26,7 @@ def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol | Function]:
     formulas = tuple(formulas)
     free = {symbol for formula in formulas for symbol in formula.free}
     parts = (part for part in walk(*formulas) if isinstance(part, n.Symbol | Function) and part != OUTCOME)
+    parts = (part for part in parts if not has_twin(part.name))
     return [part for part in parts if isinstance(part, Function) or part.law or part in free]
 
 

@@ -86,6 +86,16 @@ class Granted(n.Relation):
     others: tuple[Term, ...] = ()
 
 
+@node
+class Typed(n.Relation):
+    """A link in the paper's own LaTeX, with any `words` of its sentence that weaken it. It is only shown."""
+
+    left: str
+    sign: str
+    right: str
+    words: str = ""
+
+
 # The label of a sum or a product whose two limits are the ends of a range of integers, and that of an integral between
 # two numbers.
 RANGE = f"_{{{SLOT}}}^{{{SLOT}}}"
@@ -135,6 +145,11 @@ def named_events(*formulas: n.Node) -> set[n.Node]:
     calls = (x for x in walk(*formulas) if isinstance(x, Call) and (is_event(x) or is_chance(x)))
     listing = (x for x in calls if not COMPARING.search(x.name) and not x.name.startswith(("p", "q")))
     return {y for x in listing for y in x.args[x.indices_count :] if 1 not in y.shape}
+
+
+def has_twin(text: str) -> bool:
+    """Whether it names the second value of a variable, at which a link that holds up to a constant is read."""
+    return "}'" in text
 
 
 def is_plain(formula: n.Node) -> bool:

@@ -19,7 +19,7 @@ from rpsym.terms.functions import VALUE, Function, Value
 from rpsym.terms.layouts import Kron, Selector
 from rpsym.terms.notation import Notation, slopes_in
 from rpsym.terms.numbers import exact
-from rpsym.terms.opaque import Call, Fixed, Granted, Moments, Over, as_slope, counted, filled, heading
+from rpsym.terms.opaque import Call, Fixed, Granted, Moments, Over, Typed, as_slope, counted, filled, heading
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import ForAll, Range
 
@@ -97,6 +97,8 @@ class _Printer:
                 return f"{self.text(arg)} is fixed under {label or 'the mean'}"
             case Granted(arg, words, others):
                 return f"{self.text(arg)} {filled(words, list(map(self.text, others)))}"
+            case Typed(before, sign, after, words):
+                return f"{before} {sign} {after} {words}".strip()
             case Moments(arg):
                 return f"{self.text(arg)} has finite moments"
             case ForAll(variables, statement):

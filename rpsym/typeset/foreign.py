@@ -7,6 +7,7 @@ is printed as the text that it is: `x_{\input{f}}` shows the word \input. The re
 
 import re
 from collections import deque
+from collections.abc import Container
 
 from rpsym.typeset.characters import escape, in_formula
 
@@ -15,7 +16,10 @@ def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
 
 
-SYMBOLS = _commands(
+_OPERATORS = _commands(
+    "log ln lg exp det min max inf sup arg lim liminf limsup sin cos tan sinh cosh tanh dim ker deg gcd Pr"
+)
+SYMBOLS = _OPERATORS | _commands(
     """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi
     rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
     Omega varGamma varDelta varTheta varLambda varXi varPi varSigma varUpsilon varPhi varPsi varOmega digamma
@@ -27,7 +31,6 @@ SYMBOLS = _commands(
     Leftarrow Rightarrow Leftrightarrow uparrow downarrow implies iff
     sum prod int oint bigcup bigcap bigoplus bigotimes dots ldots cdots
     langle rangle lfloor rfloor lceil rceil lvert rvert lVert rVert vert Vert
-    log ln lg exp det min max inf sup arg lim liminf limsup sin cos tan sinh cosh tanh dim ker deg gcd Pr
     quad qquad { } | , ; : ! % & # _ $"""
 )
 ONE_ARGUMENT = _commands(
@@ -46,6 +49,21 @@ _DEEPEST = 12
 def harmless(formula: str) -> str:
     """LaTeX for math mode that looks like `formula`, and does nothing but print."""
     return _row(deque(_TOKEN.findall(" ".join(formula.split()))), 0)
+
+
+def with_operators(typed: str, others: Container[str] = ()) -> str:
+    r"""The reader spells \log as an upright name, which would be set with no space after it.
+
+    `others` are the words of the operators for which TeX has no command, in lower case.
+    """
+
+    def operator(found: re.Match[str]) -> str:
+        if (command := f"\\{found[1]}") in _OPERATORS:
+            return command + " " * typed[found.end() : found.end() + 1].isalnum()
+        return rf"\operatorname{{{found[1]}}}" if found[1].lower() in others else found[0]
+
+    # A word that is all of a script, or follows its sign, is a label.
+    return re.sub(r"(?<![_^])\\mathrm\{(\w+)\}(?!\})", operator, typed)
 
 
 def _row(tokens: deque[str], depth: int) -> str:

@@ -19,7 +19,20 @@ from functools import lru_cache
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.functions import GRADIENT, HESSIAN, OUTCOME, SLOPE, Function, Value
-from rpsym.terms.opaque import SLOT, UNNAMED, Call, Fixed, Granted, Moments, Over, as_slope, counted, filled, heading
+from rpsym.terms.opaque import (
+    SLOT,
+    UNNAMED,
+    Call,
+    Fixed,
+    Granted,
+    Moments,
+    Over,
+    Typed,
+    as_slope,
+    counted,
+    filled,
+    heading,
+)
 from rpsym.terms.operators import OPERATORS
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import ForAll, Range
@@ -49,7 +62,7 @@ from rpsym.typeset.boxes import (
     within,
 )
 from rpsym.typeset.characters import escape
-from rpsym.typeset.foreign import harmless
+from rpsym.typeset.foreign import harmless, with_operators
 from rpsym.typeset.metrics import atoms, width
 from rpsym.typeset.names import name_to_latex, verbatim
 from rpsym.typeset.notation import Notation
@@ -109,6 +122,25 @@ class Printer:
         """One side of a displayed relation, where a zero needs no size."""
         return self._summand(term, DISPLAY).text
 
+    def typed(self, link: Typed) -> tuple[str, str, str]:
+        """Its left side, its sign and its right side."""
+        words = link.words and rf" {BEFORE_CLAUSE}\text{{ {escape(link.words)}}}"
+        return self._breakable(link.left), harmless(link.sign), self._breakable(link.right) + words
+
+    def _breakable(self, side: str) -> str:
+        """With marks before the signs that stand in no group."""
+        shown, depth, last = "", 0, ""
+        for token in re.findall(r"\\[a-zA-Z]+|\\.|.", self._foreign(side)):
+            depth += (token == "{") - (token == "}")
+            is_between = token in ("+", "-") and not depth and last not in ("", "(", "[", ",", r"\{")
+            shown, last = shown + BEFORE_SIGN * is_between + token, token
+        return shown
+
+    def _foreign(self, typed: str) -> str:
+        """A table is left out."""
+        typed = re.sub(r"\\begin\{.*\\end\{[^}]*\}", r"[\\cdots]", with_operators(typed))
+        return typed if self._trusted else harmless(typed)
+
     def space(self, symbol: n.Term) -> str:
         """The set of all quantities of this shape."""
         field = r"\mathbb{Z}" if isinstance(symbol, n.Symbol) and "integer" in symbol.flags else r"\mathbb{R}"
@@ -152,6 +184,8 @@ class Printer:
                 return self._worded(words, (arg, *others), style)
             case Moments(arg):
                 return self._worded("has finite moments", (arg,), style)
+            case Typed():
+                return "{} {} {}".format(*self.typed(node))
             case ForAll(variables, statement):
                 with self.binding(node, *variables):
                     ranges = r",\, ".join(map(self._every, variables))
@@ -258,14 +292,13 @@ class Printer:
         return Box(sign + box.text, POWER, box.height, word=True)
 
     def _opaque(self, term: Call | Over, style: int) -> Box:
-        """A term of a paper that has no meaning here but its LaTeX. A table in it is left out."""
+        """A term of a paper that has no meaning here but its LaTeX."""
         parts = [
             unmarked(self.box(part, style).text) for part in (term.args if isinstance(term, Call) else term.limits)
         ]
         whole = filled(term.name, parts) if isinstance(term, Call) else counted(term, parts)
         typed = whole if whole or isinstance(term, Call) else heading(term, parts)
-        typed = re.sub(r"\\begin\{.*\\end\{[^}]*\}", r"[\\cdots]", typed)
-        typed = typed if self._trusted else harmless(typed)
+        typed = self._foreign(typed)
         if whole or isinstance(term, Call):
             return _as_typed(typed)
         box = self.box(term.body, style)

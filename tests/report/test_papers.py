@@ -61,3 +61,50 @@ def test_a_condition_in_words_has_its_terms_as_mathematics_and_its_words_as_text
 def test_a_report_with_conditions_in_words_compiles(run):
     run(INDEPENDENT, "report", "--pdf")
     assert Path("reports/paper.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("paper", "verdict", "shown"),
+    [
+        (r"\[ (a + b)^2 \lesssim a^2 + b^2 \]", "proved", r"(a+b)^2 \lesssim a^2+b^2"),
+        (r"\[ a^2 + b^2 \gtrsim ab \]", "proved", r"a^2+b^2 \gtrsim ab"),
+        (r"\[ \log(1 + w) = O(w) \]", "conditional", r"\log(1+w) = O(w)"),
+        (r"Let $n \ge 1$. \[ 1/(n + 1) = 1/n + O(1/n^2) \]", "proved", "1/(n+1) = 1/n+O(1/n^2)"),
+        (r"\[ a + a + O(1/n) = 2a + O(1/n) \]", "proved", "a+a+O(1/n) = 2a+O(1/n)"),
+        (r"\[ p(x) \propto x^2 + x^2 \propto 3x^2 \]", "proved", r"x^2+x^2 \propto 3x^2"),
+        (r"Dropping terms independent of $x$, \[ (x + z)^2 = x^2 + 2xz \]", "proved", "(x+z)^2 = x^2+2xz"),
+    ],
+)
+def test_a_link_up_to_a_constant_is_shown_as_typed(run, last, report, paper, verdict, shown):
+    step, words = last(paper), " up to a constant" * paper.startswith("Dropping")
+    assert (step["verdict"], step["statement"]) == (verdict, shown + words)
+    terminal, latex = run(paper, "check", "--all", "--html", "page.html"), report(paper)
+    assert shown + words in terminal
+    assert shown in latex.replace("&", "").replace(r"\overset{\ast}{=}", "=") and words in latex
+    page = Path("page.html").read_text().partition("<body")[2].partition("<script")[0]
+    assert not any(stand_in in text for stand_in in ("1000", "{x}'", "{x}&#39;") for text in (terminal, latex, page))
+
+
+def test_a_long_link_as_typed_is_broken_and_runs_no_command(report):
+    terms = " + ".join(rf"\frac{{a^2}}{{{k}}}" for k in range(1, 30))
+    latex = report(rf"\[ {terms} + x_{{\not{{^^5cinput{{secret}}}}}} \lesssim a^2 \]")
+    assert r"\lesssim" in latex and r"\\* &\qquad +\frac{a^2}" in latex and "^^" not in latex
+
+
+def test_nothing_is_said_of_what_stands_in_for_a_link(last):
+    unproved = last("% rpsym let a \\in \\mathbb{R}\n" + r"\[ \log(1 + e^{a^2}) \lesssim \sqrt{1 + a^6} \]")
+    assert (unproved["verdict"], unproved["difference"]) == ("supported", None)
+    assert last(r"\[ t(x_i) \propto x_i^2 / x_i \propto x_i \]")["conditions"] == ["x_{i} != 0"]
+
+
+def test_a_bound_up_to_a_constant_is_settled_as_its_reason_says(last):
+    link = r"\[ 2 g(n) \lesssim n \]"
+    assert "state a fact with explicit constants" in last(link)["reason"]
+    assert last("% rpsym assume g(n) \\le 3 n\n% rpsym assume n \\ge 1\n" + link)["verdict"] == "proved"
+
+
+def test_a_counterexample_at_two_values_comes_with_the_relation_that_it_fails(run, report):
+    paper = "% rpsym let x \\in \\mathbb{R}\n% rpsym define p(x) = x^2\n" + r"\[ p(x) \propto x^3 \]"
+    terminal = run(paper, "check")
+    assert "tried as        p(x) * {x}'**3 = p({x}') * x**3" in terminal and "proved instead" not in terminal
+    assert "At two values of its variables, it says that" in report(paper)

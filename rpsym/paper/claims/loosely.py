@@ -22,11 +22,11 @@ from rpsym.terms.errors import InputError
 _CONSTANTS = ("const", "constant", "constants", "cst", "cte")
 _DROPPING = {"dropping", "ignoring", "neglecting", "omitting", "discarding", "up"}
 _OF_CONSTANTS = {"constant", "constants", "depend", "depending", "independent", "involve", "involving"}
-_UP_TO_ORDER = "it holds up to an order of magnitude, and was tried only as an exact relation."
+_UP_TO_ORDER = "it is claimed up to an order of magnitude, and was tried only as an exact relation."
 UP_TO_CONSTANT = (r"\lesssim", r"\gtrsim")
 _LARGE = "1000"
-_WITH_CONSTANT = f"it holds up to a constant factor, and was tried only with {_LARGE} for that."
-_NO_VARIABLE = "it holds up to a constant, and nothing says in which variable. Name the variable in its sentence."
+_WITH_CONSTANT = f"it is claimed up to a constant factor, and no factor above {_LARGE} was tried."
+_NO_VARIABLE = "it is claimed up to a constant, and nothing says in which variable. Name that in its sentence."
 
 
 def relation(reading: State, statement: Statement, left: Tree, right: Tree, context: Context) -> n.Relation | None:
@@ -57,6 +57,8 @@ def relation(reading: State, statement: Statement, left: Tree, right: Tree, cont
         return None
     if not variables or statement.sign.text not in ("=", r"\propto"):
         raise InputError(_NO_VARIABLE)
+    if statement is reading.scope.link:
+        reading.is_recast, reading.is_recast_by_words = True, not is_marked
     moving = context.binding({}, variables)
     a, b, a2, b2 = (reading.term(side, each) for each in (moving, replace(moving, twins=variables)) for side in sides)
     if (a, b) == (a2, b2):
@@ -81,7 +83,7 @@ def without_orders(reading: State, left: Tree, right: Tree) -> tuple[Tree, Tree]
     if not own or set(own) - set(theirs) or not all(rests):
         return left, right
     reading.doubts[_UP_TO_ORDER] = reading.obstacles[_UP_TO_ORDER] = None
-    reading.is_loose = True
+    reading.is_loose = reading.is_recast = True
     return total(rests[0]), total(rests[1])
 
 
@@ -97,7 +99,7 @@ def with_constant(reading: State, sign: str, left: Tree, right: Tree) -> tuple[s
     else:
         return sign, left, right
     reading.doubts[_WITH_CONSTANT] = reading.obstacles[_WITH_CONSTANT] = None
-    reading.is_loose = reading.has_constant = True
+    reading.is_loose = reading.has_constant = reading.is_recast = True
     return r"\le", left, Tree("product", "", (Tree("number", _LARGE), right))
 
 

@@ -63,6 +63,8 @@ class State(ABC):
         self.is_loose = scope.link.is_loose
         # Whether a number stands in for the constant of an O or a \lesssim, so that the sides are not those typed.
         self.has_constant = False
+        # Whether the link is read as another relation than the one that is typed, and whether only words call for that.
+        self.is_recast = self.is_recast_by_words = False
         # The words of its sentence that the reading has taken into account.
         self.understood: set[str] = set()
         # Whether the link itself is being read, and the identity of each letter that it leaves free as an index.

@@ -8,14 +8,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rpsym.paper.claims.reader import Reader, with_named_laws
+from rpsym.paper.claims.state import State
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.paper.infer.labelling import Evidence
-from rpsym.paper.syntax.pieces import inside
+from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.tex.tokens import Token
 from rpsym.records.document import LOOK_BACK, Given, Origin, Step
 from rpsym.terms.errors import InputError
+from rpsym.terms.opaque import Typed
+from rpsym.typeset.foreign import with_operators
 
 _RANDOM = (
     "this hypothesis is about the random {}, whose law is already fixed. "
@@ -117,7 +120,7 @@ class Paper(Reader):
             column=max(place.column, 1),
             chain=chain if read and not read.reading.has_constant else None,
             unread=unread if len(unread) <= 500 else f"{unread[:300]} ... {unread[-150:]}",
-            origin=self._origin(statement),
+            origin=replace(self._origin(statement), as_typed=_as_typed(statement, read.reading) if read else None),
             declared=statement.setting.declared.restricting,
             unassumed=statement.setting.declared.constraints,
             earlier=tuple(self._lemmas[-LOOK_BACK:]) if lemma else (),
@@ -158,6 +161,14 @@ class Paper(Reader):
         for place, role in roles.items():
             if place not in claimed and wanted(place):
                 yield Given(place.file, place.line, place.column, _ROLES.get(role, role))
+
+
+def _as_typed(statement: Statement, reading: State) -> Typed | None:
+    if not reading.is_recast:
+        return None
+    rows = ([piece for piece in side if piece.kind != "gap"] for side in (statement.left, statement.right))
+    left, right = (with_operators(spell(row)) for row in rows)
+    return Typed(left, statement.sign.text, right, "up to a constant" * reading.is_recast_by_words)
 
 
 def _runs_on(statement: Statement) -> bool:
