@@ -70,7 +70,11 @@ class Page:
         return prose(text, self._trusted)
 
     def message(self, text: str) -> str:
-        """Words of the checker. The names in them are LaTeX if they come from a LaTeX file."""
+        """Words of the checker. The names in them are LaTeX if they come from a LaTeX file. `...` is to be typed."""
+        parts = re.split("`([^`]+)`", text)
+        return "".join(_code(part) if place % 2 else self._named(part) for place, part in enumerate(parts))
+
+    def _named(self, text: str) -> str:
         parts = self._macro.split(text) if self._macro else [text]
         return "".join(self.math(self._macros[part]) if place % 2 else escape(part) for place, part in enumerate(parts))
 
@@ -107,6 +111,15 @@ class Page:
             ranges.setdefault(last, []).append(self.printer.inline(index))
         parts = [rf"${', '.join(names)} = 1, \dots, {last}$" for last, names in ranges.items()]
         return f"for {listed(parts)}" if parts else ""
+
+
+def _code(text: str) -> str:
+    """Typewriter type has each character of ASCII in its place. A line may break before a command or a sign."""
+    shown = (
+        r"\allowbreak" * (each in "\\+-") + (rf"\char{ord(each)}{{}}" if each in "\\{}$&#^_%~+-" else escape(each))
+        for each in text
+    )
+    return rf"\texttt{{{''.join(shown)}}}"
 
 
 def _aligned(chain: Chain, room: float, notes: Sequence[str]) -> list[Row]:

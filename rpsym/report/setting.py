@@ -11,13 +11,14 @@ from rpsym.report.page import Chain, Page
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import described_function, stated_flags
 from rpsym.terms.functions import OUTCOME, Function
-from rpsym.terms.opaque import has_twin
+from rpsym.terms.opaque import Call, has_twin, is_event, named_events
 from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import constant, walk
 from rpsym.typeset.boxes import unmarked
 from rpsym.typeset.printer import Printer
 from rpsym.typeset.words import listed
 
+_EVENT = "event"
 _ADJECTIVES = {"psd": "positive semidefinite", "pd": "positive definite", "projector": "an orthogonal projector"}
 
 
@@ -25,9 +26,24 @@ def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol | Function]:
     """The symbols and functions that need a declaration. The variable of a minimum has its own, under the sign."""
     formulas = tuple(formulas)
     free = {symbol for formula in formulas for symbol in formula.free}
-    parts = (part for part in walk(*formulas) if isinstance(part, n.Symbol | Function) and part != OUTCOME)
-    parts = (part for part in parts if not has_twin(part.name))
-    return [part for part in parts if isinstance(part, Function) or part.law or part in free]
+    found: dict[n.Symbol | Function, None] = {}
+    for formula in formulas:
+        events = named_events(formula)
+        unused = _sizes_of_events(formula, events)
+        for part in (x for x in walk(formula) if isinstance(x, n.Symbol | Function) and x not in unused):
+            if part in events:
+                found[n.Symbol(part.name, flags=frozenset([_EVENT]), latex=part.latex, identity=0)] = None
+            elif (isinstance(part, Function) or part.law or part in free) and not has_twin(part.name):
+                found[part] = None
+    return [part for part in found if part != OUTCOME]
+
+
+def _sizes_of_events(formula: n.Node, events: set[n.Node]) -> set[n.Symbol]:
+    """An event is read with a shape, which means nothing."""
+    sizes: dict[bool, set[n.Symbol]] = {True: set(), False: set()}
+    for part in (x for x in walk(formula) if isinstance(x, n.Symbol | Call)):
+        sizes[part in events or is_event(part)].update(x for side in part.shape for x in dimensions(side))
+    return sizes[True] - sizes[False]
 
 
 class Setting:
@@ -124,7 +140,7 @@ class Setting:
         first, printer = group[0], self._page.printer
         names = [unmarked(printer.inline(symbol)) for symbol in group]
         predicate = self._predicate(first, len(group))
-        if _is_counting(first) or (first.law and first.is_scalar):
+        if _is_counting(first) or _EVENT in first.flags or (first.law and first.is_scalar):
             return f"{listed([f'${name}$' for name in names])} {predicate}"
         if first.is_scalar and "nonnegative" in first.flags and "integer" not in first.flags:
             return f"${', '.join(names)} " + ("> 0$" if "positive" in first.flags else r"\ge 0$")
@@ -133,6 +149,8 @@ class Setting:
     def _predicate(self, symbol: n.Symbol, count: int) -> str:
         if symbol.law:
             return self._law(symbol, symbol.law)
+        if _EVENT in symbol.flags:
+            return "be an event" if count == 1 else "be events"
         if _is_counting(symbol):
             sign = "positive" if "positive" in symbol.flags else "nonnegative"
             return f"be a {sign} integer" if count == 1 else f"be {sign} integers"

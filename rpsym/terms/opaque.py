@@ -4,7 +4,7 @@ The prover and the numeric check never see these. `links.abstraction` puts a sym
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from rpsym.terms import nodes as n
@@ -144,7 +144,11 @@ def named_events(*formulas: n.Node) -> set[n.Node]:
     """The names that stand alone in a probability or under a sign of sets, and that nothing has made numbers."""
     calls = (x for x in walk(*formulas) if isinstance(x, Call) and (is_event(x) or is_chance(x)))
     listing = (x for x in calls if not COMPARING.search(x.name) and not x.name.startswith(("p", "q")))
-    return {y for x in listing for y in x.args[x.indices_count :] if 1 not in y.shape}
+    return {y for x in listing for y in map(_united, x.args[x.indices_count :]) if 1 not in y.shape}
+
+
+def _united(term: Term) -> Term:
+    return _united(term.body) if isinstance(term, Over) else term
 
 
 def has_twin(text: str) -> bool:
@@ -188,6 +192,33 @@ def undotted(node: n.Node) -> Call | None:
 def filled(template: str, texts: list[str]) -> str:
     first, *others = template.split(SLOT)
     return first + "".join(text + part for text, part in zip(texts, others, strict=False))
+
+
+def spelled(call: Call, show: Callable[[Term], str]) -> str:
+    """With its arguments as `show` prints them. An event among them has only the brackets that it needs."""
+    return filled(call.name, [_event(x, show) for x in call.args])
+
+
+def _event(term: Term, show: Callable[[Term], str]) -> str:
+    def operand(part: Term, *bare: str) -> str:
+        is_loose = isinstance(part, Call) and part.name in {*JOINED.values(), UNION}.difference(bare)
+        return f"({_event(part, show)})" if is_loose else _event(part, show)
+
+    def united(part: Term) -> str:
+        if isinstance(part, Over):
+            return f"{heading(part, list(map(show, part.limits)))} {united(part.body)}"
+        return operand(part, UNION)
+
+    match term:
+        case Call(name, (union,)) if name == UNION:
+            return united(union)
+        case Call(name, (own,)) if name == COMPLEMENT:
+            inside = operand(own)
+            return f"({inside})^c" if "^" in inside and not inside.endswith((")", r"\}")) else f"{inside}^c"
+        case Call(name, (left, right)) if name in JOINED.values():
+            first = operand(left) if name == JOINED[r"\setminus"] else operand(left, name)
+            return filled(name.removeprefix(EVENT).removesuffix(r"\}"), [f"{first} ", operand(right)])
+    return show(term)
 
 
 def heading(operator: Over, limits: list[str]) -> str:

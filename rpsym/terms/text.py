@@ -19,7 +19,7 @@ from rpsym.terms.functions import VALUE, Function, Value
 from rpsym.terms.layouts import Kron, Selector
 from rpsym.terms.notation import Notation, slopes_in
 from rpsym.terms.numbers import exact
-from rpsym.terms.opaque import Call, Fixed, Granted, Moments, Over, Typed, as_slope, counted, filled, heading
+from rpsym.terms.opaque import Call, Fixed, Granted, Moments, Over, Typed, as_slope, counted, filled, heading, spelled
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import ForAll, Range
 
@@ -239,8 +239,8 @@ class _Printer:
                 return self._call("grad", body, variable, at=None if at == variable else at)
             case n.Minimum(body, variable, constraints, is_point):
                 return self._call("argmin" if is_point else "Min", body, variable, subject_to=list(constraints) or None)
-            case Call(name, args):
-                return filled(name, list(map(self.text, args)))
+            case Call():
+                return spelled(term, self.text)
             case Over(limits=ends, body=body):
                 texts = list(map(self.text, ends))
                 return counted(term, texts) or f"{heading(term, texts)}[{self.text(body)}]"

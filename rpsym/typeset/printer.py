@@ -30,8 +30,8 @@ from rpsym.terms.opaque import (
     Typed,
     as_slope,
     counted,
-    filled,
     heading,
+    spelled,
 )
 from rpsym.terms.operators import OPERATORS
 from rpsym.terms.probability import Conditional, Covariance, Independent
@@ -293,15 +293,16 @@ class Printer:
 
     def _opaque(self, term: Call | Over, style: int) -> Box:
         """A term of a paper that has no meaning here but its LaTeX."""
-        parts = [
-            unmarked(self.box(part, style).text) for part in (term.args if isinstance(term, Call) else term.limits)
-        ]
-        whole = filled(term.name, parts) if isinstance(term, Call) else counted(term, parts)
-        typed = whole if whole or isinstance(term, Call) else heading(term, parts)
-        typed = self._foreign(typed)
-        if whole or isinstance(term, Call):
-            return _as_typed(typed)
-        box = self.box(term.body, style)
+
+        def show(part: n.Term) -> str:
+            return unmarked(self.box(part, style).text)
+
+        if isinstance(term, Call):
+            return _as_typed(self._foreign(spelled(term, show)))
+        limits = list(map(show, term.limits))
+        if size := counted(term, limits):
+            return _as_typed(self._foreign(size))
+        typed, box = self._foreign(heading(term, limits)), self.box(term.body, style)
         if term.kind == "integral":
             variables = "".join(rf"\,d{self._name(x)}" for x in term.variables if x.name != UNNAMED)
             return Box(f"{typed} {within(box, PRODUCT, style).text}{variables}", SUM, box.height)

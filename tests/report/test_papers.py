@@ -108,3 +108,30 @@ def test_a_counterexample_at_two_values_comes_with_the_relation_that_it_fails(ru
     terminal = run(paper, "check")
     assert "tried as        p(x) * {x}'**3 = p({x}') * x**3" in terminal and "proved instead" not in terminal
     assert "At two values of its variables, it says that" in report(paper)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        r"A \cup B \cup C",
+        r"(A \cup B)^c",
+        r"A \cup B^c",
+        r"A \setminus (B \setminus C)",
+        r"(A \cap B) \cup C",
+        r"\{X> t\} \cup \{Y> t\}",
+        r"\bigcup_{i=1}^{n} (E_{i} \cup A)",
+        r"(\bigcup_{i=1}^{n} E_{i}) \cup A",
+    ],
+)
+def test_an_event_has_the_brackets_that_it_needs_and_no_shape(last, report, event):
+    paper = rf"\[ \mathbb{{P}}({event}) \le 1 \]"
+    step, latex = last(paper), report(paper)
+    assert step["statement"] == rf"\mathbb{{P}}({event}) <= 1"
+    assert not any("matrix" in each["reading"] for each in step["symbols"])
+    assert rf"\mathbb{{P}}({event})" in latex and "m_{" not in latex and r"\times" not in latex
+    assert ("be events" in latex) == ("B" in event)
+
+
+def test_a_comment_to_add_is_printed_as_it_is_to_be_typed(report):
+    latex = report(r"\[ f(\theta) + 1 \le \theta^2 \]")
+    assert r"\texttt{\char37{} rpsym assume f(\allowbreak\char92{}theta)" in latex
