@@ -83,7 +83,9 @@ def _undecided(steps: list[Located]) -> Iterator[Line]:
         else:
             for result, given in group:
                 name = f"{result.name}: " if result.step.column is None else ""
-                yield [f"  {place(result.step, given)}: {name}{statement(result.step)}"]
+                is_opaque = any(each.code == "opaque" for each in result.reasons)
+                said = formula(result.step.as_written) if is_opaque else statement(result.step)
+                yield [f"  {place(result.step, given)}: {name}{said}"]
                 yield from remarks(result)
         yield []
     if rare:

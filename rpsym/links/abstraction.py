@@ -23,6 +23,7 @@ from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import LINEAR, Call, Over
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import N, map_children
+from rpsym.typeset.printer import latex_of_part
 
 # Proves an equation, and gives the conditions of the proof.
 Equate = Callable[[n.Compare], Sequence[n.Relation] | None]
@@ -78,7 +79,7 @@ class Abstraction:
         height = _height(over)
         names = {
             x: self._dummies.setdefault(
-                (height, at, x.shape), replace(symbol(f"{x.name}", x.shape), name=f"x_{height}{at}")
+                (height, at, x.shape), replace(symbol(x.name, x.shape, latex=x.name), name=f"x_{height}{at}")
             )
             for at, x in enumerate(over.variables)
         }
@@ -118,7 +119,7 @@ class Abstraction:
         shown = str(term.args[0] if isinstance(term, Call) and term.name == DRAWN else term)
         taken = sum(each.name.rstrip("'") == shown.rstrip("'") for known in self._known.values() for _, each in known)
         name = shown + "'" * (taken + (isinstance(term, Call) and term.name == DRAWN))
-        made = n.Symbol(name, term.shape, flags, None, name)
+        made = n.Symbol(name, term.shape, flags, None, latex_of_part(term))
         self._known.setdefault(key, []).append((parts, made))
         return made
 

@@ -17,9 +17,10 @@ from rpsym.terms.declare import restricting
 from rpsym.terms.encoding import fingerprint
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Index, Node, Relation, Symbol, Term, as_term
-from rpsym.terms.opaque import Typed
+from rpsym.terms.opaque import Typed, is_plain
 from rpsym.terms.substitution import Captured, substitute
 from rpsym.typeset import markdown
+from rpsym.typeset.foreign import is_printable
 from rpsym.typeset.printer import latex
 
 LOOK_BACK = 400
@@ -100,7 +101,7 @@ class Origin:
 
     With `otherwise`, it is a step only if it is decided or suspect. If not, and if it is displayed, that is its role.
     A step that `is_draft` has not been read yet. Its result is about the step that it becomes.
-    A link that holds only up to a constant or an order is checked as another relation, and is shown `as_typed`.
+    A link that holds only up to a constant or an order `is_recast`: another relation stands in for it `as_typed`.
     """
 
     paper: Any
@@ -110,6 +111,7 @@ class Origin:
     otherwise: str = ""
     is_draft: bool = False
     as_typed: Typed | None = None
+    is_recast: bool = False
 
 
 @dataclass(frozen=True)
@@ -212,12 +214,19 @@ class Step:
     @property
     def shown(self) -> Relation | None:
         """What its author claims."""
-        return self.relation if self.origin is None or self.origin.as_typed is None else self.origin.as_typed
+        return self.origin.as_typed if self.origin and self.is_recast else self.relation
+
+    @property
+    def as_written(self) -> Relation | None:
+        """For a place with no source beside it. The reading of an opaque term may be in a notation of rpsym's own."""
+        is_opaque = self.relation is not None and not is_plain(self.relation)
+        typed = self.origin.as_typed if self.origin and is_opaque else None
+        return typed if typed is not None and is_printable(str(typed)) else self.shown
 
     @property
     def is_recast(self) -> bool:
         """Whether `relation` only stands in for what its author claims."""
-        return self.shown is not self.relation
+        return self.origin is not None and self.origin.is_recast
 
     @property
     def is_underived(self) -> bool:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rpsym.records.document import Document, Step, SymbolReading
 from rpsym.records.evidence import Counterexample, Evidence, Value
 from rpsym.records.explanation import Explanation
 from rpsym.records.proposals import Proposal
 from rpsym.records.reasons import Reason
-from rpsym.terms.nodes import Node, Relation, Term
+from rpsym.terms.nodes import Node, Relation, Symbol, Term
 from rpsym.terms.opaque import has_twin
+from rpsym.terms.traversal import map_children
 from rpsym.typeset import markdown
 from rpsym.typeset.printer import latex
 
@@ -87,12 +88,13 @@ class StepResult:
         return "\n\n".join(paragraphs)
 
     def of(self, step: Step) -> "StepResult":
-        """As the result of this link. If that is recast, it leaves out what is said only of the stand-in."""
+        """As the result of this link, in its paper's letters and without what is said only of a stand-in for it."""
+        own = tuple({str(each): each for each in map(_with_own_letters, self.conditions)}.values())
         if not step.is_recast:
-            return replace(self, step=step)
+            return replace(self, step=step, conditions=own)
         # A condition on the second value of a variable repeats one on the first.
-        said = {_untwinned(each) for each in self.conditions if not has_twin(str(each))}
-        conditions = tuple(x for x in self.conditions if not (has_twin(str(x)) and _untwinned(x) in said))
+        said = {_untwinned(each) for each in own if not has_twin(str(each))}
+        conditions = tuple(x for x in own if not (has_twin(str(x)) and _untwinned(x) in said))
         is_named = self.counterexample or any(map(has_twin, (*map(str, conditions), self.suspicion)))
         symbols = tuple(each for each in self.symbols if is_named or not has_twin(each.name))
         return replace(self, step=step, conditions=conditions, symbols=symbols, difference=None, repairs=())
@@ -147,6 +149,16 @@ class DerivationResult:
 
     def __len__(self) -> int:
         return len(self.steps)
+
+
+def _with_own_letters(part: Any) -> Any:
+    """A symbol that stands for an opaque term, or for a bound variable, may have a name that was made up to be unique.
+
+    Such a name gives way to the symbol's LaTeX, which has the paper's own letters.
+    """
+    if isinstance(part, Symbol):
+        return replace(part, name=part.latex) if part.latex and re.search(r"x_\d\d|'$", part.name) else part
+    return map_children(part, _with_own_letters)
 
 
 def _untwinned(condition: Relation) -> str:

@@ -170,7 +170,9 @@ class Body:
         layout = self._page.chain if is_chain(run) else self._page.stack
         notes = [reasons.pop(s) if len(run) > 1 and self._page.fits_as_note(reasons.get(s, "")) else "" for s in run]
         display = layout(
-            [step.shown for step in run if step.shown is not None], [self._mark((step,)) for step in run], notes
+            [shown for step in run if (shown := step.as_written) is not None],
+            [self._mark((step,)) for step in run],
+            notes,
         )
         display.labels = labels
         flow.show(display)

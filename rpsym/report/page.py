@@ -45,7 +45,7 @@ class Page:
         def chain(printer: Printer) -> Chain:
             start, links = _parts(printer, relations[0], marks[0])
             rest = zip(relations[1:], marks[1:], strict=True)
-            return start, [*links, *(_link(printer, each, mark) for each, mark in rest if isinstance(each, Compare))]
+            return start, [*links, *(link for each, mark in rest for link in _parts(printer, each, mark)[1])]
 
         return self.display(chain, notes)
 
@@ -138,11 +138,7 @@ def _parts(printer: Printer, relation: Relation, mark: str) -> Chain:
         return left, [(_marked(sign, mark), right)]
     if not isinstance(relation, Compare):
         return printer.display(relation) + (mark and rf"\ ({{{mark}}})"), []
-    return printer.side(relation.lhs), [_link(printer, relation, mark)]
-
-
-def _link(printer: Printer, relation: Compare, mark: str) -> tuple[str, str]:
-    return _marked(SIGNS[relation.op], mark), printer.side(relation.rhs)
+    return printer.side(relation.lhs), [(_marked(SIGNS[relation.op], mark), printer.side(relation.rhs))]
 
 
 def _marked(sign: str, mark: str) -> str:

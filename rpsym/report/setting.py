@@ -11,7 +11,7 @@ from rpsym.report.page import Chain, Page
 from rpsym.terms import nodes as n
 from rpsym.terms.declare import described_function, stated_flags
 from rpsym.terms.functions import OUTCOME, Function
-from rpsym.terms.opaque import Call, has_twin, is_event, named_events
+from rpsym.terms.opaque import Call, has_twin, named_events
 from rpsym.terms.sizes import dimensions
 from rpsym.terms.traversal import constant, walk
 from rpsym.typeset.boxes import unmarked
@@ -29,8 +29,7 @@ def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol | Function]:
     found: dict[n.Symbol | Function, None] = {}
     for formula in formulas:
         events = named_events(formula)
-        unused = _sizes_of_events(formula, events)
-        for part in (x for x in walk(formula) if isinstance(x, n.Symbol | Function) and x not in unused):
+        for part in (x for x in _visible(formula, events) if isinstance(x, n.Symbol | Function)):
             if part in events:
                 found[n.Symbol(part.name, flags=frozenset([_EVENT]), latex=part.latex, identity=0)] = None
             elif (isinstance(part, Function) or part.law or part in free) and not has_twin(part.name):
@@ -38,12 +37,11 @@ def symbols(formulas: Iterable[n.Node]) -> list[n.Symbol | Function]:
     return [part for part in found if part != OUTCOME]
 
 
-def _sizes_of_events(formula: n.Node, events: set[n.Node]) -> set[n.Symbol]:
-    """An event is read with a shape, which means nothing."""
-    sizes: dict[bool, set[n.Symbol]] = {True: set(), False: set()}
-    for part in (x for x in walk(formula) if isinstance(x, n.Symbol | Call)):
-        sizes[part in events or is_event(part)].update(x for side in part.shape for x in dimensions(side))
-    return sizes[True] - sizes[False]
+def _visible(formula: n.Node, events: set[n.Node]) -> list[n.Node]:
+    """Its parts, but for the sizes that only an event or an opaque term has. No declaration shows those."""
+    parts = list(walk(formula))
+    shown = {formula}.union(*(x.args if isinstance(x, Call) else () if x in events else x.children for x in parts))
+    return [part for part in parts if part in shown]
 
 
 class Setting:

@@ -196,7 +196,12 @@ def filled(template: str, texts: list[str]) -> str:
 
 def spelled(call: Call, show: Callable[[Term], str]) -> str:
     """With its arguments as `show` prints them. An event among them has only the brackets that it needs."""
-    return filled(call.name, [_event(x, show) for x in call.args])
+    return filled(_apart(call.name), [_event(x, show) for x in call.args])
+
+
+def _apart(template: str) -> str:
+    """What fills a slot must not lengthen the command before it."""
+    return re.sub(rf"(\\[a-zA-Z]+)(?={SLOT})", r"\1 ", template)
 
 
 def _event(term: Term, show: Callable[[Term], str]) -> str:
@@ -230,6 +235,19 @@ def heading(operator: Over, limits: list[str]) -> str:
     return filled(operator.label, limits).replace(BOUND, variables, 1).replace(BOUND, r"\cdot ")
 
 
+def integral_sign(integral: Over, limits: list[str], show: Callable[[Symbol], str]) -> tuple[str, list[str]]:
+    """Its sign with its scripts, and what follows each d. The label also holds what only tells two integrals apart."""
+    variables = [show(x) for x in integral.variables if x.name != UNNAMED]
+    sign = re.sub(r"(\[d [^]]*\])+$", "", heading(integral, limits))
+    found = _MEASURED.fullmatch(sign)
+    if not found or (found["measure"] and len(variables) != 1):
+        return sign, variables
+    return found["signs"], [f"{found['measure'].strip()}({x})" if found["measure"] else x for x in variables]
+
+
+# The label of several signs with scripts, or of an integral against a measure. A script is a token or a group.
+_SCRIPT = r"[_^](?:[^{\\]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})"
+_MEASURED = re.compile(rf"\\int\{{(?P<signs>(?:\\int(?:{_SCRIPT})*)+)(?P<measure>(?![_^]|\\int).*)\}}")
 # Stands in a label for a variable that the operator binds.
 BOUND = "∘"
 # The label of a sum that names its index and no range.

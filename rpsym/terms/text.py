@@ -5,11 +5,12 @@ exact one, and otherwise with number(), as in `number(2)**(1/3)`. A bound index 
 """
 
 import operator
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from fractions import Fraction
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from typing import Any, NamedTuple
 
 from rpsym.terms import nodes as n
@@ -19,7 +20,20 @@ from rpsym.terms.functions import VALUE, Function, Value
 from rpsym.terms.layouts import Kron, Selector
 from rpsym.terms.notation import Notation, slopes_in
 from rpsym.terms.numbers import exact
-from rpsym.terms.opaque import Call, Fixed, Granted, Moments, Over, Typed, as_slope, counted, filled, heading, spelled
+from rpsym.terms.opaque import (
+    Call,
+    Fixed,
+    Granted,
+    Moments,
+    Over,
+    Typed,
+    as_slope,
+    counted,
+    filled,
+    heading,
+    integral_sign,
+    spelled,
+)
 from rpsym.terms.probability import Conditional, Covariance, Independent
 from rpsym.terms.ranges import ForAll, Range
 
@@ -166,6 +180,9 @@ class _Printer:
                 inside = self._term(arg)
                 literal = abs(inside.literal) if isinstance(inside.literal, int | float) else None
                 return _Text(f"abs({inside.shown})", literal=literal)
+            case Call():
+                shown = spelled(term, self.text)
+                return _Text(shown, _SUM if _has_outer_sign(shown) else _ATOM)
         return _Text(self._atom(term))
 
     def _number(self, value: Fraction) -> _Text:
@@ -239,8 +256,9 @@ class _Printer:
                 return self._call("grad", body, variable, at=None if at == variable else at)
             case n.Minimum(body, variable, constraints, is_point):
                 return self._call("argmin" if is_point else "Min", body, variable, subject_to=list(constraints) or None)
-            case Call():
-                return spelled(term, self.text)
+            case Over("integral", limits=ends, body=body):
+                sign, differentials = integral_sign(term, list(map(self.text, ends)), self.text)
+                return f"{sign}[{' d'.join((self.text(body), *differentials))}]"
             case Over(limits=ends, body=body):
                 texts = list(map(self.text, ends))
                 return counted(term, texts) or f"{heading(term, texts)}[{self.text(body)}]"
@@ -279,6 +297,14 @@ class _Printer:
             case "KL", parameters:
                 return self._call("KL", self._call("Normal", *parameters[:2]), self._call("Normal", *parameters[2:]))
         return self._call(term.kind, *term.args)
+
+
+def _has_outer_sign(typed: str) -> bool:
+    """Whether a paper's LaTeX, such as 1:k, has a sign that stands in no brackets."""
+    typed = re.sub(r"\|.*\||\\l(angle|floor|ceil).*\\r\1", "", typed)
+    depths = accumulate((each in "([{") - (each in ")]}") for each in typed)
+    places = zip(typed, f" {typed}", depths, strict=False)
+    return any(each in "+-,:/<>=" and before not in "_^\\" and not depth for each, before, depth in places)
 
 
 def _listed(items: tuple[n.Node, ...]) -> object:

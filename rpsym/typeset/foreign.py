@@ -51,6 +51,11 @@ def harmless(formula: str) -> str:
     return _row(deque(_TOKEN.findall(" ".join(formula.split()))), 0)
 
 
+def is_printable(formula: str) -> bool:
+    """Whether none of its commands would be shown by its name."""
+    return r"\textbackslash" not in harmless(formula)
+
+
 def with_operators(typed: str, others: Container[str] = ()) -> str:
     r"""The reader spells \log as an upright name, which would be set with no space after it.
 

@@ -21,7 +21,6 @@ from rpsym.terms.declare import stated_flags
 from rpsym.terms.functions import GRADIENT, HESSIAN, OUTCOME, SLOPE, Function, Value
 from rpsym.terms.opaque import (
     SLOT,
-    UNNAMED,
     Call,
     Fixed,
     Granted,
@@ -31,6 +30,7 @@ from rpsym.terms.opaque import (
     as_slope,
     counted,
     heading,
+    integral_sign,
     spelled,
 )
 from rpsym.terms.operators import OPERATORS
@@ -57,6 +57,7 @@ from rpsym.typeset.boxes import (
     Box,
     enclosed,
     is_loose,
+    laid_out,
     listed,
     unmarked,
     within,
@@ -79,6 +80,11 @@ def latex(x: object) -> str:
     """A term or a relation as LaTeX for math mode."""
     node = x if isinstance(x, n.Node) else n.as_term(x)
     return unmarked(Printer(scope=[node], trusted=True).display(node))
+
+
+def latex_of_part(term: n.Term) -> str:
+    """For a symbol that stands for the term. No name in it is changed to tell it from another."""
+    return unmarked(Printer(trusted=True).inline(term))
 
 
 def indices_in(relations: Iterable[n.Relation]) -> list[n.Index]:
@@ -125,16 +131,8 @@ class Printer:
     def typed(self, link: Typed) -> tuple[str, str, str]:
         """Its left side, its sign and its right side."""
         words = link.words and rf" {BEFORE_CLAUSE}\text{{ {escape(link.words)}}}"
-        return self._breakable(link.left), harmless(link.sign), self._breakable(link.right) + words
-
-    def _breakable(self, side: str) -> str:
-        """With marks before the signs that stand in no group."""
-        shown, depth, last = "", 0, ""
-        for token in re.findall(r"\\[a-zA-Z]+|\\.|.", self._foreign(side)):
-            depth += (token == "{") - (token == "}")
-            is_between = token in ("+", "-") and not depth and last not in ("", "(", "[", ",", r"\{")
-            shown, last = shown + BEFORE_SIGN * is_between + token, token
-        return shown
+        left, right = (laid_out(self._foreign(side)) for side in (link.left, link.right))
+        return left, harmless(link.sign), right + words
 
     def _foreign(self, typed: str) -> str:
         """A table is left out."""
@@ -302,12 +300,13 @@ class Printer:
         limits = list(map(show, term.limits))
         if size := counted(term, limits):
             return _as_typed(self._foreign(size))
-        typed, box = self._foreign(heading(term, limits)), self.box(term.body, style)
+        box = self.box(term.body, style)
         if term.kind == "integral":
-            variables = "".join(rf"\,d{self._name(x)}" for x in term.variables if x.name != UNNAMED)
-            return Box(f"{typed} {within(box, PRODUCT, style).text}{variables}", SUM, box.height)
+            sign, differentials = integral_sign(term, limits, self._name)
+            after = "".join(rf"\,d{self._foreign(each)}" for each in differentials)
+            return Box(f"{self._foreign(sign)} {within(box, PRODUCT, style).text}{after}", SUM, box.height)
         box = enclosed(box, style, "[", "]")
-        return Box(typed + box.text, PRODUCT, box.height, word=True)
+        return Box(self._foreign(heading(term, limits)) + box.text, PRODUCT, box.height, word=True)
 
     def _name(self, named: Named) -> str:
         if named in self._renamed:

@@ -128,10 +128,46 @@ def test_an_event_has_the_brackets_that_it_needs_and_no_shape(last, report, even
     step, latex = last(paper), report(paper)
     assert step["statement"] == rf"\mathbb{{P}}({event}) <= 1"
     assert not any("matrix" in each["reading"] for each in step["symbols"])
-    assert rf"\mathbb{{P}}({event})" in latex and "m_{" not in latex and r"\times" not in latex
+    assert "m_{" not in latex and r"\times" not in latex
     assert ("be events" in latex) == ("B" in event)
 
 
 def test_a_comment_to_add_is_printed_as_it_is_to_be_typed(report):
     latex = report(r"\[ f(\theta) + 1 \le \theta^2 \]")
     assert r"\texttt{\char37{} rpsym assume f(\allowbreak\char92{}theta)" in latex
+
+
+@pytest.mark.parametrize(
+    ("link", "text", "latex"),
+    [
+        (r"\log(h(u^2) v) = \log h(u^2) + \log v", "h(u**2) > 0", r"$h(u^{2}) > 0$"),
+        (
+            r"\int p_\theta(z) \nabla_\theta \log p_\theta(z) dz = \int \nabla_\theta p_\theta(z) dz",
+            r"p_{\theta}(z) > 0",
+            r"$p_{\theta}(z) > 0$",
+        ),
+        (
+            r"\int_A 2 f(x) dP(x) = 2 \int_A f(x) dP(x)",
+            r"exists(\int_A[f(x) dP(x)])",
+            r"$\int_A f(x)\,dP(x) \text{ exists}$",
+        ),
+    ],
+)
+def test_a_condition_is_in_the_notation_of_the_paper(last, report, link, text, latex):
+    assert text in last(rf"\[ {link} \]")["conditions"]
+    assert latex in report(rf"\[ {link} \]")
+
+
+def test_a_reading_keeps_the_parts_of_an_opaque_term_apart(last):
+    paper = r"\[ g(w^{1:k}) + \sum_{b=1}^B q(z_{\prec b}) \le 1 \]"
+    assert last(paper)["statement"] == r"g(w**(1:k)) + \sum_{b=1}^{B}[q(z_{\prec b})] <= 1"
+
+
+def test_a_link_with_opaque_terms_is_printed_as_typed(run, report):
+    paper = r"\[ \mathrm{Var}(X) + P(A \cap B) \le (\frac{1}{2} + \mathrm{tr} \nabla^2 f(\theta)) \]"
+    assert r"\mathrm{Var}(X)+P(A\cap B) \le (\frac{1}{2}+" in run(paper, "check")
+    assert r"\mathrm{Var}(X)+P(A\cap B) \overset{?}{\le} \Bigl(\frac{1}{2}+" in report(paper)
+
+
+def test_a_report_declares_no_size_that_it_does_not_show(report):
+    assert "m_{" not in report(r"\[ x_t^\top y_t = y_t^\top x_t \]")

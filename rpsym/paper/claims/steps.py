@@ -120,7 +120,7 @@ class Paper(Reader):
             column=max(place.column, 1),
             chain=chain if read and not read.reading.has_constant else None,
             unread=unread if len(unread) <= 500 else f"{unread[:300]} ... {unread[-150:]}",
-            origin=replace(self._origin(statement), as_typed=_as_typed(statement, read.reading) if read else None),
+            origin=_with_typed(self._origin(statement), statement, read.reading) if read else self._origin(statement),
             declared=statement.setting.declared.restricting,
             unassumed=statement.setting.declared.constraints,
             earlier=tuple(self._lemmas[-LOOK_BACK:]) if lemma else (),
@@ -163,12 +163,13 @@ class Paper(Reader):
                 yield Given(place.file, place.line, place.column, _ROLES.get(role, role))
 
 
-def _as_typed(statement: Statement, reading: State) -> Typed | None:
-    if not reading.is_recast:
-        return None
+def _with_typed(origin: Origin, statement: Statement, reading: State) -> Origin:
+    if statement.quality:
+        return origin
     rows = ([piece for piece in side if piece.kind != "gap"] for side in (statement.left, statement.right))
     left, right = (with_operators(spell(row)) for row in rows)
-    return Typed(left, statement.sign.text, right, "up to a constant" * reading.is_recast_by_words)
+    typed = Typed(left, statement.sign.text, right, "up to a constant" * reading.is_recast_by_words)
+    return replace(origin, as_typed=typed, is_recast=reading.is_recast)
 
 
 def _runs_on(statement: Statement) -> bool:
