@@ -20,9 +20,9 @@ from rpsym.records.results import StepResult
 from rpsym.terms.declare import stated_flags
 from rpsym.terms.functions import OUTCOME
 from rpsym.terms.nodes import Node, Symbol
+from rpsym.terms.opaque import with_operators
 from rpsym.terms.traversal import walk
-from rpsym.typeset.boxes import unmarked
-from rpsym.typeset.foreign import with_operators
+from rpsym.typeset.boxes import around_words, unmarked
 from rpsym.typeset.printer import Printer
 
 _AROUND_SIGN = 160  # characters of a long source line, on each side
@@ -116,13 +116,18 @@ class Details:
         return [] if step.relation is None else [self._math(step.relation)]
 
     def _latex(self, node: Node) -> str:
-        return unmarked((self._printer or Printer(scope=[node], trusted=True)).display(node))
+        return unmarked(self._marked(node))
+
+    def _marked(self, node: Node) -> str:
+        return (self._printer or Printer(scope=[node], trusted=True)).display(node)
 
     def _math(self, node: Node) -> Math:
         return math(self._latex(node))
 
     def _rows(self, *nodes: Node | None) -> list[Row]:
-        return [Row([self._math(node)]) for node in nodes if node is not None]
+        """The words of a condition are text, which can wrap."""
+        rows = (enumerate(around_words(self._marked(node))) for node in nodes if node is not None)
+        return [Row([Text(x) if place % 2 else math(unmarked(x)) for place, x in row if x]) for row in rows]
 
     def _words(self, message: str) -> list[Part]:
         text = self._sources.words(message)

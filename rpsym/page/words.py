@@ -6,7 +6,7 @@ from rpsym.page.content import Part, Text
 from rpsym.page.formulas import math
 from rpsym.paper.tex.vocabulary import OPERATORS
 from rpsym.records.document import Step
-from rpsym.typeset.foreign import with_operators
+from rpsym.terms.opaque import with_operators
 from rpsym.typeset.words import marked
 
 # What is in backticks, and a name that is spelled in LaTeX.

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from rpsym.records.document import Document, Step, SymbolReading
 from rpsym.records.evidence import Counterexample, Evidence, Value
 from rpsym.records.explanation import Explanation
 from rpsym.records.proposals import Proposal
 from rpsym.records.reasons import Reason
-from rpsym.terms.nodes import Node, Relation, Symbol, Term
+from rpsym.terms.nodes import Node, Relation, Term
 from rpsym.terms.opaque import has_twin
-from rpsym.terms.traversal import map_children
+from rpsym.terms.stand_ins import in_own_notation
 from rpsym.typeset import markdown
 from rpsym.typeset.printer import latex
 
@@ -89,7 +89,7 @@ class StepResult:
 
     def of(self, step: Step) -> "StepResult":
         """As the result of this link, in its paper's letters and without what is said only of a stand-in for it."""
-        own = tuple({str(each): each for each in map(_with_own_letters, self.conditions)}.values())
+        own = tuple({str(each): each for each in map(in_own_notation, self.conditions)}.values())
         if not step.is_recast:
             return replace(self, step=step, conditions=own)
         # A condition on the second value of a variable repeats one on the first.
@@ -149,16 +149,6 @@ class DerivationResult:
 
     def __len__(self) -> int:
         return len(self.steps)
-
-
-def _with_own_letters(part: Any) -> Any:
-    """A symbol that stands for an opaque term, or for a bound variable, may have a name that was made up to be unique.
-
-    Such a name gives way to the symbol's LaTeX, which has the paper's own letters.
-    """
-    if isinstance(part, Symbol):
-        return replace(part, name=part.latex) if part.latex and re.search(r"x_\d\d|'$", part.name) else part
-    return map_children(part, _with_own_letters)
 
 
 def _untwinned(condition: Relation) -> str:

@@ -8,8 +8,8 @@ from rpsym.records.results import StepResult, Verdict
 from rpsym.report.counterexample import describe
 from rpsym.report.flow import Flow, capitalised, sentence
 from rpsym.report.page import Page
+from rpsym.terms.opaque import with_operators
 from rpsym.typeset.characters import escape
-from rpsym.typeset.foreign import with_operators
 from rpsym.typeset.words import listed
 
 # From the best verdict to the worst, with the mark over the relation sign.

@@ -7,7 +7,7 @@ from rpsym.report.flow import Display, note_width, notes_width, room_in
 from rpsym.terms.nodes import Compare, Defined, Index, Node, Relation, Symbol
 from rpsym.terms.opaque import Typed
 from rpsym.terms.traversal import walk
-from rpsym.typeset.boxes import BEFORE_FACTOR, BEFORE_WORDS, unmarked
+from rpsym.typeset.boxes import BEFORE_FACTOR, around_words, unmarked
 from rpsym.typeset.characters import escape
 from rpsym.typeset.lines import Row, align, span, stack
 from rpsym.typeset.metrics import width
@@ -17,7 +17,6 @@ from rpsym.typeset.words import listed, prose
 
 # Ems kept free beside a fraction, for a relation sign, an indent and brackets.
 _AROUND_FRACTION = 4.0
-_WORDS = re.compile(rf" {BEFORE_WORDS}\\text\{{([^{{}}]*)\}}")
 
 Chain = tuple[str, list[tuple[str, str]]]
 
@@ -84,7 +83,7 @@ class Page:
 
     def inline(self, formula: str) -> str:
         """The words of a condition stand outside the mathematics, where a line can break between them."""
-        parts = _WORDS.split(formula)
+        parts = around_words(formula)
         return "".join(part if place % 2 else part and self._inline(part) for place, part in enumerate(parts))
 
     def _inline(self, formula: str) -> str:

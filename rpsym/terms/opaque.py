@@ -4,7 +4,7 @@ The prover and the numeric check never see these. `links.abstraction` puts a sym
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Literal
 
 from rpsym.terms import nodes as n
@@ -14,6 +14,7 @@ from rpsym.terms.traversal import walk
 SLOT = "•"
 Binder = Literal["sum", "mean", "integral", "product", "sup", "inf", "other"]
 LINEAR = ("sum", "mean", "integral")
+TEX_OPERATORS = "log ln lg exp det min max inf sup arg lim liminf limsup sin cos tan sinh cosh tanh dim ker deg gcd Pr"
 
 
 @node
@@ -192,6 +193,21 @@ def undotted(node: n.Node) -> Call | None:
 def filled(template: str, texts: list[str]) -> str:
     first, *others = template.split(SLOT)
     return first + "".join(text + part for text, part in zip(texts, others, strict=False))
+
+
+def with_operators(typed: str, others: Container[str] = ()) -> str:
+    r"""The reader spells \log as an upright name, which would be set with no space after it.
+
+    `others` are the words of the operators for which TeX has no command, in lower case.
+    """
+
+    def operator(found: re.Match[str]) -> str:
+        if found[1] in TEX_OPERATORS.split():
+            return f"\\{found[1]}" + " " * typed[found.end() : found.end() + 1].isalnum()
+        return rf"\operatorname{{{found[1]}}}" if found[1].lower() in others else found[0]
+
+    # A word that is all of a script, or follows its sign, is a label.
+    return re.sub(r"(?<![_^])\\mathrm\{(\w+)\}(?!\})", operator, typed)
 
 
 def spelled(call: Call, show: Callable[[Term], str]) -> str:

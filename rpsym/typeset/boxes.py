@@ -20,6 +20,11 @@ def unmarked(text: str) -> str:
     return re.sub(f"[{MARKS}]", "", text)
 
 
+def around_words(text: str) -> list[str]:
+    """The mathematics of a condition, with its words in the odd places."""
+    return re.split(rf" {BEFORE_WORDS}\\text\{{([^{{}}]*)\}}", text)
+
+
 @dataclass(frozen=True)
 class Box:
     text: str

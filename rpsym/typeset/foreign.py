@@ -7,8 +7,8 @@ is printed as the text that it is: `x_{\input{f}}` shows the word \input. The re
 
 import re
 from collections import deque
-from collections.abc import Container
 
+from rpsym.terms.opaque import TEX_OPERATORS
 from rpsym.typeset.characters import escape, in_formula
 
 
@@ -16,10 +16,7 @@ def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
 
 
-_OPERATORS = _commands(
-    "log ln lg exp det min max inf sup arg lim liminf limsup sin cos tan sinh cosh tanh dim ker deg gcd Pr"
-)
-SYMBOLS = _OPERATORS | _commands(
+SYMBOLS = _commands(TEX_OPERATORS) | _commands(
     """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi
     rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
     Omega varGamma varDelta varTheta varLambda varXi varPi varSigma varUpsilon varPhi varPsi varOmega digamma
@@ -56,21 +53,6 @@ def is_printable(formula: str) -> bool:
     return r"\textbackslash" not in harmless(formula)
 
 
-def with_operators(typed: str, others: Container[str] = ()) -> str:
-    r"""The reader spells \log as an upright name, which would be set with no space after it.
-
-    `others` are the words of the operators for which TeX has no command, in lower case.
-    """
-
-    def operator(found: re.Match[str]) -> str:
-        if (command := f"\\{found[1]}") in _OPERATORS:
-            return command + " " * typed[found.end() : found.end() + 1].isalnum()
-        return rf"\operatorname{{{found[1]}}}" if found[1].lower() in others else found[0]
-
-    # A word that is all of a script, or follows its sign, is a label.
-    return re.sub(r"(?<![_^])\\mathrm\{(\w+)\}(?!\})", operator, typed)
-
-
 def _row(tokens: deque[str], depth: int) -> str:
     shown, scripts = "", ""
     while tokens:
@@ -96,6 +78,9 @@ def _atom(tokens: deque[str], depth: int) -> str:
     token = _INSTEAD.get(token, token)
     if token == "{" and depth < _DEEPEST:
         return f"{{{_row(_group(tokens), depth + 1)}}}"
+    if token == r"\sqrt" and tokens and tokens[0] == "[" and "]" in tokens and depth < _DEEPEST:
+        _, *degree, _ = [tokens.popleft() for _ in range(tokens.index("]") + 1)]
+        return rf"\sqrt[{{{_row(deque(degree), depth + 1)}}}]{{{_argument(tokens, depth)}}}"
     if token in ONE_ARGUMENT | TWO_ARGUMENTS and depth < _DEEPEST:
         return token + "".join(f"{{{_argument(tokens, depth)}}}" for _ in range(1 + (token in TWO_ARGUMENTS)))
     if token in _TEXTS:

@@ -32,6 +32,7 @@ from rpsym.terms.opaque import (
     heading,
     integral_sign,
     spelled,
+    with_operators,
 )
 from rpsym.terms.operators import OPERATORS
 from rpsym.terms.probability import Conditional, Covariance, Independent
@@ -63,7 +64,7 @@ from rpsym.typeset.boxes import (
     within,
 )
 from rpsym.typeset.characters import escape
-from rpsym.typeset.foreign import harmless, with_operators
+from rpsym.typeset.foreign import harmless
 from rpsym.typeset.metrics import atoms, width
 from rpsym.typeset.names import name_to_latex, verbatim
 from rpsym.typeset.notation import Notation

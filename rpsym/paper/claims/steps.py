@@ -17,8 +17,7 @@ from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.tex.tokens import Token
 from rpsym.records.document import LOOK_BACK, Given, Origin, Step
 from rpsym.terms.errors import InputError
-from rpsym.terms.opaque import Typed
-from rpsym.typeset.foreign import with_operators
+from rpsym.terms.opaque import Typed, with_operators
 
 _RANDOM = (
     "this hypothesis is about the random {}, whose law is already fixed. "
