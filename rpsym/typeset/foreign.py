@@ -16,11 +16,14 @@ def _commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
 
 
-SYMBOLS = _commands(TEX_OPERATORS) | _commands(
+_GREEK = _commands(
     """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi
     rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
-    Omega varGamma varDelta varTheta varLambda varXi varPi varSigma varUpsilon varPhi varPsi varOmega digamma
-    ell hbar imath jmath Re Im wp aleph infty partial nabla emptyset varnothing forall exists neg not
+    Omega varGamma varDelta varTheta varLambda varXi varPi varSigma varUpsilon varPhi varPsi varOmega digamma"""
+)
+SYMBOLS = _GREEK | _commands(
+    TEX_OPERATORS
+    + """ ell hbar imath jmath Re Im wp aleph infty partial nabla emptyset varnothing forall exists neg not
     top bot perp prime star ast dagger ddagger intercal circ bullet diamond square triangle sharp flat natural
     cdot times div pm mp oplus ominus otimes odot wedge vee cap cup setminus backslash mid parallel colon
     le leq leqslant ge geq geqslant ne neq ll gg lesssim gtrsim prec preceq succ succeq sim simeq approx asymp equiv
@@ -28,7 +31,7 @@ SYMBOLS = _commands(TEX_OPERATORS) | _commands(
     Leftarrow Rightarrow Leftrightarrow uparrow downarrow implies iff
     sum prod int oint bigcup bigcap bigoplus bigotimes dots ldots cdots
     langle rangle lfloor rfloor lceil rceil lvert rvert lVert rVert vert Vert
-    quad qquad { } | , ; : ! % & # _ $"""
+    arcsin arccos arctan cot coth sec csc hslash bmod quad qquad { } | , ; : ! % & # _ $"""
 )
 ONE_ARGUMENT = _commands(
     """mathbf boldsymbol mathbb mathcal mathrm mathsf mathfrak mathtt mathit operatorname sqrt
@@ -39,6 +42,7 @@ _TEXTS = _commands("text textrm textnormal textup textit textbf textsf texttt em
 _SIZES = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|(no)?limits|(display|text|script)style|ensuremath)")
 # The nearest that amsmath and amssymb have.
 _INSTEAD = {r"\bm": r"\boldsymbol", r"\mathbbm": r"\mathbb", r"\mathds": r"\mathbb", r"\mathscr": r"\mathcal"}
+_INSTEAD |= {r"\mod": r"\bmod", r"\vvmathbb": r"\mathbb", **{rf"\up{x[1:]}": x for x in _GREEK}}
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|.", re.DOTALL)
 _DEEPEST = 12
 

@@ -294,7 +294,12 @@ class Printer:
         """A term of a paper that has no meaning here but its LaTeX."""
 
         def show(part: n.Term) -> str:
-            return unmarked(self.box(part, style).text)
+            """The whole is made harmless once. To do so to each part as well would escape its escapes."""
+            before, self._trusted = self._trusted, True
+            try:
+                return unmarked(self.box(part, style).text)
+            finally:
+                self._trusted = before
 
         if isinstance(term, Call):
             return _as_typed(self._foreign(spelled(term, show)))
@@ -303,7 +308,7 @@ class Printer:
             return _as_typed(self._foreign(size))
         box = self.box(term.body, style)
         if term.kind == "integral":
-            sign, differentials = integral_sign(term, limits, self._name)
+            sign, differentials = integral_sign(term, limits, show)
             after = "".join(rf"\,d{self._foreign(each)}" for each in differentials)
             return Box(f"{self._foreign(sign)} {within(box, PRODUCT, style).text}{after}", SUM, box.height)
         box = enclosed(box, style, "[", "]")

@@ -212,5 +212,14 @@ def test_a_root_as_typed_keeps_its_degree(report):
     assert r"\sqrt[{3}]{a} \overset{?}{\lesssim} b" in report(r"\[ \sqrt[3]{a} \lesssim b \]")
 
 
+def test_a_letter_of_a_package_is_printed_as_its_nearest(report):
+    assert r"\beta+\hslash" in report(r"\[ \upbeta + \hslash \lesssim 1 \]")
+
+
+def test_a_command_deep_in_opaque_terms_is_escaped_once(report):
+    latex = report(r"\[ f(g(h(x_{\odd}))) + 1 \le 1 \]")
+    assert r"f(g(h(x_{\textup{\textbackslash{}odd}})))" in latex
+
+
 def test_a_report_declares_no_size_that_it_does_not_show(report):
     assert "m_{" not in report(r"\[ x_t^\top y_t = y_t^\top x_t \]")
