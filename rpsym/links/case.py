@@ -107,7 +107,10 @@ class Case:
             gathered[:0] = [*optima.bounds(reading, link, gathered), *binaries.bounds(link, reading.symbols.binary)]
             gathered += [*smoothness.bounds(reading, link), *totals.bounds(reading, link, gathered)]
             gathered += [*monotony.bounds(reading, link), *sets.bounds(link), *evidence.bounds(reading, link, gathered)]
-        gathered += [*projections.facts(reading, link, gathered), *restrictions.facts(link)]
+        gathered += [
+            *projections.facts(reading, link, gathered),
+            *restrictions.facts(link, premises.settled(reading, gathered)),
+        ]
         link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
         limited = Limits(link, [fact.relation for fact in facts])
         self.link, self.facts = limited(link), [replace(fact, relation=limited(fact.relation)) for fact in facts]

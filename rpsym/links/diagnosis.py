@@ -57,10 +57,10 @@ def _proposed(mend: Mend, exact: bool = False) -> tuple[Proposal, ...]:
 
 def diagnosis(case: Case) -> Suspicion | None:
     link, statement = case.link, case.scope.link
-    if not isinstance(link, n.Compare) or link.op in ("!=", "loewner") or case.reading.is_loose:
+    if not isinstance(link, n.Compare) or link.op in ("!=", "loewner") or excuses.is_excused(case, link):
         return None
-    if excuses.is_excused(case, link):
-        return None
+    if case.reading.is_loose:
+        return _mended(case, link) if case.reading.keeps_signs and not case.holds else None
     if case.reading.conventions and _rival_holds(case):
         return None
     if found := None if case.holds else _mended(case, link) or _mended_exactly(case):
@@ -98,6 +98,7 @@ def _mended(case: Case, link: n.Compare) -> Suspicion | None:
         evident = evident and ((is_bare and not (is_of_size and edit.kind == "power")) or not excuses.may_equate(case))
         # Such a link is read at two values of its variable, and no one typed the second.
         evident = evident and not (edit.kind == "letter" and case.scope.link.sign.text == r"\propto")
+        evident = evident and (edit.kind == "sign" or not case.reading.is_loose)
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
             firm = edit.kind in ("sign", "number") or edit.place.term.is_scalar or edit.factor is not None
             return Suspicion(wording.mend(mend), sources, firm and not case.borrows, _proposed(mend))

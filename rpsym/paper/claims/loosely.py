@@ -53,7 +53,7 @@ def relation(reading: State, statement: Statement, left: Tree, right: Tree, cont
     if not (variables or is_marked) and reading.is_at_link:
         # What holds exactly holds up to a constant.
         reading.doubts[_NO_VARIABLE] = reading.obstacles[_NO_VARIABLE] = None
-        reading.is_loose = True
+        reading.is_loose = reading.keeps_signs = True
         return None
     if not variables or statement.sign.text not in ("=", r"\propto"):
         raise InputError(_NO_VARIABLE)

@@ -61,6 +61,8 @@ class State(ABC):
         self.fixed: dict[n.Symbol, None] = {}
         # Whether a number may be rounded or a factor dropped, so that a near miss means nothing.
         self.is_loose = scope.link.is_loose
+        # Whether only what is constant may have been dropped, which would turn no sign.
+        self.keeps_signs = False
         # Whether a number stands in for the constant of an O or a \lesssim, so that the sides are not those typed.
         self.has_constant = False
         # Whether the link is read as another relation than the one that is typed, and whether only words call for that.

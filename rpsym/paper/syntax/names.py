@@ -8,9 +8,10 @@ from itertools import takewhile
 
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.nested import Parser
-from rpsym.paper.syntax.notation import ADJOINTS, TRANSPOSES, is_array
+from rpsym.paper.syntax.notation import ADJOINTS, COMPLEMENTS, TRANSPOSES, is_array
 from rpsym.paper.syntax.pieces import Piece, Row, listed, outside, spell, split
-from rpsym.paper.syntax.tree import GIVEN, PARTS, Name, Tree, Unclear
+from rpsym.paper.syntax.standard import bare_letter
+from rpsym.paper.syntax.tree import GIVEN, PART, PARTS, Name, Tree, Unclear
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT
 
@@ -38,7 +39,7 @@ def read(parser: Parser, piece: Piece, leads: bool = False) -> Tree:
     if spell(piece.sup) == "*" and parser.notation.is_adjoint(piece):
         plain = _name(parser, replace(piece, sup=()))
         return Tree("transpose", STAR, (plain,)) if parser.notation.is_real else Tree("apply", ADJOINT, (plain,))
-    tree: Tree = _name(parser, replace(piece, sup=own))
+    tree: Tree = _name(parser, replace(piece, sup=own), is_restricted=_is_restricted(parser, piece))
     if not own and (exponent := _exponent(parser, rest)) is not None:
         script = rest[:-1] if rest[-1].text == r"\top" else rest
         member = _name(parser, replace(piece, sup=script), counted=exponent)
@@ -133,8 +134,18 @@ def _exponent(parser: Parser, sup: Row) -> Tree | None:
     return parser.term(sup)
 
 
-def _name(parser: Parser, piece: Piece, counted: Tree | None = None) -> Name:
-    subs = indices(parser, piece.sub)
+def _is_restricted(parser: Parser, piece: Piece) -> bool:
+    """Whether it is a small letter with a set of indices beneath it, or the complement of one."""
+    letter = bare_letter(piece.text)
+    if len(piece.sub) != 1 or not (letter.lstrip("\\")[:1].islower() or letter == r"\Delta") or letter == r"\chi":
+        return False
+    (own,) = piece.sub
+    is_free = is_array(own) and own.text not in parser.bound and not own.sub and spell(own.sup) in ("", *COMPLEMENTS)
+    return is_free and parser.notation.is_set(own.bare)
+
+
+def _name(parser: Parser, piece: Piece, counted: Tree | None = None, is_restricted: bool = False) -> Name:
+    subs = [Tree("label", spell(piece.sub), note=PART)] if is_restricted else indices(parser, piece.sub)
     mark, sups = spell(piece.sup), []
     if counted is not None:
         mark, sups = SLOT, [counted]

@@ -36,6 +36,9 @@ _SUMS_OF_SQUARES = ("SS", "MS")
 _INCREMENTS = (r"\Delta", r"\varDelta", r"\mathrm{\Delta}")
 # So many small letters, with vowels among them and not in the order of the alphabet, spell a word.
 _WORD = re.compile(r"(?!a?b?c?d?e?f?g?h?i?j?k?l?m?n?o?p?q?r?s?t?u?v?w?x?y?z?$)(?=.*[aeiou].*[aeiou])[a-z]{5,}")
+COMPLEMENTS = ("c", r"\complement")
+_SUBSETS = (r"\subset", r"\subseteq")
+_OF_INDICES = re.compile(r"\[\w\]|\\\{1,")
 _VOTERS = 5
 _NEAR = 60  # formulas
 COMPLEX = "field", "complex"
@@ -131,6 +134,10 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
                 for x, sign, one in zip(script, script[1:], script[2:], strict=False)
                 if x.kind == "name" and sign.is_sign("+", "-") and one.text == "1"
             )
+        if piece.kind == "name" and _is_complement(piece.sub):
+            yield "set", piece.sub[0].text
+        if piece.kind == "name" and after and after.text in _SUBSETS and _OF_INDICES.match(spell(row[at + 2 : at + 6])):
+            yield "set", _key(piece)
         if piece.text == r"\mathbb{C}":
             yield COMPLEX
         if (
@@ -156,6 +163,10 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
         is_exponential = piece.text in ("e", r"\mathrm{e}") and len(spell(piece.sup)) > 1
         for part in (*piece.parts, *[piece.sup] * is_exponential):
             yield from _uses(part)
+
+
+def _is_complement(script: Row) -> bool:
+    return len(script) == 1 and is_array(script[0]) and not script[0].sub and spell(script[0].sup) in COMPLEMENTS
 
 
 def _is_beside_adjoint(piece: Piece, after: Piece) -> bool:

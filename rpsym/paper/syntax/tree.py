@@ -51,6 +51,8 @@ Kind = Literal[
 MIXED = "mixed"
 # The note of a minimum or a maximum that is typed as a \wedge b or a \vee b.
 LATTICE = "lattice"
+# The note of a set that picks some entries, as in x_S.
+PART = "part"
 # The operator of one term in angle brackets, which may be a mean, a fractional part or a variation.
 ANGLE = "angle"
 
@@ -97,6 +99,7 @@ class Name(Tree):
     def key(self) -> str:
         """What the names that have one shape share: x_t and x_0^*, but not x or x_{ij}."""
         is_part = any(_PART.search(part.text) for part in self.parts[: self.subs] if part.kind in ("label", "opaque"))
+        is_part |= any(part.note == PART for part in self.parts[: self.subs])
         return self.text + "_" * min(self.rank, 2) + "<" * is_part
 
     @cached_property
