@@ -13,7 +13,7 @@ from rpsym.links.instances import points
 from rpsym.links.means import is_mean
 from rpsym.links.premises import Fact, facts_of
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts import naming
+from rpsym.paper.facts import naming, problems
 from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import spell
 from rpsym.paper.syntax.standard import bare_letter
@@ -46,12 +46,23 @@ def bounds(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> Iterato
                 found = extrema.PLACE.match(problem.label)
                 for point, value, sources in _rivals(reading, problem, link, fact.sources) if found else ():
                     own = substitute(problem.body, {problem.variables[0]: best})
-                    if found and point != best:
+                    is_open = fact.sources[0].is_worded and not sources
+                    if found and point != best and not (is_open and _may_be_outside(reading, problem, point)):
                         relation = own >= value if found[1] == "max" else own <= value
                         needs = *_fixed(problem, point), *_covered(problem, point, sources)
                         # Words may leave the constraints to an earlier sentence.
-                        needs += (Granted(point, _IN_DOMAIN),) * (fact.sources[0].is_worded and not sources)
+                        needs += (Granted(point, _IN_DOMAIN),) * is_open
                         yield Fact(relation, (*fact.sources, *sources), needs=needs, borrowed=fact.borrowed)
+
+
+def _may_be_outside(reading: Reading, problem: Over, point: Term) -> bool:
+    """Whether the paper poses the problem with constraints, or says that the point is not in some set."""
+    scope, letters = reading.scope, reading.symbols.letters
+    own = scope.about(letters.get(getattr(point, "name", ""), ()))
+    is_outside = any(x.sign.text == r"\notin" and spell(x.left) == str(point) for x in own)
+    return is_outside or any(
+        problems.is_constrained(scope, x) for x in letters.get(getattr(problem.body, "name", ""), ())
+    )
 
 
 def _at_points(reading: Reading, fact: Fact, link: n.Relation) -> Iterator[Fact]:

@@ -21,6 +21,7 @@ from rpsym.links.slopes import chained
 from rpsym.links.translation import Label, Translation, applied, labels
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.claims.regularity import regularity
+from rpsym.paper.facts import problems
 from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
@@ -205,10 +206,16 @@ class Unknowns:
         return any(_LEAST_VALUE.search(typed) or _CALLED_LEAST.search(words) for typed, words in said[:1])
 
     def _least(self, functions: list[Function]) -> Iterator[n.Relation]:
-        """A point that the paper calls a minimiser may be taken to minimise the one function, as a condition."""
+        """A point that the paper calls a minimiser may be taken to minimise the one function, as a condition.
+
+        That is not so if the paper poses a problem with constraints.
+        """
         for x in self._stars if len(functions) == 1 and "_" not in functions[0].name else ():
-            f, about = functions[0], self._reading.scope.about(self._reading.symbols.letters.get(x.name, ()))
-            own = (each for each in about if spell(each.left) == x.name and each.role not in CHECKED)
+            f, scope = functions[0], self._reading.scope
+            letters = self._reading.symbols.letters.get(x.name, frozenset())
+            if problems.is_constrained(scope, f.name) or problems.is_in_a_part(scope, letters, x.name):
+                continue
+            own = (each for each in scope.about(letters) if spell(each.left) == x.name and each.role not in CHECKED)
             called = any(self._calls_it_least(each, f.name) for each in own)
             u = symbol("u", f.takes[0])
             if x.is_scalar and x.name.partition("^")[0] == f.name and self._is_least_value(x):
