@@ -17,7 +17,7 @@ from typing import TypeVar, cast
 from rpsym.cache.questions import Watched
 from rpsym.paper.facts.gather import Facts
 from rpsym.paper.facts.scope import Scope
-from rpsym.paper.facts.statement import Statement
+from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.paper.infer.kinds import (
     ANY,
     EULER,
@@ -235,6 +235,8 @@ class Evidence(Watched):
             self._keys[statement] = {key_of(part) for side in sides[::2] for part in within(side) if is_leaf(part)}
         if key not in self._keys[statement]:
             return ANY
+        if statement.role not in CHECKED and (kind := _of_eigenvalue_problem(sides).get(key)):
+            return kind
         is_defined = statement.role == "definition" and key_of(left) == key
 
         def usual(leaf: Tree) -> int:
@@ -250,6 +252,16 @@ class Evidence(Watched):
             if found := sum(kind for kind in (SCALAR, VECTOR, MATRIX) if fits(kind, tidy)):
                 return ANY if found == UNKNOWN else found
         return ANY
+
+
+def _of_eigenvalue_problem(sides: Sides) -> dict[str, int]:
+    """The kinds of A and v in Av = cv. Between numbers, the v would have been cancelled."""
+    pairs = [x.parts for x in sides[::2] if x.kind == "product" and not x.text and len(x.parts) == 2]
+    if sides[1] != "=" or len(pairs) < 2 or not all(isinstance(x, Name) for pair in pairs for x in pair):
+        return {}
+    (a, v), (c, w) = sorted(pairs, key=lambda pair: not is_capital(pair[0].text))
+    is_such = v == w and is_capital(a.text) and not (is_capital(c.text) or is_capital(v.text))
+    return {key_of(a): MATRIX, key_of(v): VECTOR} if is_such else {}
 
 
 def _once(of_leaf: Callable[[Tree], _T]) -> Callable[[Tree], _T]:
