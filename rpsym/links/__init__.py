@@ -12,6 +12,7 @@ A proof relies on:
   properties that a link's own terms bring with them
 - independence, cross_terms, appeals: what is independent, by a sentence or by the link's own reason
 - solutions: the equations that a link solves
+- choices, provisos: what the data choose, and the bounds that an earlier claim asks for
 - means, assumptions, denials: what varies under a mean, what a condition may take for granted, and what it may not
 - linear, ranges, slopes, exponents, gamma, norms, extrema, signs: the laws of opaque terms
 - special, enclosures, cores, degrees: waves and the normal law, bounds on constants, and how terms grow

@@ -12,9 +12,10 @@ from rpsym.links.probabilities import is_density, probability
 from rpsym.links.signs import positivity
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts.statement import Statement, letters_of
+from rpsym.paper.facts.statement import CHECKED, Statement, letters_of
 from rpsym.paper.infer.spaces import said_by
 from rpsym.paper.syntax.pieces import Piece, inside, spell
+from rpsym.paper.tex.tokens import joined
 from rpsym.paper.tex.vocabulary import EXPECTATIONS
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
@@ -31,6 +32,7 @@ _NOISY = {"stochastic", "random", "noisy", "potential", "process", "estimator", 
 _LOG_OF_RATE = re.compile(r"\\mathrm\{l(og|n)\}\(?(\\[a-z]+|[pq]|1-.*)\)?")
 _FROM_ZERO = re.compile(r"(>|\\ge|=|[\[(]|\\to)\d|\d(<|\\le)|\\mathbb\{N\}|\\in\[\w\]|\\to\\infty|_\+")
 _SPAN = re.compile(r"[^(]*_\{[^{}]*:.*\}")
+_EITHER_SIGN = re.compile(r"\b((possibly|be|or) negative|(either|any|arbitrary) sign|indefinite)\b|\\pm ?1")
 _ESTIMATES = {"estimate", "estimator"}
 
 
@@ -188,6 +190,12 @@ def _named(atom: Term) -> Iterator[n.Symbol | Call]:
     return (part for part in walk(atom) if isinstance(part, n.Symbol | Call))
 
 
+def _text(statement: Statement) -> str:
+    """Its sentence, without the displays."""
+    parts = statement.setting.sentence.parts if statement.setting.sentence else ()
+    return " ".join(x if isinstance(x, str) else "" if x.displayed else joined(x.tokens) for x in parts)
+
+
 def _takes_either_sign(statement: Statement, letter: str) -> bool:
     own = len(statement.left) == 1 and statement.left[0].text == letter
     if not own and [piece.text for piece in statement.right] != [letter]:
@@ -196,6 +204,9 @@ def _takes_either_sign(statement: Statement, letter: str) -> bool:
     if own and (statement.sign.text == r"\sim" or statement.quality == "random"):
         return True
     words = statement.setting.prose
+    is_named = statement.is_subject or (statement.cue == "let" and statement.role not in (*CHECKED, "mention"))
+    if own and is_named and _EITHER_SIGN.search(_text(statement)):
+        return True
     if own and statement.role == "mention":
         return (
             "non" not in words

@@ -12,11 +12,12 @@ from dataclasses import replace
 from itertools import islice, product
 
 from rpsym.links import abbreviations, premises
-from rpsym.links.instances import EVERY, is_estimate_in_mean, points
+from rpsym.links.choices import is_chosen_point
+from rpsym.links.instances import EVERY, points
 from rpsym.links.model import Models, Undefined
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
-from rpsym.links.ranges import parted, plus
+from rpsym.links.ranges import overruns, parted, plus
 from rpsym.paper.claims import definitions
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts import lending, naming
@@ -118,7 +119,7 @@ def _variants(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> list
             confined = any(
                 _is_confined(reading, fact, x, value, link) for x, value in zip(choices, values, strict=True)
             )
-            confined |= any(is_estimate_in_mean(fact.relation, x, value) for x, value in changes.items())
+            confined |= any(is_chosen_point(reading, fact.relation, fact.sources, *pair) for pair in changes.items())
             if not (swaps or confined) and (changes or not bound.isdisjoint(choices)):
                 with suppress(InputError):
                     pairs = [reading.shapes.alike(pair, "compare") for pair in changes.items()]
@@ -156,6 +157,8 @@ def _is_confined(reading: Reading, fact: Fact, x: n.Symbol, value: Term, link: n
     spans = [span for each in fact.sources if (span := each.ranges.get(x.name))]
     sums = [part for part in walk(link) if isinstance(part, Over) and not set(part.variables).isdisjoint(value.free)]
     if any(not all(end in f"{total.label} {total.limits}" for end in span.end) for span in spans for total in sums):
+        return True
+    if any(overruns(span, value, total) for span in spans for total in sums):
         return True
     firsts = [constant(value), *(constant(total.limits[0]) for total in sums if total.limits)]
     if any(first is not None and first < span.start for first in firsts for span in spans):

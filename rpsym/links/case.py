@@ -12,6 +12,7 @@ from rpsym.kernel.replay import Theorem
 from rpsym.links import (
     binaries,
     borrowing,
+    choices,
     covariances,
     cross_terms,
     denials,
@@ -21,6 +22,7 @@ from rpsym.links import (
     optima,
     premises,
     projections,
+    provisos,
     restrictions,
     sets,
     smoothness,
@@ -41,6 +43,7 @@ from rpsym.links.unknowns import Unknowns
 from rpsym.paper.claims.piecewise import NEGATED
 from rpsym.paper.claims.reader import Read, Reader
 from rpsym.paper.claims.regularity import regularity
+from rpsym.paper.facts import strays
 from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, SUPPOSED, Statement
 from rpsym.records.document import SymbolReading
@@ -125,6 +128,8 @@ class Case:
         self.holds = False
         self.agreeing: list[State] = []
         self.banned: set[Statement] = set()
+        # Whether a proof was found, under a condition that the paper denies.
+        self.is_denied = False
         # Whether this try knows more of the link's functions than the first did.
         self.knows_more = first is None or not self.regularities() <= first.regularities()
 
@@ -155,19 +160,34 @@ class Case:
         """Whether the opposite of a condition such as c > 0 follows from what the paper states."""
         stated = [x for x in self.facts if not x.borrowed]
         short = [x for x in stated if x.sources and is_plain(x.relation) and x.relation.node_count < SHORT]
-        for condition in (x for x in conditions if isinstance(x, n.Compare) and x.op in ("<", ">") and x.free):
-            weak, strict = (replace(condition, op=NEGATED[condition.op][:end]) for end in (2, 1))
-            if any(x.relation in (weak, strict) for x in stated):
-                return True
-            if is_plain(condition) and (bounds := [x for x in short if leaves(x.relation) <= leaves(condition)]):
-                self.prover.refill()
-                with suppress(Spent):
-                    if self.prover.prove(weak, bounds):
-                        return True
         defined = [x.relation for x in stated if x.instance and x.sources]
+        names = {x.lhs for x in defined if isinstance(x, n.Compare)}
+        for condition in (x for x in conditions if isinstance(x, n.Compare) and x.op in ("<", ">") and x.free):
+            if any(x.relation == replace(condition, op=NEGATED[condition.op][:end]) for x in stated for end in (2, 1)):
+                return True
+            bounds = [x for x in short if leaves(x.relation) <= leaves(condition)]
+            bounds += provisos.in_force(self.reading, condition) if names & leaves(condition) else []
+            if bounds and self._fails_under(condition, bounds):
+                return True
         return denials.fixes_what_varies(self.link, defined, conditions) or denials.denies(
-            self.scope, self.assume, self.link, conditions
+            self.reading, self.assume, self.link, conditions
         )
+
+    def misused(self, sources: Sequence[Statement]) -> Statement | None:
+        """The first source of a proof that does not say of this link what the proof took from it."""
+        for source in dict.fromkeys(sources):
+            bounds = provisos.asked(self.reading, source, self.link) if source.role in CHECKED else ()
+            is_failing = (self._fails_under(x, provisos.in_force(self.reading, x)) for x in bounds)
+            if strays.is_stray(self.scope, source) or any(is_failing):
+                return source
+        return choices.beyond_its_members(self.reading, self.link, sources)
+
+    def _fails_under(self, bound: n.Relation, facts: Sequence[Fact]) -> bool:
+        if isinstance(bound, n.Compare) and bound.op in NEGATED and is_plain(bound):
+            self.prover.refill()
+            with suppress(Spent):
+                return bool(self.prover.prove(replace(bound, op=NEGATED[bound.op]), facts))
+        return False
 
     def discharged(self, found: Found) -> Found:
         """Without the conditions that the bounds in force give."""

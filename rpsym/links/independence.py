@@ -15,7 +15,7 @@ from rpsym.links.ranges import parted
 from rpsym.links.recurrences import indices_in
 from rpsym.paper.claims.laws import says_random
 from rpsym.paper.claims.reading import Reading
-from rpsym.paper.facts import naming
+from rpsym.paper.facts import naming, strays
 from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.syntax.pieces import spell
 from rpsym.paper.syntax.standard import bare_letter
@@ -27,6 +27,7 @@ from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import constant, walk
 
 APART = "is independent of the other members"
+OF_ONE_LAW = "has the law of the other members"
 _MOST = 6
 _FITTED = re.compile(r"\\(wide)?(hat|tilde|bar)")
 _DEPENDENT = re.compile(r"\b(walk|motion|chain|partial sums?|cumulative|fixed|weights?|weakly)\b")
@@ -41,6 +42,7 @@ def products(reading: Reading, link: n.Relation) -> Iterator[Fact]:
     """A sentence calls only some pairs independent, and not always for good, so these facts are borrowed."""
     means = [each for each in _means(link) if "|" not in each.label]
     stated = [pair for pair in reading.scope.facts.independent if all(map(reading.scope.holds, pair))] if means else []
+    stated = [pair for pair in stated if not strays.is_of_other_case(reading.scope, pair[0])]
     pairs = {frozenset(spell(each.left) for each in pair): pair[0] for pair in stated}
 
     is_appealed = appeals(reading.scope, INDEPENDENT)
@@ -118,7 +120,7 @@ def alike(reading: Reading, mean: Over) -> Iterator[Fact]:
         is_appealed = appeals(reading.scope, ALIKE) or appeals(reading.scope, STATIONARY)
         if source := naming.called_alike(reading.scope, letters):
             yield Fact(n.Compare("=", mean, first), (source,), True, borrowed=True)
-        elif is_appealed and (needs := granted(reading, members, "has the law of the other members")):
+        elif is_appealed and (needs := granted(reading, members, OF_ONE_LAW)):
             yield Fact(n.Compare("=", mean, first), (), True, borrowed=True, needs=needs)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, product
 
+from rpsym.links.choices import is_chosen_point
 from rpsym.links.means import is_mean
 from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts.statement import Statement
@@ -11,7 +12,7 @@ from rpsym.paper.infer.spaces import said_by
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import Call, Granted, hides, is_chance
+from rpsym.terms.opaque import Call, Granted, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import walk
 
@@ -50,11 +51,6 @@ def _universal(reading: Reading, statement: Statement) -> set[str]:
     return {letter for each in named for letter in each.letters} - restricted
 
 
-def is_estimate_in_mean(fact: n.Relation, x: n.Symbol, point: Term) -> bool:
-    """What holds of a mean at each fixed point need not hold at one that the data have chosen."""
-    return "hat" in str(point) and any(x in part.free for part in walk(fact) if is_mean(part) or is_chance(part))
-
-
 def conditions(fact: n.Relation, instance: n.Relation) -> tuple[n.Relation, ...]:
     """That each point which was put under a mean is as good as a fixed one."""
     own, new = ({x for part in walk(each) if is_mean(part) for _, x in points(part)} for each in (fact, instance))
@@ -70,7 +66,9 @@ def instances(reading: Reading, statement: Statement, fact: n.Relation, link: n.
         if isinstance(point, n.Symbol) and point.name in letters and not hides(fact, point.name):
             choices.setdefault(point, {}).update(dict.fromkeys(each for own, each in theirs if own == place))
     for values in islice(product(*choices.values()), _MOST) if choices else ():
-        is_apt = not any(is_estimate_in_mean(fact, *pair) for pair in zip(choices, values, strict=True))
+        is_apt = not any(
+            is_chosen_point(reading, fact, [statement], *pair) for pair in zip(choices, values, strict=True)
+        )
         if is_apt and len(set(values)) == len(values) and values != tuple(choices):
             with suppress(InputError):
                 pairs = [shapes.alike(pair, "compare") for pair in zip(choices, values, strict=True)]

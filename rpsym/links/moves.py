@@ -16,6 +16,7 @@ from typing import Any
 from rpsym.links.means import atoms
 from rpsym.links.model import Models, Undefined
 from rpsym.links.premises import Fact
+from rpsym.links.ranges import overruns
 from rpsym.paper.facts.statement import Range
 from rpsym.paper.syntax.pieces import spell
 from rpsym.terms import nodes as n
@@ -78,6 +79,7 @@ def is_general_in(fact: Fact, variable: n.Symbol, over: Over) -> bool:
     shown = f"{over.label} {' '.join(map(str, over.limits[-1:]))}"
     ranges = [each.ranges.get(variable.name, Range()) for each in fact.sources]
     covered = all(each and (over.label != RANGE or all(x in shown for x in each.end)) for each in ranges)
+    covered &= not any(each and overruns(each, over.variables[0], over) for each in ranges)
     first = constant(over.limits[0]) if over.label == RANGE else None
     is_early = first is not None and any(each and each.start > first for each in ranges)
     calls = (part for part in walk(fact.relation) if isinstance(part, Call))

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from rpsym.links.case import Case
+from rpsym.links.probabilities import probability
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.syntax.binders import KINDS
 from rpsym.paper.syntax.brackets import grouped
@@ -13,6 +14,8 @@ from rpsym.paper.syntax.pieces import Row, spell
 from rpsym.records.reasons import Reason
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
+from rpsym.terms.opaque import is_chance
+from rpsym.terms.traversal import walk
 
 _LONGEST = 240
 _EXPLICIT = "To settle it, state a fact with explicit constants that gives it, with `% rpsym assume`."
@@ -25,7 +28,11 @@ def reason(case: Case) -> Reason:
     names = Counter(x.name for x in case.link.free if isinstance(x, n.Symbol))
     # A bound up to a constant is never used as a fact, so it would be of no use to assume this one.
     settles = _EXPLICIT if case.reading.has_constant else remedy(link)
-    if case.holds:
+    # An instance gives a probability any value and a letter one sign, and knows nothing of what a proof may not use.
+    is_modelled = not any(
+        is_chance(x) or probability(x) or getattr(x, "function", "") == "abs" for x in walk(case.link)
+    )
+    if case.holds and is_modelled and not (case.banned or case.is_denied):
         return Reason("holds-in-trials", link.span, remedy=settles)
     if twice := next((name for name, count in names.items() if count > 1), None):
         return Reason("stale-definition", link.span, twice)

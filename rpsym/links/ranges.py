@@ -10,6 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache, reduce
 
+from rpsym.paper.facts.statement import Range
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.opaque import RANGE, Call, Over
@@ -47,6 +48,14 @@ def parted(term: Term) -> tuple[list[Term], Fraction]:
         opposite = each.arg if isinstance(each, n.Neg) else n.Neg(each)
         kept.remove(opposite) if opposite in kept else kept.append(each)
     return kept, sum((value for _, value in parts), Fraction(0))
+
+
+def overruns(span: Range, index: Term, total: Over) -> bool:
+    """Whether the index reaches an end that its range stops short of, as t does in a sum up to T for t < T."""
+    if not (span.stops_short and total.label == RANGE):
+        return False
+    terms, shift = parted(substitute(index, {total.variables[0]: total.limits[1]}))
+    return {str(each) for each in terms} == span.end and shift >= 0
 
 
 def plus(term: Term, number: Fraction | int) -> Term:

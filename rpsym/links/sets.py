@@ -33,6 +33,7 @@ from rpsym.terms.opaque import (
 )
 from rpsym.terms.traversal import map_children, walk
 
+COUNTABLE = "is over a fixed and countable set"
 _RANGED = rf"\bigcup_{{{BOUND}={SLOT}}}^{{{SLOT}}}"
 _SIGNED = re.compile(r"\\(cup|cap|setminus)(?![a-z])")
 _OF_REALS = re.compile(r">0|\\mathbb\{R\}|[\[(][^\])]*,")
@@ -124,7 +125,7 @@ def union_bound(chance: Term, total: Over) -> Iterator[Fact]:
     """A set with a hat is chosen by the data."""
     is_named = bool(re.search(r"\\in\s*(\\math|[A-Z])", total.label))
     if "hat" not in total.label:
-        needs = (Granted(total, "is over a fixed and countable set"),) * is_named
+        needs = (Granted(total, COUNTABLE),) * is_named
         yield Fact(chance <= total, (), general=True, needs=needs)
 
 

@@ -47,9 +47,10 @@ def proof(case: Case) -> Found | None:
         return None
     for _ in range(_RETRIES):
         found = next(_proofs(case), None)
-        if found is None or (banned := case.unusable(found.sources)) is None:
+        if found is None or (banned := case.unusable(found.sources) or case.misused(found.sources)) is None:
             found = found and case.discharged(found)
-            return None if found is None or case.denies(found.conditions) else found
+            case.is_denied = found is not None and case.denies(found.conditions)
+            return None if case.is_denied else found
         if not case.ban(banned):
             break
     return None

@@ -262,3 +262,17 @@ def test_a_law_lists_what_it_takes_for_granted(write, check, tex, words):
     assert result.verdict == "conditional"
     for each in words:
         assert any(each in str(condition) for condition in result.conditions)
+
+
+@pytest.mark.parametrize(
+    "paper",
+    [
+        r"\[ P(|X| > t) = P(X > t) \]",
+        r"Let $N$ be a stopping time. \[ P(\bigcup_{i=1}^N B_i) \le \sum_{i=1}^N P(B_i) \]",
+        r"Let $N$ be a stopping time. \[ \mathbb{E}[\sum_{i=1}^N z_i] = \sum_{i=1}^N \mathbb{E}[z_i] \]",
+    ],
+)
+def test_instances_that_cannot_test_a_link_are_not_said_to_support_it(write, check, paper):
+    result = check(read_paper(write(paper)).steps[-1])
+    assert result.verdict == "unknown"
+    assert "random instances" not in result.reason

@@ -10,6 +10,7 @@ from dataclasses import replace
 from rpsym.paper.claims import densities, laws
 from rpsym.paper.claims.context import Context
 from rpsym.paper.claims.state import State
+from rpsym.paper.facts import strays
 from rpsym.paper.facts.laws import may_be_law
 from rpsym.paper.facts.statement import Statement, letters_of
 from rpsym.paper.infer.spaces import lesser_value
@@ -68,10 +69,8 @@ def _is_the_only_law(statement: Statement, link: Statement) -> bool:
     is_within = all(own and all(end <= own.end or not own.end for end in ends) for own in statement.ranges.values())
     sentences = [x.setting.sentence for x in (statement, link) if x.setting.sentence]
     inline = [joined(x.tokens) for each in sentences for x in each.parts if not (isinstance(x, str) or x.displayed)]
-    # A hypothesis of a test, a second law of the name, or a bound on its index.
     own = re.escape(spell(statement.left[:1]).partition("_")[0])
     is_split = sum(bool(re.match(rf"{own}(_\S+)? ?\\sim", x)) for x in set(inline)) > 1
-    is_split |= any(re.fullmatch(r"(\\math\w+)?\{?H\}?_\{?[01aA]\}?|[it] ?(<|>|\\leq?) ?\\tau", x) for x in inline)
     is_changed = any(_CHANGED.search(" ".join(each.words)) or _RIVALS.intersection(each.words) for each in sentences)
     return is_within and not (is_split or is_changed)
 
@@ -83,7 +82,7 @@ def moments(reading: State, value: Term) -> Iterator[tuple[n.Compare, Statement]
         for statement, given, law in _stated(reading, name, context) if not form else ():
             if given or any(_is_random(each.text, context) for each in names_in(law)[1:]):
                 return
-            if not _is_the_only_law(statement, context.scope.link):
+            if not _is_the_only_law(statement, context.scope.link) or strays.is_of_other_case(context.scope, statement):
                 return
             inner = reading.under(statement, replace(context, differentiating=False))
             if standard.is_law(law):

@@ -34,8 +34,7 @@ def premises(scope: Scope, letters: frozenset[str], taken: Collection[Statement]
 def _is_range(statement: Statement, link: Statement) -> bool:
     names = {spell((piece,)) for piece in inside((*link.left, *link.right)) if piece.kind == "name"}
     sides = (statement.left, statement.right), (statement.right, statement.left)
-    is_order = statement.role in SUPPOSED and statement.sign.text in ("<", ">", r"\le", r"\ge")
-    return is_order and any(spell(name) in names and not letters_of(end) for name, end in sides)
+    return _is_bound(statement) and any(spell(name) in names and not letters_of(end) for name, end in sides)
 
 
 def _may_bear(statement: Statement, letters: frozenset[str], scope: Scope) -> bool:
@@ -125,3 +124,27 @@ def introductions(scope: Scope, letter: str, statement: Statement) -> list[State
     """The last two statements of the letter itself, in the block of this statement and up to it."""
     own = (each for each in scope.facts.by_letter.get(letter, ()) if each.setting.block is statement.setting.block)
     return [each for each in own if spell(each.left) == letter and each.start <= statement.start][-2:]
+
+
+@question
+def provisos(scope: Scope, claim: Statement) -> list[Statement]:
+    """The bounds that the sentence or the theorem of a claim supposes, and that are not in force at the link."""
+    home, sentence = claim.setting.block, claim.setting.sentence
+    near = (x for x in scope.facts.around(claim, _BEFORE) if _is_bound(x) and not scope.holds(x))
+    return [
+        x
+        for x in near
+        if (x.links is None or claim in x.links)
+        and (x.setting.sentence is sentence or (home.kind == "theorem" and x.setting.block is home))
+        and x.start <= claim.start <= x.stop
+    ]
+
+
+@question
+def bounds_among(scope: Scope, letters: frozenset[str]) -> list[Statement]:
+    """The bounds in force that have no other letters."""
+    return [x for x in scope.about(letters) if _is_bound(x) and x.letters <= letters]
+
+
+def _is_bound(statement: Statement) -> bool:
+    return statement.role in SUPPOSED and statement.sign.text in ("<", ">", r"\le", r"\ge") and not statement.unread

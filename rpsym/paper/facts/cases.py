@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from rpsym.paper.facts.statement import CHECKED, FOREVER, Statement, letters_of
 from rpsym.paper.facts.words import ASSUMPTIONS, SEQUELS, TURNS, WITHDRAWING, word_set
@@ -37,6 +37,8 @@ _OF_EXAMPLE = re.compile(r"\b(e g|such as|for (example|instance)|example , \w+|d
 _OF_START = re.compile(r"\b(initiali[sz]\w+|start(s|ing)? (from|at|with))\b( \w+){0,4}$")
 _LIKELY = re.compile(r"\bwith (\w+ ){0,2}probability (?!one)|\bwith high probability|\bw ?h ?p\b|\bon the event\b")
 _OF_EVENT = re.compile(r"(on|off|under|outside) (the|this|that|its) (\w+ )?(event|complement)")
+_OFF_EVENT = re.compile(r"(off|outside) |(on|under) \w+ (complement|(bad|failure|complementary) event)")
+_AT_ONCE = word_set("simultaneously uniformly union")
 # Within a sentence, these end what it has supposed.
 _LEAVING = word_set("otherwise complement complementary off fails general whereas")
 _MEAN = re.compile(r"\\math\w+ ?\{?E|\bE ?(\[|\\left\[)")
@@ -53,6 +55,9 @@ class Cases:
         # Where each proof by contradiction starts.
         self._absurd: dict[Block, int] = {}
         self._last: Sentence | None = None
+        # The number of the example that is open, or 0.
+        self.example = self._examples = 0
+        self._part: tuple[Block, int] | None = None
 
     def enter(self, sentence: Sentence, at: int) -> None:
         """`at` counts the formulas before the sentence."""
@@ -72,6 +77,17 @@ class Cases:
         if block.kind == "section" and (last is None or last.block is not block) and not block.first:
             block.is_trial = not _TRIALS.isdisjoint(words[:6]) or bool(block.parent and block.parent.is_trial)
         self._last = sentence
+        if block.is_text and (last is None or last.paragraph != sentence.paragraph):
+            self._note_example(sentence)
+
+    def _note_example(self, sentence: Sentence) -> None:
+        """An example in the run of the text lasts to the next heading, save that of its solution."""
+        part, opening = (sentence.block, sentence.part), sentence.words[:1]
+        if opening == ["example"]:
+            self.example = self._examples = self._examples + 1
+        elif part != self._part and opening != ["solution"]:
+            self.example = 0
+        self._part = part
 
     def add(self, statement: Statement) -> None:
         block = statement.setting.block
@@ -120,16 +136,49 @@ def opposes(one: Statement, other: Statement) -> bool:
 
 
 def is_only_likely(claim: Statement, link: Statement) -> bool:
-    """Whether it holds with high probability, and so says nothing of a mean that the link has."""
-    is_likely = claim.role in CHECKED and _is_likely(claim) and not _is_likely(link)
-    return is_likely and _has_mean(link) and not _has_mean(claim)
+    """Whether it holds with high probability, and so says nothing of a mean that the link has, or of the bad event."""
+    if not (claim.role in CHECKED and _is_likely(claim)):
+        return False
+    if link.setting.sentence and _OFF_EVENT.match(link.setting.sentence.frame):
+        return True
+    return not _is_likely(link) and has_mean(link) and not has_mean(claim)
+
+
+def is_likely_for_each(statement: Statement, letter: str) -> bool:
+    """Whether it holds with high probability for each value of the letter, and is not said to for all at once."""
+    sentence = statement.setting.sentence
+    if sentence is None or not sentence.is_likely or not _AT_ONCE.isdisjoint(sentence.words):
+        return False
+    text = " ".join(x if isinstance(x, str) else "#" * _starts_with(x, letter) for x in sentence.parts)
+    found = _LIKELY.search(text)
+    return found is not None and "event" not in found[0] and ("#" in text[: found.start()] or "fixed #" in text)
+
+
+def _starts_with(formula: Formula, letter: str) -> bool:
+    return not formula.displayed and bool(re.match(rf"{re.escape(letter)}(?![\w(^])", joined(formula.tokens).strip()))
+
+
+def are_of_two_cases(earlier: Sentence, later: Sentence) -> bool:
+    """Whether they speak under different laws, or open with different cases."""
+    is_under_two = len(_under(earlier) | _under(later)) > 1 or _under(earlier) != _under(later)
+    return is_under_two or (bool(earlier.frame) and later.frame not in ("", earlier.frame))
+
+
+def _under(sentence: Sentence) -> set[str]:
+    """The laws that it speaks under, each by its formula or its first word, as in "under the null"."""
+    parts = [x for x in sentence.parts if x not in ("the", "a", "an")]
+    named = [b for a, b in pairwise(parts) if a == "under" and not getattr(b, "displayed", False)]
+    texts = {x if isinstance(x, str) else joined(x.tokens).replace(" ", "") for x in named}
+    texts |= set(sentence.frame.replace(" the ", " ").split()[1:2]) if sentence.frame.startswith("under") else set()
+    is_of_assumption = bool(sentence.cites or ASSUMPTIONS.intersection(sentence.words) - {"hypothesis"})
+    return set() if is_of_assumption else texts - _NO_CASE
 
 
 def _is_likely(statement: Statement) -> bool:
     return statement.setting.sentence is not None and statement.setting.sentence.is_likely
 
 
-def _has_mean(statement: Statement) -> bool:
+def has_mean(statement: Statement) -> bool:
     return any(piece.text in EXPECTATIONS for piece in inside((*statement.left, *statement.right)))
 
 

@@ -170,7 +170,7 @@ class _Gatherer:
     def _setting(self, block: Block, sentence: Sentence | None, displayed: bool = False) -> Setting:
         declared = self._declared
         notation = Notation(self._usage, self._at, declared.spelled, declared.indices, declared.has_laws)
-        return Setting(self._at, block, sentence, notation, declared, displayed)
+        return Setting(self._at, block, sentence, notation, declared, displayed, example=self._cases.example)
 
     def _add(self, statement: Statement) -> None:
         facts = self._facts

@@ -25,6 +25,11 @@ _DOMAIN = re.compile(r"\\mathbb ?\{?R\}?[\^_]|[\[(] ?-?\d ?,")
 _SPACE = re.compile(r"\b(spaces?|domain|support|alphabet|set of (all|possible|states|actions|labels|classes|values))\b")
 _DOUBTED = word_set("not no whether unless if when either or for eventually nonzero largest smallest top leading")
 _CLAUSE = r"(?:^|\b(?:let|since|because|as|where|that|assume|suppose|consider|fix) )(?:the (?:function|sequence) )?"
+_COUNTABLE = re.compile(
+    r"\b(finite(?! dimensional)|countabl[ey]|net|cover|covering|packing|grid|discrete|indices|cardinality|arms)\b"
+    r"|dots|\[\w\]|\\mathbb\{[NZ]\}"
+)
+_DEPENDING = re.compile(r"\b(function of|depends? on) ([a-z]+ ){0,4}#(?P<name>\S+)")
 _SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 
 
@@ -169,3 +174,34 @@ def texts_on(scope: Scope, letters: frozenset[str]) -> list[str]:
     own = (x for x in scope.about(letters) if x.role not in CHECKED and not letters.isdisjoint(letters_of(x.left)))
     found = dict.fromkeys((*scope.sentences[:2], *(x.setting.sentence for x in own)))
     return [" ".join(map(_placed, each.parts)) for each in found if each]
+
+
+@question
+def may_be_uncountable(scope: Scope, name: str) -> bool:
+    """Whether the paper introduces the set, and nothing there says that its members can be counted."""
+    own = [x for x in scope.about([name]) if spell(x.left) == name and (x.is_subject or x.role != "mention")]
+    texts = [f"{x.typed} {text}" for x in own for text in texts_on(scope, frozenset([name]))]
+    is_counted = any(f"|{name}|" in x.typed for x in (scope.link, *scope.about([name])))
+    return bool(own) and not (is_counted or any(map(_COUNTABLE.search, texts)))
+
+
+@question
+def is_made_of(scope: Scope, letter: str, others: frozenset[str]) -> bool:
+    """Whether a sentence says that the letter is a function of one of the others, or depends on it."""
+    for mention in (x for x in scope.about([letter]) if x.is_subject and x.left[0].text == letter):
+        parts = mention.setting.sentence.parts if mention.setting.sentence else ()
+        text = " ".join(x if isinstance(x, str) else f"#{joined(x.tokens).replace(' ', '')}" for x in parts)
+        if (found := _DEPENDING.search(text)) and "not" not in parts and found["name"] in others:
+            return True
+    return False
+
+
+@question
+def description(scope: Scope, mention: Statement) -> str:
+    """The words of its sentence if it is the subject of that, and otherwise those of its own "be ..." clause."""
+    sentence = mention.setting.sentence
+    if sentence is None or mention.is_subject:
+        return " ".join(mention.setting.prose)
+    text = " ".join(_placed(part, spell(mention.left)) for part in sentence.parts)
+    found = re.search(r"@ (?:be|is|denotes?) ([^|@]*)", text) if mention.role == "mention" else None
+    return found[1] if found else ""

@@ -11,6 +11,7 @@ from rpsym.paper.syntax.pieces import inside, spell
 
 _FROM_START = re.compile(r"(?:\\\{|\[)?([012]),.*\\dots.*|\[[^,]*\]|\\mathbb\{[NZ]\}.*")
 _LAST = re.compile(r"\w(_\w)?([-+]1)?")
+_LESS_ONE = re.compile(r"[a-zA-Z]-1(\\\}|\])?$")
 _NUMBER = re.compile(r"-?\d{1,9}([./][1-9]\d{0,8})?")
 _ORDERS = {"<": lt, r"\le": le, ">": gt, r"\ge": ge}
 _SOME_ONLY = word_set("sufficiently enough suboptimal")
@@ -22,7 +23,9 @@ def restrict(statements: Sequence[Statement], words: Sequence[str]) -> None:
     ranges: dict[str, Range | None] = {}
     for letter, new in (each for statement in statements for each in _bounds(statement)):
         old = ranges.get(letter, Range())
-        ranges[letter] = Range(max(old.start, new.start), old.end | new.end) if old and new else None
+        ranges[letter] = (
+            old and new and Range(max(old.start, new.start), old.end | new.end, old.stops_short or new.stops_short)
+        )
     if (PARTICULAR | _SOME_ONLY).intersection(words) or ("time" in words and "first" in words):
         named = (each.left[0].text for each in statements if each.role == "mention" and _is_index(each, 0))
         ranges |= {letter: None for letter in named if letter not in ranges}
@@ -55,9 +58,12 @@ def _bounds(statement: Statement) -> Iterator[tuple[str, Range | None]]:
         typed, end = spell(other), letters_of(other) - {r"\mathbb{N}", r"\mathbb{Z}"}
         if statement.role == "declaration":
             whole = _FROM_START.fullmatch(typed)
-            yield from [(letter, whole and Range(int(whole[1] or 0), end))] if at == 0 else ()
+            yield from (
+                [(letter, whole and Range(int(whole[1] or 0), end, bool(_LESS_ONE.search(typed))))] if at == 0 else ()
+            )
         elif sign in (_BELOW, _ABOVE)[at]:
-            yield letter, Range(0, end) if end and _LAST.fullmatch(typed) else None
+            is_short = not typed.endswith("+1") and (sign in "<>" or typed.endswith("-1"))
+            yield letter, Range(0, end, is_short) if end and _LAST.fullmatch(typed) else None
         elif sign in (_ABOVE, _BELOW)[at] and typed in ("0", "1", "2"):
             yield letter, Range(int(typed) + (sign in "<>"))
         else:

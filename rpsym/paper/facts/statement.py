@@ -50,10 +50,11 @@ class Head(Plain):
 
 @dataclass(frozen=True, slots=True)
 class Range(Plain):
-    """The first value of an index, and the letters of its last."""
+    """The first value of an index, and the letters of its last. If it `stops_short`, the last is below those."""
 
     start: int = 0
     end: frozenset[str] = frozenset()
+    stops_short: bool = False
 
 
 @dataclass(eq=False)
@@ -70,6 +71,8 @@ class Setting(Watched):
     # The words in a display that no statement accounts for, such as a reason in a tag.
     words: str = ""
     statements: list[Statement] = field(default_factory=list)
+    # The number of the example in the run of the text that it stands in, if any.
+    example: int = 0
 
     @property
     def prose(self) -> list[str]:
