@@ -4,7 +4,7 @@ A proof relies on:
 
 - premises, instances, moves: the facts near a link, and how one is put into it
 - probabilities, chances: the parts of a density or a probability, and the laws of probability
-- borrowing, abbreviations: the facts from elsewhere that a second try may cite
+- borrowing, abbreviations, estimators: the facts from elsewhere that a second try may cite
 - laws: what the search may use of one term, from conditioning, index_sets, samples, coordinates, series, integrals,
   antiderivatives, subsets, sifting, binaries, indicators, sets, listings, limits, expectations, families, scores,
   eigenvalues, kernels, chain_rule, separations and entropies

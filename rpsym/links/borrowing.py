@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
 
-from rpsym.links import abbreviations, premises
+from rpsym.links import abbreviations, estimators, premises
 from rpsym.links.choices import is_chosen_point
 from rpsym.links.instances import EVERY, points
 from rpsym.links.model import Models, Undefined
@@ -45,7 +45,7 @@ def borrowed(reading: Reading, link: n.Relation, own: Sequence[Fact], banned: Co
     for statement in lending.statements(reading.scope):
         far += filter(_travels, premises.facts_of(reading, statement))
     far += _sizes(reading, link)
-    far += [] if closed else abbreviations.shortened(reading, link)
+    far += [] if closed else [*abbreviations.shortened(reading, link), *estimators.least_squares(reading, link, own)]
     far += [fact for fact in own if _travels(fact) and any(each in banned for each in fact.sources)]
     far += premises.definitions_in(reading, [part for fact in far if fact.instance for part in walk(fact.relation)])
     link, known = reading.shapes.settled(link), premises.settled(reading, [*own, *far])

@@ -16,6 +16,7 @@ from rpsym.paper.claims.reading import Reading
 from rpsym.paper.facts import frames, naming
 from rpsym.paper.facts.statement import Statement
 from rpsym.paper.facts.words import word_set
+from rpsym.paper.syntax.standard import unbold
 from rpsym.records.document import SymbolReading
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
@@ -24,7 +25,6 @@ from rpsym.terms.opaque import RANGE, SLOT, UNLIMITED, Call, Over
 from rpsym.terms.traversal import map_children, walk
 
 _PICKED = f"[{SLOT}]_{{{SLOT}}}"
-_FONT = re.compile(r"\\(?:mathbf|boldsymbol|vec)\{(\\?\w+)\}")
 _NAME = re.compile(rf"(?P<letter>[^_^(]+)(?:_\{{(?P<subs>{SLOT}(?:,{SLOT})*)\}})?(?P<rest>(?:[(^].*)?)")
 _COLUMNS = word_set("column columns")
 _OPEN = re.compile(r"m_\{\d+\}")
@@ -186,7 +186,7 @@ def _members(total: Over) -> list[Call]:
 
 
 def _parts(atom: n.Symbol | Call) -> _Parts | None:
-    if not (found := _NAME.fullmatch(_FONT.sub(r"\1", atom.name))):
+    if not (found := _NAME.fullmatch(unbold(atom.name))):
         return None
     args, count = atom.args if isinstance(atom, Call) else (), (found["subs"] or "").count(SLOT)
     return _Parts(found["letter"], args[:count], re.sub("[{}]", "", found["rest"]), args[count:])

@@ -1,5 +1,6 @@
 """Why a link is undecided, and the comment that would settle it."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 
@@ -21,6 +22,9 @@ _LONGEST = 240
 _EXPLICIT = "To settle it, state a fact with explicit constants that gives it, with `% rpsym assume`."
 # These keep a link from being refuted, and are seldom why it has no proof.
 _HARMLESS = ("without a definition", "no declared law")
+_WITH_LAWS = re.compile(
+    r"^(an integral|a limit|an extremum over a set|an indicator|a factorial|\\(sin|cos)h?) is outside .*"
+)
 
 
 def reason(case: Case) -> Reason:
@@ -36,8 +40,9 @@ def reason(case: Case) -> Reason:
         return Reason("holds-in-trials", link.span, remedy=settles)
     if twice := next((name for name, count in names.items() if count > 1), None):
         return Reason("stale-definition", link.span, twice)
-    harmless = [each for each in case.obstacles if any(words in each for words in _HARMLESS)]
-    if others := [each for each in case.obstacles if each not in harmless]:
+    obstacles = [_WITH_LAWS.sub(r"it has \1.", each) for each in case.obstacles]
+    harmless = [x for x in obstacles if x not in case.obstacles or any(words in x for words in _HARMLESS)]
+    if others := [each for each in obstacles if each not in harmless]:
         return Reason("opaque", link.span, others[0], settles)
     untested = f" No counterexample was sought: {harmless[0]}" if harmless else ""
     return Reason("budget" if case.prover.exhausted else "no-fact", link.span, remedy=settles + untested)

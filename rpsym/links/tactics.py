@@ -90,6 +90,7 @@ def _proofs(case: Case) -> Iterator[Found]:
         list(islice(case.search.identities(link), 1))
     for state in case.nearest(link, 2):
         yield from case.along(link, state, case.hypotheses(state.relation, case.facts))
+    yield from _with_equations(case, link)
     yield from _over_all_values(case, link)
     yield from _by_weights(case, link)
     yield from _by_entropies(case, link)
@@ -137,6 +138,14 @@ def _from_equations(case: Case, link: n.Compare) -> Iterator[Found]:
         near = (x for x in hidden if leaves(x.relation) <= own and x.relation.node_count < link.node_count + 10)
         if facts := [x for x in near if not case.is_identity(x.relation)][:_MOST_HIDDEN]:  # type: ignore[arg-type]
             yield from case.along(link, state, facts)
+
+
+def _with_equations(case: Case, link: n.Compare) -> Iterator[Found]:
+    """A bound may hold by an equation between matrices that shows nowhere in it, as one by Q'Q = I does."""
+    stated = (x for x in case.facts if getattr(x.relation, "op", "") == "=" and x.sources and not x.instance)
+    own = [x for x in stated if _is_product(x.relation) and leaves(x.relation) <= leaves(link)][:_MOST_HIDDEN]
+    if own and not case.borrows:
+        yield from case.proved(link, [*own, *case.hypotheses(link, case.facts)], ())
 
 
 def _under_bounds(case: Case, link: n.Compare) -> Iterator[Found]:
@@ -268,8 +277,11 @@ def _has_operator(relation: n.Relation) -> bool:
 
 
 def _may_hide(equation: n.Relation, link: n.Relation) -> bool:
-    is_product = any(isinstance(side, n.MatMul) for side in equation.children) and equation.node_count < SHORT
-    return (_has_operator(equation) and _has_operator(link)) or is_product
+    return (_has_operator(equation) and _has_operator(link)) or _is_product(equation)
+
+
+def _is_product(equation: n.Relation) -> bool:
+    return any(isinstance(side, n.MatMul) for side in equation.children) and equation.node_count < SHORT
 
 
 def _outside_means(node: n.Node) -> set[n.Node]:

@@ -152,7 +152,7 @@ class Symbols:
     def shape(self, key: str, family: str, name: Name | None = None) -> n.Shape:
         """The shape of a name or an opaque term: as stated, or with open sizes."""
         reading = self._reading
-        kind = reading.labels.chosen.get(key, SCALAR)
+        kind = reading.labels.chosen.get(reading.labels.key(name) if name and name.key == key else key, SCALAR)
         if (family, kind) not in self._shapes:
             sizes: list[Dim] = []
             for statement in self.stated(name, key) if name else ():

@@ -336,7 +336,7 @@ class _Gatherer:
                 for statement in found if any(piece.note == "narrow" and piece.kind == "gap" for piece in row) else ():
                     statement.doubt, statement.is_loose = "the number in brackets at its end may be a factor.", True
                 for statement in found if any(piece.note == SYSTEM and piece.kind == "gap" for piece in row) else ():
-                    statement.caveat = statement.caveat or "the equations of a system may be ones to solve."
+                    statement.doubt = statement.doubt or "the equations of a system may be ones to solve."
                 for statement in found[: len(chains[0].signs)] if before else ():
                     statement.before = (*before, *statement.before)
         except InputError as error:

@@ -26,6 +26,7 @@ _PRODUCTS = {
     (_MATRIX_OPEN, VECTOR): MATRIX,
 }
 _OF_SCALARS = ("min", "max", *(word for word, name in BY_WORD.items() if OPERATORS[name].takes == "scalar"))
+_KERNELS = ("k", "K", r"\kappa")
 _PLACES = ("i", "j", "k", "l")
 ORDERS = ("<", ">", r"\le", r"\ge")
 EULER = ("e", r"\mathrm{e}")
@@ -38,8 +39,20 @@ def key_of(tree: Tree) -> str:
         case Name():
             return tree.key
         case Tree("call", parts=(Name() as name, *_)):
-            return name.key + "(" + UNNAMED * standard.is_section(tree)
+            return name.key + "(" + UNNAMED * standard.is_section(tree) + samples_in(tree)
     return "?" + repr(tree) if tree.kind != "opaque" else "?" + tree.text
+
+
+def samples_in(call: Tree) -> str:
+    """Which arguments of a kernel are whole samples, as the X of k(x, X) is. If neither is, nothing."""
+    head, *arguments = call.parts
+    if len(arguments) != 2 or standard.bare_letter(head.text) not in _KERNELS or call.text != f"({SLOT}, {SLOT})":
+        return ""
+    marks = "".join(
+        "X" if isinstance(x, Name) and standard.bare_letter(x.text) in "XZ" and not x.indices else "x"
+        for x in arguments
+    )
+    return marks * ("X" in marks)
 
 
 def is_leaf(tree: Tree) -> bool:

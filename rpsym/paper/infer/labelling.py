@@ -32,6 +32,7 @@ from rpsym.paper.infer.kinds import (
     is_leaf,
     key_of,
     kinds,
+    samples_in,
 )
 from rpsym.paper.infer.spaces import Space, said_by, space
 from rpsym.paper.syntax import names, standard
@@ -48,6 +49,7 @@ from rpsym.terms.opaque import COMPARING, ORDERING
 
 UNKNOWN = SCALAR | VECTOR | MATRIX
 _OF_ARRAYS = ("transpose", "norm", "inner", "block")
+_COUNTS = ("k", "n", "t")  # Not even the kind that another name seems to have makes these matrices.
 _WITNESSES = 10
 _LOOK = 60
 _NEAR = 120  # formulas. A statement from farther away may be about another use of the letter.
@@ -320,10 +322,20 @@ def _variables(sides: Sides) -> set[str]:
 
 
 def _entries(sides: Sides) -> set[str]:
-    """Between single bars, a name with two letters beneath is an entry, and no block."""
-    barred = (part for side in sides[::2] for part in within(side) if part.kind == "apply" and part.text == "bars")
+    """Between single bars, a name with two letters beneath is an entry, and no block.
+
+    So is one whose last subscripts are summed over, if the link has the name without those.
+    """
+    parts = [part for side in sides[::2] for part in within(side)]
+    barred = (part for part in parts if part.kind == "apply" and part.text == "bars")
     names = (name for each in barred for name in names_in(each) if name.subs == 2)
-    return {name.key for name in names if all(each.kind == "name" for each in name.parts)}
+    found = {name.key for name in names if all(each.kind == "name" for each in name.parts)}
+    summed = {x for part in parts if part.kind == "big" and part.text == "sum" for x in part.parts[0].parts[0].parts}
+    shown = {(standard.unbold(x.text), x.parts[: x.subs]): x for x in parts if isinstance(x, Name) and summed}
+    for (letter, subs), name in shown.items():
+        if any(summed.issuperset(subs[at:]) and (letter, subs[:at]) in shown for at in range(len(subs))):
+            found |= {name.key} if not is_bold(name.text) else set()
+    return found
 
 
 def _preference(leaf: Tree) -> tuple[int, tuple[int, ...]]:
@@ -331,6 +343,8 @@ def _preference(leaf: Tree) -> tuple[int, tuple[int, ...]]:
     letter = _letter(leaf)
     if standard.is_section(leaf):
         return 2, (VECTOR, SCALAR, ROW, MATRIX)
+    if leaf.kind == "call" and (samples := samples_in(leaf)):
+        return 2, ({"Xx": VECTOR, "xX": ROW}.get(samples, MATRIX), SCALAR, MATRIX, VECTOR, ROW)
     if leaf.kind == "entry":
         return 4, (SCALAR, VECTOR, MATRIX, ROW)
     if not letter:
@@ -351,12 +365,39 @@ class Labels:
         self._link = link
         self.chosen: dict[str, int] = {}
         self.how: dict[str, str] = defaultdict(lambda: "inferred")
+        # For each numbered name that has been met, whether its kind is its own and not its family's.
+        self._is_apart: dict[str, bool] = {}
+
+    def key(self, leaf: Tree) -> str:
+        return f"{leaf.key} {leaf.typed}" if isinstance(leaf, Name) and self._is_apart.get(leaf.typed) else key_of(leaf)
 
     def choose(self, sides: Sides, declared: Callable[[Tree], int]) -> None:
-        """Decide the leaves that are still open, each in its turn, so that the shapes can agree if at all possible."""
+        """Numbered names differ in kind only if they have to, as a_0 and a_1 do in a_0 + a_1 x for a vector x."""
+        before = dict(self.chosen)
+        names = {x.typed: x for side in sides[::2] for x in _leaves(side) if isinstance(x, Name) and _is_numbered(x)}
+        new = [x for x in names.values() if x.typed not in self._is_apart]
+        self._is_apart |= dict.fromkeys((x.typed for x in new), False)
+        trouble = self._choose(sides, declared)
+        new = [x for x in new if self.how[x.key] != "stated" and (x.key in before or names.keys() - {x.typed})]
+        if trouble is not None and new:
+            first, self.chosen = self.chosen, before
+            self._is_apart |= dict.fromkeys((x.typed for x in new), True)
+            if self._choose(sides, declared) is None:
+                return
+            self.chosen = first
+            self._is_apart |= dict.fromkeys((x.typed for x in new), False)
+        if trouble:
+            raise InputError(trouble)
+
+    def _choose(self, sides: Sides, declared: Callable[[Tree], int]) -> str | None:
+        """Decide the leaves that are still open, each in its turn, so that the shapes can agree if at all possible.
+
+        If they do not, this gives why the formula cannot be read, or nothing if reading it will show that.
+        """
         given = {id(part): declared(part) for side in sides[::2] for part in _leaves(side)}
-        leaves = {key_of(part): part for side in sides[::2] for part in _leaves(side) if not given[id(part)]}
-        plans = {key: self._plan(leaf, key) for key, leaf in leaves.items() if key not in self.chosen}
+        leaves = {self.key(part): part for side in sides[::2] for part in _leaves(side) if not given[id(part)]}
+        plans = {key: self._plan(leaf, key_of(leaf)) for key, leaf in leaves.items() if key not in self.chosen}
+        plans |= {key: (max(turn, 5), x) for key, (turn, x) in plans.items() if key != key_of(leaves[key])}
         # A capital whose entries the link shows is a matrix, unless other uses say otherwise.
         for key, (turn, choices) in plans.items():
             if turn > 1 and key + "__" in leaves and choices[0] == MATRIX:
@@ -372,22 +413,24 @@ class Labels:
         if "I" in plans and any(Name("name", "I", typed="I") in part.parts for part in sums):
             plans["I"] = 2, plans["I"][1]
         open_kinds = UNKNOWN
-        if not plans:
-            return
-
-        its_key, its_kinds = _once(key_of), _once(fixed)
+        small: set[str] = set()
+        its_key, its_kinds = _once(self.key), _once(fixed)
 
         def lookup(leaf: Tree) -> int:
             known = given.get(id(leaf)) or self.chosen.get(its_key(leaf)) or its_kinds(leaf)
             return known or open_kinds & ~(MATRIX * (its_key(leaf) in small))
 
+        if not plans:
+            return None if not self._is_apart or agree(sides, lookup) else ""
         # What the paper states is kept even if the link then makes no sense, since that may be the slip.
         for key, (turn, choices) in plans.items():
             self.chosen |= {key: choices[0]} if turn < 0 else {}
         # A small letter is made a matrix only if its own uses show one, or if nothing else will do.
         small = {key for key, (_, choices) in plans.items() if choices[0] != MATRIX and self._is_small(leaves[key])}
         shown = {key: choices[0] for key, (turn, choices) in plans.items() if not turn}
-        small = small if agree(sides, lambda leaf: shown.get(its_key(leaf)) or lookup(leaf)) else set()
+        if not agree(sides, lambda leaf: shown.get(its_key(leaf)) or lookup(leaf)):
+            small.intersection_update(_COUNTS)
+            small = small if agree(sides, lookup) else set()
         if not (possible := agree(sides, lookup)):
             open_kinds = ANY
             possible = agree(sides, lookup)
@@ -405,7 +448,8 @@ class Labels:
             bold = isinstance(name, Name) and is_bold(name.text) and not name.subs and not fixed(name)
             if bold and self.chosen[key] == SCALAR and self._evidence.is_array(name.text, key, self._link):
                 self.chosen = {each: kind for each, kind in self.chosen.items() if each not in plans}
-                raise InputError(f"its shapes agree only if {name.text} is a scalar, which nearby it is not.")
+                return f"its shapes agree only if {name.text} is a scalar, which nearby it is not."
+        return None if agree(sides, lookup) else ""
 
     def _in_turn(self, plans: Mapping[str, Plan], agrees: Callable[[bool], bool], possible: bool) -> None:
         tidy = agrees(True)
@@ -476,6 +520,10 @@ class Labels:
             if left != UNKNOWN and (kin.subs == name.rank or left & MATRIX or (left == SCALAR and not kin.subs)):
                 return left if name.rank < 2 or left == SCALAR else UNKNOWN
         return UNKNOWN
+
+
+def _is_numbered(name: Name) -> bool:
+    return name.subs == len(name.parts) == 1 and name.parts[0].kind == "number"
 
 
 def _leaves(tree: Tree) -> Iterator[Tree]:

@@ -10,7 +10,7 @@ from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.nested import Parser
 from rpsym.paper.syntax.notation import ADJOINTS, COMPLEMENTS, TRANSPOSES, is_array
 from rpsym.paper.syntax.pieces import Piece, Row, listed, outside, spell, split
-from rpsym.paper.syntax.standard import bare_letter
+from rpsym.paper.syntax.standard import bare_letter, unbold
 from rpsym.paper.syntax.tree import GIVEN, PART, PARTS, Name, Tree, Unclear
 from rpsym.terms.errors import InputError
 from rpsym.terms.opaque import SLOT
@@ -97,9 +97,12 @@ def _parted(parser: Parser, piece: Piece) -> tuple[Row, Row]:
 
 
 def _is_no_power(name: Piece) -> bool:
-    """Whether a set or a law stands above the name, a second pair of indices, or a method above an estimate."""
+    """Whether a set or a law stands above the name, two more indices, or a method above a vector or an estimate."""
     if len(name.sup) == 1:
         return name.sup[0].text.startswith(_SETS) and not is_transpose(name.sup[0])
+    is_vector = unbold(name.text) != name.text and bare_letter(name.text).lstrip("\\")[:1].islower()
+    if is_vector and all(each.kind == "name" and each.text.isalpha() for each in name.sup) and name.sup[-1].text != "T":
+        return True
     if re.match(r"\\(hat|tilde)", name.text) and re.fullmatch("[A-Z]{2}", spell(name.sup)):
         return True
     return all(re.fullmatch("[i-s]{2}", spell(script)) for script in (name.sub, name.sup))

@@ -36,7 +36,7 @@ def read(parser: Parser, kind: str, word: Piece, rest: Row, later: Summands) -> 
 
     def operate(*arguments: Tree, given: Row = ()) -> Tree:
         if kind in AVERAGES:
-            tree = Tree("mean", "cov" if arguments[1:] else kind, (binders.law(parser, word, given), *arguments))
+            tree = Tree("mean", kind, (binders.law(parser, word, given), *arguments))
         elif word.sub:
             tree = Tree("call", "(•)", (names.function(parser, replace(word, sup=()))[0], *arguments))
         else:
@@ -119,7 +119,7 @@ def _bracketed(parser: Parser, kind: str, row: Row, later: Summands, operate: Op
         arguments = [blocks.table(parser, content[0], bracket.text)]
     elif kind == "diag" and len(items) > 1:
         arguments = [binders.listed_entries(parser, items)]
-    elif len(items) == 1 or (kind in ("cov", "var") and len(items) == 2):
+    elif len(items) == 1 or (kind == "cov" and len(items) == 2):
         arguments = [parser.term(item) for item in items]
     else:
         raise Unclear(outside(f"{brief(row[:1])} of several arguments"))

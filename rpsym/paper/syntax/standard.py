@@ -15,11 +15,16 @@ _DOMAIN = re.compile(
 )
 PARAMETERS = f"({SLOT}, {SLOT})"
 _DENSITIES = tuple(f"({SLOT}{bar} {SLOT}, {SLOT})" for bar in (";", r"\mid"))
+_BOLD = re.compile(r"\\(?:mathbf|boldsymbol|vec)\{(\\?\w+)\}")
 
 
 def plain(typed: str) -> str:
     """A name without its fonts and braces."""
     return _FONT.sub("", typed)
+
+
+def unbold(name: str) -> str:
+    return _BOLD.sub(r"\1", name)
 
 
 def bare_letter(text: str) -> str:
