@@ -67,14 +67,17 @@ def diagnosis(case: Case) -> Suspicion | None:
         return found
     if statement.otherwise or statement.caveat or statement.doubt:
         return None
+    is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
+    is_attained = link.op != "=" and excuses.may_be_attained(case, link)
+    if found := _badly_solved(case, link) if is_open and link.op != "=" and not is_attained else None:
+        return found
     if suspicion.size(link) <= 3 and not case.regularities():
         return None
-    is_open = not (case.holds or case.borrows or caveats.hedge(case.scope))
     if link.op == "=":
         return _apart(case, link) if is_open and not excuses.may_equate(case) else None
-    if suspicion.drops_a_modulus(link) or excuses.may_be_attained(case, link):
+    if suspicion.drops_a_modulus(link) or is_attained:
         return None
-    return _reversed(case, link) or ((_badly_solved(case, link) or _too_tight(case, link)) if is_open else None)
+    return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
 
 
 def _rival_holds(case: Case) -> bool:

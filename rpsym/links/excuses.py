@@ -25,8 +25,8 @@ _EQUATING = re.compile(r"symmetry|stationarity|exchangeab|\bboth (are|have)|\beq
 _ATTAINED = re.compile(
     r"disjoint supports|supports are disjoint|decomposab|collinear|segment|attains|worst case pert"
     r"|(optimi|minimi|maximi)[sz]ing|balancing|tuning|\b(our|optimal) choice|chosen as|for a suitable|infimum over"
-    r"|suffices|sufficient|enough"
 )
+_SUFFICING = re.compile(r"suffices|sufficient|enough")
 _ABSORBING = re.compile(r"absorb|enlarging|adjusting|arbitrary constant|collects the|constant of integration")
 _BINARY = word_set("binary dummy indicator rademacher mask perceptron adjacency consistency")
 _CONSTANTS = ("C", "c", "K")
@@ -39,6 +39,7 @@ def is_excused(case: Case, link: n.Compare) -> bool:
     return (
         (oblong and any(isinstance(x, n.Eye) for x in parts))
         or _says(case, _SPECIAL)
+        or (link.op != "=" and isinstance(link.lhs, n.Symbol) and _says(case, _SUFFICING))
         or restrictions.has_signed_parts(link)
         or _has_loose_constant(case, link)
         or any(x != link and case.is_identity(x) for x in (families.with_scales(link), as_if_independent(link)))

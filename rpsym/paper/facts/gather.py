@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from operator import attrgetter
 
 from rpsym.cache.questions import Watched
@@ -24,7 +24,7 @@ from rpsym.paper.facts.renaming import Renaming
 from rpsym.paper.facts.roles import Reach, Roles, stated
 from rpsym.paper.facts.separations import Separation, separations
 from rpsym.paper.facts.statement import CHECKED, FOREVER, Role, Setting, Statement, head_of
-from rpsym.paper.facts.words import DISOWNING, NEUTRAL
+from rpsym.paper.facts.words import DISOWNING, NEUTRAL, word_set
 from rpsym.paper.structure.outline import Block, Outline, Sentence
 from rpsym.paper.structure.scan import Directive, Formula
 from rpsym.paper.syntax.chains import Chain, chains_of
@@ -42,7 +42,10 @@ _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right 
 _MOST_OF_PROOF = 40
 _OF_A_STEP = re.compile(
     r"(in |for |to get )?the (first|second|third|fourth|last|final|above) (two )?(in)?(equalit|step|line)|this follows"
+    r"|(in)?equality (\w+ )?(follows|holds|is|uses)"
 )
+_GIVES_REASON = re.compile(r"\b((due|thanks|owing) to|follows? (from|by)|the fact that)\b")
+_CONCLUDING = word_set("so hence thus therefore then consequently get obtain conclude if when unless")
 # Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.
 Declare = Callable[[Directive, Setting, "Facts"], Declared]
 
@@ -251,8 +254,11 @@ class _Gatherer:
         setting, number, _ = self._display
         explains = bearing.mood == "reason" or sentence.words[:1] in (["here"], ["where"])
         explains |= bool(_OF_A_STEP.match(" ".join(sentence.words)))
-        follows = number == sentence.number - 1 and explains and not _leads_to_display(sentence)
-        return setting.at if (bearing.trailing and number == sentence.number) or follows else self._at
+        if number == sentence.number:
+            return setting.at if bearing.trailing or _is_afterthought(sentence, bearing, formula) else self._at
+        between = (self._facts.sentences.get(each) for each in range(number + 1, sentence.number))
+        goes_on = all(each and _OF_A_STEP.match(" ".join(each.words)) for each in between)
+        return setting.at if explains and goes_on and not _leads_to_display(sentence) else self._at
 
     def _inline(
         self, sentence: Sentence, at: int, rows: dict[int, Row], bearing: Bearing, reach: Reach, related: bool
@@ -445,6 +451,15 @@ def _is_on_whole_space(row: Row) -> bool:
 def _loose_words(rows: Sequence[Row]) -> str:
     texts = (piece.text for row in rows for piece in row if piece.kind == "text")
     return " ".join(word for word in re.findall("[a-z]{2,}", " ".join(texts).lower()) if word not in NEUTRAL)
+
+
+def _is_afterthought(sentence: Sentence, bearing: Bearing, formula: Formula) -> bool:
+    """Whether it is a reason after its sentence's last display, and no conclusion has been drawn since that."""
+    last = max(at for at, part in enumerate(sentence.parts) if isinstance(part, Formula) and part.displayed)
+    later = sentence.parts[last + 1 :]
+    before = [part for part in takewhile(lambda part: part is not formula, later) if isinstance(part, str)]
+    is_reason = bearing.mood == "reason" or bool(_GIVES_REASON.search(" ".join(before)))
+    return is_reason and any(part is formula for part in later) and _CONCLUDING.isdisjoint(before)
 
 
 def _leads_to_display(sentence: Sentence) -> bool:

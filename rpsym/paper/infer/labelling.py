@@ -40,7 +40,7 @@ from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.notation import nearest
 from rpsym.paper.syntax.parser import Parser, parse
 from rpsym.paper.syntax.pieces import Row, spell
-from rpsym.paper.syntax.tree import Name, Tree, names_in
+from rpsym.paper.syntax.tree import PART, Name, Tree, names_in
 from rpsym.paper.syntax.tree import inside as within
 from rpsym.paper.tex.vocabulary import CLAIMS, DEFINING, IDENTITIES, PROBABILITIES, VARIABLES
 from rpsym.terms.errors import InputError
@@ -502,7 +502,9 @@ class Labels:
             return -1, [left]
         if left == SCALAR and _by_font(leaf) != UNKNOWN and self._evidence.is_array(name.text, key, self._link):
             return turn, choices
-        if left == UNKNOWN and leaf.kind == "name":
+        if name.parts and name.parts[0].note == PART:
+            left = VECTOR
+        elif left == UNKNOWN and leaf.kind == "name":
             left = self._of_kin(name)
         elif left in WORDS:
             turn = 0
