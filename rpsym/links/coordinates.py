@@ -161,7 +161,7 @@ class Coordinates:
         is_vector = member.is_scalar and len(picks) == 1
         if theirs.letter not in (own.letter, *[_capital(own.letter)] * (not is_vector)) or is_vector != (columns == 1):
             return None
-        if theirs.subs and self._may_be_turned(array, picks):
+        if self._may_be_turned(array, picks) if theirs.subs else self._has_summands(array):
             return None
         if member.is_scalar and len(picks) <= 2:
             return _Held(array, picks, array.shape[: len(picks)])
@@ -169,6 +169,10 @@ class Coordinates:
             is_column = member.shape[0] == rows
             return _Held(array, picks, (columns,)) if is_column else _Held(n.Transpose(array), picks, (rows,))
         return None
+
+    def _has_summands(self, array: n.Symbol | Call) -> bool:
+        letters = self._reading.symbols.letters.get(array.name, ())
+        return any(naming.has_summands(self._reading.scope, each) for each in letters)
 
     def _may_be_turned(self, array: n.Symbol | Call, picks: tuple[Term, ...]) -> bool:
         """Entry k of x_i may be x_{ki}, if x_i is called a column or the link has x_k as well."""

@@ -16,11 +16,14 @@ from rpsym.terms.errors import InputError
 from rpsym.terms.traversal import walk
 
 _ESTIMATE = re.compile(r"\\hat\{.*\}(_\{(\\mathrm\{)?O?LS\}?\})?")
-_LEAST = re.compile(r"\b(the|ordinary) (least squares|ols) (solution|estimat\w+|coefficients?)\b")
+_LEAST = r"the (ordinary )?(least squares|ols) (solution|estimat\w+|coefficients?)"
+# More words after these would say of which data.
+_NAMED = r"\|{name}\| (be|is|denotes?) {least}( of \|[^|]*\|)?( ,| and |$)|{least} \|{name}\|"
 # Beside these, the estimate may be of another method or from other data.
 _OTHER = re.compile(
     r"\b(weight|generali[sz]|stage|ridge|lasso|penal|regulari[sz]|restrict|constrain|non ?linear|partial|total|minimum"
-    r"|feasible|instrument|gls|wls|tsls|iv\b|without|omit|leav|delet|remov|sub|sketch|transform|intercept|unlike|not\b)"
+    r"|feasible|instrument|gls|wls|tsls|iv\b|without|omit|leav|delet|remov|sub|sketch|transform|intercept|unlike|not\b"
+    r"|test|new\b|held|validation|future)"
 )
 _DESIGNS = (("X", "y"), ("X", "Y"), ("A", "b"))
 
@@ -35,7 +38,8 @@ def least_squares(reading: Reading, link: n.Relation, facts: Sequence[Fact]) -> 
     (estimate,), (design,), letters = estimates, matrices, reading.symbols.letters[estimates[0].name]
     texts = naming.texts_on(scope, letters)
     is_defined = any(x.head and x.role == "definition" for letter in letters for x in scope.headed(letter))
-    if is_defined or not any(map(_LEAST.search, texts)) or any(map(_OTHER.search, texts)):
+    naming_it = re.compile(_NAMED.format(name=re.escape(estimate.name), least=_LEAST))
+    if is_defined or not any(map(naming_it.search, texts)) or any(map(_OTHER.search, texts)):
         return
     named = walk(*(shapes.settled(x) for x in (link, *(fact.relation for fact in facts))))
     for y in (x for x in named if isinstance(x, n.Symbol) and (plain(design.name), plain(x.name)) in _DESIGNS):

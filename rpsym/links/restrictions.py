@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rpsym.links.premises import Fact
+from rpsym.paper.facts import naming
+from rpsym.paper.facts.scope import Scope
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
@@ -17,7 +19,7 @@ _RESTRICTED = re.compile(r"(?P<whole>[^_]+)_(?P<set>(\\mathcal)?[A-Z](_\w)?)(?P<
 _PART = re.compile(r"[^_]+(_(\\mathcal)?[IJST](_\w)?(\^(c|\\complement))?)")
 
 
-def facts(link: n.Relation, known: Sequence[Fact]) -> Iterator[Fact]:
+def facts(scope: Scope, link: n.Relation, known: Sequence[Fact]) -> Iterator[Fact]:
     """The 1-norm and the square of the length are sums over the entries."""
     parts = list(walk(link, *(fact.relation for fact in known)))
     norms = [x for x in parts if getattr(x, "kind", "") == "l1" or getattr(x, "function", "") == "norm"]
@@ -26,6 +28,8 @@ def facts(link: n.Relation, known: Sequence[Fact]) -> Iterator[Fact]:
     sums = [x for x in parts if isinstance(x, Over) and x.kind == "sum"]
     for (kind, name), own in sizes.items():
         if not (found := _RESTRICTED.fullmatch(name)):
+            continue
+        if any(naming.is_more_than_a_part(scope, x) for x in (name, f"{found['whole']}_{found['set']}")):
             continue
         whole, inner = (sizes.get((kind, each)) for each in (found["whole"], f"{found['whole']}_{found['set']}"))
         if found["outside"] and whole is not None and inner is not None:

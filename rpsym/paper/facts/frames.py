@@ -20,7 +20,8 @@ def called_orthonormal(scope: Scope, letter: str) -> Statement | None:
         if renewal and renewal.setting.sentence is not statement.setting.sentence:
             break
         members = [x for x in statement.left if x.kind == "name"]
-        is_said = statement.quality == "orthonormal" and all(x.text == letter and x.sub for x in members)
+        is_said = statement.quality == "orthonormal" and "orthonormal" in words
+        is_said &= all(x.text == letter and x.sub for x in members)
         is_named = statement.sign.text in ("=", ":=") and bool(re.search(DECOMPOSITION, text))
         if (is_said or (is_named and letter in _outer_factors(statement.right))) and statement.role != "aside":
             return statement if UNUSUAL.isdisjoint(words) and not _OTHERWISE.search(text) else None

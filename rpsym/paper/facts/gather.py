@@ -44,7 +44,7 @@ _OF_A_STEP = re.compile(
     r"(in |for |to get )?the (first|second|third|fourth|last|final|above) (two )?(in)?(equalit|step|line)|this follows"
     r"|(in)?equality (\w+ )?(follows|holds|is|uses)"
 )
-_GIVES_REASON = re.compile(r"\b((due|thanks|owing) to|follows? (from|by)|the fact that)\b")
+_GIVES_REASON = re.compile(r"\b((due|thanks|owing) to|follows? (from|by)|since|because|us(e[ds]?|ing))\b")
 _CONCLUDING = word_set("so hence thus therefore then consequently get obtain conclude if when unless")
 # Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.
 Declare = Callable[[Directive, Setting, "Facts"], Declared]
@@ -458,8 +458,9 @@ def _is_afterthought(sentence: Sentence, bearing: Bearing, formula: Formula) -> 
     last = max(at for at, part in enumerate(sentence.parts) if isinstance(part, Formula) and part.displayed)
     later = sentence.parts[last + 1 :]
     before = [part for part in takewhile(lambda part: part is not formula, later) if isinstance(part, str)]
-    is_reason = bearing.mood == "reason" or bool(_GIVES_REASON.search(" ".join(before)))
-    return is_reason and any(part is formula for part in later) and _CONCLUDING.isdisjoint(before)
+    is_reason = bool(_GIVES_REASON.search(" ".join(before))) and bearing.mood in ("state", "reason")
+    is_denied = any(part in ("not", "false") for part in later)
+    return is_reason and any(part is formula for part in later) and _CONCLUDING.isdisjoint(before) and not is_denied
 
 
 def _leads_to_display(sentence: Sentence) -> bool:

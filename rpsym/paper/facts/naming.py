@@ -11,7 +11,7 @@ from rpsym.paper.facts.scope import Scope
 from rpsym.paper.facts.statement import CHECKED, Statement, letters_of
 from rpsym.paper.facts.words import DESCRIBING, word_set
 from rpsym.paper.structure.scan import Formula
-from rpsym.paper.syntax.pieces import spell
+from rpsym.paper.syntax.pieces import inside, spell
 from rpsym.paper.tex.tokens import joined
 
 _NEAR = 10  # statements
@@ -30,6 +30,9 @@ _COUNTABLE = re.compile(
     r"|dots|\[\w\]|\\mathbb\{[NZ]\}"
 )
 _DEPENDING = re.compile(r"\b(function of|depends? on) ([a-z]+ ){0,4}#(?P<name>\S+)")
+_OF_ENTRIES = word_set(
+    "entry entries coordinate coordinates component components elements restriction restricted subvector sub zero zeros"
+)
 _SINGLING = word_set("first last final initial best worst optimal even odd stopping")
 
 
@@ -205,3 +208,23 @@ def description(scope: Scope, mention: Statement) -> str:
     text = " ".join(_placed(part, spell(mention.left)) for part in sentence.parts)
     found = re.search(r"@ (?:be|is|denotes?) ([^|@]*)", text) if mention.role == "mention" else None
     return found[1] if found else ""
+
+
+@question
+def is_more_than_a_part(scope: Scope, name: str) -> bool:
+    """Whether the paper introduces a name such as w_S, and does not say that it is some of the entries of w."""
+    own = (x for x in scope.about(scope.link.letters) if re.sub("[{}]", "", spell(x.left)) == name)
+    own = (x for x in own if x.is_subject or x.role == "definition" or x.cue == "let")
+    return any(_OF_ENTRIES.isdisjoint(x.setting.prose) for x in own)
+
+
+@question
+def has_summands(scope: Scope, letter: str) -> bool:
+    """Whether the bare letter is given as a sum or a product of its members."""
+    for statement in scope.about([letter]):
+        is_bare = bool(statement.head and statement.head.name.text == letter and not statement.head.name.sub)
+        has_member = any(x.text == letter and x.sub for x in inside(statement.right))
+        is_summed = any(x.is_sign(r"\sum", r"\prod") for x in inside(statement.right))
+        if is_bare and has_member and is_summed and statement is not scope.link:
+            return True
+    return False

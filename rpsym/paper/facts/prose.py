@@ -127,6 +127,8 @@ def _mood(parts: Parts, at: int, current: Bearing) -> Mood | None:
     mood = MOODS[str(word)]
     if (word, after) in (("let", "us"), ("let", "s"), ("so", "that")) or (before, word) == ("this", "case"):
         return "state" if current.mood != "aim" else None
+    if word == "as" and before in ("soon", "long") and current.mood in ("state", "reason"):
+        return "if"
     if current.mood in ("define", "assume", "aim", "deny", "solve"):
         # These go on with the clause, as in "define f by" and "suppose that x has".
         if word in ("as", "by"):

@@ -308,8 +308,8 @@ class Roles:
         """A condition or a reason that stands in the display, and holds for these links only."""
         for made in stated(row, role, self._setting):
             made.start, made.links = self._setting.at, tuple(links)
-            if made.role == "definition":
-                made.links = None
+            if made.role == "definition" and made.head:
+                made.links, made.renews = None, (made.head.key,)
             made.otherwise = "reason" * (made.role == "remark")
             self._add([made])
 

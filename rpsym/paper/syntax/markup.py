@@ -220,7 +220,7 @@ class _Reader:
         defines = bool(label) and label[0].text in (*v.DEFINING, r"\equiv")
         name = label[defines:]
         name = (tag,) if (tag := tags.tag(name)) else name
-        if content and _is_head(name) and (defines or not name[1:]):
+        if content and _is_head(name) and (defines or not (name[1:] or _is_counted(content, name[0]))):
             self.notes.append((*name, Piece("relation", ":=", label[0].token), *content))
         elif content and label and label[0].kind == "relation":
             self.notes.append((*content, *label))
@@ -519,6 +519,12 @@ def _is_head(row: Row) -> bool:
     is_called = len(row) > 3 and row[1].is_sign("(") and spell(row[-1:]) == ")"
     is_plain = not row[1:] or (is_called and all(x.kind == "name" or x.is_sign(",") for x in row[2:-1]))
     return bool(row) and row[0].kind == "name" and not row[0].worded and is_plain
+
+
+def _is_counted(content: Row, label: Piece) -> bool:
+    """Whether a plain letter stands under one thing that is repeated, and so says how often."""
+    things = [spell((x,)) for x in content if x.kind in ("name", "number")]
+    return not label.scripted and len(label.text) == 1 and len(things) > 1 and len(set(things)) == 1
 
 
 def _is_equation(line: Row) -> bool:
