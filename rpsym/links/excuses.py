@@ -28,7 +28,9 @@ _ATTAINED = re.compile(
 )
 _SUFFICING = re.compile(r"suffices|sufficient|enough")
 _ABSORBING = re.compile(r"absorb|enlarging|adjusting|arbitrary constant|collects the|constant of integration")
-_BINARY = word_set("binary dummy indicator rademacher mask perceptron adjacency consistency")
+_BINARY = word_set("binary dummy indicator rademacher mask adjacency")
+# As the reason of a link, these speak of a label or a treatment with two values.
+_OF_BINARY = _BINARY | word_set("perceptron consistency")
 _CONSTANTS = ("C", "c", "K")
 
 
@@ -70,6 +72,6 @@ def _has_loose_constant(case: Case, link: n.Compare) -> bool:
 
 def _is_of_two_values(case: Case, link: n.Compare) -> bool:
     """Whether it holds if some number is an indicator or a sign, and words say that one may be."""
-    is_said = any(not _BINARY.isdisjoint(each.words) for each in case.scope.sentences[:2])
+    is_said = any(not _OF_BINARY.isdisjoint(each.words) for each in case.scope.sentences[:2])
     is_said = is_said or naming.is_called(case.scope, case.scope.link.letters, _BINARY)
     return is_said and link.op == "=" and closed.holds_at_two_values(link, case.assume.fixed(link), case.models)
