@@ -62,8 +62,13 @@ class Limits:
             for letter, ((low, high), *others) in ranges.items()
             if not others and constant(low) == 1 and order.is_last(high) and str(high) not in ranges
         }
-        # Two sums without limits are over one range, so either all of them get limits or none does.
-        unlimited = {x.name for each in _sums(link) if _UNLIMITED.fullmatch(each.label) for x in each.variables}
+        # Two sums without limits are over one range, so all of them get limits or none does, but for those that both
+        # sides have.
+        sides = [
+            {x.name for each in _sums(side) if _UNLIMITED.fullmatch(each.label) for x in each.variables}
+            for side in link.children
+        ]
+        unlimited = set().union(*sides) - set.intersection(*sides)
         self._ranges = self._ranges if unlimited <= set(self._ranges) else {}
 
     def __call__(self, formula: N) -> N:

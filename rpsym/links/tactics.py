@@ -213,7 +213,10 @@ def _exactly(case: Case) -> Iterator[Found]:
     if has_unknowns(read.relation) or (not read.is_declared and case.fails()):
         return
     reading = case.paper.read(case.scope, exact=True).reading
-    link = reading.relation(case.scope.link)
+    try:
+        link = reading.relation(case.scope.link)
+    except InputError:
+        return  # A definition may clash with the sizes that the first reading settled.
     own = tuple(reading.unfolded)
     gathered = premises.gather(reading, link) if read.is_declared else []
     link, facts = reading.shapes.settled(link), premises.settled(reading, gathered)

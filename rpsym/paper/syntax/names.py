@@ -87,7 +87,7 @@ def _parted(parser: Parser, piece: Piece) -> tuple[Row, Row]:
         cut *= piece.text != "e" and not (spell(sup).startswith("(1-") and not is_array(piece))
     elif first.is_sign(*_MARKS) or spell(sup) == "-" or (first.text == "+" and parser.notation.is_next(piece)):
         cut = 1
-    elif first.is_sign(r"\prime") and not (parser.notation.transposes(r"\prime") or piece.text in declared):
+    elif first.is_sign(r"\prime") and parser.notation.is_primed_name(piece):
         cut = len(list(takewhile(lambda each: each.is_sign(r"\prime"), sup)))
     elif piece.text != "e" and _is_no_power(piece):
         cut = len(sup)

@@ -149,6 +149,8 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
             yield "starred", piece.text
         if top and not at and spell(piece.sup) == "+" and after and after.text in ("=", ":=", r"\in"):
             yield "next", piece.text
+        if before and before.is_sign(",") and at > 1 and _is_twin(row[at - 2], piece, after):
+            yield "twin", piece.text
         if after and _is_beside_adjoint(piece, after):
             yield "adjoint", piece.text
         if spell(piece.sup) in ADJOINTS and (piece.is_sign(")") or (after and after.text == piece.text)):
@@ -167,6 +169,13 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
 
 def _is_complement(script: Row) -> bool:
     return len(script) == 1 and is_array(script[0]) and not script[0].sub and spell(script[0].sup) in COMPLEMENTS
+
+
+def _is_twin(first: Piece, piece: Piece, after: Piece | None) -> bool:
+    """As in k(x, x')."""
+    is_primed = piece.kind == "name" and spell(piece.sup) == r"\prime" and not first.sup
+    is_same = (first.text, spell(first.sub)) == (piece.text, spell(piece.sub))
+    return is_primed and is_same and (after is None or after.kind == "relation" or after.is_sign(")", ","))
 
 
 def _is_beside_adjoint(piece: Piece, after: Piece) -> bool:
@@ -325,6 +334,11 @@ class Notation(Watched):
         if mark == r"\prime":
             return bool(own) and (not top or own[0] <= top[0])
         return mark != "T" or not (top and self.is_number("T"))
+
+    def is_primed_name(self, name: Piece) -> bool:
+        """Whether a prime makes another name. Where primes transpose, it still does in a formula with a pair x, x'."""
+        is_twin = 0 in self.usage.distances("twin", name.text, self.at)
+        return (is_twin or not self.transposes(r"\prime")) and name.text not in self.declared
 
     def is_number(self, letter: str) -> bool:
         return letter in self.declared or bool(self.usage.distances("factor", letter, self.at))
