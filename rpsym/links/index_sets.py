@@ -11,11 +11,11 @@ from typing import Any
 from rpsym.links.ranges import plus
 from rpsym.terms import nodes as n
 from rpsym.terms.nodes import Term
-from rpsym.terms.opaque import BOUND, COUNT, RANGE, SLOT, Over, hides
+from rpsym.terms.opaque import BOUND, COUNT, RANGE, SLOT, UNLIMITED, Over, hides
 from rpsym.terms.substitution import substitute
 from rpsym.terms.traversal import N, constant, map_children, walk
 
-_LETTER = rf"(?:[a-z{SLOT}]|\\ell)"
+_LETTER = rf"{SLOT}|(?:[a-z{BOUND}]|\\ell|\\(?:hat|tilde|bar)\{{[a-z]\}})(?:\^\*|\^\{{\\(?:star|prime)\}})?"
 _UNLIMITED = re.compile(rf"\\(sum|prod)_(?:{BOUND}|\{{[a-z](?:,[a-z])+\}})")
 _BESIDE = re.compile(
     rf"\\sum_\{{(?:{BOUND}=1(?:,|\\\\)|{BOUND}:)?{BOUND}(?P<sign>\\ne|<|>)(?P<other>{_LETTER})\}}(?:\^(?P<end>[a-zA-Z]))?"
@@ -95,11 +95,13 @@ def written_out(total: Over, link: n.Relation, order: Order) -> Iterator[Term]:
     if not found or len(total.variables) != 1:
         return
     j = total.variables[0]
-    others = total.limits if found["other"] == SLOT else [x for x in total.free if x.name == found["other"]]
-    others = others or [x for x in link.free if x.name == found["other"]]
+    name = found["other"].replace(BOUND, j.name)  # as in k != k^*
+    others = total.limits if found["other"] == SLOT else [x for x in total.free if x.name == name]
+    others = others or [x for x in link.free if x.name == name]
     if not (len(others) == 1 and isinstance(i := others[0], n.Symbol)) or hides(total.body, j.name):
         return
-    if (whole := whole_range(link, (j.name, i.name), found["end"])) is None:
+    is_alone = found["sign"] == r"\ne" and not found["end"] and all(x.label == total.label for x in _sums(link))
+    if (whole := (UNLIMITED, ()) if is_alone else whole_range(link, (j.name, i.name), found["end"])) is None:
         return
     if any((str(end), i.name) in order.pairs for end in whole[1]):
         return

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from rpsym.paper.syntax import names
 from rpsym.paper.syntax.binders import DENSITIES
+from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.factors import Factor, Summands, ambiguity, mentions
 from rpsym.paper.syntax.integrals import DIFFERENTIALS
 from rpsym.paper.syntax.nested import Parser
@@ -27,7 +28,15 @@ def is_derivative(fraction: Piece) -> bool:
     lone = (
         len(bottom) == 2 and bottom[1].kind == "name" and (not top[0].sup or spell(top[0].sup) == spell(bottom[1].sup))
     )
+    lone |= not top[0].sup and _is_one_value(grouped(bottom[1:]))
     return top[0].text != "d" or (lone and not top[0].sub and not mentions(top[1:], ["d"]))
+
+
+def _is_one_value(row: Row) -> bool:
+    """As w(t) and log x are."""
+    if len(row) != 2 or row[0].kind != "name":
+        return False
+    return row[0].note in ("log", "ln") or (row[1].is_group("(") and not mentions(row, ["d"]))
 
 
 def _variables(parser: Parser, fraction: Piece) -> list[Tree]:
