@@ -11,6 +11,7 @@ from itertools import islice
 
 from rpsym.links import caveats, closed, excuses, solutions, suspicion, wording
 from rpsym.links.case import Case, Found, leaves
+from rpsym.links.edits import Place
 from rpsym.links.guesses import guess
 from rpsym.links.means import is_mean
 from rpsym.links.model import Models, under_roots
@@ -74,7 +75,7 @@ def diagnosis(case: Case) -> Suspicion | None:
     if suspicion.size(link) <= 3 and not case.regularities():
         return None
     if link.op == "=":
-        return _apart(case, link) if is_open and not excuses.may_equate(case) else None
+        return _apart(case, link) if is_open and not (excuses.may_equate(case) or excuses.may_be_square(link)) else None
     if suspicion.drops_a_modulus(link) or is_attained:
         return None
     return _reversed(case, link) or (_too_tight(case, link) if is_open else None)
@@ -218,6 +219,8 @@ def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
     lesser, greater = link.children[:: 1 if link.op[0] == "<" else -1]
     is_bounded = leaves(lesser) <= leaves(greater).union(*(leaves(x.relation) for x in bounds))
     tried = (x for x in tried if is_bounded or x.edit.kind != "sign")
+    # Running text seldom says that a count is large enough for a number to be taken from it.
+    tried = (x for x in tried if case.scope.link.setting.displayed or not _is_offset(x.edit.place))
 
     def proof(relation: n.Compare) -> Found | None:
         case.prover.refill()
@@ -233,6 +236,10 @@ def _too_tight(case: Case, link: n.Compare) -> Suspicion | None:
             if not case.unusable(found.sources):
                 return Suspicion(wording.mend(mend), found.sources, proposals=_proposed(mend))
     return None
+
+
+def _is_offset(place: Place) -> bool:
+    return isinstance(place.term, n.Number) and isinstance(place.parent, n.Add | n.Neg)
 
 
 def _badly_solved(case: Case, link: n.Compare) -> Suspicion | None:

@@ -36,10 +36,8 @@ _CONSTANTS = ("C", "c", "K")
 
 def is_excused(case: Case, link: n.Compare) -> bool:
     """A word nearby names a property that rpsym does not know, or orthonormal columns may make a square matrix."""
-    parts = list(walk(link))
-    oblong = any(isinstance(x, n.Symbol) and "orthonormal" in x.flags and not x.is_square for x in parts)
     return (
-        (oblong and any(isinstance(x, n.Eye) for x in parts))
+        (may_be_square(link) and any(isinstance(x, n.Eye) for x in walk(link)))
         or _says(case, _SPECIAL)
         or (link.op != "=" and isinstance(link.lhs, n.Symbol) and _says(case, _SUFFICING))
         or restrictions.has_signed_parts(link)
@@ -48,6 +46,11 @@ def is_excused(case: Case, link: n.Compare) -> bool:
         or _is_of_two_values(case, link)
         or closed.holds_of_a_projector(link, case.assume.fixed(link), case.models)
     )
+
+
+def may_be_square(link: n.Compare) -> bool:
+    """Whether it has a matrix with orthonormal columns whose rows may be so too."""
+    return any(isinstance(x, n.Symbol) and "orthonormal" in x.flags and not x.is_square for x in walk(link))
 
 
 def may_equate(case: Case) -> bool:

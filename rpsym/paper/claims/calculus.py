@@ -55,10 +55,13 @@ def _opaque(reading: State, tree: Tree, context: Context, why: str) -> Term:
     shape = shape or ((moved.shape[0],) * 2 if value.is_scalar and moved.shape[1] == 1 else None)
     shape = shape or reading.symbols.shape(_matrix_key(reading), repr(tree))
     bound = [each for each in dict.fromkeys(names_in(tree)) if each.typed in context.bound]
-    below = "".join(
-        rf"\partial {reading.term(each, context)}" if each.kind != "label" else r"\partial " for each in tree.parts[1:]
-    )
-    name = rf"\frac{{\partial ({value})}}{{{below}}}".replace(SLOT, "") + "'" * bool(context.twins)
+    order = "^2" * bool(second)
+    if variable.kind == "label":
+        name = rf"\nabla{order} ({value})"
+    else:
+        below = "".join(rf"\partial {reading.term(each, context)}" for each in tree.parts[1:])
+        name = rf"\frac{{\partial{order} ({value})}}{{{below}}}"
+    name = name.replace(SLOT, "") + "'" * bool(context.twins)
     reading.symbols.letters[name] = frozenset(each.text for each in names_in(tree))
     return reading.opaque(name, [reading.symbols.number(each, context) for each in bound], shape, why)
 

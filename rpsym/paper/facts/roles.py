@@ -180,6 +180,9 @@ class Roles:
             "obtain",
             "gives",
             "yields",
+            "giving",
+            "yielding",
+            "implying",
             "follows",
             "implies",
         )

@@ -14,7 +14,8 @@ Mood = Literal["state", "reason", "define", "assume", "if", "for", "aim", "solve
 _MOODS: dict[Mood, frozenset[str]] = {
     "state": word_set(
         "then thus hence therefore so have has get gets obtain obtains follows implies imply gives yields becomes find "
-        "see note notice observe recall conclude shows which leads holds moreover consequently apply"
+        "see note notice observe recall conclude shows which leads holds moreover consequently apply giving "
+        "yielding implying"
     ),
     "reason": word_set("since because using use used uses as by"),
     "define": word_set(
