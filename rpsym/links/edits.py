@@ -10,6 +10,7 @@ from typing import Literal
 
 from rpsym.check import places as typed
 from rpsym.links.means import atoms
+from rpsym.links.ranges import plus
 from rpsym.terms import nodes as n
 from rpsym.terms.analysis import hadamard
 from rpsym.terms.errors import InputError
@@ -36,6 +37,8 @@ class Place:
     put: Put
     # The kinds of the operators that it stands under.
     under: frozenset[str] = frozenset()
+    # The nearest part around it that is more than the part itself with a minus.
+    around: n.Node | None = None
 
     @property
     def is_summand(self) -> bool:
@@ -66,7 +69,8 @@ def places(link: n.Compare) -> Iterator[Place]:
         outward = list(place.outward())
         is_index = any(isinstance(x.parent, Call) and (x.position or 0) < x.parent.indices_count for x in outward)
         under = frozenset(x.parent.kind for x in outward if isinstance(x.parent, Over))
-        yield Place(place.term, place.parent, "index" if is_index else place.role, place.put, under)
+        around = next((x.parent for x in outward if not isinstance(x.parent, n.Neg)), None)
+        yield Place(place.term, place.parent, "index" if is_index else place.role, place.put, under, around)
 
 
 def _fields(node: n.Node) -> tuple[str, ...]:
@@ -117,8 +121,10 @@ def _numbers(place: Place, letters: Sequence[Term]) -> Changes:
         kind: Kind = (
             "power" if place.role == "exponent" else "letter" if place.role in ("index", "limits") else "number"
         )
+        # An offset that would vanish is left to the edit of the whole index.
+        least = kind == "number" or (kind == "letter" and isinstance(place.around, n.Add))
         for other in dict.fromkeys((value + 1, value - 1, value * 2, value / 2, Fraction(1), Fraction(2))):
-            if other != value and other >= (kind == "number") and (other.denominator == 1 or kind == "power"):
+            if other != value and other >= least and (other.denominator == 1 or kind == "power"):
                 yield kind, n.Number(other)
 
 
@@ -174,7 +180,7 @@ def _letters(place: Place, letters: Sequence[Term]) -> Changes:
     term = place.term
     if place.role in ("index", "limits", "exponent") and term.is_scalar and not isinstance(term, n.Number):
         kind: Kind = "power" if place.role == "exponent" else "letter"
-        yield from ((kind, n.Add((term, step))) for step in (n.as_term(1), n.as_term(-1)))
+        yield from ((kind, plus(term, step)) for step in (1, -1))
     elif isinstance(term, n.Symbol) and "integer" in term.flags:
         yield from (("factor", n.Add((term, step))) for step in (n.as_term(1), n.as_term(-1)))
     if (
@@ -187,7 +193,7 @@ def _letters(place: Place, letters: Sequence[Term]) -> Changes:
     if isinstance(term, Kron):
         yield "letter", Kron(term.right, term.left)
     if isinstance(place.parent, Call) and place.parent.name in (GAMMA, FACTORIAL, BINOMIAL):
-        yield from (("number", n.Add((term, step))) for step in (n.as_term(1), n.as_term(-1)))
+        yield from (("number", plus(term, step)) for step in (1, -1))
     if isinstance(term, n.Symbol) and term.is_scalar and place.role in ("left", "right", "base"):
         yield "factor", 1 - term
     if isinstance(term, n.Symbol) and term.is_scalar and place.role == "denominator" and "integer" not in term.flags:

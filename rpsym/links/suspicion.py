@@ -20,12 +20,13 @@ from rpsym.links.model import Model, Models, Undefined
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
 from rpsym.links.probabilities import is_density
+from rpsym.links.ranges import parted
 from rpsym.paper.syntax.standard import plain
 from rpsym.terms import nodes as n
 from rpsym.terms.errors import InputError
 from rpsym.terms.nodes import Term
 from rpsym.terms.notation import Notation
-from rpsym.terms.opaque import COMPARING, Call, Over, is_chance
+from rpsym.terms.opaque import COMPARING, RANGE, Call, Over, is_chance
 from rpsym.terms.traversal import constant, walk
 
 _MOST_EDITS = 900
@@ -152,7 +153,8 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     edit, view = mend.edit, mend.view
     copy = is_copy(mend.link) and (not view.facts or bool(models.is_identity(mend.link, view.fixed)))
     whole = edit.place.role in ("lhs", "rhs")
-    if max(size(link), size(view.seen(link))) + sum(isinstance(part, Over) for part in walk(link)) // 2 < 5:
+    extent = max(size(link), size(view.seen(link))) + sum(isinstance(part, Over) for part in walk(link)) // 2
+    if extent + 2 * _is_at_an_end(edit, link) < 5:
         return False
     if link.op != "=" and not _fails(
         view.seen(link), view.fixed, models, often=copy or edit.kind not in ("sign", "number")
@@ -250,7 +252,14 @@ def drops_a_modulus(link: n.Compare) -> bool:
 
 
 def _is_shift(edit: Edit) -> bool:
-    return edit.place.role == "index" and isinstance(edit.new, n.Add) and edit.new.terms[0] == edit.place.term
+    letters = parted(edit.place.term)[0]
+    return edit.place.role == "index" and bool(letters) and letters == parted(edit.new)[0]
+
+
+def _is_at_an_end(edit: Edit, link: n.Compare) -> bool:
+    """Whether it moves a member that stands beside a sum over a range, as the ends of a telescope do."""
+    is_moved = edit.place.role == "index" and parted(edit.place.term)[0] == parted(edit.new)[0]
+    return is_moved and not edit.place.under and any(isinstance(x, Over) and x.label == RANGE for x in walk(link))
 
 
 def _is_misspelt(edit: Edit) -> bool:

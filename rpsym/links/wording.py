@@ -26,7 +26,8 @@ def mend(found: Mend) -> str:
     edit = found.edit
     old, new = edit.place.term, edit.new
     # A lone letter or number is shown with what stands around it.
-    where = f" in ${typed(edit.place.parent)}$" if old.node_count < 4 and isinstance(edit.place.parent, n.Term) else ""
+    around, is_lone = edit.place.around, old.node_count < 4 + (edit.place.role == "index")
+    where = f" in ${typed(around)}$" if is_lone and isinstance(around, n.Term) else ""
     result = "solve the line before it" if found.view.solves else "hold"
     if edit.factor is not None:
         remedy = f"multiplied by ${typed(edit.factor)}$, the link would {result}"
