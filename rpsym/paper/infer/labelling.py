@@ -412,6 +412,11 @@ class Labels:
         sums = (part for side in sides[::2] for part in within(side) if part.kind == "add")
         if "I" in plans and any(Name("name", "I", typed="I") in part.parts for part in sums):
             plans["I"] = 2, plans["I"][1]
+        # Where k(X, X) is inverted, it is a matrix and X is a sample, even if the link then makes no sense.
+        if any(map(_is_inverted_kernel, (part for side in sides[::2] for part in within(side)))):
+            plans |= {
+                key: (-1, x) for key, (_, x) in plans.items() if leaves[key].kind == "call" and samples_in(leaves[key])
+            }
         open_kinds = UNKNOWN
         small: set[str] = set()
         its_key, its_kinds = _once(self.key), _once(fixed)
@@ -522,6 +527,11 @@ class Labels:
             if left != UNKNOWN and (kin.subs == name.rank or left & MATRIX or (left == SCALAR and not kin.subs)):
                 return left if name.rank < 2 or left == SCALAR else UNKNOWN
         return UNKNOWN
+
+
+def _is_inverted_kernel(tree: Tree) -> bool:
+    is_inverse = tree.kind == "power" and tree.parts[1] == Tree("negative", "", (Tree("number", "1"),))
+    return is_inverse and tree.parts[0].kind == "call" and samples_in(tree.parts[0]) == "XX"
 
 
 def _is_numbered(name: Name) -> bool:
