@@ -18,6 +18,7 @@ from rpsym.links.model import Models, under_roots
 from rpsym.links.moves import State
 from rpsym.links.premises import Fact
 from rpsym.links.suspicion import Mend, View
+from rpsym.paper.facts import lending
 from rpsym.paper.facts.statement import CHECKED, Statement
 from rpsym.paper.facts.words import NEUTRAL, word_set
 from rpsym.records.proposals import Proposal
@@ -57,6 +58,11 @@ def _proposed(mend: Mend, exact: bool = False) -> tuple[Proposal, ...]:
 
 
 def diagnosis(case: Case) -> Suspicion | None:
+    found = _diagnosis(case)
+    return None if found is None or any(lending.has_rival(case.scope, x) for x in found.sources) else found
+
+
+def _diagnosis(case: Case) -> Suspicion | None:
     link, statement = case.link, case.scope.link
     if not isinstance(link, n.Compare) or link.op in ("!=", "loewner") or excuses.is_excused(case, link):
         return None

@@ -102,6 +102,17 @@ def is_of_special_case(scope: Scope, claim: Statement) -> bool:
     return False
 
 
+@question
+def has_rival(scope: Scope, statement: Statement) -> bool:
+    """Whether it gives a name a value in another section, and a third gives it another, as variants of a model do."""
+    if len(statement.left) != 1 or statement.sign.text != "=" or scope.is_local(statement) or scope.is_cited(statement):
+        return False
+    home, name = Scope(scope.facts, statement), spell(statement.left)
+    others = (x for x in _elsewhere(scope, statement.left[0].text)[:400] if spell(x.left) == name)
+    others = (x for x in others if (x.role, x.sign.text) == (statement.role, "=") and x.setting.displayed)
+    return any(x.typed != statement.typed and not home.is_local(x) for x in others)
+
+
 def _is_plain(statement: Statement) -> bool:
     return not (statement.unread or statement.caveat or statement.quality or statement.links is not None)
 
