@@ -109,10 +109,18 @@ def _mended(case: Case, link: n.Compare) -> Suspicion | None:
         # Such a link is read at two values of its variable, and no one typed the second.
         evident = evident and not (edit.kind == "letter" and case.scope.link.sign.text == r"\propto")
         evident = evident and (edit.kind == "sign" or not case.reading.is_loose)
+        evident = evident and (link.op == "=" or edit.kind in ("sign", "number") or _fails_in_bounds(case, link))
         if evident and _follows(case, mend) and not case.unusable((*case.own, *sources)):
             firm = edit.kind in ("sign", "number") or edit.place.term.is_scalar or edit.factor is not None
             return Suspicion(wording.mend(mend), sources, firm and not case.borrows, _proposed(mend))
     return None
+
+
+def _fails_in_bounds(case: Case, link: n.Compare) -> bool:
+    """Whether it fails where the stated bounds on its own quantities hold, if there are any."""
+    stated = (x.relation for x in case.hypotheses(link, case.facts) if x.sources and not x.sources[0].setting.displayed)
+    bounds = [x for x in stated if getattr(x, "op", "=") != "=" and leaves(x) <= leaves(link)]
+    return not bounds or suspicion.fails_under(link, bounds, case.models)
 
 
 def _mended_exactly(case: Case) -> Suspicion | None:

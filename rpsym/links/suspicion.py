@@ -160,6 +160,14 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
         view.seen(link), view.fixed, models, often=copy or edit.kind not in ("sign", "number")
     ):
         return False
+    # A name is given a number, which the trials may not tell from 1.
+    if (
+        edit.factor is not None
+        and isinstance(link.lhs, n.Symbol)
+        and link.lhs in walk(edit.factor)
+        and not link.rhs.free
+    ):
+        return False
     # Any difference can be edited into x_j - x_j.
     if _has_empty_difference(mend.link, models) and not _has_empty_difference(link, models):
         return False
@@ -187,6 +195,8 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
         return False  # To drop that factor is an edit of its own.
     # With no algebra left, the link may apply some other fact than the one that was found.
     quoted = (restates or not view.is_meant) and not view.solves and is_copy(view.seen(mend.link))
+    if isinstance(edit.new, Call) and is_density(edit.new):
+        quoted |= edit.new not in walk(link) and edit.new in walk(view.seen(link))
     if copy or quoted or strict or not edit.place.under.isdisjoint(("sup", "inf", "other")):
         return False
     if edit.kind == "variable":
@@ -320,6 +330,9 @@ def loosenings(
         with suppress(InputError, Undefined):
             mended = edit.place.put(edit.new)
             if edit.kind not in ("number", "sign") or is_copy(mended) or not holds(mended):
+                continue
+            # A logarithm of 1 only wipes a side out.
+            if getattr(edit.place.parent, "function", "") == "log" and constant(edit.new) == 1:
                 continue
             if edit.kind == "number" or edit.place.role == "terms":
                 yield Mend(edit, mended, View(lambda each: each, (), fixed))
