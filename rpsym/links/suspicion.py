@@ -161,12 +161,8 @@ def is_evidence(mend: Mend, link: n.Compare, models: Models, strict: bool) -> bo
     ):
         return False
     # A name is given a number, which the trials may not tell from 1.
-    if (
-        edit.factor is not None
-        and isinstance(link.lhs, n.Symbol)
-        and link.lhs in walk(edit.factor)
-        and not link.rhs.free
-    ):
+    is_valued = isinstance(link.lhs, n.Symbol) and not link.rhs.free
+    if is_valued and edit.factor is not None and link.lhs in walk(edit.factor):
         return False
     # Any difference can be edited into x_j - x_j.
     if _has_empty_difference(mend.link, models) and not _has_empty_difference(link, models):

@@ -385,6 +385,8 @@ class _Reader:
             self.out.append(replace(row[0], text=f"{accent}{{{row[0].text}}}"))
         elif fault := next((piece for piece in inside(row) if piece.kind == "fault"), None):
             self.out.append(fault)
+        elif not row and self.stream.peek():
+            self._fault(token, f"{token.text} stands over nothing. Put its letter inside its braces.")
         else:
             self.out.append(Piece("name", f"{accent}{{{spell(row)}}}", token))
 

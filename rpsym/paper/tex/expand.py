@@ -137,6 +137,8 @@ class Expander:
         elif text in (r"\endinput", r"\end{document}"):
             if not self.conditionals.unsettled:
                 stream.close()
+        elif text == r"\ensuremath" and self.conditionals.in_math and self._opens_an_accent(token):
+            pass
         elif text in vocabulary.ARGUMENTS and (self.conditionals.in_math or self._level):
             self._brace_arguments(token)
             return [token]
@@ -207,6 +209,13 @@ class Expander:
             given = self._inner(given)
         change = _CASES[token.text]
         self.stream.push([t.saying(change(t.text)) if t.text.isascii() and t.text.isalpha() else t for t in given])
+
+    def _opens_an_accent(self, token: Token) -> bool:
+        """Drop the braces of an argument that is only an accent. They make no group, so it covers what follows."""
+        given = self.stream.argument()
+        is_accent = len(given) == 1 and given[0].text in vocabulary.ACCENTS
+        self.stream.push(given if is_accent else braced(given, token))
+        return is_accent
 
     def _brace_arguments(self, token: Token) -> None:
         stream, arguments = self.stream, []

@@ -9,7 +9,7 @@ KERNEL = r"""
 \def\notblank#1#2#3{\ifblank{#1}{#3}{#2}}
 \def\IfBlankTF{\ifblank}\def\IfBlankT#1#2{\ifblank{#1}{#2}{}}\let\IfBlankF\@ifnotmtarg
 \def\mathpalette#1#2{\mathchoice{#1\displaystyle{#2}}{#1\textstyle{#2}}{#1\scriptstyle{#2}}{#1\scriptscriptstyle{#2}}}
-\def\bBigg@#1{\Big}\def\skew#1{}\def\operator@font{\rm}\let\displaylimits\limits
+\def\bBigg@#1{\Big}\def\skew#1#2{#2}\def\operator@font{\rm}\let\displaylimits\limits
 """
 PACKAGES = {
     # The reader knows these itself, so a copy that comes with a paper is not read.
