@@ -104,12 +104,13 @@ def is_of_special_case(scope: Scope, claim: Statement) -> bool:
 
 @question
 def has_rival(scope: Scope, statement: Statement) -> bool:
-    """Whether it gives a name a value in another section, and a third gives it another, as variants of a model do."""
-    if len(statement.left) != 1 or statement.sign.text != "=" or scope.is_local(statement) or scope.is_cited(statement):
+    """Whether it claims a value for a name in another section, and a third claims another, as variants do."""
+    is_equation = (statement.role, statement.sign.text, len(statement.left)) == ("claim", "=", 1)
+    if not is_equation or scope.is_local(statement) or scope.is_cited(statement):
         return False
     home, name = Scope(scope.facts, statement), spell(statement.left)
     others = (x for x in _elsewhere(scope, statement.left[0].text)[:400] if spell(x.left) == name)
-    others = (x for x in others if (x.role, x.sign.text) == (statement.role, "=") and x.setting.displayed)
+    others = (x for x in others if (x.role, x.sign.text) == ("claim", "=") and x.setting.displayed)
     return any(x.typed != statement.typed and not home.is_local(x) for x in others)
 
 
