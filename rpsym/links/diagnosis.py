@@ -64,10 +64,13 @@ def diagnosis(case: Case) -> Suspicion | None:
 
 def _diagnosis(case: Case) -> Suspicion | None:
     link, statement = case.link, case.scope.link
-    if not isinstance(link, n.Compare) or link.op in ("!=", "loewner") or excuses.is_excused(case, link):
+    if not isinstance(link, n.Compare) or link.op in ("!=", "loewner"):
+        return None
+    is_free = case.reading.is_loose and (case.reading.is_recast or not case.reading.keeps_signs)
+    if is_free or excuses.is_excused(case, link):
         return None
     if case.reading.is_loose:
-        return _mended(case, link) if case.reading.keeps_signs and not case.holds else None
+        return None if case.holds else _mended(case, link)
     if case.reading.conventions and _rival_holds(case):
         return None
     if found := None if case.holds else _mended(case, link) or _mended_exactly(case):

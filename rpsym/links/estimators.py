@@ -18,7 +18,7 @@ from rpsym.terms.traversal import walk
 _ESTIMATE = re.compile(r"\\hat\{.*\}(_\{(\\mathrm\{)?O?LS\}?\})?")
 _LEAST = r"the (ordinary )?(least squares|ols) (solution|estimat\w+|coefficients?)"
 # More words after these would say of which data.
-_NAMED = r"\|{name}\| (be|is|denotes?) {least}( of \|[^|]*\|)?( ,| and |$)|{least} \|{name}\|"
+_NAMED = r"\|{name}\| (be|is|denotes?) {least}( of \|[^|]*\|)?(( ,)? and let |$)"
 # Beside these, the estimate may be of another method or from other data.
 _OTHER = re.compile(
     r"\b(weight|generali[sz]|stage|ridge|lasso|penal|regulari[sz]|restrict|constrain|non ?linear|partial|total|minimum"

@@ -23,15 +23,16 @@ def called_orthonormal(scope: Scope, letter: str) -> Statement | None:
         is_said = statement.quality == "orthonormal" and "orthonormal" in words
         is_said &= all(x.text == letter and x.sub for x in members)
         is_named = statement.sign.text in ("=", ":=") and bool(re.search(DECOMPOSITION, text))
-        if (is_said or (is_named and letter in _outer_factors(statement.right))) and statement.role != "aside":
+        if (is_said or (is_named and letter in _outer_factors(statement.right, text))) and statement.role != "aside":
             return statement if UNUSUAL.isdisjoint(words) and not _OTHERWISE.search(text) else None
         if any(each.startswith(letter + "_") for each in statement.renews):
             renewal = statement
     return None
 
 
-def _outer_factors(side: Row) -> list[str]:
-    """The u and the v of a sum of the s_i u_i v_i^T."""
+def _outer_factors(side: Row, text: str) -> list[str]:
+    """The u and the v of a sum of the s_i u_i v_i^T. Left and right eigenvectors that differ are not orthonormal."""
     row = [piece for piece in side if piece.kind != "gap"]
     is_sum = len(row) == 4 and row[0].is_sign(r"\sum") and all(x.kind == "name" and x.sub for x in row[1:])
+    is_sum = is_sum and (row[2].text == row[3].text or "svd" in text or "singular" in text)
     return [row[2].text, row[3].text] if is_sum and row[3].sup and not row[2].sup else []

@@ -42,10 +42,17 @@ _IDLE = "this `% rpsym {}` has no display after it in its section. Put it right 
 _MOST_OF_PROOF = 40
 _OF_A_STEP = re.compile(
     r"(in |for |to get )?the (first|second|third|fourth|last|final|above) (two )?(in)?(equalit|step|line)|this follows"
-    r"|(in)?equality (\w+ )?(follows|holds|is|uses)"
+    r"|(in)?equality (\( )?(\w+ )?(\) )?(follows|uses|(holds|is) (since|because|by|due))"
 )
-_GIVES_REASON = re.compile(r"\b((due|thanks|owing) to|follows? (from|by)|since|because|us(e[ds]?|ing))\b")
-_CONCLUDING = word_set("so hence thus therefore then consequently get obtain conclude if when unless")
+# Further words between a reason and a formula may lead on to a conclusion.
+_GIVES_REASON = re.compile(
+    r"\b((due|thanks|owing) to|follows? (from|by)|since|because|we (have )?used?|uses)"
+    r"( that| the fact that( (?!and\b)\S+)*| the( (?!and\b)\w+){1,2})?( and)?$"
+)
+_NO_REASON = word_set("so hence thus therefore then consequently get obtain conclude if when unless not false")
+# The case in which a bound is attained is no hypothesis of that bound.
+_OF_EQUALITY = re.compile(r"\bequality( holds| occurs)? (if|iff|when|whenever|only|exactly|precisely|for|at)\b")
+_TIGHT = re.compile(rf"\b(tight|sharp|attained)\b|\b(with|an|where|here|and) {_OF_EQUALITY.pattern}")
 # Reads a `dims`, `index` or `let` comment, whose sizes and laws are terms.
 Declare = Callable[[Directive, Setting, "Facts"], Declared]
 
@@ -251,14 +258,17 @@ class _Gatherer:
         """A clause after a display speaks of that display, and so does a sentence that gives its reason."""
         if self._display is None or (formula.displayed and bearing.mood != "define"):
             return self._at
-        setting, number, _ = self._display
+        setting, number, links = self._display
+        before = _words_before(sentence, formula)
+        is_of_bounds = all(each.sign.text != "=" for each in links)
+        if _TIGHT.search(before) or (is_of_bounds and _OF_EQUALITY.search(before)):
+            return self._at
+        if number == sentence.number:
+            return setting.at if bearing.trailing or _is_afterthought(sentence, bearing, before) else self._at
         explains = bearing.mood == "reason" or sentence.words[:1] in (["here"], ["where"])
         explains |= bool(_OF_A_STEP.match(" ".join(sentence.words)))
-        if number == sentence.number:
-            return setting.at if bearing.trailing or _is_afterthought(sentence, bearing, formula) else self._at
-        between = (self._facts.sentences.get(each) for each in range(number + 1, sentence.number))
-        goes_on = all(each and _OF_A_STEP.match(" ".join(each.words)) for each in between)
-        return setting.at if explains and goes_on and not _leads_to_display(sentence) else self._at
+        follows = number == sentence.number - 1 and explains and not _leads_to_display(sentence)
+        return setting.at if follows else self._at
 
     def _inline(
         self, sentence: Sentence, at: int, rows: dict[int, Row], bearing: Bearing, reach: Reach, related: bool
@@ -453,14 +463,18 @@ def _loose_words(rows: Sequence[Row]) -> str:
     return " ".join(word for word in re.findall("[a-z]{2,}", " ".join(texts).lower()) if word not in NEUTRAL)
 
 
-def _is_afterthought(sentence: Sentence, bearing: Bearing, formula: Formula) -> bool:
-    """Whether it is a reason after its sentence's last display, and no conclusion has been drawn since that."""
-    last = max(at for at, part in enumerate(sentence.parts) if isinstance(part, Formula) and part.displayed)
-    later = sentence.parts[last + 1 :]
-    before = [part for part in takewhile(lambda part: part is not formula, later) if isinstance(part, str)]
-    is_reason = bool(_GIVES_REASON.search(" ".join(before))) and bearing.mood in ("state", "reason")
-    is_denied = any(part in ("not", "false") for part in later)
-    return is_reason and any(part is formula for part in later) and _CONCLUDING.isdisjoint(before) and not is_denied
+def _words_before(sentence: Sentence, formula: Formula | None) -> str:
+    """Those before the formula, or else before the end, back to the last display of the sentence."""
+    earlier = list(takewhile(lambda part: part is not formula, sentence.parts))
+    since = list(takewhile(lambda part: isinstance(part, str) or not part.displayed, reversed(earlier)))
+    return " ".join(part for part in reversed(since) if isinstance(part, str))
+
+
+def _is_afterthought(sentence: Sentence, bearing: Bearing, before: str) -> bool:
+    """Whether these words give a reason, and the rest of the sentence neither draws a conclusion nor denies one."""
+    later = _words_before(sentence, None)
+    is_reason = bool(_GIVES_REASON.search(before)) and bearing.mood in ("state", "reason")
+    return is_reason and later.startswith(before) and _NO_REASON.isdisjoint(later.split())
 
 
 def _leads_to_display(sentence: Sentence) -> bool:

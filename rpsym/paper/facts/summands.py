@@ -2,9 +2,11 @@
 
 from collections.abc import Container
 from contextlib import suppress
+from itertools import pairwise
 
 from rpsym.paper.facts.regularity import APPEAL
 from rpsym.paper.facts.statement import Statement, head_of, letters_of
+from rpsym.paper.syntax.binders import KINDS
 from rpsym.paper.syntax.brackets import grouped
 from rpsym.paper.syntax.factors import mentions
 from rpsym.paper.syntax.notation import is_array
@@ -27,8 +29,8 @@ def named(link: Statement, seen: Container[str]) -> list[Statement]:
     with suppress(InputError):
         parser = Parser(link.setting.notation)
         terms, names = (parser.summands(grouped(side)) for side in (link.left, link.right))
-        # A sum may take the summands after it.
-        if not 1 < len(terms) == len(names) or any(map(_reaches, terms, list(terms)[1:])):
+        # A sum or an extremum may take the summands after it.
+        if not 1 < len(terms) == len(names) or any(_reaches(parser, *pair) for pair in pairwise(terms)):
             return []
         for term, summand in zip(terms, names, strict=True):
             name, value = _solved(summand, term)
@@ -54,9 +56,9 @@ def _look_like_parts(link: Statement, names: list[Statement]) -> bool:
     return bool(link.before) and any(x.right[1:] for x in names) and (is_numbered or all("(" in x for x in letters))
 
 
-def _reaches(term: Row, following: Row) -> bool:
-    indices = [x.text for piece in term if piece.is_sign(r"\sum") for x in inside(piece.sub[:1])]
-    return mentions(following, indices) and not any(piece.is_sign(r"\sum") for piece in following)
+def _reaches(parser: Parser, term: Row, following: Row) -> bool:
+    indices = [x.text for piece in term if parser.operator(piece, None) in KINDS for x in inside(piece.sub[:1])]
+    return mentions(following, indices) and not any(parser.operator(piece, None) in KINDS for piece in following)
 
 
 def _solved(summand: Row, term: Row) -> tuple[Row, Row]:

@@ -151,6 +151,8 @@ def _uses(row: Row, top: bool = False) -> Iterator[tuple[str, str]]:
             yield "next", piece.text
         if before and before.is_sign(",") and at > 1 and _is_twin(row[at - 2], piece, after):
             yield "twin", piece.text
+        if spell(piece.sup) == r"\prime" and after and after.kind == "name":
+            yield "leading prime", piece.text
         if after and _is_beside_adjoint(piece, after):
             yield "adjoint", piece.text
         if spell(piece.sup) in ADJOINTS and (piece.is_sign(")") or (after and after.text == piece.text)):
@@ -336,9 +338,9 @@ class Notation(Watched):
         return mark != "T" or not (top and self.is_number("T"))
 
     def is_primed_name(self, name: Piece) -> bool:
-        """Whether a prime makes another name. Where primes transpose, it still does in a formula with a pair x, x'."""
-        is_twin = 0 in self.usage.distances("twin", name.text, self.at)
-        return (is_twin or not self.transposes(r"\prime")) and name.text not in self.declared
+        """Whether a prime makes another name. Where primes transpose, it does in a formula with x, x' and no x'y."""
+        is_twin, leads = (0 in self.usage.distances(use, name.text, self.at) for use in ("twin", "leading prime"))
+        return ((is_twin and not leads) or not self.transposes(r"\prime")) and name.text not in self.declared
 
     def is_number(self, letter: str) -> bool:
         return letter in self.declared or bool(self.usage.distances("factor", letter, self.at))
