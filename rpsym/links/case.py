@@ -112,7 +112,7 @@ class Case:
             gathered += [*monotony.bounds(reading, link), *sets.bounds(link), *evidence.bounds(reading, link, gathered)]
         gathered += [
             *projections.facts(reading, link, gathered),
-            *restrictions.facts(reading.scope, link, premises.settled(reading, gathered)),
+            *restrictions.facts(reading.scope, link, gathered),
         ]
         link, facts = reading.shapes.settled(read.relation), premises.settled(reading, gathered)
         limited = Limits(link, [fact.relation for fact in facts])

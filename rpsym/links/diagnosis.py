@@ -267,11 +267,12 @@ def _badly_solved(case: Case, link: n.Compare) -> Suspicion | None:
     for fact in solutions.solved(case.scope, link, case.facts):
         before, fixed = fact.relation, case.assume.fixed(link)
         assert isinstance(before, n.Compare)
+        if leaves(before) != leaves(link):
+            continue
         known = [x.relation for x in case.hypotheses(link, case.facts) if x is not fact and is_plain(x.relation)]
-        known = [x for x in known if leaves(x) <= leaves(link) | leaves(before)]
+        known = [x for x in known if leaves(x) <= leaves(link)]
         ways = [(before, link), *[(link, before)] * all(each.cue != "arrow" for each in fact.sources)]
-        is_apart = all(suspicion.fails_under(b, [a, *known], case.models) for a, b in ways)
-        if leaves(before) != leaves(link) or not is_apart:
+        if not all(suspicion.fails_under(b, [a, *known], case.models) for a, b in ways):
             continue
         view = View(partial(solutions.put_in, replace(before, op="=")), (fact,), fixed, solves=True)
         for mend in islice(suspicion.mends(link, [view], case.models), 3):

@@ -102,7 +102,8 @@ class Laws:
         if isinstance(term, Over) and (rest := self._chances.summed_out(term)) is not None:
             yield _law(term, rest)
         if isinstance(term, Over):
-            yield from (_law(term, x) for x in [listings.written_out(term)] if x is not None)
+            if (listed := listings.written_out(term)) is not None:
+                yield _law(term, listed)
             yield from extrema.outside(term, self._assume.may_be_positive)
         if isinstance(term, Over) and term.kind == "other":
             yield from limits.laws(term, self._link, scope, self._assume.may_be_positive)

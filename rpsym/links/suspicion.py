@@ -257,15 +257,18 @@ def drops_a_modulus(link: n.Compare) -> bool:
     return any(isinstance(x, n.Add) and x in squared and x not in kinked for x in walk(link.rhs))
 
 
+def _moves_an_index(edit: Edit) -> bool:
+    return edit.place.role == "index" and parted(edit.place.term)[0] == parted(edit.new)[0]
+
+
 def _is_shift(edit: Edit) -> bool:
-    letters = parted(edit.place.term)[0]
-    return edit.place.role == "index" and bool(letters) and letters == parted(edit.new)[0]
+    return _moves_an_index(edit) and bool(parted(edit.new)[0])
 
 
 def _is_at_an_end(edit: Edit, link: n.Compare) -> bool:
     """Whether it moves a member that stands beside a sum over a range, as the ends of a telescope do."""
-    is_moved = edit.place.role == "index" and parted(edit.place.term)[0] == parted(edit.new)[0]
-    return is_moved and not edit.place.under and any(isinstance(x, Over) and x.label == RANGE for x in walk(link))
+    is_outside = _moves_an_index(edit) and not edit.place.under
+    return is_outside and any(isinstance(x, Over) and x.label == RANGE for x in walk(link))
 
 
 def _is_misspelt(edit: Edit) -> bool:
